@@ -1,0 +1,5 @@
+encryptionsalt: v1:YdQu5rQ6JCA=:v1:7uZ2APUrNzEvUlqr:fPrd+SeUVXZPtfVe0epfkjf2EcKEww==
+config:
+  kubesteady:ignoreAnnotations:
+    - ^example\.com/stamp$
+  kubesteady:undeclared: remove

@@ -1,0 +1,74 @@
+// What the CI's environment says about the job.
+import * as fs from "node:fs";
+import { dig } from "../../provider/model/json";
+import type { Origin } from "../views/markdown";
+
+export interface Job extends Origin {
+  readonly forge: "github" | "gitlab";
+  readonly api: string;
+  readonly token?: string;
+  /** `owner/name`, or a GitLab project's id. */
+  readonly repository?: string;
+  readonly pullRequest?: number;
+  /** `commit` was the head of this pull request when the job was started. */
+  readonly atHead: boolean;
+  /** Grows with each run; a re-run keeps it. */
+  readonly order?: number;
+}
+
+const number = (value: unknown) => (Number(value) > 0 ? Number(value) : undefined);
+
+function readEvent(file: string | undefined): unknown {
+  try {
+    return JSON.parse(fs.readFileSync(file ?? "", "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+function github(env: NodeJS.ProcessEnv, override?: number): Job {
+  const event = readEvent(env.GITHUB_EVENT_PATH);
+  const own = number(
+    dig(event, "pull_request", "number") ??
+      dig(event, "number") ??
+      dig(event, "issue", "number") ??
+      /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? "")?.[1],
+  );
+  // GITHUB_SHA is a merge commit that reviewers never see.
+  const head = dig(event, "pull_request", "head", "sha") as string | undefined;
+  const { GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = env;
+  return {
+    forge: "github",
+    api: env.GITHUB_API_URL || "https://api.github.com",
+    token: env.GITHUB_TOKEN || env.GH_TOKEN,
+    repository,
+    pullRequest: override ?? own,
+    commit: head ?? env.GITHUB_SHA,
+    atHead: head !== undefined && (override ?? own) === own,
+    order: number(run),
+    runUrl:
+      repository && run
+        ? `${env.GITHUB_SERVER_URL || "https://github.com"}/${repository}/actions/runs/${run}`
+        : undefined,
+  };
+}
+
+function gitlab(env: NodeJS.ProcessEnv, override?: number): Job {
+  const own = number(env.CI_MERGE_REQUEST_IID);
+  return {
+    forge: "gitlab",
+    api: env.CI_API_V4_URL || "https://gitlab.com/api/v4",
+    token: env.GITLAB_TOKEN,
+    repository: env.CI_MERGE_REQUEST_PROJECT_ID || env.CI_PROJECT_ID || env.CI_PROJECT_PATH,
+    pullRequest: override ?? own,
+    // Set only in a merged results pipeline, where CI_COMMIT_SHA is a merge commit.
+    commit: env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || env.CI_COMMIT_SHA,
+    atHead: own !== undefined && (override ?? own) === own,
+    order: number(env.CI_PIPELINE_ID),
+    runUrl: env.CI_JOB_URL || env.CI_PIPELINE_URL,
+  };
+}
+
+export function currentJob(env: NodeJS.ProcessEnv, pullRequest?: number): Job {
+  return ((env.GITLAB_CI ?? env.CI_API_V4_URL) ? gitlab : github)(env, pullRequest);
+}

@@ -1,0 +1,134 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { describeError } from "../provider/model/errors";
+import { drift } from "./commands/drift";
+import { handover } from "./commands/handover";
+import type { HandoverOptions } from "./commands/handover";
+import { preview } from "./commands/preview";
+import { render } from "./commands/render";
+import type { RenderOptions } from "./commands/render";
+import { currentJob } from "./comment/ci";
+import { publish } from "./comment/publish";
+import type { CommentMode } from "./comment/publish";
+import { makeReport, present, writeJobSummary } from "./present";
+import type { ViewOptions } from "./present";
+import { GATES, hasChanges } from "./report";
+import type { Gate } from "./report";
+import { Stack } from "./stack";
+import type { StackOptions } from "./stack";
+
+const EXIT = { ok: 0, error: 1, changes: 2, gate: 3 };
+
+interface PreviewOptions extends StackOptions, ViewOptions {
+  readonly detailedExitcode?: boolean;
+  readonly failOn: Gate[];
+  readonly comment?: CommentMode;
+  readonly pr?: number;
+}
+
+function parseGates(text: string, earlier: Gate[]): Gate[] {
+  const names = text
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  if (names.some((name) => !Object.hasOwn(GATES, name)))
+    throw new InvalidArgumentError(`Choose from ${Object.keys(GATES).join(", ")}.`);
+  return [...earlier, ...(names as Gate[])];
+}
+
+function parseNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give the number of a pull request.");
+  return Number(text);
+}
+
+const { version } = createRequire(__filename)("../../package.json") as { version: string };
+const program = new Command("kubesteady")
+  .description("Plans, drift reports and migration for kubesteady stacks")
+  .version(version);
+
+const stackCommand = (name: string, description: string) =>
+  program
+    .command(name)
+    .description(description)
+    .option("-s, --stack <name>", "the stack (default: the selected one)")
+    .option("-C, --cwd <folder>", "the Pulumi project's folder");
+const reportCommand = (name: string, description: string) =>
+  stackCommand(name, description)
+    .addOption(
+      new Option("--format <format>", "how to print the report").choices(["text", "markdown", "json"]).default("text"),
+    )
+    .option("--show-ignored", "also print what the rules hid, and which rule");
+
+reportCommand("preview", "run `pulumi preview` and report what changes, and whether pods roll")
+  .argument("[pulumi-args...]", "passed on to `pulumi preview`")
+  .allowUnknownOption()
+  .option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for an error")
+  .option("--fail-on <list>", `exit 3 if the plan has any of: ${Object.keys(GATES).join(",")}`, parseGates, [])
+  .addOption(
+    new Option("--comment [when]", "keep the plan in a pull request comment")
+      .choices(["always", "changes"])
+      .preset("always"),
+  )
+  .option("--pr <number>", "the pull request (default: the job's)", parseNumber)
+  .action(async (pulumiArgs: string[], options: PreviewOptions) => {
+    const job = currentJob(process.env, options.pr);
+    const report = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs));
+    present(report, options, job);
+    if (options.comment) {
+      writeJobSummary(report, job);
+      // The plan is printed and the gate decides, whatever becomes of the comment.
+      console.error(
+        await publish(report, job, options.comment).catch(
+          (error: unknown) => `warning: no comment was written: ${describeError(error)}`,
+        ),
+      );
+    }
+    const tripped = options.failOn.filter((gate) => GATES[gate](report) > 0);
+    if (report.error !== undefined) process.exitCode = EXIT.error;
+    else if (tripped.length > 0) {
+      console.error(`The plan has what --fail-on forbids: ${tripped.join(", ")}.`);
+      process.exitCode = EXIT.gate;
+    } else if (options.detailedExitcode && hasChanges(report)) process.exitCode = EXIT.changes;
+  });
+
+reportCommand("drift", "compare what was last deployed with the cluster; exit 2 on drift")
+  .option("--suggest", "print stack config that would ignore the undeclared values")
+  .action(async (options: StackOptions & ViewOptions) => {
+    const job = currentJob(process.env);
+    const report = await makeReport("drift", options, async (stack) => ({
+      objects: await drift(stack, options.showIgnored === true),
+    }));
+    present(report, options, job);
+    writeJobSummary(report, job);
+    process.exitCode = report.error !== undefined ? EXIT.error : hasChanges(report) ? EXIT.changes : EXIT.ok;
+  });
+
+program
+  .command("render")
+  .description("print the final YAML, with hashed names and references resolved; needs no cluster")
+  .argument("[paths...]", "files, folders, globs or kustomizations")
+  .option("-k, --kustomize <target>", "a kustomization's folder or URL", (target, earlier: string[] = []) => [
+    ...earlier,
+    target,
+  ])
+  .option("-n, --namespace <name>", "where objects that name no namespace will go, for matching references", "default")
+  .option("--show-secrets", "print the data of Secrets")
+  .action(async (paths: string[], options: RenderOptions) => void process.stdout.write(await render(paths, options)));
+
+stackCommand("handover", "take pulumi-kubernetes resources out of the state, leaving their objects to be adopted")
+  .option("-t, --target <resource...>", "only these URNs or resource names")
+  .option("-y, --yes", "do not ask")
+  .action((options: StackOptions & HandoverOptions) => handover(new Stack(options), options));
+
+// `kubesteady render | head` is no error.
+process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === "EPIPE" ? undefined : EXIT.error),
+);
+// Runs the exit handlers. Pulumi gets the terminal's signal itself.
+process.once("SIGINT", () => process.exit(130));
+
+program.parseAsync().catch((error: unknown) => {
+  console.error(`error: ${describeError(error)}`);
+  process.exitCode = EXIT.error;
+});

@@ -1,0 +1,105 @@
+import { spawn } from "node:child_process";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { UserError } from "../provider/model/errors";
+import { field } from "../provider/model/json";
+import type { Deployment } from "../provider/model/legacy";
+import { parseStackConfig } from "../provider/settings/parse";
+import type { Settings } from "../provider/settings/types";
+import { parseDocuments } from "../sdk/sources/yaml";
+
+export interface StackOptions {
+  readonly stack?: string;
+  readonly cwd?: string;
+}
+
+export interface Finished {
+  readonly code: number | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+function findProjectFile(start: string): string {
+  for (let folder = start; ; folder = path.dirname(folder)) {
+    const file = ["yaml", "yml", "json"]
+      .map((type) => path.join(folder, `Pulumi.${type}`))
+      .find((name) => fs.existsSync(name));
+    if (file) return file;
+    if (folder === path.dirname(folder))
+      throw new UserError(`There is no Pulumi.yaml in ${start} or above it. Give the project's folder with --cwd.`);
+  }
+}
+
+/** A Pulumi stack, through the user's `pulumi`. */
+export class Stack {
+  readonly project: string;
+  readonly folder: string;
+  /** Where the program runs, and so where relative paths in its settings start. */
+  readonly programFolder: string;
+
+  constructor(private readonly options: StackOptions) {
+    const start = path.resolve(options.cwd ?? ".");
+    if (!fs.existsSync(start)) throw new UserError(`The folder ${start} does not exist. Check --cwd.`);
+    const file = findProjectFile(start);
+    const project = parseDocuments(fs.readFileSync(file, "utf8"), file)[0]?.value;
+    this.project = `${field(project, "name")}`;
+    this.folder = path.dirname(file);
+    const main = path.resolve(this.folder, `${field(project, "main") ?? "."}`);
+    this.programFolder = fs.statSync(main, { throwIfNoEntry: false })?.isDirectory() ? main : path.dirname(main);
+  }
+
+  /** Runs a command on this stack, whatever its exit code. */
+  attempt(
+    command: string[],
+    rest: string[] = [],
+    { env, input }: { env?: NodeJS.ProcessEnv; input?: string } = {},
+  ): Promise<Finished> {
+    const stack = this.options.stack ? [`--stack=${this.options.stack}`] : [];
+    const child = spawn("pulumi", [...command, "--non-interactive", "--color=never", ...stack, ...rest], {
+      cwd: this.folder,
+      env: { ...process.env, ...env },
+    });
+    child.stdin.on("error", () => undefined).end(input);
+    const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+    child.stdout.on("data", (data: Buffer) => stdout.push(data));
+    child.stderr.on("data", (data: Buffer) => stderr.push(data));
+    return new Promise((resolve, reject) => {
+      child.on("error", () =>
+        reject(new UserError("pulumi is not on PATH. Install it: https://www.pulumi.com/docs/install/")),
+      );
+      child.on("close", (code) =>
+        resolve({ code, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() }),
+      );
+    });
+  }
+
+  async run(command: string[], input?: string): Promise<string> {
+    const { code, stdout, stderr } = await this.attempt(command, [], { input });
+    if (code !== 0)
+      throw new UserError(
+        `\`pulumi ${command.slice(0, 2).join(" ")}\` failed: ${stderr.trim().replace(/^error: /, "")}`,
+      );
+    return stdout;
+  }
+
+  /** Without organization and project, so that it is the same however the stack was named. */
+  async name(): Promise<string> {
+    return (this.options.stack ?? (await this.run(["stack", "--show-name"]))).trim().split("/").at(-1)!;
+  }
+
+  async state(...flags: string[]): Promise<Deployment> {
+    return JSON.parse(await this.run(["stack", "export", ...flags])) as Deployment;
+  }
+
+  async settings(): Promise<Settings> {
+    const config = JSON.parse(await this.run(["config", "--json", "--show-secrets"])) as Record<
+      string,
+      { value?: string; secret: boolean }
+    >;
+    const entries = Object.entries(config);
+    return parseStackConfig(
+      Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
+      entries.filter(([, { secret }]) => secret).map(([key]) => key),
+    );
+  }
+}

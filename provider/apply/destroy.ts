@@ -1,0 +1,107 @@
+// What Pulumi's refresh and delete do with a resource's state, and the sweep that ends an up.
+import { isApiError } from "../cluster/errors";
+import { groupBy } from "../cluster/reader";
+import { deletesItself } from "../kinds/kinds";
+import { allOrRefuse, refuse } from "../model/errors";
+import { HOLD_ANNOTATION, isHeld, OWNER_LABEL, writtenByUs } from "../model/marks";
+import { describeRef, groupKind, keyOf, refOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import type { State } from "../model/state";
+import { withoutCopies } from "../plan/normalize";
+import { stillOurs } from "./custody";
+import { readObjects } from "./plan-set";
+import type { Verdict } from "./prune";
+import { about, deleteObjects, release } from "./remove";
+import type { Link, Run } from "./run";
+
+/** The recorded objects that exist. Not being allowed to look is an error here, and never means "deleted". */
+async function readRecorded(link: Link, state: State): Promise<Map<string, KubeDocument | undefined>> {
+  const readings = await readObjects(link, state.marks.stack, state);
+  const refused = state.records.find(({ ref }) => isApiError(readings.get(keyOf(ref))));
+  if (refused) throw about(refused.ref, readings.get(keyOf(refused.ref)));
+  return readings as Map<string, KubeDocument | undefined>;
+}
+
+/** Forgets what is gone. What was applied stays as it is, since drift is measured against it. */
+export async function refresh(run: Run, state: State): Promise<State> {
+  const objects = await readRecorded(run.link(state.access), state);
+  const records = state.records.filter(
+    ({ ref, applied, dropped }) => objects.get(keyOf(ref)) ?? (!dropped && deletesItself(applied.declared)),
+  );
+  const live = state.live && objects.get(keyOf(refOf(state.live)));
+  return { ...state, records, live: live ? withoutCopies(live) : state.live };
+}
+
+/** What a killed run wrote and never got to record. */
+async function findStrays({ reader }: Link, { records, marks, live }: State): Promise<KubeDocument[]> {
+  if (live) return [];
+  const labelSelector = `${OWNER_LABEL}=${marks.owner}`;
+  const kinds = groupBy(
+    records.map(({ ref }) => ref),
+    groupKind,
+  );
+  const lists = await Promise.all(kinds.map((refs) => reader.list(refs, { labelSelector, metadataOnly: true })));
+  const recorded = new Set(records.map(({ ref }) => keyOf(ref)));
+  return lists
+    .flatMap((list) => [...(list ?? [])])
+    .flatMap(([key, object]) => (!recorded.has(key) && writtenByUs(object) ? [object] : []));
+}
+
+export async function destroy(run: Run, state: State): Promise<void> {
+  const link = run.link(state.access);
+  const objects = await readRecorded(link, state);
+  const unclaimed = (object: KubeDocument) => !link.site.claims.has(keyOf(refOf(object)));
+  const ours = (retain: boolean) =>
+    state.records.flatMap((record) => {
+      const live = objects.get(keyOf(record.ref));
+      return live && (record.retain ?? false) === retain && stillOurs(live, record, state.marks) ? [live] : [];
+    });
+  const doomed = [...ours(false), ...(await findStrays(link, state))].filter(unclaimed);
+  // A hold stops an up. A destroy is asked for in so many words.
+  refuse(
+    doomed
+      .filter((live) => run.hasProgram && isHeld(live))
+      .map(
+        (live) =>
+          `${describeRef(refOf(live))} is annotated ${HOLD_ANNOTATION}, so it was not deleted. Remove the annotation, then run again.`,
+      ),
+  );
+  await allOrRefuse(
+    ours(true)
+      .filter(unclaimed)
+      .map((live) => release(link, live)),
+  );
+  await deleteObjects(
+    { link, host: run.host, stack: state.marks.stack, timeout: state.timeout },
+    doomed,
+    () => state.wait,
+  );
+}
+
+/** Prunes, after everything else in the run is applied and ready. */
+export async function sweep(verdicts: readonly Verdict[]): Promise<void> {
+  for (const group of groupBy(verdicts, ({ drop }) => drop.scope.marks.owner)) {
+    const { link, run, marks, settings, rules } = group[0]!.drop.scope;
+    // Read again: the plan is as old as the slowest rollout.
+    const readings = await link!.reader.read(
+      group.map(({ drop }) => drop.record.ref),
+      marks.stack,
+      true,
+    );
+    const chosen = (wanted: Verdict["act"]) =>
+      group.flatMap(({ act, drop: { record } }) => {
+        const live = readings.get(keyOf(record.ref));
+        if (isApiError(live)) throw about(record.ref, live);
+        return act === wanted &&
+          live &&
+          stillOurs(live, record, marks) &&
+          !isHeld(live) &&
+          !link!.site.claims.has(keyOf(record.ref))
+          ? [live]
+          : [];
+      });
+    await allOrRefuse(chosen("release").map((live) => release(link!, live)));
+    const waiter = { link: link!, host: run.host, stack: marks.stack, timeout: settings.timeout };
+    await deleteObjects(waiter, chosen("delete"), (ref) => rules.for(ref).option("wait") ?? settings.wait);
+  }
+}

@@ -1,0 +1,47 @@
+import type { Marks } from "../model/marks";
+import type { KubeDocument, Ref } from "../model/object";
+import type { ObjectPlan } from "../model/plan";
+import type { Desired } from "../model/program";
+import type { ObjectRecord } from "../model/state";
+import type { Draft } from "../plan/draft";
+import type { Normalized } from "../plan/normalize";
+import type { RuleSet } from "../rules/rules";
+import type { Effective } from "../settings/combine";
+import type { Link, Run } from "./run";
+
+/** What all the objects of one Pulumi resource share. */
+export interface Scope {
+  readonly run: Run;
+  /** Absent while the kubeconfig is unknown. */
+  readonly link?: Link;
+  readonly settings: Effective;
+  readonly rules: RuleSet;
+  readonly marks: Marks;
+  /** The stack's id at the last up, which differs once the stack is renamed. */
+  readonly formerStack?: string;
+  readonly protect: boolean;
+}
+
+/** An object that the program declares. */
+export interface Target {
+  readonly key: string;
+  readonly ref: Ref;
+  readonly desired: Omit<Desired, "manifest" | "secrets">;
+  readonly normalized: Normalized;
+  /** The cluster does not serve its kind yet. */
+  readonly unserved?: boolean;
+  readonly record?: ObjectRecord;
+}
+
+/** A plan, with what it takes to carry it out. */
+export interface Step {
+  readonly target: Target;
+  readonly plan: ObjectPlan;
+  readonly write?: "create" | "update" | "replace";
+  readonly live?: KubeDocument;
+  readonly draft?: Draft;
+  /** What the server said it would store. */
+  readonly answer?: KubeDocument;
+  /** Why it must not be carried out. */
+  readonly problem?: string;
+}

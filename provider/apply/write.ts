@@ -1,0 +1,72 @@
+// The two writes, real or dry, and what the server's refusals mean.
+import type { Cluster } from "../cluster/cluster";
+import { ClusterError } from "../cluster/errors";
+import type { ApiError } from "../cluster/errors";
+import { UserError } from "../model/errors";
+import { withMarks } from "../model/marks";
+import type { Marks } from "../model/marks";
+import { describeRef } from "../model/object";
+import type { KubeDocument, Ref } from "../model/object";
+import type { Draft } from "../plan/draft";
+import type { Normalized } from "../plan/normalize";
+import { Redactor } from "../plan/redact";
+import type { Target } from "./scope";
+
+export function writeNew(
+  cluster: Cluster,
+  { manifest, literal }: Normalized,
+  marks: Marks,
+  dryRun: boolean,
+): Promise<KubeDocument> {
+  const object = withMarks(manifest, marks);
+  return literal ? cluster.create(object, dryRun) : cluster.apply(object, dryRun);
+}
+
+/** Lands only on the version that was planned against, so nothing written since is lost. */
+export function writeDraft(
+  cluster: Cluster,
+  ref: Ref,
+  draft: Draft,
+  marks: Marks,
+  dryRun: boolean,
+): Promise<KubeDocument> {
+  const { uid, resourceVersion } = draft.live.metadata;
+  const { patch, body } = draft;
+  const base = (patch ?? body) as KubeDocument;
+  const object = withMarks({ ...base, metadata: { ...base.metadata, uid, resourceVersion } }, marks);
+  return patch ? cluster.patch(ref, object, dryRun) : cluster.apply(object, dryRun);
+}
+
+const IMMUTABLE =
+  /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i;
+
+export function isImmutableChange(error: ApiError): boolean {
+  return error.code === 422 && IMMUTABLE.test(error.message);
+}
+
+export const NO_DRY_RUN = "no permission for a dry run";
+
+/** Why a dry run's failure says nothing about the manifest, if it does not. */
+export function inconclusive(error: ApiError): string | undefined {
+  if (error.denied) return NO_DRY_RUN;
+  if (/does not support dry run|failed calling webhook/.test(error.message))
+    return "an admission webhook could not be asked";
+  const missing =
+    error.code === 404 || (error.code === 403 && /not found|no PriorityClass|being terminated/.test(error.message));
+  return missing ? "it needs something that does not exist yet" : undefined;
+}
+
+/** A failure in the words `Deployment prod/web: …`, free of the object's secrets. */
+export function objectProblem({ ref, normalized, desired }: Target, error: unknown, draft?: Draft): string {
+  if (!(error instanceof UserError)) throw error;
+  if (error instanceof ClusterError) return error.message;
+  const redactor = draft?.redactor ?? new Redactor(ref, normalized.secrets, [normalized.manifest]);
+  const { code, denied, malformed } = error as Partial<ApiError>;
+  const invalid = code === 400 || code === 422 || malformed;
+  const advice = denied
+    ? " Grant that permission."
+    : invalid
+      ? ` Mend the manifest${desired.origin ? ` at ${desired.origin}` : ""}.`
+      : "";
+  return `${describeRef(ref)}: ${redactor.text(error.message).replace(/\.?$/, ".")}${advice}`;
+}

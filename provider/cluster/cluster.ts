@@ -1,0 +1,157 @@
+import { UserError } from "../model/errors";
+import type { JsonObject } from "../model/json";
+import { FIELD_MANAGER } from "../model/marks";
+import { refOf } from "../model/object";
+import type { KubeDocument, Ref } from "../model/object";
+import type { ClusterId } from "../model/state";
+import type { Client, RequestOptions } from "./client";
+import { basePath, Discovery } from "./discovery";
+import type { Resource, Type } from "./discovery";
+import { isApiError } from "./errors";
+
+export interface ListOptions {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  readonly metadataOnly?: boolean;
+}
+
+const PAGE_SIZE = "2000";
+const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+function pathOf({ apiVersion, plural, namespaced }: Resource, namespace?: string, name?: string): string {
+  const scope = namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+  return `${basePath(apiVersion)}${scope}/${plural}${name === undefined ? "" : `/${encodeURIComponent(name)}`}`;
+}
+
+/** Kubernetes' verbs, on objects of any kind. */
+export class Cluster {
+  readonly discovery: Discovery;
+  /** Counts our writes, which outdate whatever was read before them. */
+  writes = 0;
+  private identity?: Promise<ClusterId>;
+  private release?: Promise<string>;
+
+  constructor(readonly client: Client) {
+    this.discovery = new Discovery(client);
+  }
+
+  identify(): Promise<ClusterId> {
+    return (this.identity ??= this.client.request<KubeDocument>("GET", "/api/v1/namespaces/kube-system").then(
+      ({ metadata }) => ({ ...this.client.id, uid: metadata.uid }),
+      (error: unknown) => {
+        if (isApiError(error)) return this.client.id;
+        throw error;
+      },
+    ));
+  }
+
+  version(): Promise<string> {
+    return (this.release ??= this.client
+      .request<{ gitVersion: string }>("GET", "/version")
+      .then(({ gitVersion }) => gitVersion));
+  }
+
+  /** Undefined only if the server says that the object, or its whole kind, does not exist. */
+  async get(ref: Ref): Promise<KubeDocument | undefined> {
+    const resource = await this.discovery.findAnyVersion(ref);
+    if (!resource) return undefined;
+    return this.client
+      .request<KubeDocument>("GET", pathOf(resource, ref.namespace, ref.name))
+      .catch(async (error: unknown) => {
+        if (!isApiError(error) || error.code !== 404) throw error;
+        if (error.notFound && error.status.details?.name) return undefined;
+        // Its definition may have gone since discovery.
+        if (!(await new Discovery(this.client).findAnyVersion(ref))) return undefined;
+        throw error;
+      });
+  }
+
+  async list(
+    type: Type,
+    { namespace, labelSelector, fieldSelector, metadataOnly }: ListOptions = {},
+  ): Promise<KubeDocument[]> {
+    const resource = await this.discovery.findAnyVersion(type);
+    if (!resource) return [];
+    let items: KubeDocument[] = [];
+    let token: string | undefined;
+    for (let limit: string | undefined = PAGE_SIZE; ;) {
+      try {
+        const page = await this.client.request<{ items: KubeDocument[] | null; metadata: { continue?: string } }>(
+          "GET",
+          pathOf(resource, namespace),
+          {
+            query: { labelSelector, fieldSelector, limit, continue: token },
+            accept: metadataOnly ? METADATA_ONLY : undefined,
+          },
+        );
+        items = items.concat(page.items ?? []);
+        token = page.metadata.continue || undefined;
+      } catch (error) {
+        if (!isApiError(error) || error.code !== 410 || !limit) throw error;
+        // The token expired. A list in one piece needs none.
+        [items, token, limit] = [[], undefined, undefined];
+        continue;
+      }
+      if (token) continue;
+      // Items of built-in kinds come without their type.
+      for (const item of items) Object.assign(item, { apiVersion: resource.apiVersion, kind: resource.kind });
+      return items;
+    }
+  }
+
+  apply(object: KubeDocument, dryRun: boolean): Promise<KubeDocument> {
+    const options = { body: object, contentType: "application/apply-patch+yaml", query: { force: "true" } };
+    return this.write("PATCH", refOf(object), options, dryRun);
+  }
+
+  patch(ref: Ref, patch: JsonObject, dryRun: boolean): Promise<KubeDocument> {
+    return this.write("PATCH", ref, { body: patch, contentType: "application/merge-patch+json" }, dryRun);
+  }
+
+  create(object: KubeDocument, dryRun: boolean): Promise<KubeDocument> {
+    return this.write("POST", refOf(object), { body: object }, dryRun);
+  }
+
+  /** Deletes this very object, never a successor of the same name. True if it is gone already. */
+  async delete(live: KubeDocument): Promise<boolean> {
+    const { uid, namespace, name } = live.metadata;
+    const resource = await this.discovery.findAnyVersion(live);
+    if (!resource) return true;
+    this.writes++;
+    try {
+      // Without a policy, a Job would leave its pods behind.
+      const body = { preconditions: { uid }, propagationPolicy: "Background" };
+      const answer = await this.client.request<KubeDocument>("DELETE", pathOf(resource, namespace, name), { body });
+      return answer.metadata?.deletionTimestamp === undefined;
+    } catch (error) {
+      if (isApiError(error) && (error.notFound || error.code === 409)) return false;
+      throw error;
+    }
+  }
+
+  private async write(
+    method: "PATCH" | "POST",
+    ref: Ref,
+    options: RequestOptions,
+    dryRun: boolean,
+  ): Promise<KubeDocument> {
+    const resource = await this.discovery.find(ref);
+    if (!resource)
+      throw new UserError(
+        `the cluster does not serve ${ref.kind} in ${ref.apiVersion}. Check the spelling, or install its definition`,
+      );
+    const query = {
+      ...options.query,
+      fieldManager: FIELD_MANAGER,
+      fieldValidation: "Strict",
+      dryRun: dryRun ? "All" : undefined,
+    };
+    const path = pathOf(resource, ref.namespace, method === "POST" ? undefined : ref.name);
+    try {
+      return await this.client.request<KubeDocument>(method, path, { ...options, query });
+    } finally {
+      if (!dryRun) this.writes++;
+    }
+  }
+}

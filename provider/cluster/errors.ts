@@ -1,0 +1,65 @@
+import { UserError } from "../model/errors";
+
+/** The cluster as a whole cannot be used, so the message names no object. */
+export class ClusterError extends UserError {}
+
+export interface Status {
+  kind?: string;
+  reason?: string;
+  message?: string;
+  details?: { name?: string; kind?: string; causes?: { field?: string; message?: string }[] };
+}
+
+/** The server quotes whole specs and patched objects, which are unreadable and may hold anyone's secrets. */
+function withoutDumps(message: string): string {
+  return message
+    .replace(/Invalid value: ("(?:[^"\\]|\\.)*")/g, (match, value: string) =>
+      value.length > 120 ? "Invalid value" : match,
+    )
+    .replace(/Invalid value: [\w.[\]* ]*[{[].*[}\]]/s, "Invalid value");
+}
+
+function messageOf({ message, details, reason }: Status, code: number): string {
+  const causes = reason === "Invalid" ? (details?.causes ?? []) : [];
+  const parts = causes.map((cause) => [cause.field, withoutDumps(cause.message ?? "")].filter(Boolean).join(": "));
+  return parts.length > 0 ? parts.join("; ") : withoutDumps(message ?? `the server answered ${code}`);
+}
+
+/** The server's answer to one request. */
+export class ApiError extends UserError {
+  constructor(
+    readonly code: number,
+    readonly status: Status,
+  ) {
+    super(messageOf(status, code));
+  }
+
+  /** The API server itself says that the thing asked for does not exist. A proxy's 404 page does not count. */
+  get notFound(): boolean {
+    return this.code === 404 && this.status.reason === "NotFound";
+  }
+
+  /** Refused by RBAC, as opposed to an admission policy. */
+  get denied(): boolean {
+    return (
+      this.code === 403 &&
+      /cannot \w+ resource|attempting to grant|^the server answered|^forbidden$/i.test(this.message)
+    );
+  }
+
+  /** The manifest does not fit the schema. Server-side apply reports that as a 500. */
+  get malformed(): boolean {
+    return (
+      this.code === 500 &&
+      /failed to create typed (patch|live) object|failed to convert|cannot unmarshal|unable to parse|quantities must|illegal base64/.test(
+        this.message,
+      )
+    );
+  }
+
+  get conflict(): boolean {
+    return this.code === 409 || (this.code === 422 && /^metadata\.uid/.test(this.message));
+  }
+}
+
+export const isApiError = (error: unknown): error is ApiError => error instanceof ApiError;

@@ -1,0 +1,88 @@
+import { STACK_LABEL } from "../model/marks";
+import { keyOf, refOf } from "../model/object";
+import type { KubeDocument, Ref } from "../model/object";
+import { CONCURRENCY } from "./client";
+import type { Cluster, ListOptions } from "./cluster";
+import type { ApiError } from "./errors";
+import { isApiError } from "./errors";
+
+/** The object; undefined if it does not exist; the server's refusal if we may not read it. */
+export type Reading = KubeDocument | undefined | ApiError;
+
+/** Up to this many gets take one round trip, and cost the server less than a list among other people's objects. */
+const FEW = CONCURRENCY / 2;
+/** Pulumi plans resources one by one. After this many have asked for a kind, more are sure to follow. */
+const REPEATED = 3;
+/** For how long resources may share a list, in milliseconds. Any write of ours ends that sooner. */
+const SHARED_FOR = 5000;
+
+const forbidden = (error: unknown): error is ApiError => isApiError(error) && error.code === 403;
+
+export function groupBy<T>(items: readonly T[], key: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) groups.get(key(item))?.push(item) ?? groups.set(key(item), [item]);
+  return [...groups.values()];
+}
+
+type Listed = Map<string, KubeDocument>;
+
+/** Reads many objects in few round trips. */
+export class Reader {
+  private readonly shared = new Map<
+    string,
+    { writes: number; since: number; asked: number; list?: Promise<Listed | undefined> }
+  >();
+
+  constructor(private readonly cluster: Cluster) {}
+
+  /** By key. `fresh` shares nothing with earlier reads. */
+  async read(refs: readonly Ref[], stack: string, fresh = false): Promise<Map<string, Reading>> {
+    const readings = new Map<string, Reading>();
+    const readKind = async (group: Ref[]) => {
+      const labelSelector = `${STACK_LABEL}=${stack}`;
+      const listed = await (group.length > FEW
+        ? this.list(group, { labelSelector })
+        : fresh
+          ? undefined
+          : this.sharedList(group, labelSelector));
+      let rest = group.filter((ref) => !listed?.has(keyOf(ref)));
+      for (const ref of group) readings.set(keyOf(ref), listed?.get(keyOf(ref)));
+
+      // The others are new, or not ours yet. One list of names tells which.
+      const existing = listed && rest.length > FEW ? await this.list(rest, { metadataOnly: true }) : undefined;
+      if (existing) rest = rest.filter((ref) => existing.has(keyOf(ref)));
+      await Promise.all(rest.map(async (ref) => readings.set(keyOf(ref), await this.get(ref))));
+    };
+    await Promise.all(groupBy(refs, ({ apiVersion, kind }) => `${apiVersion} ${kind}`).map(readKind));
+    return readings;
+  }
+
+  get(ref: Ref): Promise<Reading> {
+    return this.cluster.get(ref).catch((error: unknown) => (forbidden(error) ? error : Promise.reject(error as Error)));
+  }
+
+  /** Lists the kind of these objects in their namespaces. Undefined if we may not. */
+  async list(refs: readonly Ref[], options: ListOptions): Promise<Listed | undefined> {
+    const namespaces = [...new Set(refs.map(({ namespace }) => namespace))];
+    const listIn = (scopes: (string | undefined)[]) =>
+      Promise.all(scopes.map((namespace) => this.cluster.list(refs[0]!, { ...options, namespace }))).catch(
+        (error: unknown) => {
+          if (forbidden(error) || (isApiError(error) && error.code === 405)) return undefined;
+          throw error;
+        },
+      );
+    const lists = (namespaces.length > REPEATED ? await listIn([undefined]) : undefined) ?? (await listIn(namespaces));
+    return lists && new Map(lists.flat().map((object) => [keyOf(refOf(object)), object]));
+  }
+
+  private sharedList(group: Ref[], labelSelector: string): Promise<Listed | undefined> | undefined {
+    const { apiVersion, kind, namespace } = group[0]!;
+    const key = [apiVersion, kind, namespace, labelSelector].join(" ");
+    let entry = this.shared.get(key);
+    if (entry?.writes !== this.cluster.writes || Date.now() - entry.since > SHARED_FOR) {
+      this.shared.set(key, (entry = { writes: this.cluster.writes, since: Date.now(), asked: 0 }));
+    }
+    if (++entry.asked >= REPEATED) entry.list ??= this.list([group[0]!], { labelSelector });
+    return entry.list;
+  }
+}

@@ -1,0 +1,5 @@
+// The stub in every stack's state loads this module as `kubesteady/provider`, so its name and export must stay.
+import { pulumiHost } from "./lifecycle/host";
+import { createProvider } from "./lifecycle/provider";
+
+export const provider = createProvider(pulumiHost());

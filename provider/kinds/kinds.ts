@@ -1,0 +1,164 @@
+// What is special about particular kinds.
+import { dig } from "../model/json";
+import type { Json } from "../model/json";
+import { groupKind, groupOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
+
+/** Objects are applied in this order, and deleted in the reverse. */
+export const Rank = { foundation: 0, policy: 1, config: 2, other: 3, custom: 4, admission: 5 } as const;
+
+interface Quirks {
+  readonly rank?: number;
+  /** Deleting it destroys data, so pruning and replacing need `allowDestroy`. */
+  readonly holdsData?: true;
+  /** Field patterns that cannot change. Consulted only where the server cannot be asked. */
+  readonly immutable?: readonly string[];
+  /** It runs pods, which go when it is replaced. */
+  readonly runsPods?: true;
+  /** How many of its pods follow a change of `spec.template` at once. */
+  readonly rolling?: (object: KubeDocument) => number;
+  /** Whether some of its pods are still on an older template. */
+  readonly behind?: (object: KubeDocument) => boolean;
+}
+
+const count = (object: Json, ...keys: string[]) => Number(dig(object, ...keys) ?? 0);
+/** An unknown count may well be above zero. */
+export const replicasOf = (object: KubeDocument): number => {
+  const replicas = dig(object, "spec", "replicas");
+  return typeof replicas === "number" ? replicas : 1;
+};
+export const updatesOnDelete = (object: KubeDocument) => dig(object, "spec", "updateStrategy", "type") === "OnDelete";
+export const partitionOf = (object: KubeDocument) =>
+  count(object, "spec", "updateStrategy", "rollingUpdate", "partition");
+
+const deployment: Quirks = {
+  runsPods: true,
+  immutable: ["spec.selector"],
+  rolling: (object) => (dig(object, "spec", "paused") === true ? 0 : Infinity),
+  behind: (object) => count(object, "status", "updatedReplicas") < count(object, "status", "replicas"),
+};
+const config = { rank: Rank.config };
+const policy = { rank: Rank.policy };
+const admission = { rank: Rank.admission };
+const binding = { ...config, immutable: ["roleRef"] };
+const inSpec = (...names: string[]) => names.map((name) => `spec.${name}`);
+
+const QUIRKS: Record<string, Quirks> = {
+  Namespace: { rank: Rank.foundation, holdsData: true },
+  "CustomResourceDefinition.apiextensions.k8s.io": {
+    rank: Rank.foundation,
+    holdsData: true,
+    immutable: ["spec.scope"],
+  },
+  ResourceQuota: policy,
+  LimitRange: policy,
+  ServiceAccount: policy,
+  "Role.rbac.authorization.k8s.io": policy,
+  "ClusterRole.rbac.authorization.k8s.io": policy,
+  "PriorityClass.scheduling.k8s.io": { ...policy, immutable: ["value", "preemptionPolicy"] },
+  "RuntimeClass.node.k8s.io": { ...policy, immutable: ["handler"] },
+  "StorageClass.storage.k8s.io": {
+    ...policy,
+    immutable: ["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"],
+  },
+  "RoleBinding.rbac.authorization.k8s.io": binding,
+  "ClusterRoleBinding.rbac.authorization.k8s.io": binding,
+  ConfigMap: config,
+  Secret: { ...config, immutable: ["type"] },
+  Service: { ...config, immutable: ["spec.clusterIP"] },
+  PersistentVolume: { ...config, holdsData: true },
+  PersistentVolumeClaim: {
+    ...config,
+    holdsData: true,
+    immutable: inSpec("accessModes", "storageClassName", "volumeMode", "selector", "dataSource"),
+  },
+  Pod: {
+    runsPods: true,
+    immutable: inSpec("volumes", "containers[*].env", "containers[*].command", "containers[*].args"),
+  },
+  ReplicationController: { runsPods: true },
+  "ReplicaSet.apps": { runsPods: true, immutable: ["spec.selector"] },
+  "Job.batch": { runsPods: true, immutable: inSpec("selector", "template", "completionMode") },
+  "Deployment.apps": deployment,
+  "Rollout.argoproj.io": deployment,
+  "StatefulSet.apps": {
+    runsPods: true,
+    immutable: inSpec("selector", "serviceName", "volumeClaimTemplates", "podManagementPolicy"),
+    rolling: (object) => (updatesOnDelete(object) ? 0 : Math.max(0, replicasOf(object) - partitionOf(object))),
+    behind: deployment.behind,
+  },
+  "DaemonSet.apps": {
+    runsPods: true,
+    immutable: ["spec.selector"],
+    rolling: (object) => (updatesOnDelete(object) ? 0 : Infinity),
+    behind: (object) =>
+      count(object, "status", "updatedNumberScheduled") < count(object, "status", "desiredNumberScheduled"),
+  },
+  "APIService.apiregistration.k8s.io": admission,
+  "MutatingWebhookConfiguration.admissionregistration.k8s.io": admission,
+  "ValidatingWebhookConfiguration.admissionregistration.k8s.io": admission,
+  "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": admission,
+};
+
+type Typed = { apiVersion: string; kind: string };
+
+export function quirksOf(object: Typed): Quirks {
+  return QUIRKS[groupKind(object)] ?? {};
+}
+
+export function holdsData(live: KubeDocument): boolean {
+  const takesClaims = dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
+  return quirksOf(live).holdsData === true || takesClaims;
+}
+
+export function rankOf(object: Typed): number {
+  return quirksOf(object).rank ?? (isBuiltin(object) ? Rank.other : Rank.custom);
+}
+
+const BUILTIN_GROUPS =
+  /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
+
+export function isBuiltin({ apiVersion }: Typed): boolean {
+  return BUILTIN_GROUPS.test(groupOf(apiVersion));
+}
+
+export const isSecretKind = (object: Typed) => groupKind(object) === "Secret";
+export const isCrd = (object: Typed) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
+
+const CLUSTER_SCOPED =
+  /^(Namespace|Node|PersistentVolume|Cluster\w+|CustomResourceDefinition|APIService|(Storage|Priority|Runtime|Ingress|Device)Class|CSI(Driver|Node)|(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration)$/;
+
+/** A guess, for when there is no server to ask. */
+export function looksNamespaced({ kind }: Typed): boolean {
+  return !CLUSTER_SCOPED.test(kind);
+}
+
+/** A Job with a TTL is expected to vanish. */
+export function deletesItself(manifest: KubeDocument): boolean {
+  return groupKind(manifest) === "Job.batch" && dig(manifest, "spec", "ttlSecondsAfterFinished") !== undefined;
+}
+
+/** These annotations hold a copy of the object, secrets included. */
+export const COPY_ANNOTATIONS = [
+  "kubectl.kubernetes.io/last-applied-configuration",
+  "kopf.zalando.org/last-handled-configuration",
+  "kapp.k14s.io/original",
+];
+
+const DEPLOYER_KEYS = {
+  "meta.helm.sh/release-name": "Helm",
+  "argocd.argoproj.io/tracking-id": "Argo CD",
+  "kustomize.toolkit.fluxcd.io/name": "Flux",
+  "helm.toolkit.fluxcd.io/name": "Flux",
+  "kapp.k14s.io/app": "kapp",
+};
+
+/** The other tool that marks this object as its own, if any does. */
+export function deployerOf({ metadata }: KubeDocument): string | undefined {
+  const marks = { ...metadata.annotations, ...metadata.labels };
+  const found = Object.entries(DEPLOYER_KEYS).find(([key]) => key in marks);
+  if (found) return `${found[1]} (${marks[found[0]]})`;
+  const managers = metadata.managedFields?.map(({ manager }) => manager ?? "") ?? [];
+  if (managers.some((manager) => manager.startsWith("pulumi-"))) return "pulumi-kubernetes";
+  return managers.some((manager) => /^(terraform|hashicorp)/i.test(manager)) ? "Terraform" : undefined;
+}

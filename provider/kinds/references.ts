@@ -1,0 +1,91 @@
+import { field, isObject, walk } from "../model/json";
+import type { Json, JsonObject, Pointer } from "../model/json";
+import type { KubeDocument } from "../model/object";
+import { CONTAINER_LISTS } from "./fields";
+
+export type ConfigKind = "ConfigMap" | "Secret";
+
+/** A place where an object names a ConfigMap or a Secret. */
+export interface Reference {
+  readonly kind: ConfigKind;
+  readonly name: string;
+  readonly pointer: Pointer;
+}
+
+// Steps are split at spaces, and lists are entered wherever they are met.
+type Places = Partial<Record<ConfigKind, string[]>>;
+const inContainers = (...paths: string[]) => CONTAINER_LISTS.flatMap((list) => paths.map((path) => `${list} ${path}`));
+
+const IN_POD_SPECS: Places = {
+  ConfigMap: [
+    ...inContainers("env valueFrom configMapKeyRef name", "envFrom configMapRef name"),
+    "volumes configMap name",
+    "volumes projected sources configMap name",
+  ],
+  Secret: [
+    ...inContainers("env valueFrom secretKeyRef name", "envFrom secretRef name"),
+    "volumes secret secretName",
+    "volumes projected sources secret name",
+    "volumes csi nodePublishSecretRef name",
+    "volumes azureFile secretName",
+    "imagePullSecrets name",
+  ],
+};
+
+const IN_ROLES: Places = { ConfigMap: ["rules resourceNames"], Secret: ["rules resourceNames"] };
+
+/** The places outside pod specs that kustomize rewrites. */
+const BY_KIND = new Map<string, Places>([
+  ["Role", IN_ROLES],
+  ["ClusterRole", IN_ROLES],
+  ["ServiceAccount", { Secret: ["imagePullSecrets name"] }],
+  ["Node", { ConfigMap: ["spec configSource configMap name"] }],
+  ["PersistentVolume", { Secret: ["spec azureFile secretName"] }],
+  [
+    "StorageClass",
+    { Secret: ["secretName", "adminSecretName", "userSecretName", "secretRef"].map((name) => `parameters ${name}`) },
+  ],
+  [
+    "Ingress",
+    {
+      ConfigMap: ["metadata annotations nginx.ingress.kubernetes.io/fastcgi-params-configmap"],
+      Secret: [
+        "spec tls secretName",
+        "metadata annotations ingress.kubernetes.io/auth-secret",
+        "metadata annotations nginx.ingress.kubernetes.io/auth-secret",
+        "metadata annotations nginx.ingress.kubernetes.io/auth-tls-secret",
+      ],
+    },
+  ],
+]);
+
+export function isPodSpec(value: Json | undefined): value is JsonObject {
+  return Array.isArray(field(value, "containers"));
+}
+
+function* follow(value: Json | undefined, steps: string[], pointer: Pointer): Generator<[string, Pointer]> {
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) yield* follow(item, steps, [...pointer, index]);
+  } else if (steps.length === 0) {
+    if (typeof value === "string") yield [value, pointer];
+  } else if (isObject(value)) {
+    yield* follow(field(value, steps[0]!), steps.slice(1), [...pointer, steps[0]!]);
+  }
+}
+
+/** Every reference in an object, in pod specs at any depth included. */
+export function referencesIn(object: KubeDocument): Reference[] {
+  const found: Reference[] = [];
+  const collect = (places: Places, value: Json, base: Pointer) => {
+    for (const [kind, paths] of Object.entries(places) as [ConfigKind, string[]][]) {
+      for (const path of paths) {
+        for (const [name, pointer] of follow(value, path.split(" "), base)) found.push({ kind, name, pointer });
+      }
+    }
+  };
+  collect(BY_KIND.get(object.kind) ?? {}, object, []);
+  walk(object, (value, pointer) => {
+    if (isPodSpec(value)) collect(IN_POD_SPECS, value, [...pointer]);
+  });
+  return found;
+}

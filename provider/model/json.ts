@@ -1,0 +1,87 @@
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+/** Stands for a value that a preview does not know yet. The same string as Pulumi's own. */
+export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function isContainer(value: unknown): value is JsonObject | Json[] {
+  return typeof value === "object" && value !== null;
+}
+
+export function isEmptyContainer(value: Json | undefined): boolean {
+  return isContainer(value) && Object.keys(value).length === 0;
+}
+
+/** Own properties only: a ConfigMap may well have a key named `constructor`. */
+export function field(value: unknown, key: string): Json | undefined {
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** Plain assignment would lose a key named `__proto__`. */
+export function setField(target: JsonObject, key: string, value: Json | undefined): void {
+  if (value === undefined) return;
+  if (key !== "__proto__") target[key] = value;
+  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function dig(value: unknown, ...keys: string[]): Json | undefined {
+  return keys.reduce<Json | undefined>(field, value as Json);
+}
+
+/** The objects in a list; none if it is anything else. */
+export function objectsIn(value: Json | undefined): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+/** The keys of all the values that are objects, in order of first appearance. */
+export function keysOf(...values: (Json | undefined)[]): Set<string> {
+  const keys = new Set<string>();
+  for (const value of values) if (isObject(value)) for (const key of Object.keys(value)) keys.add(key);
+  return keys;
+}
+
+export function equal(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  for (const key of Object.keys(a)) if (!equal(a[key], field(b, key))) return false;
+  return Object.keys(b).every((key) => Object.hasOwn(a, key) || b[key] === undefined);
+}
+
+export function hasUnknown(value: Json | undefined): boolean {
+  return value === UNKNOWN || (isContainer(value) && Object.values(value).some(hasUnknown));
+}
+
+/** A position in a document: keys and list indexes. */
+export type Pointer = (string | number)[];
+
+/** Calls `visit` on the value and on everything in it, parents first. `pointer` is reused: copy it to keep it. */
+export function walk(
+  value: Json | undefined,
+  visit: (value: Json, pointer: Pointer) => void,
+  pointer: Pointer = [],
+): void {
+  if (value === undefined) return;
+  visit(value, pointer);
+  if (!isContainer(value)) return;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    pointer.push(key);
+    walk((value as JsonObject)[key], visit, pointer);
+    pointer.pop();
+  }
+}
+
+export function valueAt(root: Json | undefined, pointer: Pointer): Json | undefined {
+  return pointer.reduce((value, key) => (Array.isArray(value) ? value[key as number] : field(value, `${key}`)), root);
+}
+
+/** Sets a value whose parent exists. */
+export function setAt(root: Json, pointer: Pointer, value: Json): void {
+  setField(valueAt(root, pointer.slice(0, -1)) as JsonObject, String(pointer.at(-1)), value);
+}

@@ -1,0 +1,40 @@
+// pulumi-kubernetes' resources, as they stand in a stack's state.
+import type { Ref } from "./object";
+
+/** A resource in `pulumi stack export`. */
+export interface StateResource {
+  urn: string;
+  type: string;
+  id?: string;
+  custom?: boolean;
+  external?: boolean;
+  delete?: boolean;
+  retainOnDelete?: boolean;
+  provider?: string;
+  parent?: string;
+  deletedWith?: string;
+  dependencies?: string[];
+  propertyDependencies?: Record<string, string[] | null>;
+  inputs?: Record<string, unknown>;
+  outputs?: Record<string, unknown>;
+}
+
+export interface Deployment {
+  deployment?: { resources?: StateResource[] };
+}
+
+export interface LegacyObject extends Ref {
+  readonly urn: string;
+  /** The name of the Pulumi resource. */
+  readonly resource: string;
+}
+
+export const resourceName = (urn: string) => urn.split("::").slice(3).join("::");
+
+/** The object that a pulumi-kubernetes resource would delete. Patches, reads and Helm releases own none. */
+export function legacyObject({ urn, type, id, custom, external }: StateResource): LegacyObject | undefined {
+  const match = /^kubernetes:(?!helm\.sh)(?:core\/)?([^:]+):(\w+)$/.exec(type);
+  if (!match || !custom || external || !id || match[2]!.endsWith("Patch")) return undefined;
+  const [name, namespace] = id.split("/").reverse();
+  return { urn, resource: resourceName(urn), apiVersion: match[1]!, kind: match[2]!, namespace, name: name! };
+}

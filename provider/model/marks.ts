@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import type { KubeDocument } from "./object";
+
+export const FIELD_MANAGER = "kubesteady";
+/** Label: which stack manages the object. It keeps lists small. */
+export const STACK_LABEL = "kubesteady/stack";
+/** Label: which resource of that stack. Not an annotation, since `kubectl rollout undo` brings old ones back. */
+export const OWNER_LABEL = "kubesteady/owner";
+/** Annotation: the stack's name, for people. */
+export const STACK_NAME_ANNOTATION = "kubesteady/stack-name";
+export const HOLD_ANNOTATION = "kubesteady/hold";
+
+export interface Marks {
+  readonly stack: string;
+  readonly owner: string;
+  readonly stackName: string;
+}
+
+export function stackId(stackName: string): string {
+  return createHash("sha256").update(stackName).digest("hex").slice(0, 16);
+}
+
+export function isMarkKey(key: string): boolean {
+  return [STACK_LABEL, OWNER_LABEL, STACK_NAME_ANNOTATION, HOLD_ANNOTATION].includes(key);
+}
+
+export function withMarks(object: KubeDocument, marks: Marks): KubeDocument {
+  const { labels, annotations } = object.metadata;
+  return {
+    ...object,
+    metadata: {
+      ...object.metadata,
+      labels: { ...labels, [STACK_LABEL]: marks.stack, [OWNER_LABEL]: marks.owner },
+      annotations: { ...annotations, [STACK_NAME_ANNOTATION]: marks.stackName },
+    },
+  };
+}
+
+export function marksOf({ metadata }: KubeDocument): Partial<Marks> {
+  return {
+    stack: metadata.labels?.[STACK_LABEL],
+    owner: metadata.labels?.[OWNER_LABEL],
+    stackName: metadata.annotations?.[STACK_NAME_ANNOTATION],
+  };
+}
+
+/** Marks alone prove nothing: controllers copy a Service's labels to its Endpoints. */
+export function writtenByUs({ metadata }: KubeDocument): boolean {
+  return metadata.managedFields?.some(({ manager }) => manager === FIELD_MANAGER) ?? false;
+}
+
+export function isHeld(live: KubeDocument): boolean {
+  const value = live.metadata.annotations?.[HOLD_ANNOTATION];
+  return value !== undefined && value !== "false";
+}

@@ -1,0 +1,87 @@
+import type { Json } from "./json";
+import type { Ref } from "./object";
+
+/** Who wrote a value, as far as `managedFields` knows. The time is that of the manager's last write to the object. */
+export interface Author {
+  readonly manager?: string;
+  readonly time?: string;
+}
+
+export interface Change extends Author {
+  readonly path: string;
+  /** Absent when the field is added. */
+  readonly before?: Json;
+  /** Absent when the field is removed. */
+  readonly after?: Json;
+  readonly cause: "program" | "drift";
+  /** It removes something that the program never declared. */
+  readonly undeclared?: true;
+  /** `before` and `after` are the keys of a list, in their old and new order. */
+  readonly reorder?: true;
+  /** `before` was not written by this stack. */
+  readonly foreign?: true;
+  /** Running pods are replaced because of it. */
+  readonly rollout?: true;
+  readonly suggestion?: Suggestion;
+}
+
+/** Stack config that would ignore a value. */
+export type Suggestion =
+  | { readonly ignoreAnnotations: string }
+  | { readonly ignoreLabels: string }
+  | { readonly rule: { readonly match: Omit<Ref, "apiVersion">; readonly fields: string[] } };
+
+export interface Kept extends Author {
+  readonly path: string;
+  /** Absent when a declared field was deleted in the cluster. */
+  readonly value?: Json;
+  readonly reason: "undeclared" | "rule";
+  /** The rule that matched. */
+  readonly rule?: string;
+  /** The rule is one of kubesteady's own. */
+  readonly builtin?: true;
+  readonly suggestion?: Suggestion;
+}
+
+export type Action = "create" | "adopt" | "update" | "replace" | "delete" | "none";
+
+/** What will happen to one object. It holds no secret, so any view may show any of it. */
+export interface ObjectPlan extends Ref {
+  readonly action: Action;
+  /** Running pods will be replaced; "unknown" if that rests on a value that is not known yet. */
+  readonly rollout: boolean | "unknown";
+  /** The changed ConfigMaps and Secrets for which Reloader will restart it. */
+  readonly reloadedBy?: string[];
+  readonly changes: Change[];
+  readonly kept: Kept[];
+  /** It was deployed, and someone deleted it. */
+  readonly missing?: true;
+  /** It is annotated `kubesteady/hold`: `changes` are what up leaves undone. */
+  readonly held?: true;
+  /** Why the server has not checked this plan. */
+  readonly unverified?: string;
+  readonly notes?: string[];
+}
+
+export function emptyPlan({ apiVersion, kind, namespace, name }: Ref, action: Action = "none"): ObjectPlan {
+  return { apiVersion, kind, namespace, name, action, rollout: false, changes: [], kept: [] };
+}
+
+export function withNote(plan: ObjectPlan, ...notes: string[]): ObjectPlan {
+  return notes.length === 0 ? plan : { ...plan, notes: [...(plan.notes ?? []), ...notes] };
+}
+
+/** A declared field was changed in the cluster, or the object was deleted. */
+export function hasDrift(plan: ObjectPlan): boolean {
+  return plan.missing === true || plan.changes.some((change) => change.cause === "drift" && !change.undeclared);
+}
+
+export function hasUndeclared(plan: ObjectPlan): boolean {
+  return plan.kept.some(({ reason }) => reason === "undeclared") || plan.changes.some((change) => change.undeclared);
+}
+
+/** Whether a reader needs to see it. What rules keep is not news. */
+export function isNoteworthy(plan: ObjectPlan): boolean {
+  const marked = plan.held ?? plan.missing ?? plan.unverified ?? plan.notes;
+  return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);
+}

@@ -1,0 +1,105 @@
+// What the provider remembers between runs. Pulumi stores it as the resource's outputs.
+import { UserError } from "./errors";
+import type { Json } from "./json";
+import type { Marks } from "./marks";
+import type { KubeDocument, Ref } from "./object";
+import type { Author } from "./plan";
+import { hasSecrets } from "./program";
+
+export const STATE_VERSION = 1;
+
+/** Where a secret is. A list step picks the item of that name, or else every item but those known to be public. */
+export type SecretPath = (string | { readonly name?: string; readonly except?: Json[] })[];
+
+/** What was last applied to an object. */
+export interface Applied {
+  readonly declared: KubeDocument;
+  /** What the server made of the declared fields, where that differs from `declared`. */
+  readonly observed?: Json;
+  /** Who wrote values that a write of ours has since taken over along with the list around them, by path. */
+  readonly authors?: Record<string, Author>;
+  readonly secrets?: SecretPath[];
+  readonly sensitive?: boolean;
+}
+
+export interface ObjectRecord {
+  readonly ref: Ref;
+  readonly uid: string;
+  readonly applied: Applied;
+  readonly retain?: boolean;
+  readonly hashed?: boolean;
+  /** Written, and not yet seen ready. */
+  readonly pending?: boolean;
+  /** No longer in the program, and not yet seen gone. */
+  readonly dropped?: boolean;
+}
+
+export interface ClusterId {
+  readonly server: string;
+  /** A digest of the certificate authority. */
+  readonly ca?: string;
+  /** The uid of kube-system, where that may be read. */
+  readonly uid?: string;
+}
+
+export interface Access {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
+
+export interface State {
+  readonly marks: Marks;
+  readonly cluster: ClusterId;
+  readonly access: Access;
+  /** The default namespace in force, for plans that cannot reach the cluster. */
+  readonly namespace: string;
+  readonly wait: boolean;
+  readonly timeout: number;
+  readonly records: ObjectRecord[];
+  /** The live object of a `KubeObject`. */
+  readonly live?: KubeDocument;
+}
+
+/** `__secrets` has the name of a secret input: only then does Pulumi encrypt it after a failed update too. */
+export interface Outputs {
+  readonly __state: string;
+  readonly __secrets: string;
+}
+
+export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
+type PublicState = Omit<State, "records" | "live"> & { version: number; records: PublicRecord[] };
+interface SecretState {
+  kubeconfig?: string;
+  live?: KubeDocument;
+  /** By index in `records`. */
+  applied: Record<number, Applied>;
+}
+
+export function encodeState({ access, live, records, ...rest }: State): Outputs {
+  const secret: SecretState = { kubeconfig: access.kubeconfig, live, applied: {} };
+  const visible = records.map((record, index): PublicRecord => {
+    if (!hasSecrets(record.applied)) return record;
+    secret.applied[index] = record.applied;
+    return { ...record, applied: undefined };
+  });
+  const plain: PublicState = { version: STATE_VERSION, ...rest, access: { context: access.context }, records: visible };
+  return { __state: JSON.stringify(plain), __secrets: JSON.stringify(secret) };
+}
+
+/** The part of the state that can be read without the stack's key. */
+export function decodePublicState(text: string): PublicState {
+  const state = JSON.parse(text) as PublicState;
+  if (state.version !== STATE_VERSION) {
+    throw new UserError(
+      `This stack's state has format ${state.version}, and this kubesteady reads format ${STATE_VERSION}. Upgrade kubesteady.`,
+    );
+  }
+  return state;
+}
+
+export function decodeState(outputs: Outputs): State {
+  const { version, ...plain } = decodePublicState(outputs.__state);
+  const { kubeconfig, live, applied } = JSON.parse(outputs.__secrets) as SecretState;
+  const records = plain.records.map((record, index) => ({ ...record, applied: record.applied ?? applied[index]! }));
+  return { ...plain, access: { ...plain.access, kubeconfig }, live, records };
+}

@@ -1,0 +1,130 @@
+// The table of semantics in docs/rules.md, for a value that is not looked into any further.
+import { isDefault } from "../kinds/defaults";
+import { isBookkeeping, isCollection } from "../kinds/fields";
+import { sameQuantity } from "../kinds/quantity";
+import { equal, isEmptyContainer } from "../model/json";
+import type { Json } from "../model/json";
+import { isPath, metadataKey } from "../model/path";
+import type { Path } from "../model/path";
+import type { ObjectRules } from "../rules/rules";
+import type { Findings, Merged, Place, Sides } from "./findings";
+
+export interface Context {
+  readonly rules: ObjectRules;
+  readonly findings: Findings;
+  readonly builtin: boolean;
+  /** Nothing is known of an earlier up: the object is being adopted, or comes from another resource. */
+  readonly fresh: boolean;
+  /** The object has `managedFields`, so a value that nobody owns came from the server or its webhooks. */
+  readonly tracked: boolean;
+}
+
+const isBlank = (value: Json | undefined) => value === "" || isEmptyContainer(value);
+
+/** Whether the server would store `desired` as `live`. */
+function meansTheSame({ builtin }: Context, path: Path, desired: Json | undefined, live: Json | undefined): boolean {
+  if (equal(desired, live)) return true;
+  if (!builtin) return false;
+  if (live !== undefined) return sameQuantity(path, desired, live);
+  if (desired === "") return !isCollection(path.slice(0, -1)) || path.length <= 1;
+  return isBlank(desired) && (Array.isArray(desired) || isCollection(path));
+}
+
+export function decideDeclared(context: Context, { desired, last, observed, live }: Sides, place: Place): Merged {
+  const { rules, findings, fresh } = context;
+  const { path, owners } = place;
+  const edited = !equal(live, observed);
+  const changed = !equal(desired, last);
+  if ((!changed && !edited) || meansTheSame(context, path, desired, live)) {
+    return { declared: desired, body: desired, after: live };
+  }
+
+  // With no earlier up to compare with, a value that only we own must have changed in the program.
+  const theirs = fresh && live !== undefined && (!owners.ours || owners.others().length > 0 || rules.createOnly(path));
+  // An empty value is a slot for a controller to fill, as with an aggregated role's `rules: []`.
+  const meant = !isBlank(desired) || metadataKey(path) !== undefined || path[0] === "data";
+  const rule = !changed || theirs ? rules.find(path, meant, findings.managersAt(place)) : undefined;
+  if (rule) {
+    findings.retain(place, live, rule);
+    findings.leaveUnobserved(place, fresh ? desired : observed);
+    return { declared: desired, body: live, after: live };
+  }
+  findings.change(place, { cause: changed ? "program" : "drift", foreign: edited });
+  return { declared: desired, body: desired, after: changed ? desired : observed };
+}
+
+export function remove(
+  { findings }: Context,
+  { last, observed, live }: Sides,
+  place: Place,
+  cause: "program" | "drift",
+): Merged {
+  if (!place.atomic && (place.owners.inherited || !place.owners.onlyApplied)) findings.needsPatch = true;
+  const undeclared = cause === "drift" && last === undefined && !place.whole;
+  findings.change(place, { cause, foreign: !equal(live, observed), undeclared, removal: true });
+  return {};
+}
+
+/** Leaves a value alone. One that only we own has to be sent again, or the apply would delete it. */
+function keep({ live }: Sides, { atomic, owners }: Place, filler = false): Merged {
+  return { after: live, body: !atomic && !owners.inherited && owners.itself().onlyApplied ? live : undefined, filler };
+}
+
+/** For a value that the program declared, and no longer does. */
+export function decideDropped(context: Context, sides: Sides, place: Place): Merged {
+  const { rules, findings, builtin, fresh } = context;
+  const { path, owners } = place;
+  const live = sides.live!;
+  // Dropping the count hands it to an autoscaler. An apply would scale to 1.
+  if (isPath(path, "spec", "replicas")) return { after: live, body: live };
+  const rewritten = sides.last === undefined || fresh ? owners.others().length > 0 : wasRewritten(sides, place);
+  const rule = rewritten ? rules.find(path, false, findings.managersAt(place)) : undefined;
+  if (rule) return retain(context, sides, place, rule);
+  if (builtin && isDefault(path, live) && path.at(-1) !== "serviceAccount") return { after: live, filler: true };
+  return remove(context, sides, place, "program");
+}
+
+/** The server's defaults inside a dropped value are nobody's writing. */
+function wasRewritten({ live, observed }: Sides, { owners }: Place): boolean {
+  return !equal(live, observed) && (typeof live !== "object" || owners.others().length > 0);
+}
+
+function retain(
+  { findings }: Context,
+  sides: Sides,
+  place: Place,
+  rule?: ReturnType<ObjectRules["find"]>,
+  report = true,
+): Merged {
+  if (report) findings.retain(place, sides.live, rule);
+  if (place.atomic) {
+    findings.needsPatch = true;
+    findings.leaveUnobserved(place, undefined);
+  }
+  return keep(sides, place);
+}
+
+/** For a value that the program does not declare, and did not at the last up. */
+export function decideUndeclared(context: Context, sides: Sides, place: Place): Merged {
+  const { rules, findings, builtin, fresh, tracked } = context;
+  const { path, owners } = place;
+  const live = sides.live!;
+  if (equal(live, sides.observed) || isEmptyContainer(live)) return keep(sides, place, true);
+
+  // Ours, though the state does not know it: from a run that was killed, or from the resource it was moved from.
+  const own = owners.itself();
+  if (!owners.inherited && (own.applied || (fresh && own.ours))) return decideDropped(context, sides, place);
+
+  const key = metadataKey(path);
+  const fromServer = owners.unowned && !place.whole && (tracked || !key);
+  if (fromServer || (builtin && isDefault(path, live))) return { after: live, filler: true };
+  if (isBookkeeping(path)) return { after: live };
+
+  const managers = findings.managersAt(place);
+  const rule = rules.find(path, false, managers);
+  if (rule) return retain(context, sides, place, rule);
+  if (place.whole && !key) return remove(context, sides, place, fresh ? "program" : "drift");
+  if (managers.some(rules.reverts) || (key && rules.undeclared === "remove"))
+    return remove(context, sides, place, "drift");
+  return retain(context, sides, place, undefined, rules.undeclared !== "keep");
+}

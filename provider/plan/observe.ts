@@ -1,0 +1,52 @@
+import { field, isObject, keysOf, setField } from "../model/json";
+import type { Json, JsonObject } from "../model/json";
+import type { KubeDocument } from "../model/object";
+import { formatPath } from "../model/path";
+import type { Path, Step } from "../model/path";
+import { listOf, shapeOf, stepsOf } from "./lists";
+import { essence } from "./normalize";
+import { Ownership } from "./ownership";
+import { findRepeats } from "./repeats";
+
+/**
+ * What the server made of our fields: the live object, cut down to what is declared or ours. Comparing with this
+ * needs no dry run and no knowledge of how the server spells values. `instead` overrides it by path.
+ */
+export function observe(
+  declared: KubeDocument,
+  live: KubeDocument,
+  instead: ReadonlyMap<string, Json | undefined>,
+): Json {
+  function project(
+    wanted: Json | undefined,
+    found: Json | undefined,
+    path: Path,
+    owners: Ownership,
+    inDeclared = false,
+  ): Json | undefined {
+    if (instead.size > 0 && instead.has(formatPath(path))) return instead.get(formatPath(path));
+    // Inside an atomic value, all that is not set aside above is the server's own filling.
+    if (wanted === undefined && !owners.ours && !(owners.inherited && inDeclared)) return undefined;
+    const child = (step: Step, a: Json | undefined, b: Json | undefined) =>
+      project(a, b, [...path, step], owners.at(step), wanted !== undefined || (owners.inherited && inDeclared));
+    const missing = found === undefined || found === null;
+
+    if (isObject(missing ? wanted : found)) {
+      const result: JsonObject = {};
+      for (const key of keysOf(wanted, found)) setField(result, key, child(key, field(wanted, key), field(found, key)));
+      return Object.keys(result).length === 0 && missing ? undefined : result;
+    }
+    if (!Array.isArray(missing ? wanted : found)) return found ?? undefined;
+
+    const list = findRepeats(path, found)?.folded ?? found;
+    const shape = shapeOf(path, owners, wanted, list);
+    if (!shape.keys && (listOf(wanted).length !== listOf(list).length || !listOf(list).every(isObject)))
+      return list ?? undefined;
+    const [wantedSteps, liveSteps] = [stepsOf(wanted, shape, list), stepsOf(list, shape)];
+    const items = [...new Map([...liveSteps, ...wantedSteps])]
+      .map(([id, step]) => child(step, wantedSteps.get(id)?.item, liveSteps.get(id)?.item))
+      .filter((item) => item !== undefined);
+    return items.length === 0 && missing ? undefined : items;
+  }
+  return project(declared, essence(live), [], Ownership.of(live))!;
+}

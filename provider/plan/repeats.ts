@@ -1,0 +1,63 @@
+// Server-side apply refuses a list with a repeated key, though the API accepts several such lists.
+import { knownKeys } from "../kinds/fields";
+import { equal, field, isObject, setAt, walk } from "../model/json";
+import type { Json, JsonObject } from "../model/json";
+import type { ItemStep } from "../model/path";
+import { stepsOf } from "./lists";
+
+/** What the kubelet would compute, with whatever it would fetch standing as a symbol. */
+export function environmentOf(env: Json[]): JsonObject {
+  const values = new Map<string, string>();
+  const lookUp = (name: string) => values.get(name) ?? `\0outer ${name}\0`;
+  for (const { name, value, valueFrom } of env as { name: string; value?: Json; valueFrom?: JsonObject }[]) {
+    if (isObject(valueFrom)) {
+      // When an optional source is missing, the earlier value stands.
+      const optional = Object.values(valueFrom).some((source) => field(source, "optional"));
+      values.set(name, `\0${JSON.stringify(valueFrom)}${optional ? lookUp(name) : ""}\0`);
+    } else {
+      const expand = (_match: string, reference?: string) => (reference === undefined ? "$" : lookUp(reference));
+      values.set(name, String(value ?? "").replace(/\$\$|\$\(([^)]*)\)/g, expand));
+    }
+  }
+  return Object.fromEntries(values);
+}
+
+const firstId = (step: ItemStep) => step.id.replace(/,#=\d+$/, "");
+
+export interface Repeats {
+  readonly ids: string[];
+  /** The list with one item per key, at the key's first position, if that means the same. */
+  readonly folded?: Json[];
+}
+
+export function findRepeats(path: readonly unknown[], list: Json | undefined): Repeats | undefined {
+  const keys = Array.isArray(list) && list.length > 1 ? knownKeys(path, list) : undefined;
+  if (!keys) return undefined;
+  const steps = [...stepsOf(list, { keys, whole: false }).values()];
+  const last = new Map(steps.map((step) => [firstId(step), step.item]));
+  if (last.size === steps.length) return undefined;
+
+  const folded = [...last.values()];
+  const sameMeaning =
+    path.at(-1) === "env"
+      ? equal(environmentOf(list as Json[]), environmentOf(folded))
+      : steps.every((step) => equal(step.item, last.get(firstId(step))));
+  const ids = new Set(steps.filter((step) => step.id !== firstId(step)).map(firstId));
+  return { ids: [...ids], folded: sameMeaning ? folded : undefined };
+}
+
+export interface Repeated extends Repeats {
+  readonly pointer: (string | number)[];
+}
+
+/** Folds in place what can be folded, and returns every list that had repeats. */
+export function foldRepeats(manifest: JsonObject): Repeated[] {
+  const found: Repeated[] = [];
+  walk(manifest, (value, pointer) => {
+    const repeats = findRepeats(pointer, value);
+    if (repeats) found.push({ ...repeats, pointer: [...pointer] });
+  });
+  // Inner lists first, while their pointers still hold.
+  for (const { pointer, folded } of found.toReversed()) if (folded) setAt(manifest, pointer, folded);
+  return found;
+}

@@ -1,0 +1,65 @@
+import { isBuiltin, quirksOf, replicasOf } from "../kinds/kinds";
+import { isPodSpec } from "../kinds/references";
+import { dig, field, hasUnknown, UNKNOWN } from "../model/json";
+import type { Json } from "../model/json";
+import { groupKind } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import { endsWith, metadataKey, overlaps } from "../model/path";
+import type { Path } from "../model/path";
+import type { Difference } from "./diff";
+
+export interface Rollout {
+  readonly rollout: boolean | "unknown";
+  readonly causes: readonly Difference[];
+}
+
+const NONE: Rollout = { rollout: false, causes: [] };
+
+/** Whether a change of template would replace running pods now. */
+export function followsTemplate(live: KubeDocument, after: KubeDocument): boolean {
+  return (quirksOf(live).rolling?.(after) ?? 0) > 0 && replicasOf(live) > 0 && replicasOf(after) > 0;
+}
+
+function insidePodTemplate(root: Json, path: Path): boolean {
+  let value: Json | undefined = root;
+  for (const step of path) {
+    value = typeof step === "string" ? field(value, step) : step.item;
+    if (isPodSpec(field(value, "spec"))) return true;
+  }
+  return metadataKey(path)?.in === "template" || path.includes("containers");
+}
+
+function because(causes: readonly Difference[]): Rollout {
+  if (causes.length === 0) return NONE;
+  // An unknown value may turn out to be the one that is there already.
+  const certain = causes.some(({ path, before, after }) => {
+    const unknownKey = path.some((step) => typeof step !== "string" && hasUnknown(step.key));
+    return !unknownKey && (before === undefined ? after !== UNKNOWN : !hasUnknown(after));
+  });
+  return { rollout: certain ? true : "unknown", causes };
+}
+
+/** Whether these differences replace running pods, and which of them do. */
+export function predictRollout(live: KubeDocument, after: KubeDocument, differences: readonly Difference[]): Rollout {
+  const { rolling, behind } = quirksOf(live);
+  const under = (...names: string[]) => differences.filter(({ path }) => overlaps(path, names));
+  if (groupKind(live) === "Pod") return because(differences.filter(({ path }) => endsWith(path, "image")));
+  if (!rolling) {
+    // What an operator does about a changed pod template is up to the operator.
+    const causes = isBuiltin(live) ? [] : differences.filter(({ path }) => insidePodTemplate(live, path));
+    return causes.length > 0 ? { rollout: "unknown", causes } : NONE;
+  }
+  if (!followsTemplate(live, after)) return NONE;
+  const changed = because(under("spec", "template"));
+  if (changed.rollout) return changed;
+  // Resuming, leaving OnDelete or lowering a partition lets an earlier change through.
+  const released =
+    rolling({ ...after, spec: { ...(after.spec as object), replicas: replicasOf(live) } }) > rolling(live);
+  return released && behind?.(live) ? because([...under("spec", "paused"), ...under("spec", "updateStrategy")]) : NONE;
+}
+
+/** Whether deleting the object and creating it again takes running pods with it. */
+export function replacementRolls(live: KubeDocument): boolean {
+  const finished = groupKind(live) === "Job.batch" && dig(live, "status", "completionTime") !== undefined;
+  return quirksOf(live).runsPods === true && !finished && replicasOf(live) > 0;
+}

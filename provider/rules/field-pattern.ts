@@ -1,0 +1,86 @@
+import { UserError } from "../model/errors";
+import { dig, isContainer } from "../model/json";
+import type { Path, Step } from "../model/path";
+
+type StepTest = (step: Step) => boolean;
+export type FieldPattern = readonly StepTest[];
+
+/** `*` matches any text, slashes and dots too. Greedy with no backtracking. */
+export function glob(pattern: string): (text: string) => boolean {
+  const parts = pattern.split("*");
+  if (parts.length === 1) return (text) => text === pattern;
+  const [first, last] = [parts.shift()!, parts.pop()!];
+  return (text) => {
+    if (!text.startsWith(first)) return false;
+    let position = first.length;
+    for (const part of parts) {
+      const found = text.indexOf(part, position);
+      if (found < 0) return false;
+      position = found + part.length;
+    }
+    return text.length - last.length >= position && text.endsWith(last);
+  };
+}
+
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
+const CONDITION = String.raw`\s*([\w.#-]+)\s*=\s*(${QUOTED}|[^,\]"'\s]+)\s*`;
+const NAME = /([^.[\]\s"'=]+)/y;
+const BRACKET = new RegExp(String.raw`\[(?:(${QUOTED})|(\d+|\*)|(${CONDITION}(?:,${CONDITION})*))\]`, "y");
+
+function unquote(text: string): string {
+  if (text.startsWith('"')) return JSON.parse(text) as string;
+  return text.startsWith("'") ? text.slice(1, -1) : text;
+}
+
+function nameTest(name: string): StepTest {
+  const test = glob(name);
+  return name === "*" ? () => true : (step) => typeof step === "string" && test(step);
+}
+
+function itemTest(conditions: string): StepTest {
+  const tests = [...conditions.matchAll(new RegExp(CONDITION, "g"))].map(([, name, value]): StepTest => {
+    const [test, keys] = [glob(unquote(value!)), name!.split(".")];
+    return (step) => {
+      const actual = typeof step === "string" ? undefined : (step.key?.[name!] ?? dig(step.item, ...keys));
+      return actual !== undefined && !isContainer(actual) && test(String(actual));
+    };
+  });
+  return (step) => tests.every((test) => test(step));
+}
+
+function bracketTest([, quoted, index, conditions]: RegExpExecArray): StepTest {
+  if (quoted !== undefined) return nameTest(unquote(quoted));
+  if (conditions !== undefined) return itemTest(conditions);
+  return index === "*" ? () => true : (step) => typeof step !== "string" && step.index === Number(index);
+}
+
+/** Parses `a.b["c.d"].list[name=x*].items[0].*` */
+export function parseFieldPattern(source: string): FieldPattern {
+  const steps: StepTest[] = [];
+  const invalid = (reason: string) =>
+    new UserError(
+      `is not a field path (${reason}). Write it like spec.template.spec.containers[name=app].image or metadata.annotations["a.b/c"]`,
+    );
+  // Left alone, the dots in this key would be read as more steps, and the rule would never match.
+  if (/(^|\.)metadata\.(annotations|labels)\.[^.[]+\./.test(source)) throw invalid("a key with dots needs quotes");
+  for (let position = 0; position < source.length || steps.length === 0;) {
+    const bracket = source[position] === "[";
+    const syntax = bracket ? BRACKET : NAME;
+    const separated = bracket || steps.length === 0 || source[position++] === ".";
+    syntax.lastIndex = position;
+    const match = separated ? syntax.exec(source) : null;
+    if (!match) throw invalid(`unexpected text at character ${position + 1}`);
+    try {
+      steps.push(bracket ? bracketTest(match) : nameTest(match[1]!));
+    } catch {
+      throw invalid(`a bad escape near character ${position + 1}`);
+    }
+    position = syntax.lastIndex;
+  }
+  return steps;
+}
+
+/** A pattern covers the field it names and everything under it. */
+export function covers(pattern: FieldPattern, path: Path): boolean {
+  return pattern.length <= path.length && pattern.every((test, i) => test(path[i]!));
+}

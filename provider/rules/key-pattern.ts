@@ -1,0 +1,38 @@
+import { RE2JS } from "re2js";
+import { UserError } from "../model/errors";
+
+export type Test = (text: string) => boolean;
+
+/** An unanchored Go regular expression. RE2 runs in linear time, so no pattern can hang a plan. */
+export function keyPattern(source: string): Test {
+  let pattern: RE2JS;
+  try {
+    pattern = RE2JS.compile(source);
+  } catch (error) {
+    const reason = (error as Error).message.replace(/^error parsing regexp: /, "");
+    const fix = /\(\?<?[=!]|\\[1-9]/.test(source)
+      ? "Go syntax has no lookaround or backreferences: list the keys you mean instead"
+      : "Write .* for any text, and put a backslash before a literal ( [ * + or ?";
+    throw new UserError(`is not a Go (RE2) regular expression (${reason}). ${fix}`);
+  }
+  return (text) => pattern.matcher(text).find();
+}
+
+/** Remembers answers: the same few keys and names come up on every object. */
+export function memoized(test: Test): Test {
+  const answers = new Map<string, boolean>();
+  return (text) => {
+    if (!answers.has(text)) answers.set(text, test(text));
+    return answers.get(text)!;
+  };
+}
+
+/** Matches if any pattern does. They are compiled on first use, which most built-in ones never see. */
+export function anyKeyPattern(sources: readonly string[]): Test {
+  let tests: Test[] | undefined;
+  return memoized((text) => (tests ??= sources.map(keyPattern)).some((test) => test(text)));
+}
+
+export function exactKeyPattern(key: string): string {
+  return `^${key.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`;
+}

@@ -1,0 +1,25 @@
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { tool } from "./tools";
+
+const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+
+function writeScript(file: string, command: string): void {
+  fs.writeFileSync(file, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+}
+
+/** Puts a working `pulumi` into `bin`, with launchers for Node programs if the CLI has none of its own. */
+export function installPulumi(bin: string): void {
+  const real = fs.realpathSync(tool("pulumi"));
+  const target = path.join(bin, "pulumi");
+  if (fs.existsSync(path.join(path.dirname(real), "pulumi-language-nodejs"))) {
+    writeScript(target, quote(real));
+    return;
+  }
+  // A copy, since Pulumi looks for plugins beside its real path and warns about those it finds on PATH.
+  fs.copyFileSync(real, target, fs.constants.COPYFILE_FICLONE);
+  const node = quote(process.execPath);
+  writeScript(path.join(bin, "pulumi-language-nodejs"), `${node} ${quote(path.join(__dirname, "language-host.js"))}`);
+  const start = `require(require.resolve("@pulumi/pulumi/cmd/dynamic-provider", { paths: [process.cwd()] }))`;
+  writeScript(path.join(bin, "pulumi-resource-pulumi-nodejs"), `${node} -e ${quote(start)} -- provider`);
+}

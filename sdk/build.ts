@@ -1,0 +1,90 @@
+// From a resource's args to the program that the provider gets.
+import { looksNamespaced } from "../provider/kinds/kinds";
+import { UserError } from "../provider/model/errors";
+import { UNKNOWN } from "../provider/model/json";
+import { refOf } from "../provider/model/object";
+import { emptyPlan } from "../provider/model/plan";
+import type { ObjectPlan } from "../provider/model/plan";
+import type { Program } from "../provider/model/program";
+import { UNKNOWN_TEXT } from "../provider/plan/redact";
+import type { Rule, Settings } from "../provider/settings/types";
+import { Resolver } from "./resolver";
+import { Destination, ownSettings } from "./settings";
+import type { Source } from "./sources/document";
+import { resolveHashes } from "./sources/hash";
+
+/** What tells one class of resource from another. */
+export interface Definition {
+  readonly args: object;
+  /** The names of the args that are not settings. */
+  readonly sourceArgs: readonly string[];
+  readonly single: boolean;
+  load(resolver: Resolver, destination: Destination): Promise<Source[]>;
+}
+
+export interface Surroundings extends Pick<Program, "urn" | "stackName" | "protect"> {
+  readonly preview: boolean;
+  readonly stackSettings: Settings;
+  /** From the resource's options. */
+  readonly rules: Rule[];
+}
+
+export interface Built {
+  readonly program: Program;
+  readonly sources: Source[];
+  readonly destination: Destination;
+}
+
+function standIn({ manifest, origin, plainName }: Source): ObjectPlan {
+  const show = <T>(part: T) => (part === UNKNOWN ? UNKNOWN_TEXT : part);
+  const { apiVersion, kind, namespace, name } = refOf(manifest);
+  const ref = { apiVersion: show(apiVersion), kind: show(kind), namespace: show(namespace), name: show(name) };
+  const named = plainName && plainName !== UNKNOWN ? { ...ref, name: `${plainName}-${UNKNOWN_TEXT}` } : ref;
+  return {
+    ...emptyPlan(named, kind === UNKNOWN ? "update" : "create"),
+    rollout: kind === UNKNOWN ? "unknown" : false,
+    unverified: `${origin} is not known yet; neither is what up will prune`,
+  };
+}
+
+export async function build(
+  definition: Definition,
+  surroundings: Surroundings,
+  resolver = new Resolver(),
+): Promise<Built> {
+  const { urn, stackName, protect, preview, rules, stackSettings } = surroundings;
+  const own = await ownSettings(definition.args, definition.sourceArgs, resolver);
+  const destination = new Destination(stackSettings, own);
+  const loaded = await definition.load(resolver, destination);
+  const sources = resolveHashes(
+    loaded,
+    loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "",
+  );
+  if (resolver.sawUnknown && !preview) {
+    throw new UserError(
+      "Some of its inputs are not known, since they come from resources that this up leaves out. Include those too.",
+    );
+  }
+
+  const isUnknown = ({ manifest }: Source) => {
+    const { namespace, ...rest } = refOf(manifest);
+    const effective = looksNamespaced(manifest) && (namespace || destination.settings.namespace);
+    return [...Object.values(rest), effective].includes(UNKNOWN);
+  };
+  const unknown = sources.filter(isUnknown).map(standIn);
+  const withoutKubeconfig = ({ kubeconfig, ...rest }: Settings) => rest;
+  const program: Program = {
+    urn,
+    stackName,
+    protect,
+    single: definition.single,
+    pruned: !definition.single || sources.some(({ hashed }) => hashed),
+    objects: sources.filter((source) => !isUnknown(source)).map(({ plainName, ...desired }) => desired),
+    unknown: unknown.length > 0 ? unknown : undefined,
+    stackSettings: withoutKubeconfig(stackSettings),
+    ownSettings: { ...withoutKubeconfig(own), rules: [...(own.rules ?? []), ...rules] },
+    kubeconfig: destination.settings.kubeconfig,
+    ownKubeconfig: own.kubeconfig !== undefined,
+  };
+  return { program, sources, destination };
+}

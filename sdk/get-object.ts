@@ -1,0 +1,72 @@
+import * as pulumi from "@pulumi/pulumi";
+import { about } from "../provider/apply/remove";
+import { COPY_ANNOTATIONS, isSecretKind } from "../provider/kinds/kinds";
+import { UserError } from "../provider/model/errors";
+import { describeRef } from "../provider/model/object";
+import type { Ref } from "../provider/model/object";
+import { withoutIgnored } from "../provider/plan/filter";
+import { withoutCopies } from "../provider/plan/normalize";
+import { SECRET } from "../provider/plan/redact";
+import { RuleSet } from "../provider/rules/rules";
+import type { LiveObject, SettingsArgs } from "./args";
+import { Resolver } from "./resolver";
+import { Destination, ownSettings, stackSettings, toRunError } from "./settings";
+
+export interface GetObjectArgs extends SettingsArgs {
+  readonly apiVersion: pulumi.Input<string>;
+  readonly kind: pulumi.Input<string>;
+  readonly name: pulumi.Input<string>;
+  /**
+   * Leave out the annotations, labels and fields that rules ignore.
+   * @default false
+   */
+  readonly applyRules?: pulumi.Input<boolean>;
+}
+
+export interface GetObjectOptions {
+  /** Read only after these are applied. */
+  readonly dependsOn?: pulumi.Resource | ReadonlyArray<pulumi.Resource>;
+}
+
+async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resolver): Promise<unknown> {
+  const destination = new Destination(
+    stackSettings(),
+    await ownSettings(args, ["apiVersion", "kind", "name", "applyRules"], resolver),
+  );
+  const { apiVersion, kind, name, applyRules } = args;
+  const after = [opts.dependsOn ?? []].flat().map(({ urn }) => urn);
+  const { value } = await resolver.resolve({ apiVersion, kind, name, applyRules, after }, "getObject");
+  const wanted = value as unknown as Ref & { applyRules?: boolean };
+  if (resolver.sawUnknown) return pulumi.unknown;
+  const absent = (["apiVersion", "kind", "name"] as const).find(
+    (key) => typeof wanted[key] !== "string" || !wanted[key],
+  );
+  if (absent) throw new UserError(`getObject needs ${absent}. Add it.`);
+
+  const cluster = destination.cluster()!;
+  const resource = await cluster.discovery.findAnyVersion(wanted);
+  const ref = { ...wanted, namespace: resource?.namespaced === false ? undefined : destination.namespace() };
+  const found = await cluster.get(ref).catch((error: unknown) => Promise.reject(about(ref, error)));
+  // What it depends on may be about to create it.
+  if (!found && pulumi.runtime.isDryRun() && resolver.dependencies.length > 0) return pulumi.unknown;
+  if (!found)
+    throw new UserError(
+      `getObject: ${describeRef(ref)} does not exist. Check the name, or pass the resource that creates it as dependsOn.`,
+    );
+
+  const shown = wanted.applyRules ? withoutIgnored(found, new RuleSet(destination.settings).for(ref)) : found;
+  const object = withoutCopies(shown);
+  for (const key of COPY_ANNOTATIONS)
+    if (shown.metadata.annotations?.[key] !== undefined) object.metadata.annotations![key] = SECRET;
+  return isSecretKind(object) ? pulumi.secret(object) : object;
+}
+
+/** Reads a live object, at every preview and up. A Secret comes back secret. */
+export function getObject(args: GetObjectArgs, opts: GetObjectOptions = {}): pulumi.Output<LiveObject> {
+  const resolver = new Resolver();
+  const result = read(args, opts, resolver).then(
+    (object) => pulumi.unsecret(pulumi.all(resolver.dependencies)).apply(() => object),
+    (error: unknown) => Promise.reject(toRunError(error) as Error),
+  );
+  return pulumi.output(result) as pulumi.Output<LiveObject>;
+}

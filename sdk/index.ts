@@ -1,0 +1,16 @@
+export { getObject } from "./get-object";
+export { KubeObject } from "./kube-object";
+export { Manifests } from "./manifests";
+export { token } from "./sources/tokens";
+
+export type { Rule, RuleMatch, Settings } from "../provider/settings/types";
+export type {
+  HelmArgs,
+  KubeObjectArgs,
+  LiveObject,
+  Manifest,
+  ManifestsArgs,
+  ObjectIdentity,
+  SettingsArgs,
+} from "./args";
+export type { GetObjectArgs, GetObjectOptions } from "./get-object";

@@ -1,0 +1,30 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { Fields, KubeObjectArgs, LiveObject, ObjectMetadata } from "./args";
+import { Single } from "./single";
+import { oneManifest } from "./sources/gather";
+
+/** One Kubernetes object of any kind. For many, `Manifests` is faster. */
+export class KubeObject extends Single {
+  /** Its final name, with any content hash. Known in a preview. */
+  readonly name: pulumi.Output<string>;
+  /** Undefined for a cluster-scoped object. Known in a preview. */
+  readonly namespace: pulumi.Output<string>;
+  readonly uid: pulumi.Output<string>;
+  /** The object as of the last up or refresh, with what the server set. Secret if any of it is. */
+  readonly object: pulumi.Output<LiveObject>;
+  readonly metadata: pulumi.Output<ObjectMetadata>;
+  /** For example `service.spec.clusterIP`. */
+  readonly spec: pulumi.Output<Fields>;
+  readonly status: pulumi.Output<Fields>;
+
+  constructor(name: string, args: KubeObjectArgs, opts?: pulumi.CustomResourceOptions) {
+    super(name, { type: "KubeObject", ignorePrefix: "manifest", ...oneManifest(args) }, opts);
+    this.name = this.identity("name");
+    this.namespace = this.identity("namespace");
+    this.uid = this.identity("uid");
+    this.object = this.liveField();
+    this.metadata = this.liveField("metadata");
+    this.spec = this.liveField("spec");
+    this.status = this.liveField("status");
+  }
+}

@@ -1,0 +1,59 @@
+import * as pulumi from "@pulumi/pulumi";
+import { looksNamespaced } from "../provider/kinds/kinds";
+import { isContainer, UNKNOWN } from "../provider/model/json";
+import type { Json } from "../provider/model/json";
+import { hasSecrets } from "../provider/model/program";
+import { ObjectSet } from "./object-set";
+import type { Result } from "./object-set";
+import { secretsUnder } from "./sources/document";
+
+/** Declared data as a preview's output: what it leaves unsaid is unknown, not absent, since the server may set it. */
+function partlyKnown(value: Json | undefined): unknown {
+  if (value === UNKNOWN || value === undefined) return pulumi.unknown;
+  if (!isContainer(value)) return value;
+  if (Array.isArray(value)) return value.map(partlyKnown);
+  const known = Object.fromEntries(Object.entries(value).map(([key, item]) => [key, partlyKnown(item)]));
+  return new Proxy(known, {
+    get: (target, key) =>
+      (typeof key === "symbol" || key in target || /^(then$|toJSON$|__)/.test(key)
+        ? Reflect.get(target, key)
+        : pulumi.unknown) as unknown,
+  });
+}
+
+function namespaceOf({ sources: [source], destination }: Result): string | undefined {
+  return looksNamespaced(source!.manifest) ? source!.manifest.metadata.namespace || destination.namespace() : undefined;
+}
+
+/** The outputs of a resource that is one object. */
+export abstract class Single extends ObjectSet {
+  /** @internal Known in a preview wherever the program settles it, so that dependants show no false update. */
+  protected identity(part: "name" | "namespace" | "uid"): pulumi.Output<string> {
+    return this.derive((result) => {
+      const record = result.state?.records.find(({ dropped }) => !dropped);
+      if (record) return { ...record.ref, uid: record.uid }[part];
+      const value = { name: result.sources[0]!.manifest.metadata.name, namespace: namespaceOf(result), uid: UNKNOWN }[
+        part
+      ];
+      return value === UNKNOWN ? pulumi.unknown : value;
+    });
+  }
+
+  /** @internal A top-level field of the live object, or all of it. */
+  protected liveField<T>(key?: string): pulumi.Output<T> {
+    return this.derive((result) => {
+      const source = result.sources[0]!;
+      const live = result.state?.live;
+      const metadata = { ...source.manifest.metadata, namespace: namespaceOf(result) ?? null };
+      const declared = { ...source.manifest, metadata } as Record<string, Json>;
+      const value = live ? (key ? live[key] : live) : key && declared[key];
+      // The unknown key keeps `apply` from running on half an object.
+      const shown = live
+        ? value
+        : partlyKnown(isContainer(value) && !Array.isArray(value) ? { ...value, "": UNKNOWN } : value);
+      const data = source.sensitive && !["metadata", "type", "kind", "apiVersion"].includes(key ?? "");
+      const secret = key ? data || secretsUnder(source.secrets ?? [], key).length > 0 : hasSecrets(source);
+      return secret ? pulumi.secret(shown) : shown;
+    });
+  }
+}

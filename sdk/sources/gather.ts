@@ -1,0 +1,89 @@
+// Which sources each class of resource reads.
+import { UserError } from "../../provider/model/errors";
+import { UNKNOWN } from "../../provider/model/json";
+import type { Json, Pointer } from "../../provider/model/json";
+import type { KubeObjectArgs, ManifestsArgs } from "../args";
+import type { Definition } from "../build";
+import { readConstructs } from "./cdk8s";
+import { requireSome, secretsUnder, toSources, unknownSource } from "./document";
+import type { Source } from "./document";
+import { readFiles } from "./files";
+import { readChart } from "./helm";
+import { readKustomization } from "./kustomize";
+import { parseManifests } from "./yaml";
+
+export function oneManifest(args: KubeObjectArgs): Definition {
+  return {
+    args: args ?? {},
+    sourceArgs: ["manifest"],
+    single: true,
+    async load(resolver) {
+      const { value, secrets } = await resolver.resolve(args?.manifest, "manifest");
+      const sources = toSources(value, "manifest", secrets);
+      if (sources.length !== 1) throw new UserError("manifest is a List. Give it to Manifests, as one of its objects.");
+      return sources;
+    },
+  };
+}
+
+const SOURCES = ["objects", "yaml", "files", "cdk8s", "kustomize", "helm"] as const;
+
+interface Entry {
+  readonly value: Json;
+  readonly origin: string;
+  readonly secrets: Pointer[];
+}
+
+function textOf({ value, origin }: Entry): string {
+  if (typeof value !== "string") throw new UserError(`${origin} must be a string.`);
+  return value;
+}
+
+export function manySources(name: string, args: ManifestsArgs, warn: (message: string) => void): Definition {
+  return {
+    args: args ?? {},
+    sourceArgs: SOURCES,
+    single: false,
+    async load(resolver, destination) {
+      if (SOURCES.every((source) => args?.[source] === undefined)) {
+        throw new UserError(`It has no source. Give it some of: ${SOURCES.join(", ")}.`);
+      }
+      const all = async (
+        source: (typeof SOURCES)[number],
+        read: (entries: Entry[]) => Source[] | Promise<Source[]>,
+      ) => {
+        if (args[source] === undefined) return [];
+        const { value = null, secrets } = await resolver.resolve(args[source], source);
+        const entries = Array.isArray(value)
+          ? value.map((item, index) => ({
+              value: item,
+              origin: `${source}[${index}]`,
+              secrets: secretsUnder(secrets, index),
+            }))
+          : [{ value, origin: source, secrets }];
+        const unknown = entries.filter((entry) => entry.value === UNKNOWN).map(({ origin }) => unknownSource(origin));
+        if (unknown.length > 0 && source === "files") return unknown;
+        const found = [...(await read(entries.filter((entry) => entry.value !== UNKNOWN))), ...unknown];
+        return source === "objects" ? found : requireSome(found, `\`${source}\``);
+      };
+      const each = (source: (typeof SOURCES)[number], read: (entry: Entry) => Source[] | Promise<Source[]>) =>
+        all(source, async (entries) => (await Promise.all(entries.map(async (entry) => read(entry)))).flat());
+
+      const lists = await Promise.all([
+        each("objects", ({ value, origin, secrets }) => toSources(value, origin, secrets)),
+        each("yaml", (entry) => parseManifests(textOf(entry), entry.origin, entry.secrets.length > 0)),
+        all("files", (entries) => readFiles(entries.map(textOf), warn)),
+        args.cdk8s === undefined ? [] : readConstructs(args.cdk8s, resolver),
+        each("kustomize", (entry) => readKustomization(textOf(entry))),
+        each("helm", ({ value, secrets }) =>
+          readChart(value, secrets, {
+            releaseName: name,
+            namespace: destination.namespace(),
+            cluster: destination.cluster(),
+          }),
+        ),
+      ]);
+      return lists.flat();
+    },
+  };
+}
