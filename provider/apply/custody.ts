@@ -10,10 +10,10 @@ import type { Scope, Target } from "./scope";
 /** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
 export function stillOurs(live: KubeDocument, record: ObjectRecord, marks: Marks): boolean {
   const { owner, stack } = marksOf(live);
-  if (live.metadata.uid === record.uid)
-    return (owner ?? marks.owner) === marks.owner && (stack !== undefined || owner === undefined);
+  // Unmarked and dropped, it has been let go.
+  if (stack === undefined) return owner === undefined && live.metadata.uid === record.uid && !record.dropped;
   // A replacement that was cut short leaves a new uid which the state does not know.
-  return owner === marks.owner && writtenByUs(live);
+  return owner === marks.owner && (live.metadata.uid === record.uid || writtenByUs(live));
 }
 
 export type Custody =
@@ -40,7 +40,9 @@ export async function custodyOf(scope: Scope, { ref, key, record }: Target, live
   const sameStack = found.stack !== undefined && [marks.stack, scope.formerStack].includes(found.stack);
   if (
     record &&
-    (found.owner === marks.owner ? sameStack : found.stack === undefined && live.metadata.uid === record.uid)
+    (found.owner === marks.owner
+      ? sameStack
+      : found.stack === undefined && live.metadata.uid === record.uid && !record.dropped)
   ) {
     return { kind: "ours" };
   }

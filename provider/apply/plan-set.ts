@@ -4,8 +4,7 @@ import { isApiError } from "../cluster/errors";
 import type { Reading } from "../cluster/reader";
 import { isCrd } from "../kinds/kinds";
 import { allOrRefuse, UserError } from "../model/errors";
-import { equal, UNKNOWN } from "../model/json";
-import type { Json } from "../model/json";
+import { UNKNOWN } from "../model/json";
 import { stackId } from "../model/marks";
 import { keyOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
@@ -20,7 +19,7 @@ import type { Effective } from "../settings/combine";
 import { planFromState, planObject } from "./plan-object";
 import { findDrops } from "./prune";
 import type { Drop } from "./prune";
-import { recordOptions } from "./record";
+import { optionsChanged } from "./record";
 import type { Link, Run } from "./run";
 import type { Scope, Step, Target } from "./scope";
 import { definedKind, resolveTargets } from "./targets";
@@ -109,12 +108,10 @@ function changesState(scope: Scope, { target, plan, write, draft, live }: Step):
   const { record } = target;
   if (plan.held) return record?.dropped === true;
   if (!record || write || plan.action !== "none" || draft?.edited || record.dropped) return true;
-  const { retain, hashed, applied } = record;
-  const options = { retain, hashed, secrets: applied.secrets, sensitive: applied.sensitive };
   return (
     record.pending === true ||
     (live?.metadata.uid ?? record.uid) !== record.uid ||
-    !equal(options as Json, recordOptions(scope, target, applied.declared) as Json)
+    optionsChanged(scope, target, record)
   );
 }
 

@@ -8,8 +8,11 @@ import { hasSecrets } from "./program";
 
 export const STATE_VERSION = 1;
 
-/** Where a secret is. A list step picks the item of that name, or else every item but those known to be public. */
-export type SecretPath = (string | { readonly name?: string; readonly except?: Json[] })[];
+/**
+ * Where a secret is. A list step picks the item of that name, or else every item but those known to be
+ * public (`except`); `among` are those known to be secret.
+ */
+export type SecretPath = (string | { readonly name?: string; readonly except?: Json[]; readonly among?: Json[] })[];
 
 /** What was last applied to an object. */
 export interface Applied {

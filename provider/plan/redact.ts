@@ -22,9 +22,33 @@ export function secretPaths(manifest: Json, pointers: readonly Pointer[]): Secre
       const list = valueAt(manifest, parent) as Json[];
       const name = field(list[key], "name");
       if (typeof name === "string" && name !== UNKNOWN && !isMarked(...parent, key, "name")) return { name };
-      return { except: list.filter((item, index) => !isContainer(item) && !isMarked(...parent, index)) };
+      const scalars = (secret: boolean) =>
+        list.filter((item, index) => !isContainer(item) && isMarked(...parent, index) === secret);
+      return { except: scalars(false), among: scalars(true) };
     }),
   );
+}
+
+/** A path without the values in it, which is the same in every version of an object. */
+export const shapeOfPath = (path: SecretPath) => JSON.stringify(path, ["name"]);
+
+/** One path for each shape. An item is public if some version shows it and none has it as a secret. */
+export function pooled(paths: readonly SecretPath[]): SecretPath[] {
+  const shapes = new Map<string, SecretPath>();
+  for (const path of paths) {
+    const earlier = shapes.get(shapeOfPath(path));
+    const joined = path.map((step, i) => {
+      const other = earlier?.[i];
+      if (typeof step === "string" || typeof other !== "object" || !step.except) return step;
+      const among = [...new Set([...(step.among ?? []), ...(other.among ?? [])])];
+      return {
+        among,
+        except: [...new Set([...step.except, ...(other.except ?? [])])].filter((item) => !among.includes(item)),
+      };
+    });
+    shapes.set(shapeOfPath(path), joined);
+  }
+  return [...shapes.values()];
 }
 
 function matches(wanted: SecretPath[number], step: Step): boolean {
@@ -70,7 +94,7 @@ export class Redactor {
     paths: readonly SecretPath[],
     private readonly versions: readonly (Json | undefined)[],
   ) {
-    this.paths = isSecretKind(type) ? [...paths, ["data"], ["stringData"]] : [...paths];
+    this.paths = [...pooled(paths), ...(isSecretKind(type) ? [["data"], ["stringData"]] : [])];
   }
 
   value(path: Path, value: Json | undefined): Json | undefined {

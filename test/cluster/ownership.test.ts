@@ -1,0 +1,246 @@
+import { eventually, unique } from "../support/cluster";
+import { claim, configMap, envOf, job, namespace, service, web, widgets } from "../support/manifests";
+import { fail, isWrite, proxied } from "../support/proxy";
+import { deployed, TestStack } from "../support/stack";
+
+describe("identity", () => {
+  test("B13: an object that is not ours is refused in the preview, naming its owner", async () => {
+    const { space, stack } = await deployed([]);
+    await space.create(configMap("c", undefined, { annotations: { "meta.helm.sh/release-name": "shop" } }), "helm");
+    await expect(stack.declare(configMap("c")).preview()).rejects.toThrow(
+      /already exists, written by Helm \(shop\).*adopt: true/,
+    );
+  });
+
+  test("B13: another stack's object is refused even with adopt, until that stack lets go", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    const other = new TestStack({ namespace: space.name, adopt: true }).declare(configMap("c"));
+    await expect(other.preview()).rejects.toThrow(`belongs to the stack ${stack.name}`);
+    stack.config.rules = [{ retain: true }];
+    await stack.declare().converge();
+    expect(await other.converge()).toMatchObject([{ action: "adopt" }]);
+    await stack.destroy();
+    expect(await space.get(configMap("c"))).toBeDefined();
+  });
+
+  test("B13: an object declared twice is refused, however it is spelt", async () => {
+    const { space, stack } = await deployed([]);
+    await expect(
+      stack.declare(configMap("c"), configMap("c", {}, { namespace: space.name })).preview(),
+    ).rejects.toThrow("declared twice, at objects[0] and objects[1]");
+    await expect(
+      stack.declare(namespace("n"), { ...namespace("n"), metadata: { name: "n", namespace: "x" } }).preview(),
+    ).rejects.toThrow("declared twice");
+    stack.program = { a: { manifest: configMap("c") }, b: { objects: [configMap("c")] } };
+    await expect(stack.preview()).rejects.toThrow('by the resources "a" and "b"');
+  });
+
+  test("spelling out the namespace or changing the API version keeps the object", async () => {
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "none" };
+    const autoscaler = (version, metadata = {}) => ({
+      apiVersion: `autoscaling/${version}`,
+      kind: "HorizontalPodAutoscaler",
+      metadata: { name: "h", ...metadata },
+      spec: { scaleTargetRef, maxReplicas: 3 },
+    });
+    const { space, stack } = await deployed([autoscaler("v1")]);
+    const { uid } = (await space.get(autoscaler("v1"))).metadata;
+    expect(await stack.declare(autoscaler("v2", { namespace: space.name })).converge()).toEqual([]);
+    expect((await space.get(autoscaler("v2"))).metadata.uid).toBe(uid);
+  });
+
+  test("a moved object loses what its new resource does not declare, and keeps ignored values", async () => {
+    const rules = [{ fields: ["spec.replicas"] }];
+    const { space, stack } = await deployed(
+      [web({ replicas: 1, env: envOf("A=1"), container: { livenessProbe: { tcpSocket: { port: 80 } } } })],
+      { rules },
+    );
+    await space.kubectl("scale deployment/web --replicas=3");
+    stack.program = { renamed: { manifest: web({ replicas: 1 }) } };
+    await stack.converge();
+    const { env, livenessProbe } = await space.container();
+    expect([env, livenessProbe, (await space.get()).spec.replicas]).toEqual([undefined, undefined, 3]);
+  });
+
+  test("a renamed stack keeps its objects", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    Object.assign(stack, { name: "organization/test/renamed" });
+    expect(await stack.converge()).toEqual([]);
+    expect((await space.get(configMap("c"))).metadata.annotations["kubesteady/stack-name"]).toBe(
+      "organization/test/renamed",
+    );
+  });
+
+  test("a KubeObject with a new name is created before the old one is deleted", async () => {
+    const { space, stack } = await deployed([]);
+    stack.program = { one: { manifest: configMap("old") } };
+    await stack.up();
+    stack.program.one.manifest = configMap("new");
+    expect((await stack.converge()).map(({ name, action }) => `${action} ${name}`)).toEqual([
+      "delete old",
+      "create new",
+    ]);
+    expect(await space.get(configMap("old"))).toBeUndefined();
+  });
+
+  test("deletes carry the uid, and spare an object that someone has made anew", async () => {
+    const proxy = await proxied();
+    const { space, stack } = await deployed([configMap("ours"), configMap("pruned"), configMap("destroyed")], {
+      kubeconfig: proxy.kubeconfig,
+    });
+    const { uid } = (await space.get(configMap("ours"))).metadata;
+    for (const name of ["pruned", "destroyed"])
+      await space.delete(configMap(name)).then(() => space.create(configMap(name)));
+    await expect(stack.preview()).rejects.toThrow("already exists");
+    await stack.destroy();
+    expect(
+      proxy.requests.filter(({ method }) => method === "DELETE").map(({ body }) => JSON.parse(body).preconditions),
+    ).toEqual([{ uid }]);
+    expect(await space.get(configMap("destroyed"))).toBeDefined();
+  });
+
+  test("the Endpoints that inherit a Service's labels are not taken for ours", async () => {
+    const { space, stack } = await deployed([service()]);
+    const endpoints = { apiVersion: "v1", kind: "Endpoints", metadata: { name: "web" } };
+    await eventually(async () =>
+      expect((await space.get(endpoints)).metadata.labels).toHaveProperty(["kubesteady/stack"]),
+    );
+    await expect(stack.declare(service(), endpoints).preview()).rejects.toThrow("already exists");
+  });
+
+  test("C9: a deleted object is planned as a create, and is drift", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    await space.delete(configMap("c"));
+    expect(await stack.drift()).toMatchObject([{ missing: true }]);
+    expect(await stack.converge()).toMatchObject([{ action: "create", missing: true }]);
+  });
+});
+
+describe("order and readiness", () => {
+  test("B14: a custom resource, its definition and its namespace, in that order", async () => {
+    const name = unique();
+    const { crd, widget } = widgets(name);
+    const hook = {
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: "MutatingWebhookConfiguration",
+      metadata: { name },
+    };
+    const proxy = await proxied();
+    const { stack } = await deployed([], { kubeconfig: proxy.kubeconfig, wait: true });
+    expect(await stack.declare(hook, widget({}, { namespace: name }), crd, namespace(name)).converge()).toHaveLength(4);
+    await stack.destroy();
+    const order = (method) =>
+      proxy.requests
+        .filter((request) => isWrite(request) && request.method === method)
+        .map(({ url }) => url.split("?")[0].split("/").at(-2));
+    expect(order("PATCH").slice(2)).toEqual(["widgets", "mutatingwebhookconfigurations"]);
+    expect(order("DELETE").slice(0, 2)).toEqual(["mutatingwebhookconfigurations", "widgets"]);
+  });
+
+  test("a definition and a resource that uses its new field change in one up", async () => {
+    const name = unique();
+    const version = (...fields) =>
+      widgets(name, {
+        spec: { type: "object", properties: Object.fromEntries(fields.map((key) => [key, { type: "string" }])) },
+      });
+    const { space, stack } = await deployed([version("a").crd, version("a").widget({ a: "1" })]);
+    const { crd, widget } = version("a", "b");
+    await stack.declare(crd, widget({ a: "1", b: "2" })).converge();
+    expect((await space.get(widget({}))).spec).toEqual({ a: "1", b: "2" });
+  });
+
+  test("up waits for workloads, and not for a claim that waits for its first consumer", async () => {
+    const pod = {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "p" },
+      spec: { containers: [{ name: "app", image: "nginx:1" }] },
+    };
+    const { space, stack } = await deployed(
+      [web({ replicas: 2 }), web({ kind: "DaemonSet" }), web({ kind: "StatefulSet" }), job(), claim()],
+      { wait: true },
+    );
+    expect((await space.get()).status.availableReplicas).toBe(2);
+    expect((await space.get(web({ kind: "StatefulSet" }))).status.availableReplicas).toBe(1);
+    expect((await space.get(job())).status.succeeded).toBe(1);
+    stack.program.pod = { manifest: pod };
+    await stack.converge();
+    expect((await space.get(pod)).status.phase).toBe("Running");
+    stack.program.pod.manifest = { ...pod, spec: { containers: [{ name: "app", image: "nginx:2" }] } };
+    expect(await stack.converge()).toMatchObject([{ action: "update", rollout: true }]);
+  });
+
+  test("a timeout names the object and the pod's reason, prunes nothing, and the next up waits again", async () => {
+    const { space, stack } = await deployed([configMap("old")], { wait: true, timeout: 12 });
+    await expect(stack.declare(web({ image: "broken" })).up()).rejects.toThrow(
+      /^Deployment .*\/web: not ready after 12 s: .*ImagePullBackOff/,
+    );
+    expect(stack.said).toEqual([expect.stringMatching(/^Waiting for Deployment .*0 of 1 pods are available/)]);
+    expect(await space.get(configMap("old"))).toBeDefined();
+    stack.config.timeout = 1;
+    await expect(stack.up()).rejects.toThrow("not ready");
+    await stack.refresh();
+    stack.state.get("app").failed = false;
+    await expect(stack.up()).rejects.toThrow("not ready");
+    stack.config.rules = [{ match: { name: "web" }, wait: false }];
+    await stack.converge();
+    expect(await space.get(configMap("old"))).toBeUndefined();
+  });
+
+  test("a failed Job fails the up at once, with its exit code", async () => {
+    const { stack } = await deployed([], { wait: true });
+    await expect(stack.declare(job({ image: "crash", spec: { backoffLimit: 0 } })).up()).rejects.toThrow(
+      /Job .*task: failed: BackoffLimitExceeded.*exit code 1/,
+    );
+  });
+
+  test("up waits for a load balancer's address and for a custom resource's Ready condition", async () => {
+    const { crd, widget } = widgets(unique(), { status: true });
+    const balancer = service({ type: "LoadBalancer" });
+    const { space, stack } = await deployed([crd, widget({ size: 1 })]);
+    const report = (status, observedGeneration) =>
+      space.patch(
+        { status: { conditions: [{ type: "Ready", status, reason: "Busy", observedGeneration }] } },
+        "operator",
+        widget({}),
+        "/status",
+      );
+    await report("True", 1);
+    Object.assign(stack.config, { wait: true, timeout: 1 });
+    await expect(stack.declare(crd, widget({ size: 2 }), balancer).up()).rejects.toThrow(
+      /has not seen the change[^]*has no address/,
+    );
+    await space.patch(
+      { status: { loadBalancer: { ingress: [{ hostname: "lb.example.com" }] } } },
+      "cloud",
+      balancer,
+      "/status",
+    );
+    await report("False", 2);
+    await expect(stack.up()).rejects.toThrow("Ready is False (Busy)");
+    await report("True", 2);
+    await stack.converge();
+  });
+
+  test("deletion waits, names the finalizer that holds it, and is planned again", async () => {
+    const { space, stack } = await deployed([configMap("c")], { wait: true, timeout: 1 });
+    await space.patch({ metadata: { finalizers: ["example.com/slow"] } }, "controller", configMap("c"));
+    await expect(stack.declare().up()).rejects.toThrow(
+      /ConfigMap .*\/c: not gone after 1 s: it is held by the finalizer example.com\/slow/,
+    );
+    expect(await stack.preview()).toMatchObject([{ action: "delete" }]);
+    await expect(stack.destroy()).rejects.toThrow("example.com/slow");
+    await space.patch([{ op: "remove", path: "/metadata/finalizers" }], "controller", configMap("c"));
+    await stack.destroy();
+  });
+
+  test("what a failed first up left behind is pruned by the next", async () => {
+    const proxy = await proxied();
+    const { space, stack } = await deployed([], { kubeconfig: proxy.kubeconfig });
+    proxy.intercept = (request, response) =>
+      isWrite(request) && request.url.includes("/bad") && fail(response, 403, "Forbidden", "denied by policy");
+    await expect(stack.declare(configMap("good"), configMap("bad")).up()).rejects.toThrow("denied by policy");
+    expect(await stack.declare().converge()).toMatchObject([{ name: "good", action: "delete" }]);
+    expect(await space.get(configMap("good"))).toBeUndefined();
+  });
+});
