@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import type { ChildProcess } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -47,8 +47,7 @@ export class ControlPlane {
       "secure-port": api.split(":")[1]!,
       "cert-dir": this.folder,
       "token-auth-file": this.write("tokens.csv", `${this.token},admin,admin,system:masters\n`),
-      // Anything signed by the serving certificate's key is a client certificate, which tests make use of.
-      "client-ca-file": this.file("apiserver.crt"),
+      "client-ca-file": this.clientAuthority(),
       "authorization-mode": "RBAC",
       "service-account-key-file": key,
       "service-account-signing-key-file": key,
@@ -81,6 +80,26 @@ export class ControlPlane {
     // Nothing here is worth a graceful stop, which takes the API server up to a minute.
     for (const child of running) child.kill("SIGKILL");
     await Promise.all(running.map((child) => once(child, "exit")));
+  }
+
+  /** Lets tests sign client certificates. */
+  private clientAuthority(): string {
+    const [cert, key] = [this.file("client-ca.crt"), this.file("client-ca.key")];
+    const args = [
+      "req",
+      "-x509",
+      "-newkey",
+      "rsa:2048",
+      "-nodes",
+      "-subj",
+      "/CN=sandbox",
+      "-keyout",
+      key,
+      "-out",
+      cert,
+    ];
+    execFileSync(tool("openssl"), args, { stdio: "ignore" });
+    return cert;
   }
 
   private writeKubeconfig(address: string): string {

@@ -22,7 +22,7 @@ export class Project {
   /** A new project under `parent` that uses this checkout's build and packages. */
   static create(parent: string, env: NodeJS.ProcessEnv, files: Record<string, string> = {}): Project {
     const project = new Project(fs.mkdtempSync(path.join(parent, "project-")), env);
-    project.write(files);
+    project.write({ "package.json": "{}", ...files });
     const modules = path.join(project.folder, "node_modules");
     fs.mkdirSync(modules);
     fs.symlinkSync(ROOT, path.join(modules, "kubesteady"));

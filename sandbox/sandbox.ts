@@ -19,7 +19,7 @@ export interface Sandbox {
 
 /** Starts a control plane and a Pulumi backend that share nothing with the user's own. */
 export async function startSandbox(extraTools: Tool[] = []): Promise<Sandbox> {
-  const programs = (["etcd", "kube-apiserver", "pulumi", "kubectl", ...extraTools] as const).map(tool);
+  const programs = (["etcd", "kube-apiserver", "pulumi", "openssl", "kubectl", ...extraTools] as const).map(tool);
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "kubesteady-sandbox-"));
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(PULUMI_|HELM_|KUBE|(https?|all)_proxy)/i.test(name),

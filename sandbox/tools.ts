@@ -19,6 +19,7 @@ const PACKAGES = {
   kustomize: "kustomize=5.8.1",
   helm: "kubernetes-helm",
   actionlint: "actionlint",
+  openssl: "openssl",
   tofu: "opentofu",
 };
 export type Tool = keyof typeof PACKAGES;

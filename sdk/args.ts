@@ -62,6 +62,9 @@ export interface ObjectMetadata {
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 export type Fields = Record<string, any>;
 
+/** An Output whose fields can be picked at any depth, as in `web.spec.template.metadata.labels`. */
+export type OpenOutput<T> = pulumi.Output<T> & Fields;
+
 /** An object as the cluster holds it. */
 export interface LiveObject extends Fields {
   readonly apiVersion: string;

@@ -8,7 +8,7 @@ import { withoutIgnored } from "../provider/plan/filter";
 import { withoutCopies } from "../provider/plan/normalize";
 import { SECRET } from "../provider/plan/redact";
 import { RuleSet } from "../provider/rules/rules";
-import type { LiveObject, SettingsArgs } from "./args";
+import type { LiveObject, OpenOutput, SettingsArgs } from "./args";
 import { Resolver } from "./resolver";
 import { Destination, ownSettings, stackSettings, toRunError } from "./settings";
 
@@ -62,11 +62,11 @@ async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resol
 }
 
 /** Reads a live object, at every preview and up. A Secret comes back secret. */
-export function getObject(args: GetObjectArgs, opts: GetObjectOptions = {}): pulumi.Output<LiveObject> {
+export function getObject(args: GetObjectArgs, opts: GetObjectOptions = {}): OpenOutput<LiveObject> {
   const resolver = new Resolver();
   const result = read(args, opts, resolver).then(
     (object) => pulumi.unsecret(pulumi.all(resolver.dependencies)).apply(() => object),
     (error: unknown) => Promise.reject(toRunError(error) as Error),
   );
-  return pulumi.output(result) as pulumi.Output<LiveObject>;
+  return pulumi.output(result) as OpenOutput<LiveObject>;
 }

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Fields, KubeObjectArgs, LiveObject, ObjectMetadata } from "./args";
+import type { Fields, KubeObjectArgs, LiveObject, ObjectMetadata, OpenOutput } from "./args";
 import { Single } from "./single";
 import { oneManifest } from "./sources/gather";
 
@@ -11,11 +11,11 @@ export class KubeObject extends Single {
   readonly namespace: pulumi.Output<string>;
   readonly uid: pulumi.Output<string>;
   /** The object as of the last up or refresh, with what the server set. Secret if any of it is. */
-  readonly object: pulumi.Output<LiveObject>;
+  readonly object: OpenOutput<LiveObject>;
   readonly metadata: pulumi.Output<ObjectMetadata>;
   /** For example `service.spec.clusterIP`. */
-  readonly spec: pulumi.Output<Fields>;
-  readonly status: pulumi.Output<Fields>;
+  readonly spec: OpenOutput<Fields>;
+  readonly status: OpenOutput<Fields>;
 
   constructor(name: string, args: KubeObjectArgs, opts?: pulumi.CustomResourceOptions) {
     super(name, { type: "KubeObject", ignorePrefix: "manifest", ...oneManifest(args) }, opts);

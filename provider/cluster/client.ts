@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { checkServerIdentity } from "node:tls";
 import pLimit from "p-limit";
 import { UserError } from "../model/errors";
 import type { Json } from "../model/json";
@@ -138,6 +139,12 @@ export class Client {
         agent: this.agent,
         timeout: requestTimeout(),
         ca: this.ca,
+        // Through a proxy, Node would check the certificate of a server that has only an IP address against "localhost".
+        checkServerIdentity: (_host, certificate) =>
+          checkServerIdentity(
+            cluster["tls-server-name"] ?? new URL(cluster.server).hostname.replace(/^\[|\]$/g, ""),
+            certificate,
+          ),
         cert,
         key,
         rejectUnauthorized: !cluster["insecure-skip-tls-verify"],

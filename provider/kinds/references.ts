@@ -1,4 +1,4 @@
-import { field, isObject, walk } from "../model/json";
+import { field, isObject, objectsIn, walk } from "../model/json";
 import type { Json, JsonObject, Pointer } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import { CONTAINER_LISTS } from "./fields";
@@ -32,12 +32,8 @@ const IN_POD_SPECS: Places = {
   ],
 };
 
-const IN_ROLES: Places = { ConfigMap: ["rules resourceNames"], Secret: ["rules resourceNames"] };
-
 /** The places outside pod specs that kustomize rewrites. */
 const BY_KIND = new Map<string, Places>([
-  ["Role", IN_ROLES],
-  ["ClusterRole", IN_ROLES],
   ["ServiceAccount", { Secret: ["imagePullSecrets name"] }],
   ["Node", { ConfigMap: ["spec configSource configMap name"] }],
   ["PersistentVolume", { Secret: ["spec azureFile secretName"] }],
@@ -84,6 +80,13 @@ export function referencesIn(object: KubeDocument): Reference[] {
     }
   };
   collect(BY_KIND.get(object.kind) ?? {}, object, []);
+  // A role's names are those of the resources that the same rule grants.
+  for (const [index, rule] of (/^(Cluster)?Role$/.test(object.kind) ? objectsIn(object.rules) : []).entries()) {
+    const grants = (kind: string) =>
+      [rule.resources].flat().some((name) => name === "*" || name === `${kind.toLowerCase()}s`);
+    for (const kind of ["ConfigMap", "Secret"].filter(grants))
+      collect({ [kind]: ["resourceNames"] }, rule, ["rules", index]);
+  }
   walk(object, (value, pointer) => {
     if (isPodSpec(value)) collect(IN_POD_SPECS, value, [...pointer]);
   });

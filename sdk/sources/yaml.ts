@@ -95,6 +95,14 @@ function jsonStream(text: string): { value: unknown; line: number }[] | undefine
 }
 
 function* yamlStream(text: string, name: string, secret: boolean): Generator<{ value: unknown; line: number }> {
+  // YAML 1.1 counts these as line breaks and drops the spaces around them, and this parser does neither.
+  const odd = text.search(/\u0085|[\u2028\u2029][ \t]|[ \t][\u2028\u2029]/);
+  if (odd >= 0) {
+    const place = `${name}:${countLines(text.slice(0, odd)) + 1}`;
+    throw new UserError(
+      `${place}: a raw U+0085, U+2028 or U+2029 stands here. Write it as an escape such as \\u2028 in double quotes, or use JSON.`,
+    );
+  }
   let line = 1;
   for (const piece of text.split(/(?<=\n)(?=\uFEFF?---(?:\s|$))/)) {
     const preamble = /^(?:[ \t\r\uFEFF]*(?:---[ \t\r]*)?(?:#[^\n]*)?\n)*/.exec(piece.slice(0, 20_000))![0];

@@ -1,0 +1,48 @@
+// A project for each tool.
+import * as path from "node:path";
+import type { KubeDocument } from "../provider/model/object";
+import { Project } from "../sandbox/project";
+import type { Sandbox } from "../sandbox/sandbox";
+import { installPackage } from "../sandbox/tools";
+import { terraformConfig } from "./objects";
+
+const READ = `const objects = JSON.parse(require("fs").readFileSync("objects.json", "utf8"));`;
+const NOTHING = `const pulumi = require("@pulumi/pulumi");
+const provider = { diff: async () => ({ changes: false }), create: async (outs) => ({ id: "1", outs }) };`;
+
+export const PROGRAMS = {
+  set: `new (require("kubesteady").Manifests)("all", { objects, wait: false });`,
+  separate: `objects.forEach((manifest, i) => new (require("kubesteady").KubeObject)("o" + i, { manifest, wait: false }));`,
+  nothingSet: `${NOTHING} new pulumi.dynamic.Resource(provider, "all", { objects: objects.map((o) => JSON.stringify(o)) });`,
+  nothingSeparate: `${NOTHING} objects.forEach((o, i) => new pulumi.dynamic.Resource(provider, "o" + i, { object: JSON.stringify(o) }));`,
+};
+
+export async function pulumiProject(
+  { folder, env }: Sandbox,
+  program: string,
+  objects: KubeDocument[],
+): Promise<Project> {
+  const project = Project.create(folder, env, {
+    "index.js": `${READ}\n${program}`,
+    "objects.json": JSON.stringify(objects),
+  });
+  project.write({
+    "Pulumi.yaml": `name: ${path.basename(project.folder)}\nruntime: { name: nodejs, options: { typescript: false } }`,
+  });
+  await project.run("pulumi", "stack", "init", "bench");
+  return project;
+}
+
+export async function tofuProject({ folder, env }: Sandbox, count: number, namespace: string): Promise<Project> {
+  const project = Project.create(folder, env, { "main.tf.json": JSON.stringify(terraformConfig(count, namespace)) });
+  await project.run(
+    "tofu",
+    "init",
+    `-plugin-dir=${path.join(installPackage("terraform-provider-kubernetes=3.1.0"), "plugins")}`,
+  );
+  return project;
+}
+
+export function kubectlProject({ folder, env }: Sandbox, items: KubeDocument[]): Project {
+  return Project.create(folder, env, { "all.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
+}

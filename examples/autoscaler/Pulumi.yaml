@@ -1,0 +1,3 @@
+name: autoscaler
+description: A Deployment whose replicas belong to a HorizontalPodAutoscaler
+runtime: nodejs

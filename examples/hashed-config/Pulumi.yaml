@@ -1,0 +1,3 @@
+name: hashed-config
+description: Config with a content-hashed name, so that a change is exactly one rollout
+runtime: nodejs

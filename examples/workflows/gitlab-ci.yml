@@ -1,0 +1,23 @@
+# Copy into .gitlab-ci.yml. Set these CI/CD variables: PULUMI_ACCESS_TOKEN, KUBECONFIG (of type file), and
+# GITLAB_TOKEN (a project access token with the api scope).
+.kubesteady:
+  image:
+    name: pulumi/pulumi-nodejs:latest
+    entrypoint: [""]
+  before_script:
+    - npm ci
+
+preview:
+  extends: .kubesteady
+  interruptible: true
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - npx --no -- kubesteady preview --stack prod --comment --fail-on delete,replace
+
+drift:
+  extends: .kubesteady
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - npx --no -- kubesteady drift --stack prod --suggest

@@ -1,0 +1,29 @@
+# Copy to .github/workflows/. Comments on each pull request with the plan for the prod stack.
+name: Preview
+on: pull_request
+permissions:
+  contents: read
+  pull-requests: write
+concurrency:
+  group: preview-${{ github.ref }}
+  cancel-in-progress: true
+jobs:
+  preview:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: 22 }
+      - uses: pulumi/actions@v6
+      - run: npm ci
+      - name: Write a read-only kubeconfig
+        env:
+          CONTENTS: ${{ secrets.KUBECONFIG_READ_ONLY }}
+        run: mkdir -p ~/.kube && printf '%s' "$CONTENTS" > ~/.kube/config
+      # The action comes with the package, so the two are always of one version.
+      - uses: ./node_modules/kubesteady
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+        with:
+          stack: prod
+          fail-on: delete,replace

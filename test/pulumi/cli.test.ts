@@ -1,0 +1,168 @@
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { load } from "js-yaml";
+import { READ_ONLY } from "../support/cluster";
+import { startForge } from "../support/forge";
+import { configMap, web } from "../support/manifests";
+import { js, newProject, ROOT } from "../support/project";
+
+const app = (image, more = []) =>
+  `new Manifests("app", { objects: ${js([web({ image }), configMap("c", { file: "a\nb\nc\n" }), ...more])} });`;
+
+test("preview: formats, exit codes, the gate, other providers, and read-only credentials", async () => {
+  const { space, project, program, cli } = await newProject();
+  program(app("nginx:1", [configMap("old")]));
+  await project.up();
+  expect(await cli("preview --detailed-exitcode --fail-on rollout,replace,delete,drift,undeclared")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^\S+\/dev: No changes.\n$/),
+  });
+
+  project.write({ readonly: await space.account(READ_ONLY) });
+  program(`${app("nginx:2").replace("a\\nb\\nc", "a\\nB\\nc")}
+    new pulumi.dynamic.Resource({ create: async () => ({ id: "1" }) }, "elsewhere", {});`);
+  const json = await project.attempt(
+    "kubesteady",
+    ["preview", "--format", "json", "--detailed-exitcode", "--cwd", project.folder, "-s", "dev", "--parallel", "4"],
+    {
+      KUBECONFIG: path.join(project.folder, "readonly"),
+    },
+  );
+  expect([json.code, json.stderr]).toEqual([2, expect.stringContaining("Running pulumi preview")]);
+  expect(JSON.parse(json.stdout)).toMatchObject({
+    version: 1,
+    stack: "dev",
+    objects: [
+      {
+        apiVersion: "v1",
+        kind: "ConfigMap",
+        namespace: space.name,
+        name: "old",
+        action: "delete",
+        rollout: false,
+        changes: [],
+        kept: [],
+      },
+      {
+        name: "web",
+        action: "update",
+        rollout: true,
+        changes: [{ before: "nginx:1", after: "nginx:2", cause: "program" }],
+        unverified: expect.any(String),
+      },
+      { name: "c", action: "update" },
+    ],
+    other: [{ op: "create", urn: expect.stringContaining("::elsewhere") }],
+  });
+
+  const gated = await cli("preview --fail-on=replace,rollout");
+  expect([gated.code, gated.stderr]).toEqual([3, expect.stringContaining("forbids: rollout.")]);
+  expect(gated.stdout).toMatch(/- b\n +\+ B\n[^]*1 delete, 1 rollout\. 2 to update, 1 to create\./);
+  expect(gated.stdout).not.toContain("\u001b");
+  expect(await cli("preview --fail-on=restart")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Choose from rollout, replace"),
+  });
+  expect(await cli("preview --stack=nope")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no stack named 'nope'"),
+  });
+});
+
+test("the action keeps one comment, hides others' env values (D6), and replaces a stale plan with the error", async () => {
+  const forge = await startForge();
+  const { space, project, program } = await newProject();
+  program(app("nginx:1"));
+  await project.up();
+  await space.kubectl("set env deployment/web DB_PASSWORD=hunter2");
+  program(app("nginx:2"));
+
+  const [{ run }] = load(fs.readFileSync(path.join(ROOT, "action.yml"), "utf8")).runs.steps;
+  project.write({
+    "package.json": "{}",
+    "node_modules/.bin/kubesteady": `#!/bin/sh\nexec node ${ROOT}/dist/cli/main.js "$@"`,
+  });
+  fs.chmodSync(path.join(project.folder, "node_modules/.bin/kubesteady"), 0o755);
+  const summary = path.join(project.folder, "summary");
+  const inputs = {
+    INPUT_COMMAND: "preview",
+    INPUT_STACK: "dev",
+    INPUT_COMMENT: "always",
+    INPUT_FAIL_ON: "delete",
+    INPUT_PR: "",
+  };
+  const action = () =>
+    project.attempt("bash", ["-eo", "pipefail", "-c", run], {
+      ...forge.env(),
+      ...inputs,
+      GITHUB_STEP_SUMMARY: summary,
+    });
+
+  expect(await action()).toMatchObject({ code: 0, stdout: expect.stringContaining("pods will roll") });
+  for (const text of [forge.comments[0].body, fs.readFileSync(summary, "utf8")]) {
+    expect(text).toMatch(
+      /1 rollout[^]*env\[name=DB_PASSWORD\]: \[hidden\] +\(undeclared by kubectl-set at 20[^]*aaaaaaaaaaaa.*actions\/runs\/100/,
+    );
+    expect(text).not.toContain("hunter2");
+  }
+
+  program(`throw new Error("the program is broken");`);
+  expect((await action()).code).toBe(1);
+  expect(forge.comments).toEqual([
+    expect.objectContaining({ body: expect.stringMatching(/The preview failed[^]*the program is broken/) }),
+  ]);
+  expect(forge.comments[0].body).not.toContain("nginx");
+
+  program(app("nginx:2"));
+  forge.fault = ({ method }) =>
+    method === "GET" ? undefined : [403, { message: "Resource not accessible by integration" }];
+  expect(await action()).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("pods will roll"),
+    stderr: expect.stringContaining("from a fork gets a read-only token"),
+  });
+});
+
+test("drift: exit codes, authors, current rules, --show-ignored and --suggest, without running the program", async () => {
+  const { space, project, program, cli } = await newProject();
+  program(app("nginx:1"));
+  await project.up();
+  program("process.exit(1)");
+  await space.kubectl("rollout restart deployment/web");
+  expect(await cli("drift")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\S+: No drift.\n$/) });
+  expect(await cli("drift --show-ignored")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/restartedAt.*kubectl-rollout.*built-in: restart stamps/),
+  });
+
+  await space.patch(
+    { data: { "extra.conf": "1" }, metadata: { annotations: { "a.io/b": "1" }, labels: { c: "1" } } },
+    "operator",
+    configMap("c"),
+  );
+  const { code, stdout } = await cli("drift --suggest");
+  expect(code).toBe(2);
+  fs.appendFileSync(path.join(project.folder, "Pulumi.dev.yaml"), stdout.split("\nconfig:")[1]);
+  expect((await cli("drift")).code).toBe(0);
+
+  await space.kubectl("set image deployment/web app=nginx:hot");
+  await space.delete(configMap("c"));
+  expect(JSON.parse((await cli("drift --format json")).stdout).objects).toMatchObject([
+    {
+      name: "web",
+      changes: [
+        { before: "nginx:hot", after: "nginx:1", cause: "drift", manager: "kubectl-set", time: expect.any(String) },
+      ],
+    },
+    { name: "c", missing: true },
+  ]);
+  expect(await cli("drift --format markdown")).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("missing from the cluster"),
+  });
+  project.write({ nobody: await space.account([]) });
+  expect(await cli("drift", { KUBECONFIG: path.join(project.folder, "nobody") })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("may read none"),
+  });
+});

@@ -1,0 +1,223 @@
+import fc from "fast-check";
+import { marked } from "marked";
+import { currentJob } from "../../cli/comment/ci";
+import { publish } from "../../cli/comment/publish";
+import { GATES, gravestFirst, verdict } from "../../cli/report";
+import { renderMarkdown } from "../../cli/views/markdown";
+import { renderText, usesColour } from "../../cli/views/text";
+import { startForge } from "../support/forge";
+
+const object = (name, more = {}) => ({
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  namespace: "prod",
+  name,
+  action: "update",
+  rollout: false,
+  changes: [],
+  kept: [],
+  ...more,
+});
+const changing = (name, after, more = {}) =>
+  object(name, { changes: [{ path: "data.key", before: "old", after, cause: "program", ...more }] });
+const report = (objects = [changing("a", "new")], more = {}) => ({
+  version: 1,
+  command: "preview",
+  project: "shop",
+  stack: "dev",
+  objects: gravestFirst(objects),
+  other: [],
+  resources: [],
+  ...more,
+});
+
+/** The rendered HTML outside code, where text could turn into markup or a mention. */
+const outsideCode = (markdown) => marked.parse(markdown).replace(/<code[^>]*>[^<]*<\/code>/g, "<code/>");
+
+describe("views", () => {
+  test("the verdict leads with what restarts or is deleted", () => {
+    expect(verdict(report([]))).toBe("No changes.");
+    expect(verdict(report())).toBe("No restarts, no deletes. 1 to update.");
+    const grave = report([object("a", { rollout: "unknown" }), object("b", { action: "replace", rollout: true })], {
+      other: [{ urn: "u", op: "delete" }],
+    });
+    expect(verdict(grave)).toBe("1 delete, 1 replacement, 1 rollout, 1 possible rollout. 1 to update.");
+    expect(GATES.rollout(grave)).toBe(2);
+  });
+
+  test("drift and undeclared are separate gates", () => {
+    const removal = report([changing("a", undefined, { cause: "drift", undeclared: true })]);
+    const edit = report([changing("a", "1", { cause: "drift" })]);
+    expect([removal, edit].map((plan) => [GATES.drift(plan), GATES.undeclared(plan)])).toEqual([
+      [0, 1],
+      [1, 0],
+    ]);
+  });
+
+  test("colour is for a terminal without NO_COLOR, and a value cannot bring its own", () => {
+    expect([
+      usesColour({ isTTY: true }, {}),
+      usesColour({}, {}),
+      usesColour({ isTTY: true }, { NO_COLOR: "1" }),
+    ]).toEqual([true, false, false]);
+    expect(renderText(report(), { colour: true })).toContain("\u001b[33m");
+    const text = renderText(report([changing("a", "one\n\u001b[31m\n::error::two")]));
+    expect(text).not.toContain("\u001b");
+    expect(text).not.toMatch(/^\s*::/m);
+  });
+
+  test("a change at the end of a long value is what is shown of it", () => {
+    const long = "x".repeat(5000);
+    expect(renderText(report([changing("a", `${long}new`, { before: `${long}old` })]))).toMatch(/xold" -> …x+new"/);
+  });
+
+  test.each([
+    ["many objects", Array.from({ length: 2000 }, (_, i) => changing(`a${i}`, "é".repeat(100)))],
+    ["a few huge diffs", Array.from({ length: 5 }, (_, i) => changing(`a${i}`, `${"`".repeat(300)}\n`.repeat(150)))],
+  ])("D3: a plan of %s whose only delete comes last", (_what, objects) => {
+    const text = renderMarkdown(report([...objects, object("zzz", { action: "delete" })]), { commit: "abc" });
+    expect(text.length).toBeLessThan(65_200);
+    expect(text).toMatch(/^### .*1 delete\.[^]*?\|---\|\n\| .*delete.*prod\/zzz/);
+    expect(outsideCode(text)).toMatch(/Cut to fit: .*diffs.*\n.*<sub>kubesteady/);
+    expect(text.match(/<details>/g)).toHaveLength(outsideCode(text).match(/<\/details>/g).length);
+  });
+
+  test("D5: whatever a name, a manager, a path, a value or an error holds stays text", () => {
+    const hostile = fc
+      .array(
+        fc.constantFrom(
+          "`",
+          "```",
+          "~~~",
+          "</details>",
+          "</code>",
+          "|",
+          "@name",
+          "\n",
+          "\r",
+          "\n/close",
+          "<img>",
+          "*a*",
+          "[a](b)",
+          "\\",
+          "&lt;",
+          " ",
+          "#1",
+        ),
+        { minLength: 1 },
+      )
+      .map((parts) => parts.join(""));
+    const views = (text) => {
+      const item = { path: text, manager: text };
+      const plan = object(text, {
+        rollout: true,
+        notes: [text],
+        changes: [{ ...item, before: "a\nb", after: text, cause: "drift", rollout: true }],
+        kept: [{ ...item, value: text, reason: "rule", rule: text }],
+      });
+      return [
+        report([plan], { stack: text, other: [{ op: "update", urn: `urn::a::b::${text}` }] }),
+        report([], { error: text }),
+      ].map((value) => outsideCode(renderMarkdown(value)));
+    };
+    fc.assert(
+      fc.property(hostile, (text) => void expect(views(text)).toEqual(views("plain"))),
+      { seed: 1, numRuns: 300 },
+    );
+  });
+
+  test("D6: env values and arguments that others wrote are hidden, and the program's are shown", () => {
+    const app = "spec.template.spec.containers[name=app]";
+    const theirs = { manager: "kubectl-set", time: "2026-01-02T03:04:05Z", foreign: true };
+    const changes = [
+      { path: `${app}.env[name=A].value`, before: "hunter2", after: "ours", cause: "drift", ...theirs },
+      { path: `${app}.args`, before: ["--key=hunter2"], after: ["--ours"], cause: "program", ...theirs },
+      { path: `${app}.env[name=B].value`, before: "was", after: "is", cause: "program" },
+    ];
+    const kept = [
+      {
+        path: "spec.template.spec.containers[name=side]",
+        value: { name: "side", command: ["hunter2"], env: [{ name: "A", value: "hunter2" }] },
+        reason: "rule",
+        ...theirs,
+      },
+    ];
+    const text = renderMarkdown(report([object("web", { changes, kept })]));
+    expect(text).not.toContain("hunter2");
+    expect(text).toMatch(/env\[name=A\].value +\(drift by kubectl-set at 2026[^]*"ours"[^]*"was"[^]*"is"/);
+  });
+});
+
+describe.each(["github", "gitlab"])("%s", (kind) => {
+  const post = (forge, plan = report(), { mode = "always", env = forge.env(), pr = undefined } = {}) =>
+    publish(plan, currentJob(env, pr), mode);
+
+  test("D4: each stack edits its own comment, on page 3, and no one else's", async () => {
+    const forge = await startForge(kind);
+    const chat = () => Array.from({ length: 210 }, () => forge.comment("chat", "person"));
+    chat();
+    const stacks = [{ stack: "dev2" }, { project: "other" }, {}];
+    for (const stack of stacks) await post(forge, report(undefined, stack));
+    const ours = forge.comments.at(-1);
+    forge.comment(`> ${ours.body.replaceAll("\n", "\n> ")}`, "person");
+    forge.comments[0].body = ours.body;
+    chat();
+    const before = structuredClone(forge.comments);
+    await post(forge, report([changing("a", "newer")]));
+    expect(forge.comments.filter(({ body }, index) => body !== before[index]?.body)).toEqual([ours]);
+    if (kind === "github") expect(forge.requests).not.toContain("GET /api/v3/user");
+  });
+
+  test("a personal token finds its own comment", async () => {
+    const forge = Object.assign(await startForge(kind), { user: "deployer" });
+    expect([await post(forge), await post(forge), forge.comments.length]).toEqual([
+      expect.stringContaining("posted"),
+      expect.stringContaining("updated"),
+      1,
+    ]);
+  });
+
+  test.each(["can", "cannot"])(
+    "D7: a slow job for an older commit leaves the newer plan, when the token %s read the pull request",
+    async (access) => {
+      const forge = await startForge(kind);
+      const [old, fresh] = [forge.env("a".repeat(40), "100"), forge.env("b".repeat(40), "101")];
+      forge.head = access === "can" ? "b".repeat(40) : undefined;
+      await post(forge, report([changing("a", "newer")]), { env: fresh });
+      expect(await post(forge, report([changing("a", "older")]), { env: old })).toContain("newer commit");
+      expect(forge.comments).toEqual([expect.objectContaining({ body: expect.stringContaining('"newer"') })]);
+    },
+  );
+
+  test("--comment=changes opens nothing for an empty plan, and updates what is there", async () => {
+    const forge = await startForge(kind);
+    await post(forge, report([]), { mode: "changes" });
+    expect(forge.comments).toEqual([]);
+    await post(forge, report(), { mode: "changes" });
+    await post(forge, report([]), { mode: "changes" });
+    expect(forge.comments).toEqual([expect.objectContaining({ body: expect.stringContaining("No changes.") })]);
+  });
+
+  test("rate limits are waited out, and a post whose answer is lost is not made twice", async () => {
+    const forge = await startForge(kind);
+    const faults = [
+      () => [429, {}, { "retry-after": "0" }],
+      () => [403, { message: "API rate limit exceeded" }, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1" }],
+      (act) => act() && [502, {}],
+    ];
+    forge.fault = ({ method }, act) => (method === "POST" ? faults.shift()?.(act) : undefined);
+    await post(forge);
+    expect([faults, forge.comments.length]).toEqual([[], 1]);
+  });
+
+  test("--pr overrides the number, and what is missing is named", async () => {
+    const forge = await startForge(kind);
+    await expect(post(forge, report(), { pr: 8 })).rejects.toThrow(/\/8\/.* 404/);
+    await expect(
+      post(forge, report(), { env: { ...forge.env(), GITHUB_TOKEN: "", GITLAB_TOKEN: "" } }),
+    ).rejects.toThrow("_TOKEN is not set");
+    await expect(
+      post(forge, report(), { env: { ...forge.env(), GITHUB_EVENT_PATH: "", CI_MERGE_REQUEST_IID: "" } }),
+    ).rejects.toThrow("--pr");
+  });
+});

@@ -1,0 +1,130 @@
+// Properties of the pure planner. test/cluster/model.test.ts checks them against the real server.
+import fc from "fast-check";
+import { parseQuantity } from "../../provider/kinds/quantity";
+import { Draft } from "../../provider/plan/draft";
+import { interleave } from "../../provider/plan/lists";
+import { normalize } from "../../provider/plan/normalize";
+import { environmentOf, findRepeats } from "../../provider/plan/repeats";
+import { RuleSet } from "../../provider/rules/rules";
+import { combine } from "../../provider/settings/combine";
+import { envOf, web } from "../support/manifests";
+
+const pick = (...values) => fc.constantFrom(...values);
+const digit = pick("1", "2", "3");
+const map = (...keys) => fc.dictionary(pick(...keys), digit, { noNullPrototype: true });
+const env = fc.uniqueArray(fc.record({ name: pick("A", "B", "C", "D"), value: digit }, { noNullPrototype: true }), {
+  selector: ({ name }) => name,
+});
+const manifest = fc
+  .record({
+    image: digit,
+    replicas: pick(1, 2),
+    annotations: map("a", "b", "ruled/a"),
+    env,
+    tolerations: fc.array(map("key", "value"), { maxLength: 3 }),
+  })
+  .map(({ tolerations, ...rest }) => normalize({ manifest: web({ ...rest, pod: { tolerations } }) }, "default"));
+const rules = fc
+  .record({
+    undeclared: pick("report", "remove", "keep"),
+    more: fc.subarray([
+      { fields: ["spec.replicas"] },
+      { fields: ["*.*.*.containers[*].env[name=B]"] },
+      { annotations: ["^b$"], createOnly: true },
+    ]),
+  })
+  .map(({ undeclared, more }) =>
+    new RuleSet(
+      combine({ undeclared, ignoreAnnotations: ["^listed/"], rules: [{ annotations: ["^ruled/"] }, ...more] }),
+    ).for({ ...web(), name: "web" }),
+  );
+const stamps = map("listed/a", "ruled/b", "kubectl.kubernetes.io/restartedAt");
+
+function stamped(object, annotations) {
+  const copy = structuredClone(object);
+  copy.spec.template.metadata.annotations = { ...copy.spec.template.metadata.annotations, ...annotations };
+  return copy;
+}
+
+const holds = (...arbitraries) => fc.assert(fc.property(...arbitraries), { seed: 1, numRuns: 500 });
+
+test("the plan after an apply is empty", () => {
+  holds(manifest, manifest, manifest, rules, stamps, (last, desired, edited, objectRules, stamp) => {
+    const draft = new Draft(desired, { declared: last.manifest }, stamped(edited.manifest, stamp), objectRules);
+    const next = new Draft(desired, draft.applied(draft.expected), draft.expected, objectRules);
+    expect([next.describe().changes, next.edited]).toEqual([[], false]);
+  });
+});
+
+test("an ignored edit never changes a plan", () => {
+  holds(manifest, manifest, manifest, rules, stamps, (last, desired, edited, objectRules, stamp) => {
+    const plan = (live) => ({
+      ...new Draft(desired, { declared: last.manifest }, live, objectRules).describe(),
+      kept: [],
+    });
+    expect(plan(stamped(edited.manifest, stamp))).toEqual(plan(edited.manifest));
+  });
+});
+
+test("an apply never changes an ignored value", () => {
+  holds(manifest, manifest, rules, stamps, (last, desired, objectRules, stamp) => {
+    const same =
+      last.manifest.spec.template.metadata.annotations["ruled/a"] ===
+      desired.manifest.spec.template.metadata.annotations["ruled/a"];
+    const all = same ? { ...stamp, "ruled/a": "theirs" } : stamp;
+    const { expected, body } = new Draft(
+      desired,
+      { declared: last.manifest },
+      stamped(last.manifest, all),
+      objectRules,
+    );
+    expect(expected.spec.template.metadata.annotations).toMatchObject(all);
+    if (same) expect([undefined, "theirs"]).toContain(body.spec.template.metadata.annotations["ruled/a"]);
+  });
+});
+
+test("with no rules and no foreign edits, the cluster ends up as the program says", () => {
+  const none = new RuleSet(combine()).for({ ...web(), name: "web" });
+  holds(manifest, manifest, (last, desired) => {
+    expect(new Draft(desired, { declared: last.manifest }, last.manifest, none).expected).toEqual(desired.manifest);
+  });
+});
+
+test("folding repeated env entries keeps the environment, whatever the container inherits", () => {
+  const entry = fc.tuple(pick("A", "B", "C"), pick("1", "2", "$(A)", "$(B)x", "$$(A)")).map((pair) => pair.join("="));
+  holds(fc.array(entry, { maxLength: 6 }), fc.subarray(["A=outer", "B=outer"]), (pairs, outer) => {
+    const { folded = envOf(...pairs) } = findRepeats(["env"], envOf(...pairs)) ?? {};
+    expect(environmentOf([...envOf(...outer), ...folded])).toEqual(environmentOf(envOf(...outer, ...pairs)));
+  });
+});
+
+test("an optional source does not shadow the value before it", () => {
+  const from = (optional) => [
+    ...envOf("A=fallback"),
+    { name: "A", valueFrom: { secretKeyRef: { name: "s", key: "k", optional } } },
+  ];
+  expect([findRepeats(["env"], from(true)).folded, findRepeats(["env"], from(false)).folded]).toEqual([
+    undefined,
+    [from(false)[1]],
+  ]);
+});
+
+test("interleaving keeps the order of the declared items and of the others", () => {
+  const ids = fc.shuffledSubarray([..."abcdef"]);
+  holds(ids, ids, (declared, live) => {
+    const result = interleave(declared, live);
+    expect(result.filter((id) => declared.includes(id))).toEqual(declared);
+    expect(result.filter((id) => !declared.includes(id))).toEqual(live.filter((id) => !declared.includes(id)));
+  });
+});
+
+test("quantities are equal across their spellings", () => {
+  holds(fc.nat(10_000), (n) => {
+    expect([`${n * 1000}m`, `${n}.0`, `${n / 1000}k`, `${n}e0`].map(parseQuantity)).toEqual(
+      Array(4).fill(parseQuantity(n)),
+    );
+    expect(parseQuantity(`${n}Gi`)).toBe(parseQuantity(`${n * 1024}Mi`));
+    expect(parseQuantity(`${n + 1}M`)).not.toBe(parseQuantity(`${n + 1}Mi`));
+  });
+  expect(["", "m", "1x", "1 Gi", true].map(parseQuantity)).toEqual(Array(5).fill(undefined));
+});
