@@ -1,17 +1,10 @@
 // `npm run bench`: kubesteady and its peers on one sandbox. docs/benchmarks.md has the method.
 import * as os from "node:os";
 import { parseArgs } from "node:util";
-import { connect } from "../provider/cluster/client";
-import { Cluster } from "../provider/cluster/cluster";
-import type { Project } from "../sandbox/project";
-import { startProxy } from "../sandbox/proxy";
 import { inSandbox } from "../sandbox/sandbox";
-import type { Sandbox } from "../sandbox/sandbox";
-import { kubectlProject, PROGRAMS, pulumiProject, tofuProject } from "./contenders";
+import { Bench } from "./bench";
 import { startDelay } from "./delay";
-import { measure, summarize } from "./measure";
-import type { Command, Sample } from "./measure";
-import { makeObjects } from "./objects";
+import { SCENARIOS } from "./scenarios";
 
 const { values: flags } = parseArgs({
   options: {
@@ -20,205 +13,19 @@ const { values: flags } = parseArgs({
     only: { type: "string", multiple: true },
   },
 });
-const [RUNS, SLOW_RUNS] = [Number(flags.runs), Number(flags["slow-runs"])];
-
-const preview = (project: Project, ...args: string[]): Command => ({ project, line: ["pulumi", "preview", ...args] });
-const unchanged = (project: Project) => preview(project, "--expect-no-changes");
-const up = (project: Project): Command => ({ project, line: ["pulumi", "up", "--yes"] });
-
-class Bench {
-  readonly rows: string[] = [];
-  readonly targets: string[] = [];
-  readonly cluster: Cluster;
-  private namespaces = 0;
-
-  constructor(
-    readonly sandbox: Sandbox,
-    readonly links: Record<"loopback" | "40 ms", string>,
-  ) {
-    this.cluster = new Cluster(connect({ kubeconfig: sandbox.kubeconfig }));
-  }
-
-  async namespace(): Promise<string> {
-    const name = `bench-${this.namespaces++}`;
-    await this.cluster.create({ apiVersion: "v1", kind: "Namespace", metadata: { name } }, false);
-    return name;
-  }
-
-  async deployed(program: string, count: number): Promise<{ project: Project; namespace: string }> {
-    const namespace = await this.namespace();
-    const project = await pulumiProject(this.sandbox, program, makeObjects(count, namespace));
-    await project.up();
-    return { project, namespace };
-  }
-
-  /** The API requests of one more run, through a proxy that would distort its time. */
-  async requests(command: Command): Promise<{ all: number; writes: number }> {
-    const proxy = await startProxy(this.sandbox.kubeconfig);
-    await measure(command, proxy.kubeconfig).finally(() => proxy.close());
-    return { all: proxy.requests.length, writes: proxy.requests.filter(({ method }) => method !== "GET").length };
-  }
-
-  async time(
-    work: string,
-    link: keyof Bench["links"],
-    runs: number,
-    next: () => Command | Promise<Command>,
-    count = true,
-  ): Promise<Sample & { requests?: number }> {
-    const samples: Sample[] = [];
-    for (let run = 0; run < runs; run++) samples.push(await measure(await next(), this.links[link]));
-    const { seconds, megabytes } = summarize(samples);
-    const requests = count ? (await this.requests(await next())).all : undefined;
-    this.rows.push(
-      `| ${work} | ${link} | ${seconds.toFixed(2)} | ${runs} | ${requests ?? ""} | ${megabytes.toFixed(0)} |`,
-    );
-    console.error(this.rows.at(-1));
-    return { seconds, megabytes, requests };
-  }
-
-  target(work: string, figure: number, bound: "at most" | "at least", limit: number): void {
-    const met = bound === "at most" ? figure <= limit : figure >= limit;
-    this.targets.push(`| ${work} | ${bound} ${limit} | ${Number(figure.toFixed(2))} | ${met ? "met" : "missed"} |`);
-  }
+const runs = { quick: Number(flags.runs), slow: Number(flags["slow-runs"]) };
+if (!(runs.quick >= 1 && runs.slow >= 1) || flags.only?.some((name) => !Object.hasOwn(SCENARIOS, name))) {
+  console.error(
+    `Give --runs and --slow-runs a number from 1, and --only one of: ${Object.keys(SCENARIOS).join(", ")}.`,
+  );
+  process.exit(1);
 }
-
-const SCENARIOS: Record<string, (bench: Bench) => Promise<void>> = {
-  async unchanged(bench) {
-    const { project } = await bench.deployed(PROGRAMS.set, 1000);
-    const nothing = await bench.deployed(PROGRAMS.nothingSet, 1000);
-    const tofu = await tofuProject(bench.sandbox, 1000, await bench.namespace());
-    await measure({ project: tofu, line: ["tofu", "apply", "-auto-approve"] }, bench.links.loopback);
-    const kubectl = kubectlProject(bench.sandbox, makeObjects(1000, await bench.namespace()));
-    await kubectl.run("kubectl", "apply", "--server-side", "--filename=all.json");
-
-    await bench.time("Preview 1,000, do-nothing provider", "loopback", RUNS, () => unchanged(nothing.project), false);
-    for (const link of ["loopback", "40 ms"] as const) {
-      const far = link === "40 ms";
-      const ours = await bench.time("Preview 1,000, kubesteady", link, RUNS, () => unchanged(project));
-      const plan = await bench.time(
-        "Preview 1,000, OpenTofu",
-        link,
-        SLOW_RUNS,
-        () => ({ project: tofu, line: ["tofu", "plan"] }),
-        !far,
-      );
-      const diff = await bench.time(
-        "Preview 1,000, kubectl diff",
-        link,
-        SLOW_RUNS,
-        () => ({ project: kubectl, line: ["kubectl", "diff", "--server-side", "--filename=all.json"] }),
-        !far,
-      );
-      if (far)
-        bench.target(
-          "Preview 1,000, 40 ms: fastest peer's time over ours",
-          Math.min(plan.seconds, diff.seconds) / ours.seconds,
-          "at least",
-          4,
-        );
-      if (far) bench.target("Preview 1,000: API requests", ours.requests!, "at most", 40);
-      else
-        bench.target(
-          "Preview 1,000, loopback: our time over kubectl diff's",
-          ours.seconds / diff.seconds,
-          "at most",
-          1,
-        );
-    }
-    bench.target("Up 1,000 unchanged: writes", (await bench.requests(up(project))).writes, "at most", 0);
-  },
-
-  async changed(bench) {
-    const { project, namespace } = await bench.deployed(PROGRAMS.set, 1000);
-    const before = await bench.time("Preview 1,000, none changed", "40 ms", RUNS, () => unchanged(project), false);
-    project.write({ "objects.json": JSON.stringify(makeObjects(1000, namespace, 5)) });
-    for (let index = 0; index < 5; index++)
-      await project.run(
-        "kubectl",
-        "patch",
-        `configmap/app-${index}`,
-        `--namespace=${namespace}`,
-        '--patch={"data":{"key":"edited"}}',
-      );
-    const after = await bench.time("Preview 1,000, 5 changed and 5 drifted", "40 ms", RUNS, () => preview(project));
-    bench.target("Preview, 10 of 1,000 changed: time over unchanged", after.seconds / before.seconds, "at most", 1.2);
-  },
-
-  async first(bench) {
-    const ours = await bench.time("First up 1,000, kubesteady", "40 ms", SLOW_RUNS, async () =>
-      up(await pulumiProject(bench.sandbox, PROGRAMS.set, makeObjects(1000, await bench.namespace()))),
-    );
-    const tofu = await bench.time(
-      "First up 1,000, OpenTofu",
-      "40 ms",
-      SLOW_RUNS,
-      async () => ({
-        project: await tofuProject(bench.sandbox, 1000, await bench.namespace()),
-        line: ["tofu", "apply", "-auto-approve"],
-      }),
-      false,
-    );
-    bench.target("First up 1,000, 40 ms: OpenTofu's time over ours", tofu.seconds / ours.seconds, "at least", 2);
-  },
-
-  async separate(bench) {
-    const [ours, nothing] = [
-      await bench.deployed(PROGRAMS.separate, 200),
-      await bench.deployed(PROGRAMS.nothingSeparate, 200),
-    ];
-    const floor = await bench.time(
-      "Preview 200 resources, do-nothing provider",
-      "40 ms",
-      RUNS,
-      () => unchanged(nothing.project),
-      false,
-    );
-    const time = await bench.time("Preview 200 KubeObjects", "40 ms", RUNS, () => unchanged(ours.project));
-    bench.target("200 KubeObjects: time over the do-nothing provider's", time.seconds / floor.seconds, "at most", 1.5);
-  },
-
-  async large(bench) {
-    const [small, large] = [await bench.deployed(PROGRAMS.set, 1000), await bench.deployed(PROGRAMS.set, 10_000)];
-    const base = await bench.time(
-      "Preview 1,000, beside the 10,000",
-      "40 ms",
-      RUNS,
-      () => unchanged(small.project),
-      false,
-    );
-    const time = await bench.time("Preview 10,000", "40 ms", RUNS, () => unchanged(large.project));
-    bench.target("Preview 10,000: time over that of 1,000", time.seconds / base.seconds, "at most", 5);
-    bench.target("Preview 10,000: peak MB of any process", time.megabytes, "at most", 1500);
-  },
-
-  async crowded(bench) {
-    const namespace = await bench.namespace();
-    const configMaps = (count: number, prefix: string) =>
-      Array.from({ length: count }, (_, index) => ({
-        apiVersion: "v1",
-        kind: "ConfigMap",
-        metadata: { name: `${prefix}-${index}`, namespace },
-        data: { key: "value" },
-      }));
-    const project = await pulumiProject(bench.sandbox, PROGRAMS.set, configMaps(10, "ours"));
-    await project.up();
-    const alone = await bench.time("Preview 10 ConfigMaps", "40 ms", RUNS, () => unchanged(project), false);
-    await Promise.all(configMaps(20_000, "theirs").map((object) => bench.cluster.create(object, false)));
-    const crowded = await bench.time("Preview 10 ConfigMaps among 20,000", "40 ms", RUNS, () => unchanged(project));
-    bench.target(
-      "10 ConfigMaps among 20,000: time over that without them",
-      crowded.seconds / alone.seconds,
-      "at most",
-      1.2,
-    );
-  },
-};
 
 // Thousands of pods would keep the controllers busy through every measurement.
 process.env.SANDBOX_CONTROLLERS = "serviceaccount";
 inSandbox(["tofu"], async (sandbox) => {
-  const bench = new Bench(sandbox, { loopback: sandbox.kubeconfig, "40 ms": await startDelay(sandbox.kubeconfig, 40) });
+  const links = { loopback: sandbox.kubeconfig, "40 ms": await startDelay(sandbox.kubeconfig, 40) };
+  const bench = new Bench(sandbox, links, runs);
   for (const [name, scenario] of Object.entries(SCENARIOS))
     if (flags.only?.includes(name) ?? true) await scenario(bench);
   const machine = `${os.availableParallelism()} cores (${os.cpus()[0]?.model}), Node ${process.version}, Kubernetes ${await bench.cluster.version()}`;

@@ -19,6 +19,8 @@ export interface Finished {
   readonly stderr: string;
 }
 
+type Config = Record<string, { value?: string; secret: boolean }>;
+
 function findProjectFile(start: string): string {
   for (let folder = start; ; folder = path.dirname(folder)) {
     const file = ["yaml", "yml", "json"]
@@ -91,15 +93,20 @@ export class Stack {
     return JSON.parse(await this.run(["stack", "export", ...flags])) as Deployment;
   }
 
-  async settings(): Promise<Settings> {
-    const config = JSON.parse(await this.run(["config", "--json", "--show-secrets"])) as Record<
-      string,
-      { value?: string; secret: boolean }
-    >;
-    const entries = Object.entries(config);
-    return parseStackConfig(
-      Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
-      entries.filter(([, { secret }]) => secret).map(([key]) => key),
-    );
+  async config(): Promise<Config> {
+    return JSON.parse(await this.run(["config", "--json", "--show-secrets"])) as Config;
   }
+
+  /** The value goes on standard input, since it may be secret. */
+  async setConfig(key: string, value: string, secret = false): Promise<void> {
+    await this.run(["config", "set", secret ? "--secret" : "--plaintext", key], value);
+  }
+}
+
+export function settingsIn(config: Config): Settings {
+  const entries = Object.entries(config);
+  return parseStackConfig(
+    Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
+    entries.filter(([, { secret }]) => secret).map(([key]) => key),
+  );
 }

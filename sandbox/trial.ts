@@ -1,5 +1,6 @@
 // `npm run trial -- <folder>`: takes a folder of manifests through a whole life in the sandbox.
 import * as path from "node:path";
+import { plural } from "../cli/report";
 import type { Report } from "../cli/report";
 import { renderText } from "../cli/views/text";
 import { UserError } from "../provider/model/errors";
@@ -41,9 +42,9 @@ inSandbox([], async ({ folder, env }) => {
   await step("up", () => project.run("pulumi", "up", "--yes"));
   const objects = JSON.parse(await project.run("pulumi", "stack", "output", "objects", "--json")) as ObjectIdentity[];
   const workloads = objects.filter(({ apiVersion, kind }) => apiVersion === "apps/v1" && kind !== "ReplicaSet");
-  await step(`empty preview of ${objects.length} objects`, () => expectEmpty("preview"));
+  await step(`empty preview of ${plural(objects.length, "object")}`, () => expectEmpty("preview"));
   await step("clean drift report", () => expectEmpty("drift"));
-  await step(`restart of ${workloads.length} workloads`, async () => {
+  await step(`restart of ${plural(workloads.length, "workload")}`, async () => {
     for (const { kind, name, namespace } of workloads)
       await project.run("kubectl", "rollout", "restart", `${kind}/${name}`, `--namespace=${namespace}`);
   });

@@ -2,13 +2,14 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { copyCheckout } from "./checkout";
 import { CACHE, installPackage, ROOT } from "./tools";
 
 function run(cwd: string, env: NodeJS.ProcessEnv, program: string, ...args: string[]): void {
   execFileSync(program, args, { cwd, env: { ...process.env, ...env }, stdio: "inherit" });
 }
 
-const JEST = ["node_modules/jest/bin/jest.js", "test/cluster", "test/pulumi"];
+const JEST = ["node_modules/jest/bin/jest.js", "test/cluster", "test/pulumi", "test/package"];
 
 const RUNS: Record<string, () => void> = {
   kubernetes: () => run(ROOT, { SANDBOX_KUBERNETES: "1.29" }, "node", ...JEST),
@@ -16,12 +17,7 @@ const RUNS: Record<string, () => void> = {
     // A copy, so that the checkout keeps the packages of its lock file.
     const copy = path.join(CACHE, "newest");
     fs.rmSync(copy, { recursive: true, force: true });
-    const files = execFileSync("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
-      cwd: ROOT,
-      encoding: "utf8",
-    });
-    for (const file of files.split("\0").filter((name) => name && fs.existsSync(path.join(ROOT, name))))
-      fs.cpSync(path.join(ROOT, file), path.join(copy, file));
+    copyCheckout(copy);
     fs.symlinkSync(CACHE, path.join(copy, ".cache"));
     const env = { PATH: `${path.join(installPackage("nodejs=24"), "bin")}${path.delimiter}${process.env.PATH}` };
     run(

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { about } from "../provider/apply/remove";
+import { about } from "../provider/cluster/errors";
 import { COPY_ANNOTATIONS, isSecretKind } from "../provider/kinds/kinds";
 import { UserError } from "../provider/model/errors";
 import { describeRef } from "../provider/model/object";

@@ -2,7 +2,7 @@
 // and one secret would hide all of its plan.
 import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../provider/model/errors";
-import { setField, UNKNOWN } from "../provider/model/json";
+import { MOST_DEPTH, setField, UNKNOWN } from "../provider/model/json";
 import type { Json, JsonObject, Pointer } from "../provider/model/json";
 
 /** Members that every Output has, and that Pulumi's own dynamic resources and lifted properties use. */
@@ -17,8 +17,6 @@ export interface Resolved {
   readonly value: Json | undefined;
   readonly secrets: Pointer[];
 }
-
-const MOST_DEPTH = 200;
 
 function invalid(what: string, pointer: Pointer, problem: string): UserError {
   const path = pointer.slice(0, 12).map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));

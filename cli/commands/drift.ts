@@ -10,6 +10,7 @@ import { decodeState } from "../../provider/model/state";
 import { combine } from "../../provider/settings/combine";
 import { resourceType } from "../../sdk/stub";
 import { gravestFirst } from "../report";
+import { settingsIn } from "../stack";
 import type { Stack } from "../stack";
 
 /** `pulumi stack export --show-secrets` wraps a secret, as JSON. */
@@ -21,7 +22,7 @@ const holdsObjects = ({ type, outputs, delete: replaced }: StateResource) =>
   type.startsWith(resourceType("")) && outputs?.__state !== undefined && !replaced;
 
 export async function drift(stack: Stack, showIgnored: boolean): Promise<ObjectPlan[]> {
-  const [exported, current] = await Promise.all([stack.state("--show-secrets"), stack.settings()]);
+  const [exported, current] = await Promise.all([stack.state("--show-secrets"), stack.config().then(settingsIn)]);
   const resources = (exported.deployment?.resources ?? []).filter(holdsObjects);
   if (resources.length === 0) console.error("This stack has deployed nothing with kubesteady.");
   process.chdir(stack.programFolder);

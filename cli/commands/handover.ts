@@ -3,10 +3,11 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { UserError } from "../../provider/model/errors";
-import { legacyObject, resourceName } from "../../provider/model/legacy";
+import { LEGACY_SETTINGS, legacyObject, resourceName } from "../../provider/model/legacy";
 import type { StateResource } from "../../provider/model/legacy";
 import { describeRef } from "../../provider/model/object";
 import { plural } from "../report";
+import { settingsIn } from "../stack";
 import type { Stack } from "../stack";
 
 export interface HandoverOptions {
@@ -53,7 +54,8 @@ function without(resources: StateResource[], urns: Set<string>): StateResource[]
 }
 
 export async function handover(stack: Stack, { yes, target }: HandoverOptions): Promise<void> {
-  const [state, settings, name] = await Promise.all([stack.state(), stack.settings(), stack.name()]);
+  const [state, config, name] = await Promise.all([stack.state(), stack.config(), stack.name()]);
+  const settings = settingsIn(config);
   const resources = state.deployment?.resources ?? [];
   const all = resources.flatMap((resource) => legacyObject(resource) ?? []);
   const unmatched = target?.find((wanted) => !all.some(({ urn, resource }) => [urn, resource].includes(wanted)));
@@ -63,7 +65,7 @@ export async function handover(stack: Stack, { yes, target }: HandoverOptions): 
     );
   const objects = all.filter(({ urn, resource }) => !target || target.includes(urn) || target.includes(resource));
   for (const { urn } of resources.filter(({ type }) => type === "kubernetes:helm.sh/v3:Release")) {
-    console.error(`The Helm release "${resourceName(urn)}" stays: see "From Helm" in docs/migration.md.`);
+    console.error(`The Helm release "${resourceName(urn)}" stays: see "From Helm" in kubesteady's migration guide.`);
   }
   if (objects.length === 0)
     return console.log(`${stack.project}/${name} has no pulumi-kubernetes objects to hand over.`);
@@ -85,7 +87,13 @@ export async function handover(stack: Stack, { yes, target }: HandoverOptions): 
   const entries = [...(settings.handedOver ?? []), ...objects].map(({ kind, namespace, name, resource }) =>
     JSON.stringify({ kind, namespace, name, resource }),
   );
-  await stack.run(["config", "set", "--plaintext", "kubesteady:handedOver"], `[${[...new Set(entries)].join(", ")}]`);
+  await stack.setConfig("kubesteady:handedOver", `[${[...new Set(entries)].join(", ")}]`);
+  for (const setting of LEGACY_SETTINGS) {
+    const { value, secret } = config[`kubernetes:${setting}`] ?? {};
+    if (!value || settings[setting] !== undefined) continue;
+    await stack.setConfig(`kubesteady:${setting}`, value, secret);
+    console.log(`kubernetes:${setting} is copied to kubesteady:${setting}.`);
+  }
   const deployment = { ...state.deployment, resources: without(resources, new Set(objects.map(({ urn }) => urn))) };
   await stack.run(["stack", "import"], JSON.stringify({ ...state, deployment }));
   console.log(

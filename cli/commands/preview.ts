@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { PLAN_FILE_VARIABLE } from "../../provider/lifecycle/host";
 import type { PlanEntry } from "../../provider/apply/run";
+import { PLAN_FILE_VARIABLE } from "../../provider/lifecycle/host";
 import type { StateResource } from "../../provider/model/legacy";
 import { keyOf } from "../../provider/model/object";
 import { emptyPlan, withNote } from "../../provider/model/plan";

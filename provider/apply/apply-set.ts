@@ -1,18 +1,20 @@
 // Carries out the plan of one Pulumi resource.
 import { setTimeout as sleep } from "node:timers/promises";
 import { isApiError } from "../cluster/errors";
-import { groupBy } from "../cluster/reader";
 import { isCrd, Rank, rankOf } from "../kinds/kinds";
 import { allOrRefuse, describeError, refuse, UserError } from "../model/errors";
+import { groupBy } from "../model/group";
 import { describeRef, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { Applied, ObjectRecord, State } from "../model/state";
-import { remember } from "../plan/draft";
 import { withoutCopies } from "../plan/normalize";
-import { CONFLICT_ATTEMPTS, keepsChanging, planObject, successor } from "./plan-object";
+import { remember } from "../plan/observe";
+import { CONFLICT_ATTEMPTS, keepsChanging, planObject } from "./plan-object";
+import { successor } from "./plan-replace";
 import type { SetPlan } from "./plan-set";
 import { toRecord } from "./record";
 import type { Link } from "./run";
+import { waitsFor } from "./scope";
 import type { Scope, Step, Target } from "./scope";
 import { waitUntilGone, waitUntilReady } from "./wait";
 import type { Waiter } from "./wait";
@@ -128,7 +130,7 @@ class Application {
         );
       return;
     }
-    const waits = isCrd(ref) || (this.scope.rules.for(ref).option("wait") ?? this.scope.settings.wait);
+    const waits = isCrd(ref) || waitsFor(this.scope, applied.declared);
     const pending = waits && (changed || !record || record.pending === true);
     this.records.set(key, toRecord(this.scope, target, result!.metadata.uid!, applied, pending));
   }

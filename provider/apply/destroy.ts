@@ -1,18 +1,20 @@
 // What Pulumi's refresh and delete do with a resource's state, and the sweep that ends an up.
-import { isApiError } from "../cluster/errors";
-import { groupBy } from "../cluster/reader";
+import { about, isApiError } from "../cluster/errors";
 import { deletesItself } from "../kinds/kinds";
 import { allOrRefuse, refuse } from "../model/errors";
+import { groupBy } from "../model/group";
+import { skipsAwait } from "../model/legacy";
 import { HOLD_ANNOTATION, isHeld, OWNER_LABEL, writtenByUs } from "../model/marks";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { State } from "../model/state";
 import { withoutCopies } from "../plan/normalize";
 import { stillOurs } from "./custody";
-import { readObjects } from "./plan-set";
 import type { Verdict } from "./prune";
-import { about, deleteObjects, release } from "./remove";
+import { readObjects } from "./read";
+import { deleteObjects, release } from "./remove";
 import type { Link, Run } from "./run";
+import { waitsFor } from "./scope";
 
 /** The recorded objects that exist. Not being allowed to look is an error here, and never means "deleted". */
 async function readRecorded(link: Link, state: State): Promise<Map<string, KubeDocument | undefined>> {
@@ -74,14 +76,15 @@ export async function destroy(run: Run, state: State): Promise<void> {
   await deleteObjects(
     { link, host: run.host, stack: state.marks.stack, timeout: state.timeout },
     doomed,
-    () => state.wait,
+    (live) => state.wait && !skipsAwait(live),
   );
 }
 
 /** Prunes, after everything else in the run is applied and ready. */
 export async function sweep(verdicts: readonly Verdict[]): Promise<void> {
   for (const group of groupBy(verdicts, ({ drop }) => drop.scope.marks.owner)) {
-    const { link, run, marks, settings, rules } = group[0]!.drop.scope;
+    const { scope } = group[0]!.drop;
+    const { link, run, marks, settings } = scope;
     // Read again: the plan is as old as the slowest rollout.
     const readings = await link!.reader.read(
       group.map(({ drop }) => drop.record.ref),
@@ -102,6 +105,6 @@ export async function sweep(verdicts: readonly Verdict[]): Promise<void> {
       });
     await allOrRefuse(chosen("release").map((live) => release(link!, live)));
     const waiter = { link: link!, host: run.host, stack: marks.stack, timeout: settings.timeout };
-    await deleteObjects(waiter, chosen("delete"), (ref) => rules.for(ref).option("wait") ?? settings.wait);
+    await deleteObjects(waiter, chosen("delete"), (live) => waitsFor(scope, live));
   }
 }

@@ -4,10 +4,12 @@ import type { ObjectPlan } from "../model/plan";
 import type { Access, State } from "../model/state";
 import { normalize } from "../plan/normalize";
 import type { Effective } from "../settings/combine";
-import { openScope, planTargets, readObjects } from "./plan-set";
+import { NO_DRY_RUN } from "./dry-run";
+import { planTargets } from "./plan-set";
+import { readObjects } from "./read";
 import type { Run } from "./run";
+import { openScope } from "./scope";
 import type { Target } from "./scope";
-import { NO_DRY_RUN } from "./write";
 
 /** The plan for a program that declares exactly what was last applied. */
 export async function planDrift(run: Run, state: State, settings: Effective, access: Access): Promise<ObjectPlan[]> {

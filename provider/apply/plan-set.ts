@@ -1,26 +1,19 @@
 // Plans all the objects of one Pulumi resource.
-import { randomBytes } from "node:crypto";
-import { isApiError } from "../cluster/errors";
 import type { Reading } from "../cluster/reader";
 import { isCrd } from "../kinds/kinds";
-import { allOrRefuse, UserError } from "../model/errors";
-import { UNKNOWN } from "../model/json";
-import { stackId } from "../model/marks";
+import { allOrRefuse } from "../model/errors";
 import { keyOf } from "../model/object";
-import type { ObjectPlan } from "../model/plan";
 import type { Program } from "../model/program";
-import type { Access, ObjectRecord, State } from "../model/state";
-import { changesConfig, usesReloader, withReloads } from "../plan/reloader";
-import { UNKNOWN_TEXT } from "../plan/redact";
-import { followsTemplate } from "../plan/rollout";
-import { RuleSet } from "../rules/rules";
+import type { Access, State } from "../model/state";
 import { combine } from "../settings/combine";
-import type { Effective } from "../settings/combine";
-import { planFromState, planObject } from "./plan-object";
+import { planObject } from "./plan-object";
+import { planFromState } from "./plan-offline";
 import { findDrops } from "./prune";
 import type { Drop } from "./prune";
+import { readObjects } from "./read";
 import { optionsChanged } from "./record";
 import type { Link, Run } from "./run";
+import { openScope } from "./scope";
 import type { Scope, Step, Target } from "./scope";
 import { definedKind, resolveTargets } from "./targets";
 
@@ -35,56 +28,6 @@ export interface SetPlan {
   readonly drops: Drop[];
   /** Whether an up has anything to write, to the cluster or to the state. */
   readonly changed: boolean;
-}
-
-export function openScope(
-  run: Run,
-  settings: Effective,
-  access: Access,
-  stackName: string,
-  state?: State,
-  protect = false,
-): Scope {
-  return {
-    run,
-    link: Object.values(access).includes(UNKNOWN) ? undefined : run.link(access),
-    settings,
-    rules: new RuleSet(settings),
-    marks: { stack: stackId(stackName), stackName, owner: state?.marks.owner ?? randomBytes(8).toString("hex") },
-    formerStack: state?.marks.stack,
-    protect,
-  };
-}
-
-/** On another cluster every object looks deleted, so an up would build a second copy and a destroy would forget the first. */
-async function assertSameCluster({ cluster }: Link, state: State, readings: Map<string, Reading>): Promise<void> {
-  const isThere = ({ ref, uid }: ObjectRecord) => {
-    const reading = readings.get(keyOf(ref));
-    return !isApiError(reading) && reading?.metadata.uid === uid;
-  };
-  if (state.records.length === 0 || state.records.some(isThere) || process.env.KUBESTEADY_NEW_CLUSTER) return;
-  const [was, now] = [state.cluster, await cluster.identify()];
-  if (
-    was.uid && now.uid ? was.uid === now.uid : was.server === now.server || (was.ca !== undefined && was.ca === now.ca)
-  )
-    return;
-  throw new UserError(
-    `These objects were deployed to the cluster at ${was.server}, and the kubeconfig now leads to a different cluster, at ${now.server}. ` +
-      "Select the right context. If the old cluster is gone for good, run once with KUBESTEADY_NEW_CLUSTER=1.",
-  );
-}
-
-/** Reads what the state records and these targets, on the cluster that the state is about. */
-export async function readObjects(
-  link: Link,
-  stack: string,
-  state?: State,
-  targets: readonly Target[] = [],
-): Promise<Map<string, Reading>> {
-  const refs = new Map([...(state?.records ?? []), ...targets].map(({ ref }) => [keyOf(ref), ref]));
-  const readings = await link.reader.read([...refs.values()], stack, targets.length === 0);
-  if (state) await assertSameCluster(link, state, readings);
-  return readings;
 }
 
 export async function planTargets(
@@ -140,31 +83,4 @@ export async function planSet(run: Run, program: Program, state?: State): Promis
     steps.some((step) => changesState(scope, step));
   const drops = await findDrops(scope, undeclared, readings, changed);
   return { program, state, scope, access, namespace, steps, drops, changed };
-}
-
-/** The plans to show for a resource, with those of other resources' workloads that it makes Reloader restart. */
-export function plansToShow({ scope, steps }: SetPlan): ObjectPlan[] {
-  const site = scope.link?.site;
-  const plans = new Map(steps.map(({ target, plan }) => [target.key, plan]));
-  if (!site) return [...plans.values()];
-  const configs = steps.filter(({ plan }) => changesConfig(plan));
-  for (const { target, plan } of configs) {
-    site.changedConfigs.set(target.key, {
-      object: target.normalized.manifest,
-      certain: plan.changes.some(({ after }) => after !== UNKNOWN_TEXT),
-    });
-  }
-  for (const { target, plan, live, draft } of steps) {
-    const workload = draft?.expected ?? live;
-    if (!live || !workload || !usesReloader(workload) || !followsTemplate(live, workload)) continue;
-    site.reloadable.set(target.key, { workload, plan });
-  }
-  for (const [key, { workload, plan }] of site.reloadable) {
-    if (!plans.has(key) && configs.length === 0) continue;
-    const reloaded = withReloads(plan, workload, [...site.changedConfigs.values()]);
-    if (reloaded.reloadedBy?.length === plan.reloadedBy?.length) continue;
-    site.reloadable.set(key, { workload, plan: reloaded });
-    plans.set(key, reloaded);
-  }
-  return [...plans.values()];
 }

@@ -1,9 +1,9 @@
 // Decides what becomes of objects that a program no longer declares.
 import { isApiError } from "../cluster/errors";
-import { groupBy } from "../cluster/reader";
 import type { Reading } from "../cluster/reader";
 import { referencesIn } from "../kinds/references";
 import { refuse } from "../model/errors";
+import { groupBy } from "../model/group";
 import { isHeld } from "../model/marks";
 import { keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";

@@ -2,7 +2,7 @@ import { isSecretKind } from "../kinds/kinds";
 import { equal } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { Applied, ObjectRecord } from "../model/state";
-import { pooled, shapeOfPath } from "../plan/redact";
+import { pooled, shapeOfPath } from "../plan/secret-paths";
 import type { Scope, Target } from "./scope";
 
 /** What a record holds beside the object. A change to any of it has to reach the state, since destroy reads it there. */

@@ -1,28 +1,20 @@
 // Deletes objects, or lets go of them.
-import { ClusterError, isApiError } from "../cluster/errors";
-import { groupBy } from "../cluster/reader";
+import { about, isApiError } from "../cluster/errors";
 import { rankOf } from "../kinds/kinds";
-import { allOrRefuse, UserError } from "../model/errors";
+import { allOrRefuse } from "../model/errors";
+import { groupBy } from "../model/group";
 import { OWNER_LABEL, STACK_LABEL, STACK_NAME_ANNOTATION } from "../model/marks";
-import { describeRef, refOf } from "../model/object";
-import type { KubeDocument, Ref } from "../model/object";
+import { refOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
 import type { Link } from "./run";
 import { waitUntilGone } from "./wait";
 import type { Waiter } from "./wait";
-
-/** Puts the object's name before what the server said about it. */
-export function about(ref: Ref, error: unknown): Error {
-  if (!(error instanceof UserError) || error instanceof ClusterError) return error as Error;
-  return new UserError(
-    `${describeRef(ref)}: ${error.message}.${isApiError(error) && error.denied ? " Grant that permission." : ""}`,
-  );
-}
 
 /** Deletes in the reverse of the order of creation. */
 export async function deleteObjects(
   waiter: Waiter,
   objects: readonly KubeDocument[],
-  waits: (ref: Ref) => boolean,
+  waits: (live: KubeDocument) => boolean,
 ): Promise<void> {
   const waves = groupBy(objects, (object) => String(rankOf(object))).sort((a, b) => rankOf(b[0]!) - rankOf(a[0]!));
   for (const wave of waves) {
@@ -33,7 +25,7 @@ export async function deleteObjects(
     );
     await waitUntilGone(
       waiter,
-      wave.filter((object, index) => !gone[index] && waits(refOf(object))),
+      wave.filter((object, index) => !gone[index] && waits(object)),
     );
   }
 }

@@ -26,7 +26,7 @@ export interface Host {
 }
 
 /** What the resources of one run know about one cluster, and about each other. */
-export class Site {
+class Site {
   /** The resource that declares each object, by key. Pulumi deletes last, and no delete may touch these. */
   readonly claims = new Map<string, string>();
   /** Custom kinds that the program defines, by group and kind. */

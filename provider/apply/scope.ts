@@ -1,11 +1,16 @@
+import { randomBytes } from "node:crypto";
+import { UNKNOWN } from "../model/json";
+import { skipsAwait } from "../model/legacy";
+import { stackId } from "../model/marks";
 import type { Marks } from "../model/marks";
+import { refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired } from "../model/program";
-import type { ObjectRecord } from "../model/state";
+import type { Access, ObjectRecord, State } from "../model/state";
 import type { Draft } from "../plan/draft";
 import type { Normalized } from "../plan/normalize";
-import type { RuleSet } from "../rules/rules";
+import { RuleSet } from "../rules/rules";
 import type { Effective } from "../settings/combine";
 import type { Link, Run } from "./run";
 
@@ -44,4 +49,27 @@ export interface Step {
   readonly answer?: KubeDocument;
   /** Why it must not be carried out. */
   readonly problem?: string;
+}
+
+export function openScope(
+  run: Run,
+  settings: Effective,
+  access: Access,
+  stackName: string,
+  state?: State,
+  protect = false,
+): Scope {
+  return {
+    run,
+    link: Object.values(access).includes(UNKNOWN) ? undefined : run.link(access),
+    settings,
+    rules: new RuleSet(settings),
+    marks: { stack: stackId(stackName), stackName, owner: state?.marks.owner ?? randomBytes(8).toString("hex") },
+    formerStack: state?.marks.stack,
+    protect,
+  };
+}
+
+export function waitsFor({ rules, settings }: Scope, object: KubeDocument): boolean {
+  return rules.for(refOf(object)).option("wait") ?? (settings.wait && !skipsAwait(object));
 }

@@ -1,9 +1,9 @@
 import { isBuiltin, isCrd, looksNamespaced } from "../kinds/kinds";
 import { refuse } from "../model/errors";
 import { dig } from "../model/json";
+import { resourceName } from "../model/legacy";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import { resourceName } from "../model/legacy";
 import type { Desired, Program } from "../model/program";
 import type { ObjectRecord } from "../model/state";
 import { normalize } from "../plan/normalize";

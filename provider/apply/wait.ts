@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isApiError } from "../cluster/errors";
+import { deletesItself } from "../kinds/kinds";
 import { readinessOf } from "../kinds/readiness";
 import { refuse } from "../model/errors";
 import { dig, objectsIn } from "../model/json";
 import { describeRef, keyOf, kubectlTarget, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
-import { deletesItself } from "../kinds/kinds";
 import { diagnose } from "./diagnose";
 import type { Host, Link } from "./run";
 

@@ -1,4 +1,4 @@
-// The two writes, real or dry, and what the server's refusals mean.
+// The two writes, real or dry, and the wording of their failures.
 import type { Cluster } from "../cluster/cluster";
 import { ClusterError } from "../cluster/errors";
 import type { ApiError } from "../cluster/errors";
@@ -35,25 +35,6 @@ export function writeDraft(
   const base = (patch ?? body) as KubeDocument;
   const object = withMarks({ ...base, metadata: { ...base.metadata, uid, resourceVersion } }, marks);
   return patch ? cluster.patch(ref, object, dryRun) : cluster.apply(object, dryRun);
-}
-
-const IMMUTABLE =
-  /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i;
-
-export function isImmutableChange(error: ApiError): boolean {
-  return error.code === 422 && IMMUTABLE.test(error.message);
-}
-
-export const NO_DRY_RUN = "no permission for a dry run";
-
-/** Why a dry run's failure says nothing about the manifest, if it does not. */
-export function inconclusive(error: ApiError): string | undefined {
-  if (error.denied) return NO_DRY_RUN;
-  if (/does not support dry run|failed calling webhook/.test(error.message))
-    return "an admission webhook could not be asked";
-  const missing =
-    error.code === 404 || (error.code === 403 && /not found|no PriorityClass|being terminated/.test(error.message));
-  return missing ? "it needs something that does not exist yet" : undefined;
 }
 
 /** A failure in the words `Deployment prod/web: …`, free of the object's secrets. */

@@ -2,11 +2,11 @@ import { UserError } from "../model/errors";
 import type { JsonObject } from "../model/json";
 import { FIELD_MANAGER } from "../model/marks";
 import { refOf } from "../model/object";
-import type { KubeDocument, Ref } from "../model/object";
+import type { KubeDocument, Ref, Type } from "../model/object";
 import type { ClusterId } from "../model/state";
 import type { Client, RequestOptions } from "./client";
 import { basePath, Discovery } from "./discovery";
-import type { Resource, Type } from "./discovery";
+import type { Resource } from "./discovery";
 import { isApiError } from "./errors";
 
 export interface ListOptions {

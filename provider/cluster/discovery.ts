@@ -1,11 +1,7 @@
 import { groupOf } from "../model/object";
+import type { Type } from "../model/object";
 import type { Client } from "./client";
 import { ClusterError, isApiError } from "./errors";
-
-export interface Type {
-  readonly apiVersion: string;
-  readonly kind: string;
-}
 
 export interface Resource extends Type {
   readonly plural: string;

@@ -1,4 +1,6 @@
 import { UserError } from "../model/errors";
+import { describeRef } from "../model/object";
+import type { Ref } from "../model/object";
 
 /** The cluster as a whole cannot be used, so the message names no object. */
 export class ClusterError extends UserError {}
@@ -63,3 +65,15 @@ export class ApiError extends UserError {
 }
 
 export const isApiError = (error: unknown): error is ApiError => error instanceof ApiError;
+
+/** Puts the object's name before what the server said about it. */
+export function about(ref: Ref, error: unknown): Error {
+  if (!(error instanceof UserError) || error instanceof ClusterError) return error as Error;
+  return new UserError(
+    `${describeRef(ref)}: ${error.message}.${isApiError(error) && error.denied ? " Grant that permission." : ""}`,
+  );
+}
+
+/** Makes the server's refusal a result. Other failures are still thrown. */
+export const refusal = <T>(request: Promise<T>) =>
+  request.catch((error: unknown) => (isApiError(error) ? error : Promise.reject(error as Error)));

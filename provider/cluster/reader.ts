@@ -1,10 +1,11 @@
+import { groupBy } from "../model/group";
 import { STACK_LABEL } from "../model/marks";
 import { keyOf, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import { CONCURRENCY } from "./client";
 import type { Cluster, ListOptions } from "./cluster";
-import type { ApiError } from "./errors";
 import { isApiError } from "./errors";
+import type { ApiError } from "./errors";
 
 /** The object; undefined if it does not exist; the server's refusal if we may not read it. */
 export type Reading = KubeDocument | undefined | ApiError;
@@ -17,12 +18,6 @@ const REPEATED = 3;
 const SHARED_FOR = 5000;
 
 const forbidden = (error: unknown): error is ApiError => isApiError(error) && error.code === 403;
-
-export function groupBy<T>(items: readonly T[], key: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.get(key(item))?.push(item) ?? groups.set(key(item), [item]);
-  return [...groups.values()];
-}
 
 type Listed = Map<string, KubeDocument>;
 

@@ -2,7 +2,7 @@
 import { dig } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind, groupOf } from "../model/object";
-import type { KubeDocument } from "../model/object";
+import type { KubeDocument, Type } from "../model/object";
 
 /** Objects are applied in this order, and deleted in the reverse. */
 export const Rank = { foundation: 0, policy: 1, config: 2, other: 3, custom: 4, admission: 5 } as const;
@@ -100,9 +100,7 @@ const QUIRKS: Record<string, Quirks> = {
   "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": admission,
 };
 
-type Typed = { apiVersion: string; kind: string };
-
-export function quirksOf(object: Typed): Quirks {
+export function quirksOf(object: Type): Quirks {
   return QUIRKS[groupKind(object)] ?? {};
 }
 
@@ -111,25 +109,25 @@ export function holdsData(live: KubeDocument): boolean {
   return quirksOf(live).holdsData === true || takesClaims;
 }
 
-export function rankOf(object: Typed): number {
+export function rankOf(object: Type): number {
   return quirksOf(object).rank ?? (isBuiltin(object) ? Rank.other : Rank.custom);
 }
 
 const BUILTIN_GROUPS =
   /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
 
-export function isBuiltin({ apiVersion }: Typed): boolean {
+export function isBuiltin({ apiVersion }: Type): boolean {
   return BUILTIN_GROUPS.test(groupOf(apiVersion));
 }
 
-export const isSecretKind = (object: Typed) => groupKind(object) === "Secret";
-export const isCrd = (object: Typed) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
+export const isSecretKind = (object: Type) => groupKind(object) === "Secret";
+export const isCrd = (object: Type) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
 
 const CLUSTER_SCOPED =
   /^(Namespace|Node|PersistentVolume|Cluster\w+|CustomResourceDefinition|APIService|(Storage|Priority|Runtime|Ingress|Device)Class|CSI(Driver|Node)|(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration)$/;
 
 /** A guess, for when there is no server to ask. */
-export function looksNamespaced({ kind }: Typed): boolean {
+export function looksNamespaced({ kind }: Type): boolean {
   return !CLUSTER_SCOPED.test(kind);
 }
 

@@ -1,9 +1,10 @@
 // Pulumi's calls for a KubeObject or a Manifests.
 import { applySet } from "../apply/apply-set";
 import { destroy, refresh } from "../apply/destroy";
-import { planSet, plansToShow } from "../apply/plan-set";
+import { planSet } from "../apply/plan-set";
 import type { SetPlan } from "../apply/plan-set";
 import { announce, judge } from "../apply/prune";
+import { plansToShow } from "../apply/reloads";
 import type { Run } from "../apply/run";
 import { refuse, UserError } from "../model/errors";
 import { keyOf } from "../model/object";

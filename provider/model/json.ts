@@ -6,6 +6,9 @@ export interface JsonObject {
 /** Stands for a value that a preview does not know yet. The same string as Pulumi's own. */
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
+/** How deep a manifest may nest. */
+export const MOST_DEPTH = 200;
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

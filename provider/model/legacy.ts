@@ -1,5 +1,5 @@
-// pulumi-kubernetes' resources, as they stand in a stack's state.
-import type { Ref } from "./object";
+// What a stack that used pulumi-kubernetes brings along.
+import type { KubeDocument, Ref } from "./object";
 
 /** A resource in `pulumi stack export`. */
 export interface StateResource {
@@ -28,6 +28,11 @@ export interface LegacyObject extends Ref {
   /** The name of the Pulumi resource. */
   readonly resource: string;
 }
+
+/** Its `kubernetes:` config keys that say where objects go. Ours have the same names. */
+export const LEGACY_SETTINGS = ["kubeconfig", "context", "namespace"] as const;
+
+export const skipsAwait = ({ metadata }: KubeDocument) => metadata.annotations?.["pulumi.com/skipAwait"] === "true";
 
 export const resourceName = (urn: string) => urn.split("::").slice(3).join("::");
 

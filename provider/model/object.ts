@@ -24,9 +24,12 @@ export type Metadata = {
 /** A Kubernetes object: a manifest, or what the server holds. */
 export type KubeDocument = { apiVersion: string; kind: string; metadata: Metadata; [key: string]: Json | undefined };
 
-export interface Ref {
+export interface Type {
   readonly apiVersion: string;
   readonly kind: string;
+}
+
+export interface Ref extends Type {
   readonly namespace?: string;
   readonly name: string;
 }
@@ -40,7 +43,7 @@ export function groupOf(apiVersion: string): string {
 }
 
 /** `Deployment.apps`, or `Service` in the core group. */
-export function groupKind({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+export function groupKind({ apiVersion, kind }: Type): string {
   const group = groupOf(apiVersion);
   return group ? `${kind}.${group}` : kind;
 }

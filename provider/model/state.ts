@@ -6,7 +6,7 @@ import type { KubeDocument, Ref } from "./object";
 import type { Author } from "./plan";
 import { hasSecrets } from "./program";
 
-export const STATE_VERSION = 1;
+const STATE_VERSION = 1;
 
 /**
  * Where a secret is. A list step picks the item of that name, or else every item but those known to be

@@ -1,6 +1,6 @@
 import { isBuiltin, quirksOf } from "../kinds/kinds";
 import { dig, equal, UNKNOWN } from "../model/json";
-import type { Json, JsonObject } from "../model/json";
+import type { JsonObject } from "../model/json";
 import { groupKind, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { formatPath, isPath, overlaps } from "../model/path";
@@ -18,7 +18,7 @@ import type { Reason, Retained } from "./findings";
 import { merge } from "./merge";
 import { essence } from "./normalize";
 import type { Normalized } from "./normalize";
-import { observe } from "./observe";
+import { remember } from "./observe";
 import { Ownership } from "./ownership";
 import { Redactor } from "./redact";
 import { predictRollout } from "./rollout";
@@ -194,13 +194,4 @@ export class Draft {
         ...(rule?.builtin && { builtin: true }),
       }));
   }
-}
-
-export function remember(
-  declared: KubeDocument,
-  result: KubeDocument,
-  unobserved: ReadonlyMap<string, Json | undefined> = new Map(),
-): Pick<Applied, "declared" | "observed"> {
-  const observed = observe(declared, result, unobserved);
-  return { declared, observed: equal(observed, declared) ? undefined : observed };
 }

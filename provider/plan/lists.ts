@@ -55,6 +55,9 @@ export function stepsOf(list: Json | undefined, { keys }: ListShape, live?: Json
   return steps;
 }
 
+/** The id of the first item with the same key. */
+export const firstId = (id: string) => id.replace(/,#=\d+$/, "");
+
 const MOST_COMPARISONS = 250_000;
 
 /** For items with no key: the index of the old item that each new one most likely is, or -1. */

@@ -2,12 +2,12 @@
 import { displacedFields, isCollection } from "../kinds/fields";
 import { equal, field, isContainer, isEmptyContainer, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
-import type { ItemStep, Step } from "../model/path";
+import type { Step } from "../model/path";
+import { alignByPosition, orderItems } from "./align";
 import { decideDeclared, decideDropped, decideUndeclared, remove } from "./decide";
 import type { Context } from "./decide";
 import type { Merged, Place, Sides } from "./findings";
-import { interleave, listOf, pairByLikeness, sameOrder, shapeOf, stepsOf } from "./lists";
-import type { ListShape } from "./lists";
+import { firstId, interleave, listOf, shapeOf, stepsOf } from "./lists";
 import { findRepeats } from "./repeats";
 
 export function merge(context: Context, given: Sides, place: Place): Merged {
@@ -121,27 +121,6 @@ function assemble({ desired, live }: Sides, { declared, body, after, filler }: M
   };
 }
 
-type Steps = Record<keyof Sides, Map<string, ItemStep>>;
-
-/** Gives items without keys the ids of the live items they stand for. Undefined if there is no telling. */
-function alignByPosition(context: Context, sides: Sides, place: Place, shape: ListShape): Steps | undefined {
-  const [desired, last, observed, live] = [sides.desired, sides.last, sides.observed, sides.live].map(
-    listOf,
-  ) as Json[][];
-  const comparable = context.fresh || (live!.length === observed!.length && live!.length === last!.length);
-  if (sides.desired === undefined || !comparable || live!.length === 0 || ![...desired!, ...live!].every(isObject))
-    return undefined;
-  if (context.rules.find(place.path, true, context.findings.managersAt(place))) return undefined;
-  const pairs = pairByLikeness(desired!, context.fresh ? live! : last!);
-  const steps = [...stepsOf(desired, shape).values()];
-  return {
-    desired: new Map(steps.map((step, index) => [pairs[index]! < 0 ? `new ${index}` : `${pairs[index]}`, step])),
-    last: stepsOf(last, shape),
-    observed: stepsOf(observed, shape),
-    live: stepsOf(live, shape),
-  };
-}
-
 function mergeList(context: Context, sides: Sides, place: Place): Merged | undefined {
   const repeats = findRepeats(place.path, sides.live);
   if (repeats) context.findings.needsPatch = true;
@@ -162,10 +141,10 @@ function mergeList(context: Context, sides: Sides, place: Place): Merged | undef
     const step = desired ?? found ?? last!;
     const item = isObject(found?.item) && isObject(desired?.item) ? { ...found.item, ...desired.item } : step.item;
     // A second entry for a declared key overrides ours, so it is drift and not an addition.
-    const overrides = !desired && steps.desired.has(id.replace(/,#=\d+$/, ""));
+    const overrides = !desired && steps.desired.has(firstId(id));
     const inner = descend(place, { ...step, item }, sides.desired !== undefined, shape.whole || overrides);
     const child = { desired: desired?.item, last: last?.item, observed: observed?.item, live: found?.item };
-    const repeatOfDropped = !desired && !last && !overrides && steps.last.has(id.replace(/,#=\d+$/, ""));
+    const repeatOfDropped = !desired && !last && !overrides && steps.last.has(firstId(id));
     items.set(id, repeatOfDropped ? decideDropped(context, child, inner) : merge(context, child, inner));
   }
 
@@ -180,22 +159,4 @@ function mergeList(context: Context, sides: Sides, place: Place): Merged | undef
   const rest = [...items.keys()].filter((id) => !steps.desired.has(id));
   const body = pick([...sent, ...rest], "body");
   return assemble(sides, { declared: pick([...written, ...rest], "declared"), body, after, filler }, same);
-}
-
-/** The order of the declared items: as the program has it, as an apply sends it, and as the cluster should end up. */
-function orderItems({ rules, findings, fresh }: Context, steps: Steps, place: Place, shape: ListShape) {
-  const ids = (side: keyof Steps) => [...steps[side].keys()];
-  const [written, live] = [ids("desired"), ids("live")];
-  const inOrderOf = (model: string[]) =>
-    interleave(
-      model.filter((id) => steps.desired.has(id)),
-      written,
-    );
-  const reordered = fresh || !sameOrder(written, ids("last"));
-  const expected = reordered ? written : inOrderOf(ids("observed"));
-  if (sameOrder(expected, live)) return { written, sent: written, expected };
-  const ignored = (fresh || !reordered) && rules.find(place.path, true, findings.managersAt(place));
-  if (ignored || shape.keys === "value") return { written, sent: inOrderOf(live), expected: inOrderOf(live) };
-  findings.change(place, { cause: reordered ? "program" : "drift", foreign: !reordered, order: true });
-  return { written, sent: written, expected };
 }

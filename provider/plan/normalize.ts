@@ -8,8 +8,9 @@ import type { Step } from "../model/path";
 import type { Change } from "../model/plan";
 import type { Desired } from "../model/program";
 import type { SecretPath } from "../model/state";
-import { Redactor, secretPaths, UNKNOWN_TEXT } from "./redact";
+import { Redactor, UNKNOWN_TEXT } from "./redact";
 import { foldRepeats } from "./repeats";
+import { secretPaths } from "./secret-paths";
 
 const SERVER_METADATA = [
   ...["uid", "resourceVersion", "generation", "managedFields", "selfLink"],

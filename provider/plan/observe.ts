@@ -1,8 +1,9 @@
-import { field, isObject, keysOf, setField } from "../model/json";
+import { equal, field, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import { formatPath } from "../model/path";
 import type { Path, Step } from "../model/path";
+import type { Applied } from "../model/state";
 import { listOf, shapeOf, stepsOf } from "./lists";
 import { essence } from "./normalize";
 import { Ownership } from "./ownership";
@@ -12,11 +13,7 @@ import { findRepeats } from "./repeats";
  * What the server made of our fields: the live object, cut down to what is declared or ours. Comparing with this
  * needs no dry run and no knowledge of how the server spells values. `instead` overrides it by path.
  */
-export function observe(
-  declared: KubeDocument,
-  live: KubeDocument,
-  instead: ReadonlyMap<string, Json | undefined>,
-): Json {
+function observe(declared: KubeDocument, live: KubeDocument, instead: ReadonlyMap<string, Json | undefined>): Json {
   function project(
     wanted: Json | undefined,
     found: Json | undefined,
@@ -49,4 +46,13 @@ export function observe(
     return items.length === 0 && missing ? undefined : items;
   }
   return project(declared, essence(live), [], Ownership.of(live))!;
+}
+
+export function remember(
+  declared: KubeDocument,
+  result: KubeDocument,
+  unobserved: ReadonlyMap<string, Json | undefined> = new Map(),
+): Pick<Applied, "declared" | "observed"> {
+  const observed = observe(declared, result, unobserved);
+  return { declared, observed: equal(observed, declared) ? undefined : observed };
 }

@@ -1,61 +1,17 @@
 import { COPY_ANNOTATIONS, isSecretKind } from "../kinds/kinds";
-import { equal, field, isContainer, isObject, UNKNOWN, valueAt, walk } from "../model/json";
-import type { Json, JsonObject, Pointer } from "../model/json";
+import { equal, isObject, UNKNOWN, walk } from "../model/json";
+import type { Json, JsonObject } from "../model/json";
+import type { Type } from "../model/object";
 import { formatKey, metadataKey } from "../model/path";
-import type { Path, Step } from "../model/path";
+import type { Path } from "../model/path";
 import type { SecretPath } from "../model/state";
+import { matches, pooled } from "./secret-paths";
 
 export const SECRET = "[secret]";
 export const UNKNOWN_TEXT = "[unknown]";
 
 /** A shorter secret is too likely to be part of an innocent value. It is still masked at its own path. */
 const SHORTEST_SUBSTRING = 6;
-
-/** Restates positions by item name, so that they hold in other versions of the object too. */
-export function secretPaths(manifest: Json, pointers: readonly Pointer[]): SecretPath[] {
-  const marked = new Set(pointers.map((pointer) => JSON.stringify(pointer)));
-  const isMarked = (...pointer: Pointer) => marked.has(JSON.stringify(pointer));
-  return pointers.map((pointer) =>
-    pointer.map((key, depth) => {
-      if (typeof key === "string") return key;
-      const parent = pointer.slice(0, depth);
-      const list = valueAt(manifest, parent) as Json[];
-      const name = field(list[key], "name");
-      if (typeof name === "string" && name !== UNKNOWN && !isMarked(...parent, key, "name")) return { name };
-      const scalars = (secret: boolean) =>
-        list.filter((item, index) => !isContainer(item) && isMarked(...parent, index) === secret);
-      return { except: scalars(false), among: scalars(true) };
-    }),
-  );
-}
-
-/** A path without the values in it, which is the same in every version of an object. */
-export const shapeOfPath = (path: SecretPath) => JSON.stringify(path, ["name"]);
-
-/** One path for each shape. An item is public if some version shows it and none has it as a secret. */
-export function pooled(paths: readonly SecretPath[]): SecretPath[] {
-  const shapes = new Map<string, SecretPath>();
-  for (const path of paths) {
-    const earlier = shapes.get(shapeOfPath(path));
-    const joined = path.map((step, i) => {
-      const other = earlier?.[i];
-      if (typeof step === "string" || typeof other !== "object" || !step.except) return step;
-      const among = [...new Set([...(step.among ?? []), ...(other.among ?? [])])];
-      return {
-        among,
-        except: [...new Set([...step.except, ...(other.except ?? [])])].filter((item) => !among.includes(item)),
-      };
-    });
-    shapes.set(shapeOfPath(path), joined);
-  }
-  return [...shapes.values()];
-}
-
-function matches(wanted: SecretPath[number], step: Step): boolean {
-  if (typeof wanted === "string" || typeof step === "string") return wanted === step;
-  if (wanted.name !== undefined) return field(step.item, "name") === wanted.name;
-  return !wanted.except?.some((item) => equal(item, step.item));
-}
 
 function mapLeaves(value: Json, path: Path, replace: (leaf: Json, path: Path) => Json): Json {
   if (Array.isArray(value)) {
@@ -90,7 +46,7 @@ export class Redactor {
 
   /** `versions` are the documents whose secret values must not be repeated. */
   constructor(
-    type: { apiVersion: string; kind: string },
+    type: Type,
     paths: readonly SecretPath[],
     private readonly versions: readonly (Json | undefined)[],
   ) {

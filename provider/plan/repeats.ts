@@ -2,8 +2,7 @@
 import { knownKeys } from "../kinds/fields";
 import { equal, field, isObject, setAt, walk } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
-import type { ItemStep } from "../model/path";
-import { stepsOf } from "./lists";
+import { firstId, stepsOf } from "./lists";
 
 /** What the kubelet would compute, with whatever it would fetch standing as a symbol. */
 export function environmentOf(env: Json[]): JsonObject {
@@ -22,8 +21,6 @@ export function environmentOf(env: Json[]): JsonObject {
   return Object.fromEntries(values);
 }
 
-const firstId = (step: ItemStep) => step.id.replace(/,#=\d+$/, "");
-
 export interface Repeats {
   readonly ids: string[];
   /** The list with one item per key, at the key's first position, if that means the same. */
@@ -34,15 +31,15 @@ export function findRepeats(path: readonly unknown[], list: Json | undefined): R
   const keys = Array.isArray(list) && list.length > 1 ? knownKeys(path, list) : undefined;
   if (!keys) return undefined;
   const steps = [...stepsOf(list, { keys, whole: false }).values()];
-  const last = new Map(steps.map((step) => [firstId(step), step.item]));
+  const last = new Map(steps.map((step) => [firstId(step.id), step.item]));
   if (last.size === steps.length) return undefined;
 
   const folded = [...last.values()];
   const sameMeaning =
     path.at(-1) === "env"
       ? equal(environmentOf(list as Json[]), environmentOf(folded))
-      : steps.every((step) => equal(step.item, last.get(firstId(step))));
-  const ids = new Set(steps.filter((step) => step.id !== firstId(step)).map(firstId));
+      : steps.every((step) => equal(step.item, last.get(firstId(step.id))));
+  const ids = new Set(steps.filter((step) => step.id !== firstId(step.id)).map(({ id }) => firstId(id)));
   return { ids: [...ids], folded: sameMeaning ? folded : undefined };
 }
 

@@ -99,6 +99,7 @@ export const BUILTIN_RULES: Record<string, Rule> = {
       String.raw`^service\.(alpha|beta)\.openshift\.io/serving-cert-signed-by$`,
       String.raw`^policies\.kyverno\.io/last-applied-patches$`,
       String.raw`^kopf\.zalando\.org/last-handled-configuration$`,
+      String.raw`^pulumi\.com/autonamed$`,
       String.raw`^downscaler/original-replicas$`,
       String.raw`^serving\.knative\.dev/(creator|lastModifier)$`,
     ],

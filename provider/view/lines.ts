@@ -109,7 +109,7 @@ const HEADINGS = {
   none: ["warn", "="],
 } as const;
 
-export function rolloutText({ rollout, reloadedBy }: ObjectPlan): string {
+function rolloutText({ rollout, reloadedBy }: ObjectPlan): string {
   const verdict = rollout === "unknown" ? "pods may roll" : rollout ? "pods will roll" : "no rollout";
   return reloadedBy ? `${verdict}: Reloader watches ${reloadedBy.join(", ")}` : verdict;
 }

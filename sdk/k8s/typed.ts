@@ -3,6 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../../provider/model/errors";
 import { field, isObject, UNKNOWN } from "../../provider/model/json";
 import type { JsonObject } from "../../provider/model/json";
+import { LEGACY_SETTINGS } from "../../provider/model/legacy";
+import type { Settings } from "../../provider/settings/types";
 import type { SettingsArgs } from "../args";
 import type { Definition } from "../build";
 import { peek } from "../resolver";
@@ -25,18 +27,28 @@ function withWireNames(crd: JsonObject): JsonObject {
   ) as JsonObject;
 }
 
+/** Ignoring what told pulumi-kubernetes where to deploy would send objects to whatever the environment names. */
+function refuseOldDestination(provider: pulumi.ProviderResource | undefined, settings: Settings): void {
+  if (provider) {
+    throw new UserError(
+      "A pulumi-kubernetes Provider cannot be used here. Remove it, and pass its settings as the option { kubesteady: { kubeconfig, context, namespace } }.",
+    );
+  }
+  const config = pulumi.runtime.allConfig();
+  const unread = LEGACY_SETTINGS.find((name) => config[`kubernetes:${name}`] && settings[name] === undefined);
+  if (unread)
+    throw new UserError(
+      `The stack sets kubernetes:${unread}, which kubesteady does not read. Set kubesteady:${unread} too.`,
+    );
+}
+
 function define(name: string, args: JsonObject, { kubesteady = {}, provider, parent }: TypedOptions): Definition {
   return {
     args: kubesteady,
     sourceArgs: [],
     single: true,
     async load(resolver, { settings }) {
-      if (provider ?? parent?.getProvider("kubernetes:core/v1:Pod")) {
-        // Ignoring it would deploy to whatever cluster the environment names.
-        throw new UserError(
-          "A pulumi-kubernetes Provider cannot be used here. Remove it, and pass its settings as the option { kubesteady: { kubeconfig, context, namespace } }.",
-        );
-      }
+      refuseOldDestination(provider ?? parent?.getProvider("kubernetes:core/v1:Pod"), settings);
       const { value, secrets } = await resolver.resolve(args, "args");
       const manifest =
         args.kind === "CustomResourceDefinition" ? withWireNames(value as JsonObject) : (value as JsonObject);

@@ -2,7 +2,8 @@ import type { Cluster } from "../../provider/cluster/cluster";
 import { UserError } from "../../provider/model/errors";
 import { equal, field, hasUnknown, isContainer, setAt, valueAt, walk } from "../../provider/model/json";
 import type { Json, JsonObject, Pointer } from "../../provider/model/json";
-import { Redactor, secretPaths } from "../../provider/plan/redact";
+import { Redactor } from "../../provider/plan/redact";
+import { secretPaths } from "../../provider/plan/secret-paths";
 import { unknownKey } from "../../provider/settings/parse";
 import { requireSome, secretsUnder, unknownSource } from "./document";
 import type { Source } from "./document";
@@ -18,6 +19,7 @@ interface Chart {
   values?: JsonObject;
   valueFiles?: string | string[];
 }
+
 const KEYS = ["chart", "repo", "version", "releaseName", "namespace", "values", "valueFiles"];
 
 export interface HelmContext {

@@ -1,7 +1,7 @@
 import { UserError } from "../../provider/model/errors";
+import { contentHash, isConfig } from "./content-hash";
 import { requireSome } from "./document";
 import type { Source } from "./document";
-import { contentHash, isConfig } from "./hash";
 import { runProgram } from "./program";
 import { parseManifests } from "./yaml";
 

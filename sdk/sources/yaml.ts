@@ -1,7 +1,7 @@
 import { DEFAULT_SCHEMA, dump, loadAll, YAMLException } from "js-yaml";
 import { isCrd } from "../../provider/kinds/kinds";
 import { UserError } from "../../provider/model/errors";
-import { isObject, setField } from "../../provider/model/json";
+import { isObject, MOST_DEPTH, setField } from "../../provider/model/json";
 import type { Json, JsonObject } from "../../provider/model/json";
 import type { KubeDocument } from "../../provider/model/object";
 import { toSources } from "./document";
@@ -9,7 +9,6 @@ import type { Source } from "./document";
 import { AMBIGUOUS, KUBECTL_SCHEMA, MERGE_KEY } from "./yaml-schema";
 
 export const MOST_BYTES = 64 * 2 ** 20;
-const MOST_DEPTH = 200;
 /** How much aliases may add to one file, counting a value as its text plus 8 bytes. */
 const MOST_EXPANSION = 16 * 2 ** 20;
 

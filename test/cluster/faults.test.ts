@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { UNKNOWN } from "../../provider/model/json";
 import { adminConfig, cluster, configFor, READ_ONLY, unique } from "../support/cluster";
@@ -145,7 +146,7 @@ test("C4: a new token or context name replaces nothing and is used from then on;
     .user;
   const renamed = JSON.parse(configFor({ token }));
   renamed.contexts[0].name = renamed["current-context"] = "renamed";
-  renamed.clusters = JSON.parse(require("node:fs").readFileSync(proxy.kubeconfig, "utf8")).clusters;
+  renamed.clusters = JSON.parse(readFileSync(proxy.kubeconfig, "utf8")).clusters;
   stack.config.kubeconfig = JSON.stringify(renamed);
   expect(await stack.converge()).toEqual([]);
   await stack.destroy();
@@ -310,4 +311,18 @@ describe("who changed it", () => {
     const [{ changes }] = await stack.drift();
     expect([changes[0].manager, changes[0].time]).toEqual(["changer", undefined]);
   });
+});
+
+test("a write that ends otherwise than its dry run gets a warning", async () => {
+  const proxy = await proxied();
+  const { space, stack } = await deployed([web()], { kubeconfig: proxy.kubeconfig });
+  // As a webhook would that acts on real writes only.
+  proxy.intercept = async (request, response) => {
+    if (!isWrite(request)) return false;
+    const stored = await space.apply(JSON.parse(request.body.replace("nginx:2", "mirror/nginx:2")), "kubesteady");
+    return !!response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(stored));
+  };
+  await stack.declare(web({ image: "nginx:2" })).up();
+  expect(stack.said).toEqual([expect.stringContaining(`did not end up as planned at ${APP}.image`)]);
+  await stack.expectEmpty();
 });

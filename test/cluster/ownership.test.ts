@@ -244,3 +244,10 @@ describe("order and readiness", () => {
     expect(await space.get(configMap("good"))).toBeUndefined();
   });
 });
+
+test("an object annotated pulumi.com/skipAwait is not waited for", async () => {
+  const metadata = { annotations: { "pulumi.com/skipAwait": "true" } };
+  const { stack } = await deployed([web({ image: "broken", metadata })], { wait: true, timeout: 1 });
+  await stack.expectEmpty();
+  await expect(stack.declare(web({ image: "broken" })).up()).rejects.toThrow("not ready after 1 s");
+});

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { createServer } from "node:http";
 import * as path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { ApiObject, App, Chart } from "cdk8s";
@@ -18,8 +20,10 @@ const list = (items) => ({ apiVersion: "v1", kind: "List", items });
 const parse = (text) => parseManifests(text, "output").map(({ manifest }) => manifest);
 const rendered = async (objects) =>
   parse(await render([folderWith({ "all.json": list(objects) })], { namespace: "default", showSecrets: true }));
+// kustomize reads JSON as YAML, where these two are line breaks unless they are escaped.
+const escaped = (value) => JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 const kustomization = (objects, more = {}) =>
-  folderWith({ "all.json": list(objects), "kustomization.yaml": { resources: ["all.json"], ...more } });
+  folderWith({ "all.json": escaped(list(objects)), "kustomization.yaml": { resources: ["all.json"], ...more } });
 const kustomized = async (objects) => parse(await run("kustomize", ["build", kustomization(objects)]));
 const byIdentity = (objects) =>
   Object.fromEntries(
@@ -260,10 +264,8 @@ describe("Helm", () => {
     const repository = folderWith();
     await run("helm", ["package", chart(), "--destination", repository]);
     await run("helm", ["repo", "index", repository]);
-    const server = require("node:http").createServer(({ url }, response) =>
-      response.end(fs.readFileSync(path.join(repository, url))),
-    );
-    await require("node:events").once(server.listen(0, "127.0.0.1"), "listening");
+    const server = createServer(({ url }, response) => response.end(fs.readFileSync(path.join(repository, url))));
+    await once(server.listen(0, "127.0.0.1"), "listening");
     const { stack } = await deployed([]);
     stack.program.app = {
       helm: { chart: "shop", repo: `http://127.0.0.1:${server.address().port}`, version: "1.2.3" },

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { load } from "js-yaml";
+import { Project } from "../../dist/sandbox/project";
 import { READ_ONLY } from "../support/cluster";
 import { startForge } from "../support/forge";
 import { configMap, web } from "../support/manifests";
@@ -164,5 +165,17 @@ test("drift: exit codes, authors, current rules, --show-ignored and --suggest, w
   expect(await cli("drift", { KUBECONFIG: path.join(project.folder, "nobody") })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("may read none"),
+  });
+});
+
+test("render needs no cluster and no stack, and a broken file gets one line", async () => {
+  const project = Project.create(process.env.SANDBOX, { ...process.env, KUBECONFIG: "/dev/null" });
+  project.write({ "broken.yaml": "a: b\n  c: d" });
+  const rendered = await project.run("kubesteady", "render", path.join(ROOT, "examples/hashed-config/k8s"));
+  const [name, reference] = rendered.match(/settings-\w{10}/g);
+  expect([reference, rendered]).toEqual([name, expect.not.stringContaining("needs-hash")]);
+  expect(await project.attempt("kubesteady", ["render", "broken.yaml"])).toMatchObject({
+    code: 1,
+    output: expect.stringMatching(/^error: broken.yaml:2: this is not valid YAML.*\n$/),
   });
 });

@@ -105,8 +105,11 @@ test("from-pulumi-kubernetes (B17): refused until the handover, then adopted und
     );
   }
   project.write({ "index.ts": example + named });
+  await project.run("pulumi", "config", "set", "kubernetes:context", "sandbox");
+  expect((await pulumi("preview")).output).toContain("Set kubesteady:context too");
   expect(await cli("handover")).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing was changed") });
   expect((await cli("handover --yes")).stdout).toContain("Handed over 3 objects");
+  expect(await project.run("pulumi", "config", "get", "kubesteady:context")).toBe("sandbox\n");
   const backup = fs.readdirSync(project.folder).find((name) => name.startsWith("kubesteady-backup-dev"));
   expect(JSON.parse(fs.readFileSync(path.join(project.folder, backup), "utf8")).deployment.resources).toHaveLength(6);
 

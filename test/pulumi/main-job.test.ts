@@ -1,3 +1,4 @@
+import { adminConfig } from "../support/cluster";
 import { configMap, secret, service, web } from "../support/manifests";
 import { actions, js, newProject } from "../support/project";
 
@@ -92,7 +93,7 @@ test("C6: no secret reaches the output or the backend in the clear, after a fail
   );
   expect(seen.at(-3)).toContain("env[name=P].value: is [secret], deployed [secret]");
   expect(seen.at(-1)).toContain("ciphertext");
-  const { token } = JSON.parse(require("node:fs").readFileSync(process.env.KUBECONFIG, "utf8")).users[0].user;
+  const { token } = adminConfig().users[0].user;
   for (const text of seen) expect(text).not.toMatch(new RegExp(`hunter2|aHVudGVyM|${token}`));
 });
 
@@ -122,4 +123,28 @@ test("C7: a kubeconfig that is another resource's output", async () => {
   await project.up();
   expect(await space.revision()).toBe(1);
   expect(actions(await plan())).toEqual([]);
+});
+
+test("a hashed KubeObject gives its final name to others, in a preview too, and outlives its rollout", async () => {
+  const { space, project, program, plan, outputs } = await newProject();
+  const annotations = { "kustomize.config.k8s.io/needs-hash": "true" };
+  const version = (foo) =>
+    program(`
+      const config = new KubeObject("config", { manifest: ${js(configMap("foo", { foo }, { annotations }))} });
+      const manifest = ${js(web())};
+      manifest.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: config.name } }];
+      new KubeObject("web", { manifest });
+      exports.name = config.name;`);
+  version("old");
+  await project.up();
+  const { name } = await outputs();
+  version("bar");
+  expect((await plan()).objects).toMatchObject([
+    { name: "web", rollout: true, changes: [{ before: name, after: "foo-798k5k7g9f" }] },
+    { name: "foo-798k5k7g9f", action: "create" },
+  ]);
+  await project.up();
+  expect([await outputs(), await space.revision()]).toEqual([{ name: "foo-798k5k7g9f" }, 2]);
+  expect(await space.get(configMap(name))).toBeDefined();
+  expect(await plan()).toMatchObject({ objects: [], resources: [] });
 });

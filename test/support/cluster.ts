@@ -65,7 +65,7 @@ export class Space {
     );
   }
 
-  get(manifest = web()): Promise<any> {
+  get(manifest = web()) {
     return cluster.get({
       ...manifest,
       namespace: manifest.metadata.namespace ?? this.name,
@@ -76,7 +76,7 @@ export class Space {
   async request(method, manifest, { suffix = `/${manifest.metadata.name}`, ...options } = {}) {
     const { plural, namespaced } = await cluster.discovery.find(manifest);
     const scope = namespaced ? `/namespaces/${manifest.metadata.namespace ?? this.name}` : "";
-    return cluster.client.request<any>(method, `${basePath(manifest.apiVersion)}${scope}/${plural}${suffix}`, options);
+    return cluster.client.request(method, `${basePath(manifest.apiVersion)}${scope}/${plural}${suffix}`, options);
   }
 
   create(manifest, fieldManager = "someone") {

@@ -118,7 +118,7 @@ export class TestStack {
     };
 
     try {
-      for (const [name, { protect = false, ...args }] of Object.entries<any>(this.program)) {
+      for (const [name, { protect = false, ...args }] of Object.entries(this.program)) {
         const definition = args.manifest ? oneManifest(args) : manySources(name, args, (line) => this.said.push(line));
         const stackSettings = parseSettings(this.config, "kubesteady:");
         const surroundings = {

@@ -1,0 +1,34 @@
+// When the server can be asked about a manifest, and what its refusals mean.
+import type { ApiError } from "../cluster/errors";
+import { hasUnknown } from "../model/json";
+import { groupKind } from "../model/object";
+import type { Link } from "./run";
+import type { Target } from "./scope";
+
+const UNKNOWN_VALUES = "some values are not known yet";
+
+/** Why the server cannot be asked about this manifest, if it cannot. */
+export function cannotAsk({ site }: Link, { normalized, ref, unserved }: Target): string | undefined {
+  if (hasUnknown(normalized.manifest)) return UNKNOWN_VALUES;
+  if (unserved) return `the cluster does not serve ${ref.kind} in ${ref.apiVersion} yet`;
+  return site.definitions.get(groupKind(ref))?.changing ? "its definition changes too" : undefined;
+}
+
+const IMMUTABLE =
+  /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i;
+
+export function isImmutableChange(error: ApiError): boolean {
+  return error.code === 422 && IMMUTABLE.test(error.message);
+}
+
+export const NO_DRY_RUN = "no permission for a dry run";
+
+/** Why a dry run's failure says nothing about the manifest, if it does not. */
+export function inconclusive(error: ApiError): string | undefined {
+  if (error.denied) return NO_DRY_RUN;
+  if (/does not support dry run|failed calling webhook/.test(error.message))
+    return "an admission webhook could not be asked";
+  const missing =
+    error.code === 404 || (error.code === 403 && /not found|no PriorityClass|being terminated/.test(error.message));
+  return missing ? "it needs something that does not exist yet" : undefined;
+}
