@@ -4,9 +4,13 @@ import * as fs from "node:fs";
 import * as http from "node:http";
 import * as net from "node:net";
 import * as path from "node:path";
+import { load } from "js-yaml";
 import { Client, connect } from "../../provider/cluster/client";
 import { loadConnection } from "../../provider/cluster/kubeconfig";
 import { adminConfig, configFor, folderWith, run } from "../support/cluster";
+import { snippets } from "../support/docs";
+import { secret, web } from "../support/manifests";
+import { deployed } from "../support/stack";
 
 const { clusters, users } = adminConfig();
 const { token } = users[0].user;
@@ -165,4 +169,16 @@ test.each([
 ])("%j gets an error that holds no token", (access, message) => {
   expect(() => loadConnection(access)).toThrow(message);
   expect(() => loadConnection(access)).not.toThrow("hunter2");
+});
+
+test("the role in docs/rbac.md, bound in one namespace, is enough for an object's whole life", async () => {
+  const { space, stack } = await deployed([], { wait: true });
+  const role = load(snippets("docs/rbac.md", "yaml")[0]);
+  await space.create(role);
+  stack.config.kubeconfig = await space.account(role.metadata.name);
+  await stack.declare(web(), secret("s", { a: "1" })).converge();
+  const [update] = await stack.declare(web({ image: "nginx:2" })).converge();
+  expect([update.action, update.unverified]).toEqual(["update", undefined]);
+  await stack.destroy();
+  expect([await space.get(), await space.get(secret("s"))]).toEqual([undefined, undefined]);
 });

@@ -319,7 +319,9 @@ test("a write that ends otherwise than its dry run gets a warning", async () => 
   // As a webhook would that acts on real writes only.
   proxy.intercept = async (request, response) => {
     if (!isWrite(request)) return false;
-    const stored = await space.apply(JSON.parse(request.body.replace("nginx:2", "mirror/nginx:2")), "kubesteady");
+    const mutated = JSON.parse(request.body.replace("nginx:2", "mirror/nginx:2"));
+    delete mutated.metadata.resourceVersion;
+    const stored = await space.apply(mutated, "kubesteady");
     return !!response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(stored));
   };
   await stack.declare(web({ image: "nginx:2" })).up();

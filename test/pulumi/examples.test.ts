@@ -104,9 +104,10 @@ test("from-pulumi-kubernetes (B17): refused until the handover, then adopted und
       /is still managed by the pulumi-kubernetes resource.*Run `npx kubesteady handover` first/,
     );
   }
-  project.write({ "index.ts": example + named });
+  project.write({ "index.ts": example });
   await project.run("pulumi", "config", "set", "kubernetes:context", "sandbox");
   expect((await pulumi("preview")).output).toContain("Set kubesteady:context too");
+  project.write({ "index.ts": example + named });
   expect(await cli("handover")).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing was changed") });
   expect((await cli("handover --yes")).stdout).toContain("Handed over 3 objects");
   expect(await project.run("pulumi", "config", "get", "kubesteady:context")).toBe("sandbox\n");

@@ -1,6 +1,7 @@
 // Real Pulumi projects, run by the real CLI against this checkout's build.
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { dump, load } from "js-yaml";
 import { Project } from "../../dist/sandbox/project";
 import { Space } from "./cluster";
 
@@ -13,12 +14,10 @@ const { KubeObject, Manifests, getObject } = require("kubesteady");
 /** Gives a project the stack dev, with a namespace of its own. */
 export async function withStack(project, config = {}) {
   const space = await Space.create();
+  const file = path.join(project.folder, "Pulumi.dev.yaml");
+  const own = fs.existsSync(file) ? load(fs.readFileSync(file, "utf8")).config : {};
+  fs.writeFileSync(file, dump({ config: { ...own, "kubesteady:namespace": space.name, ...config } }));
   await project.run("pulumi", "stack", "init", "dev");
-  const pairs = Object.entries({ "kubesteady:namespace": space.name, ...config }).flatMap(([key, value]) => [
-    "--plaintext",
-    `${key}=${value}`,
-  ]);
-  await project.run("pulumi", "config", "set-all", ...pairs);
   return {
     space,
     project,

@@ -1,4 +1,4 @@
-// The checkout's own commands. Each starts a sandbox of its own.
+// The checkout's own commands. Each starts a sandbox of its own, which is too slow for `npm test`.
 import { Project } from "../../dist/sandbox/project";
 import { ROOT } from "../support/project";
 

@@ -1,0 +1,74 @@
+// What each released state format stored, opened by this build. test/fixtures/record.js makes a new recording.
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { Project } from "../../dist/sandbox/project";
+import { PROVIDER_STUB } from "../../sdk/stub";
+import { cluster } from "../support/cluster";
+import { namespace } from "../support/manifests";
+import { actions, js, newProject, ROOT } from "../support/project";
+
+const FIXTURES = path.join(ROOT, "test/fixtures");
+const formats = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
+
+/** Puts a recording into the sandbox. Only what the server allocates differs from the original. */
+async function restore(name) {
+  const project = Project.create(process.env.SANDBOX, { ...process.env });
+  fs.cpSync(path.join(FIXTURES, name), project.folder, { recursive: true });
+  const read = (file) => fs.readFileSync(path.join(project.folder, file), "utf8");
+  let state = read("state.json");
+  await cluster.create(namespace(name), false);
+  for (const object of JSON.parse(read("objects.json"))) {
+    const { uid, resourceVersion, ...metadata } = object.metadata;
+    const spec = object.spec && { ...object.spec, clusterIP: undefined, clusterIPs: undefined };
+    const { plural } = await cluster.discovery.find(object);
+    const url = `/${object.apiVersion === "v1" ? "api" : "apis"}/${object.apiVersion}/namespaces/${name}/${plural}`;
+    const created = await cluster.client.request("POST", url, { body: { ...object, metadata, spec } });
+    // A create takes over the fields, so the recorded owners are put back.
+    await cluster.client.request("PATCH", `${url}/${metadata.name}`, {
+      body: { metadata: { managedFields: metadata.managedFields } },
+      contentType: "application/merge-patch+json",
+    });
+    state = state.replaceAll(uid, created.metadata.uid);
+  }
+  project.write({ "state.json": state });
+  await project.run("pulumi", "stack", "init", "dev");
+  await project.run("pulumi", "stack", "import", "--file=state.json");
+  return project;
+}
+
+test.each(formats)("%s opens with an empty plan, and can be changed, refreshed and destroyed", async (name) => {
+  const stored = JSON.parse(fs.readFileSync(path.join(FIXTURES, name, "state.json"), "utf8")).deployment.resources;
+  expect(new Set(stored.flatMap(({ outputs }) => outputs?.__provider ?? []))).toEqual(new Set([PROVIDER_STUB]));
+
+  const project = await restore(name);
+  expect(await project.run("kubesteady", "preview", "--detailed-exitcode")).toBe(`${name}/dev: No changes.\n`);
+  expect(await project.run("kubesteady", "drift")).toBe(`${name}/dev: No drift.\n`);
+  await project.run("pulumi", "refresh", "--yes", "--skip-preview");
+
+  project.env.FIXTURE_GREETING = "later";
+  const plan = JSON.parse(await project.run("kubesteady", "preview", "--format=json"));
+  expect(actions(plan)).toContain("update web");
+  expect(plan.objects.flatMap(({ changes }) => changes)).toMatchObject([{ cause: "program", rollout: true }]);
+
+  await project.run("pulumi", "destroy", "--yes", "--skip-preview");
+  const left = await project.run("kubectl", "get", "all,cm,secret,sa", `--namespace=${name}`, "--output=name");
+  expect(left.match(/^(?!pod|replicaset|.*\/(default|kube-root)).+/gm)).toEqual(["serviceaccount/web"]);
+});
+
+test("C8: after an upgrade of the package, the plan is empty, and refresh and destroy run the new code", async () => {
+  const { project, program, pulumi } = await newProject();
+  program(`new KubeObject("c", { manifest: { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "c" } } });`);
+  await project.up();
+
+  fs.unlinkSync(path.join(project.folder, "node_modules/kubesteady"));
+  project.write({
+    "node_modules/kubesteady/index.js": `module.exports = require(${js(`${ROOT}/dist/sdk`)});`,
+    "node_modules/kubesteady/provider.js": `console.error("the new code");
+      module.exports = require(${js(`${ROOT}/dist/provider`)});`,
+  });
+  for (const command of ["preview --expect-no-changes", "refresh --yes --skip-preview", "destroy --yes --skip-preview"])
+    expect(await pulumi(...command.split(" "))).toMatchObject({
+      code: 0,
+      output: expect.stringContaining("the new code"),
+    });
+});
