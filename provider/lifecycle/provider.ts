@@ -12,6 +12,8 @@ type Props<T> = (T | PrunerInputs) & Transient & { __provider?: string };
 
 const isPruner = (props: object): props is PrunerInputs => "__prunes" in props;
 
+const identityOf = (inputs: Props<Inputs>) => (isPruner(inputs) ? inputs.__prunes : inputs.__program);
+
 /** Pulumi's host prints `${error}: ${error.stack}` before it passes the message on. */
 function plainly(error: unknown): never {
   throw Object.assign(new Error(describeError(error)), { toString: () => "kubesteady", stack: "stopped at an error" });
@@ -21,6 +23,10 @@ export function createProvider(host: Host) {
   const run = new Run(host);
   const pruner = new Pruner();
   const objects = new Objects(run, pruner);
+  /** The inputs that the running program has registered. */
+  const checked = new Set<string>();
+  /** The ids of the resources that a refresh found to have lost objects. */
+  const shrunk = new Set<string>();
 
   async function apply(inputs: Props<Inputs>, outputs?: Outputs) {
     try {
@@ -42,6 +48,7 @@ export function createProvider(host: Host) {
   return {
     async check(olds: { __provider?: string }, news: Props<Inputs>) {
       const { __preview, __problem, __after, ...inputs } = news;
+      checked.add(identityOf(inputs));
       run.hasProgram = true;
       run.preview = __preview === true;
       try {
@@ -56,8 +63,9 @@ export function createProvider(host: Host) {
     },
 
     async diff(id: string, olds: Outputs, news: Props<Inputs>) {
-      // Only Pulumi's question whether replacing a dependency replaces us comes without a check. It does not.
-      if ("__after" in news) return { changes: false };
+      // Pulumi also asks with stored inputs: after a refresh, and when a dependency is replaced. A plan for those would
+      // claim objects that the program may have dropped, and no delete would touch them.
+      if (!checked.has(identityOf(news))) return { changes: shrunk.has(id) };
       try {
         const step = isPruner(news)
           ? pruner.plan(news.__prunes, id)
@@ -74,7 +82,9 @@ export function createProvider(host: Host) {
     update: (_id: string, olds: Outputs, news: Props<Inputs>) => apply(news, olds),
 
     async read(id: string, props: Props<Outputs>) {
-      const current = isPruner(props) ? props : await objects.read(props).catch(plainly);
+      if (isPruner(props)) return { id, props };
+      const current = await objects.read(props).catch(plainly);
+      if (current?.__state !== props.__state) shrunk.add(id);
       return { id: current ? id : "", props: current };
     },
 

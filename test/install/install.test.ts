@@ -54,7 +54,9 @@ const PROGRAMS = {
   // Neither optional peer is installed. Only `kubesteady/k8s` needs one, and only for its types.
   TypeScript: {
     "index.ts": `${imports}\nconst k8s = require("kubesteady/k8s");${body}`,
-    "tsconfig.json": js({ compilerOptions: { strict: true, target: "es2020", module: "commonjs", noEmit: true } }),
+    "tsconfig.json": js({
+      compilerOptions: { strict: true, target: "es2020", module: "commonjs", moduleResolution: "node", noEmit: true },
+    }),
   },
   CommonJS: {
     "index.js": `const { KubeObject, Manifests } = require("kubesteady");\nconst k8s = require("kubesteady/k8s");${body}`,

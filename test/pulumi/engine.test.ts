@@ -47,6 +47,32 @@ test("an object that moves under --target is not destroyed with the set that it 
   expect(await space.get(configMap("moves"))).toBeDefined();
 });
 
+test("--refresh keeps no object from being pruned, deleted or renamed, and is not stopped by drift", async () => {
+  const { space, project, program, pulumi } = await newProject({ "kubesteady:onDrift": "fail" });
+  const names = async () => space.kubectl("get configmaps --selector=kubesteady/stack --output=jsonpath={..name}");
+  program(
+    set(
+      "a",
+      ["lost", "pruned", "stays"].map((name) => configMap(name)),
+    ) +
+      one("b", configMap("deleted")) +
+      one("old", configMap("renamed")),
+  );
+  await project.up();
+  await space.delete(configMap("lost"));
+  await space.patch({ data: { key: "edited" } }, "kubectl-edit", configMap("pruned"));
+  expect(await pulumi("refresh", "--yes", "--skip-preview")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("1 updated"),
+  });
+
+  program(set("a", [configMap("stays")]) + one("new", configMap("renamed")));
+  await project.up("--refresh");
+  expect(await names()).toBe("renamed stays");
+  await project.run("pulumi", "destroy", "--yes", "--skip-preview", "--refresh");
+  expect(await names()).toBe("");
+});
+
 test("aliases, ignoreChanges, retainOnDelete and protect", async () => {
   const { space, project, program, plan, pulumi } = await newProject();
   const ignoring = (prefix) => `ignoreChanges: ["${prefix}.data.key"]`;
