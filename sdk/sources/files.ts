@@ -5,7 +5,8 @@ import { Minimatch, minimatch } from "minimatch";
 import { UserError } from "../../provider/model/errors";
 import { requireSome } from "./document";
 import type { Source } from "./document";
-import { MOST_BYTES, parseManifests } from "./yaml";
+import { parseManifests } from "./yaml";
+import { MOST_BYTES } from "./yaml-expander";
 
 const isManifestName = (file: string) => /\.(ya?ml|json)$/.test(file);
 

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { UserError } from "../../provider/model/errors";
-import { MOST_BYTES } from "./yaml";
+import { MOST_BYTES } from "./yaml-expander";
 
 const TIMEOUT = 300_000;
 

@@ -148,6 +148,9 @@ test.each([
     "apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}",
     /a\.yaml:1: the Pod has no metadata.name.*generateName/,
   ],
+  ["a Markdown fence", `\`\`\`yaml\n${HEAD}\`\`\``, /a\.yaml:1: this is a Markdown fence/],
+  ["a comment before JSON", '// web\n{"kind":"Pod"}', /a\.yaml:1: YAML and JSON have no such comments/],
+  ["a no-break space", `${HEAD}type:\u00a0a\ndata: {}`, /a\.yaml:5: a no-break space/],
   ["a list of objects", "- kind: Pod", /a\.yaml:1: expected a Kubernetes object.*found a list/],
   ["an unrendered template", `${HEAD}spec: {{ .Values.x }}`, /a\.yaml:1: .*template/],
   [
