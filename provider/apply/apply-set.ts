@@ -1,6 +1,6 @@
 // Carries out the plan of one Pulumi resource.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isApiError } from "../cluster/errors";
+import { isApiError, refusal } from "../cluster/errors";
 import { isCrd, Rank, rankOf } from "../kinds/kinds";
 import { allOrRefuse, describeError, refuse, UserError } from "../model/errors";
 import { groupBy } from "../model/group";
@@ -9,19 +9,20 @@ import type { KubeDocument } from "../model/object";
 import type { Applied, ObjectRecord, State } from "../model/state";
 import { withoutCopies } from "../plan/normalize";
 import { remember } from "../plan/observe";
+import { lacksSomething } from "./dry-run";
 import { CONFLICT_ATTEMPTS, keepsChanging, planObject } from "./plan-object";
 import { successor } from "./plan-replace";
 import type { SetPlan } from "./plan-set";
 import { toRecord } from "./record";
 import type { Link } from "./run";
 import { waitsFor } from "./scope";
-import type { Scope, Step, Target } from "./scope";
+import type { Scope, Step } from "./scope";
 import { waitUntilGone, waitUntilReady } from "./wait";
 import type { Waiter } from "./wait";
 import { objectProblem, writeDraft, writeNew } from "./write";
 
-/** A kind is served a moment after its definition is established, or after an operator installs it. */
-const SERVED_WITHIN = 15_000;
+/** How long a new object waits for its kind, namespace or account, which a controller or another resource may be making. */
+const PREREQUISITES_WITHIN = 15_000;
 
 function inWaves(steps: readonly Step[]): Step[][] {
   const order = ({ target }: Step): [number, number] => {
@@ -88,7 +89,7 @@ class Application {
     const { cluster } = this.link;
     const { marks, run } = this.scope;
     if (write === undefined) return { result: live, applied: live && draft?.applied(live) };
-    if (target.unserved) await this.awaitServed(target);
+    if (target.unserved) await this.patiently(() => cluster.discovery.find(target.ref));
     if (write === "update") {
       const result = await writeDraft(cluster, target.ref, draft!, marks, false);
       const unmet = draft!.unmet(result, answer ?? draft!.expected);
@@ -102,7 +103,11 @@ class Application {
     if (!gone) await waitUntilGone(this.waiter, [live!]);
     const { normalized } = target;
     const manifest = write === "replace" ? successor(target, draft!) : normalized.manifest;
-    const result = await writeNew(cluster, { ...normalized, manifest }, marks, false);
+    const result = await this.patiently(
+      () => refusal(writeNew(cluster, { ...normalized, manifest }, marks, false)),
+      (outcome) => isApiError(outcome) && lacksSomething(outcome),
+    );
+    if (isApiError(result)) throw result;
     const replicas = (normalized.manifest.spec as { replicas?: number } | undefined)?.replicas;
     return {
       result,
@@ -135,9 +140,13 @@ class Application {
     this.records.set(key, toRecord(this.scope, target, result!.metadata.uid!, applied, pending));
   }
 
-  private async awaitServed({ ref }: Target): Promise<void> {
-    const deadline = Date.now() + Math.min(SERVED_WITHIN, this.waiter.timeout * 1000);
-    while (!(await this.link.cluster.discovery.find(ref)) && Date.now() < deadline) await sleep(250);
+  private async patiently<T>(attempt: () => Promise<T>, tooEarly = (outcome: T) => !outcome): Promise<T> {
+    const deadline = Date.now() + Math.min(PREREQUISITES_WITHIN, this.waiter.timeout * 1000);
+    for (let pause = 100; ; pause = Math.min(pause * 2, 2000)) {
+      const outcome = await attempt();
+      if (!tooEarly(outcome) || Date.now() >= deadline) return outcome;
+      await sleep(pause);
+    }
   }
 
   private async awaitPending(steps: readonly Step[]): Promise<void> {

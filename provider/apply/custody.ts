@@ -82,7 +82,7 @@ export async function custodyOf(scope: Scope, { ref, key, record }: Target, live
 
 /** Why the object may not be deleted for a replacement or by pruning, if it may not. */
 export function destructionProblem(
-  { rules, protect }: Scope,
+  { rules, protect }: Pick<Scope, "rules" | "protect">,
   live: KubeDocument,
   verb: "replaced" | "deleted",
 ): string | undefined {

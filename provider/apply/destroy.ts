@@ -9,7 +9,7 @@ import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { State } from "../model/state";
 import { withoutCopies } from "../plan/normalize";
-import { stillOurs } from "./custody";
+import { destructionProblem, stillOurs } from "./custody";
 import type { Verdict } from "./prune";
 import { readObjects } from "./read";
 import { deleteObjects, release } from "./remove";
@@ -51,33 +51,29 @@ async function findStrays({ reader }: Link, { records, marks, live }: State): Pr
 
 export async function destroy(run: Run, state: State): Promise<void> {
   const link = run.link(state.access);
+  const { claims } = link.site;
   const objects = await readRecorded(link, state);
-  const unclaimed = (object: KubeDocument) => !link.site.claims.has(keyOf(refOf(object)));
-  const ours = (retain: boolean) =>
-    state.records.flatMap((record) => {
-      const live = objects.get(keyOf(record.ref));
-      return live && (record.retain ?? false) === retain && stillOurs(live, record, state.marks) ? [live] : [];
-    });
-  const doomed = [...ours(false), ...(await findStrays(link, state))].filter(unclaimed);
-  // A hold stops an up. A destroy is asked for in so many words.
+  const records = new Map(state.records.map((record) => [keyOf(record.ref), record]));
+  const recordOf = (live: KubeDocument) => records.get(keyOf(refOf(live)));
+  const ours = [...objects.values()].filter(
+    (live): live is KubeDocument => live !== undefined && stillOurs(live, recordOf(live)!, state.marks),
+  );
+  const left = [...ours, ...(await findStrays(link, state))].filter((live) => !claims.has(keyOf(refOf(live))));
+  // If another resource has taken over some objects, this one was renamed, and the rest are being pruned.
+  const heir = [...records].map(([key, { dropped }]) => (dropped ? undefined : claims.get(key))).find(Boolean);
+  const retained = (live: KubeDocument) => heir?.rules.for(refOf(live)).option("retain") ?? recordOf(live)?.retain;
+  const doomed = left.filter((live) => !retained(live));
   refuse(
-    doomed
-      .filter((live) => run.hasProgram && isHeld(live))
-      .map(
-        (live) =>
-          `${describeRef(refOf(live))} is annotated ${HOLD_ANNOTATION}, so it was not deleted. Remove the annotation, then run again.`,
-      ),
+    doomed.flatMap((live) => {
+      // A hold stops an up. A destroy is asked for in so many words.
+      if (run.hasProgram && isHeld(live))
+        return `${describeRef(refOf(live))} is annotated ${HOLD_ANNOTATION}, so it was not deleted. Remove the annotation, then run again.`;
+      return (heir && destructionProblem({ rules: heir.rules, protect: false }, live, "deleted")) ?? [];
+    }),
   );
-  await allOrRefuse(
-    ours(true)
-      .filter(unclaimed)
-      .map((live) => release(link, live)),
-  );
-  await deleteObjects(
-    { link, host: run.host, stack: state.marks.stack, timeout: state.timeout },
-    doomed,
-    (live) => state.wait && !skipsAwait(live),
-  );
+  await allOrRefuse(left.filter(retained).map((live) => release(link, live)));
+  const waiter = { link, host: run.host, stack: state.marks.stack, timeout: state.timeout };
+  await deleteObjects(waiter, doomed, (live) => recordOf(live)?.wait ?? (state.wait && !skipsAwait(live)));
 }
 
 /** Prunes, after everything else in the run is applied and ready. */

@@ -23,12 +23,15 @@ export function isImmutableChange(error: ApiError): boolean {
 
 export const NO_DRY_RUN = "no permission for a dry run";
 
+/** The object needs a namespace, an account or a class that is not there. */
+export function lacksSomething({ code, message }: ApiError): boolean {
+  return code === 404 || (code === 403 && /not found|no PriorityClass|being terminated/.test(message));
+}
+
 /** Why a dry run's failure says nothing about the manifest, if it does not. */
 export function inconclusive(error: ApiError): string | undefined {
   if (error.denied) return NO_DRY_RUN;
   if (/does not support dry run|failed calling webhook/.test(error.message))
     return "an admission webhook could not be asked";
-  const missing =
-    error.code === 404 || (error.code === 403 && /not found|no PriorityClass|being terminated/.test(error.message));
-  return missing ? "it needs something that does not exist yet" : undefined;
+  return lacksSomething(error) ? "it needs something that does not exist yet" : undefined;
 }

@@ -10,8 +10,10 @@ function recordOptions({ rules }: Scope, { ref, desired, normalized, record }: T
   // Create-only fields keep old values, which stay as secret as they were.
   const inherited = equal(declared, normalized.manifest) ? [] : (record?.applied.secrets ?? []);
   const secrets = pooled([...inherited, ...normalized.secrets]);
+  const own = rules.for(ref);
   return {
-    retain: rules.for(ref).option("retain") || undefined,
+    retain: own.option("retain") || undefined,
+    wait: own.option("wait"),
     hashed: desired.hashed || undefined,
     secrets: secrets.length > 0 ? secrets : undefined,
     sensitive: desired.sensitive || isSecretKind(ref) || undefined,
@@ -19,16 +21,21 @@ function recordOptions({ rules }: Scope, { ref, desired, normalized, record }: T
 }
 
 export function toRecord(scope: Scope, target: Target, uid: string, applied: Applied, pending: boolean): ObjectRecord {
-  const { retain, hashed, ...secrecy } = recordOptions(scope, target, applied.declared);
-  return { ref: target.ref, uid, retain, hashed, pending: pending || undefined, applied: { ...applied, ...secrecy } };
+  const { secrets, sensitive, ...options } = recordOptions(scope, target, applied.declared);
+  return {
+    ref: target.ref,
+    uid,
+    ...options,
+    pending: pending || undefined,
+    applied: { ...applied, secrets, sensitive },
+  };
 }
 
+type Options = Pick<ObjectRecord, "retain" | "wait" | "hashed"> & Pick<Applied, "secrets" | "sensitive">;
+
 /** Whether a record of an unchanged object would be written differently now. */
-export function optionsChanged(scope: Scope, target: Target, { retain, hashed, applied }: ObjectRecord): boolean {
-  const summary = (options: ReturnType<typeof recordOptions>) =>
-    JSON.stringify([options.retain, options.hashed, options.sensitive, options.secrets?.map(shapeOfPath).sort()]);
-  const recorded = { retain, hashed, secrets: applied.secrets, sensitive: applied.sensitive };
-  return (
-    summary(recorded as ReturnType<typeof recordOptions>) !== summary(recordOptions(scope, target, applied.declared))
-  );
+export function optionsChanged(scope: Scope, target: Target, record: ObjectRecord): boolean {
+  const summary = ({ retain, wait, hashed, sensitive, secrets }: Options) =>
+    JSON.stringify([retain, wait, hashed, sensitive, secrets?.map(shapeOfPath).sort()]);
+  return summary({ ...record, ...record.applied }) !== summary(recordOptions(scope, target, record.applied.declared));
 }

@@ -6,6 +6,7 @@ import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Access } from "../model/state";
 import type { ChangedConfig } from "../plan/reloader";
+import type { RuleSet } from "../rules/rules";
 
 /** What one resource has to show. */
 export interface PlanEntry {
@@ -28,7 +29,7 @@ export interface Host {
 /** What the resources of one run know about one cluster, and about each other. */
 class Site {
   /** The resource that declares each object, by key. Pulumi deletes last, and no delete may touch these. */
-  readonly claims = new Map<string, string>();
+  readonly claims = new Map<string, { urn: string; rules: RuleSet }>();
   /** Custom kinds that the program defines, by group and kind. */
   readonly definitions = new Map<string, { namespaced: boolean; changing: boolean }>();
   readonly changedConfigs = new Map<string, ChangedConfig>();

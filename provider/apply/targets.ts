@@ -24,7 +24,7 @@ function withStableName(desired: Desired, records: readonly ObjectRecord[]): Des
 
 /** Gives each declared object its full identity, and claims it for this resource. */
 export async function resolveTargets(
-  { link }: Scope,
+  { link, rules }: Scope,
   program: Program,
   defaultNamespace: string,
   records: readonly ObjectRecord[],
@@ -61,12 +61,12 @@ export async function resolveTargets(
     const ref = refOf(normalized.manifest);
     const key = keyOf(ref);
 
-    const claimant = link?.site.claims.get(key) ?? program.urn;
+    const claimant = link?.site.claims.get(key) ?? { urn: program.urn, rules };
     if (targets.has(key)) {
       const places = [targets.get(key)!.desired.origin, desired.origin].filter(Boolean).join(" and ");
       problems.push(`${describeRef(ref)} is declared twice${places && `, at ${places}`}. Remove one of them.`);
-    } else if (claimant !== program.urn) {
-      const names = [claimant, program.urn].map((urn) => `"${resourceName(urn)}"`).join(" and ");
+    } else if (claimant.urn !== program.urn) {
+      const names = [claimant.urn, program.urn].map((urn) => `"${resourceName(urn)}"`).join(" and ");
       problems.push(`${describeRef(ref)} is declared twice, by the resources ${names}. Remove it from one of them.`);
     } else if (link && !resource && isBuiltin(manifest)) {
       problems.push(

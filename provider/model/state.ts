@@ -30,6 +30,8 @@ export interface ObjectRecord {
   readonly uid: string;
   readonly applied: Applied;
   readonly retain?: boolean;
+  /** Absent where the resource's setting holds. */
+  readonly wait?: boolean;
   readonly hashed?: boolean;
   /** Written, and not yet seen ready. */
   readonly pending?: boolean;

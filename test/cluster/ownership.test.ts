@@ -251,3 +251,35 @@ test("an object annotated pulumi.com/skipAwait is not waited for", async () => {
   await stack.expectEmpty();
   await expect(stack.declare(web({ image: "broken" })).up()).rejects.toThrow("not ready after 1 s");
 });
+
+test("a set that is renamed while it drops a claim needs allowDestroy or retain, as for any pruning", async () => {
+  const { space, stack } = await deployed([claim(), configMap("stays")]);
+  stack.program = { renamed: { objects: [configMap("stays")] } };
+  await expect(stack.up()).rejects.toThrow("the data it holds would be lost");
+  stack.config.rules = [{ match: { name: "data" }, retain: true }];
+  await stack.up();
+  const { labels, deletionTimestamp } = (await space.get(claim())).metadata;
+  expect([labels, deletionTimestamp, stack.state.has("app")]).toEqual([undefined, undefined, false]);
+});
+
+test("a new object waits a moment for a namespace that something else is making", async () => {
+  const proxy = await proxied();
+  const name = unique();
+  const { space, stack } = await deployed([], { kubeconfig: proxy.kubeconfig, namespace: name, timeout: 1 });
+  await expect(stack.declare(configMap("c")).up()).rejects.toThrow(`namespaces "${name}" not found`);
+  stack.config.timeout = 60;
+  let writes = 0;
+  proxy.intercept = async (request) =>
+    void (isWrite(request) && ++writes === 2 && (await space.create(namespace(name))));
+  await stack.up();
+  expect(await space.get(configMap("c", {}, { namespace: name }))).toBeDefined();
+});
+
+test("a rule's wait: false holds for a destroy too", async () => {
+  const stuck = configMap("stuck", {}, { finalizers: ["example.com/never"] });
+  const { space, stack } = await deployed([stuck], { wait: true, timeout: 1 });
+  stack.config.rules = [{ match: { name: "stuck" }, wait: false }];
+  await stack.converge();
+  await stack.destroy();
+  expect((await space.get(stuck)).metadata.deletionTimestamp).toBeDefined();
+});
