@@ -1,5 +1,7 @@
 // The stub in every stack's state loads this module as `kubesteady/provider`, so its name and export must stay.
-import { pulumiHost } from "./lifecycle/host";
+import { exitWithPulumi, pulumiHost } from "./lifecycle/host";
 import { createProvider } from "./lifecycle/provider";
+
+exitWithPulumi();
 
 export const provider = createProvider(pulumiHost());

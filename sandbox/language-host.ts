@@ -60,6 +60,9 @@ function run({ request }: { request: RunRequest }, reply: grpc.sendUnaryData<obj
 const answer = (Message: Messages[string]) => (_call: unknown, reply: grpc.sendUnaryData<object>) =>
   reply(null, new Message());
 
+// Standard input is a pipe from Pulumi, which leaves us running if it is killed.
+process.stdin.on("end", () => process.exit()).resume();
+
 const server = new grpc.Server();
 server.addService(LanguageRuntimeService, {
   getPluginInfo: answer(plugin.PluginInfo!),

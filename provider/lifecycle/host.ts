@@ -35,6 +35,15 @@ async function exportStack(stack: string): Promise<Deployment> {
   return JSON.parse(stdout) as Deployment;
 }
 
+/**
+ * A Pulumi that is killed leaves its providers running, and ours would go on writing with nobody to record it.
+ * Pulumi drops blank lines, and once it is gone they cannot be written.
+ */
+export function exitWithPulumi(): void {
+  process.stdout.on("error", () => process.exit(1));
+  setInterval(() => process.stdout.write("\n"), 250).unref();
+}
+
 export function pulumiHost(): Host {
   const printed = new Set<string>();
   return {

@@ -1,6 +1,7 @@
 // What depends on the order and the options of Pulumi's engine.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startSandbox } from "../../dist/sandbox/sandbox";
 import { cluster } from "../support/cluster";
 import { configMap, web } from "../support/manifests";
@@ -126,15 +127,20 @@ test("C3: a run that is killed halfway is finished by the next, and destroy leav
     stdio: "ignore",
   });
   let writes = 0;
-  proxy.intercept = async (request, _response, forward) => {
+  const held = [];
+  proxy.intercept = async (request, response, forward) => {
     if (!isWrite(request)) return false;
-    if (++writes > 25) return true;
+    if (++writes > 25) return Boolean(held.push(once(response, "close")));
     if (writes === 25) await forward().then(() => process.kill(-child.pid, "SIGKILL"));
     return false;
   };
   await once(child, "exit");
+  // The provider is in a process group of its own. Were it alive, it would drop these requests only to retry them.
+  await Promise.all(held);
   proxy.intercept = undefined;
-  expect(await count()).toBeLessThan(50);
+  const seen = proxy.requests.length;
+  await sleep(2000);
+  expect([proxy.requests.length, (await count()) < 50]).toEqual([seen, true]);
   await project.run("pulumi", "cancel", "--yes");
   await project.up();
   expect([await count(), actions(await plan())]).toEqual([50, []]);
