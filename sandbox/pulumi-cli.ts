@@ -1,11 +1,20 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { tool } from "./tools";
+import { installPackage, tool } from "./tools";
 
 const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 function writeScript(file: string, command: string): void {
   fs.writeFileSync(file, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+}
+
+/**
+ * Pulumi 3.125 greets a plugin with a malformed request. From nghttp2 1.67 on, Node answers by closing the connection,
+ * and Pulumi tries again for 10 seconds, three times in every run.
+ */
+function nodeForPlugins(): string {
+  const affected = process.versions.nghttp2!.localeCompare("1.67", "en", { numeric: true }) >= 0;
+  return affected ? path.join(installPackage("nodejs=24.8"), "bin", "node") : process.execPath;
 }
 
 /** Puts a working `pulumi` into `bin`, with launchers for Node programs if the CLI has none of its own. */
@@ -18,7 +27,7 @@ export function installPulumi(bin: string): void {
   }
   // A copy, since Pulumi looks for plugins beside its real path and warns about those it finds on PATH.
   fs.copyFileSync(real, target, fs.constants.COPYFILE_FICLONE);
-  const node = quote(process.execPath);
+  const node = quote(nodeForPlugins());
   writeScript(path.join(bin, "pulumi-language-nodejs"), `${node} ${quote(path.join(__dirname, "language-host.js"))}`);
   const start = `require(require.resolve("@pulumi/pulumi/cmd/dynamic-provider", { paths: [process.cwd()] }))`;
   writeScript(path.join(bin, "pulumi-resource-pulumi-nodejs"), `${node} -e ${quote(start)} -- provider`);
