@@ -124,7 +124,8 @@ export function decideUndeclared(context: Context, sides: Sides, place: Place): 
   const rule = rules.find(path, false, managers);
   if (rule) return retain(context, sides, place, rule);
   if (place.whole && !key) return remove(context, sides, place, fresh ? "program" : "drift");
-  if (managers.some(rules.reverts) || (key && rules.undeclared === "remove"))
-    return remove(context, sides, place, "drift");
+  // There is no count to go back to, and the default of 1 could be an outage.
+  const reverted = managers.some(rules.reverts) && !isPath(path, "spec", "replicas");
+  if (reverted || (key && rules.undeclared === "remove")) return remove(context, sides, place, "drift");
   return retain(context, sides, place, undefined, rules.undeclared !== "keep");
 }

@@ -427,6 +427,18 @@ describe("B18: a hotfix, then an unrelated up", () => {
     ]);
     expect((await space.template()).metadata.annotations).toEqual({ [RESTARTED_AT]: "now" });
   });
+
+  test.each([
+    ["never declared", undefined],
+    ["dropped by the same up", 2],
+  ])("revertManagers does not scale a workload to 1 when replicas is %s", async (_case, replicas) => {
+    const { space, stack } = await deployed([web({ replicas })], { revertManagers: ["kubectl-edit"] });
+    await space.patch({ spec: { replicas: 3 } }, "kubectl-edit");
+    await space.editContainer({ env: envOf("DEBUG=1") }, "kubectl-edit");
+    await stack.declare(web({ replicas: undefined })).converge();
+    expect([(await space.get()).spec.replicas, (await space.container()).env]).toEqual([3, undefined]);
+    expect(await stack.drift()).toMatchObject([{ kept: [{ path: "spec.replicas", reason: "undeclared" }] }]);
+  });
 });
 
 test("B19: a failed rollout that is reverted converges, and so does a rollout undo", async () => {
