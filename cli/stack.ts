@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { UserError } from "../provider/model/errors";
 import { field } from "../provider/model/json";
-import type { Deployment } from "../provider/model/legacy";
+import type { Deployment } from "../provider/model/deployment";
 import { parseStackConfig } from "../provider/settings/parse";
 import type { Settings } from "../provider/settings/types";
 import { parseDocuments } from "../sdk/sources/yaml";

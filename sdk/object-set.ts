@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
+import { resourceType } from "../provider/model/deployment";
 import { UserError } from "../provider/model/errors";
 import { encodeProgram } from "../provider/model/program";
 import { decodeState } from "../provider/model/state";
@@ -9,7 +10,7 @@ import type { Built, Definition } from "./build";
 import { ignoreChangesRules } from "./ignore-changes";
 import { peek, Resolver } from "./resolver";
 import { stackSettings } from "./settings";
-import { PROVIDER_STUB, resourceType } from "./stub";
+import { PROVIDER_STUB } from "./stub";
 
 const registrations: Promise<unknown>[] = [];
 

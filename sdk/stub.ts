@@ -5,5 +5,3 @@
  */
 export const PROVIDER_STUB =
   'exports.handler = () => require("module").createRequire(require("path").join(process.cwd(), "index.js"))("kubesteady/provider").provider;';
-
-export const resourceType = (name: string) => `pulumi-nodejs:dynamic/kubesteady:${name}`;

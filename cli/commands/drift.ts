@@ -2,13 +2,12 @@ import { planDrift } from "../../provider/apply/drift";
 import { UNREADABLE } from "../../provider/apply/plan-object";
 import { Run } from "../../provider/apply/run";
 import { allOrRefuse, UserError } from "../../provider/model/errors";
-import type { StateResource } from "../../provider/model/legacy";
+import { holdsObjects } from "../../provider/model/deployment";
 import { isNoteworthy } from "../../provider/model/plan";
 import type { ObjectPlan } from "../../provider/model/plan";
 import type { Program } from "../../provider/model/program";
 import { decodeState } from "../../provider/model/state";
 import { combine } from "../../provider/settings/combine";
-import { resourceType } from "../../sdk/stub";
 import { gravestFirst } from "../report";
 import { settingsIn } from "../stack";
 import type { Stack } from "../stack";
@@ -18,16 +17,15 @@ function reveal(value: unknown): string {
   return typeof value === "string" ? value : (JSON.parse((value as { plaintext: string }).plaintext) as string);
 }
 
-const holdsObjects = ({ type, outputs, delete: replaced }: StateResource) =>
-  type.startsWith(resourceType("")) && outputs?.__state !== undefined && !replaced;
-
 export async function drift(stack: Stack, showIgnored: boolean): Promise<ObjectPlan[]> {
   const [exported, current] = await Promise.all([stack.state("--show-secrets"), stack.config().then(settingsIn)]);
-  const resources = (exported.deployment?.resources ?? []).filter(holdsObjects);
+  const resources = (exported.deployment?.resources ?? []).filter(
+    (resource) => holdsObjects(resource) && !resource.delete,
+  );
   if (resources.length === 0) console.error("This stack has deployed nothing with kubesteady.");
   process.chdir(stack.programFolder);
 
-  const run = new Run({ report: () => undefined, say: console.error, legacyObjects: () => Promise.resolve([]) });
+  const run = new Run({ report: () => undefined, say: console.error, resources: () => Promise.resolve([]) });
   run.preview = true;
   const plans = await allOrRefuse(
     resources.map(async ({ inputs, outputs }) => {

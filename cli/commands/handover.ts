@@ -4,7 +4,7 @@ import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { UserError } from "../../provider/model/errors";
 import { LEGACY_SETTINGS, legacyObject, resourceName } from "../../provider/model/legacy";
-import type { StateResource } from "../../provider/model/legacy";
+import type { StateResource } from "../../provider/model/deployment";
 import { describeRef } from "../../provider/model/object";
 import { plural } from "../report";
 import { settingsIn } from "../stack";

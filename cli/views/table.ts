@@ -3,7 +3,8 @@ import { hasDrift } from "../../provider/model/plan";
 import type { ObjectPlan } from "../../provider/model/plan";
 import { plural } from "../report";
 import type { Report } from "../report";
-import { Budget, code } from "./markup";
+import type { Budget } from "./markup";
+import { code } from "./markup";
 
 const ACTIONS: Record<string, string> = { delete: "🗑️ **delete**", replace: "♻️ **replace**" };
 

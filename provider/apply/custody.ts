@@ -4,7 +4,7 @@ import { marksOf, STACK_LABEL, writtenByUs } from "../model/marks";
 import type { Marks } from "../model/marks";
 import { describeRef, groupKind, keyOf, kubectlTarget, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
-import type { ObjectRecord } from "../model/state";
+import type { Applied, ObjectRecord } from "../model/state";
 import type { Scope, Target } from "./scope";
 
 /** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
@@ -17,7 +17,9 @@ export function stillOurs(live: KubeDocument, record: ObjectRecord, marks: Marks
 }
 
 export type Custody =
-  { readonly kind: "ours" | "moved" | "adopted" } | { readonly kind: "refused"; readonly problem: string };
+  /** `last` is what the stack last applied to it, where that is known. */
+  | { readonly kind: "ours" | "moved" | "adopted"; readonly last?: Applied }
+  | { readonly kind: "refused"; readonly problem: string };
 
 const handover = (ref: Ref, resource: string) =>
   `${describeRef(ref)} is still managed by the pulumi-kubernetes resource "${resource}", and Pulumi would delete it with that resource. ` +
@@ -29,7 +31,7 @@ export async function predecessorProblem(
   { ref, desired, record }: Target,
 ): Promise<string | undefined> {
   if (!desired.autonamed || record) return undefined;
-  const legacy = await run.legacyObjects(marks.stackName);
+  const legacy = (await run.neighbours(marks.stackName))?.legacy;
   const old = legacy?.find((object) => object.resource === desired.autonamed && groupKind(object) === groupKind(ref));
   return old && handover(old, old.resource);
 }
@@ -44,17 +46,21 @@ export async function custodyOf(scope: Scope, { ref, key, record }: Target, live
       ? sameStack
       : found.stack === undefined && live.metadata.uid === record.uid && !record.dropped)
   ) {
-    return { kind: "ours" };
+    return { kind: "ours", last: record.applied };
   }
   if (found.stack !== undefined && writtenByUs(live)) {
-    if (sameStack) return { kind: "moved" };
+    if (sameStack) {
+      // Only the former resource's record tells an edit of the program from someone else's writing.
+      const neighbours = await run.neighbours(marks.stackName);
+      return { kind: "moved", last: neighbours?.applied(found.owner, live.metadata.uid) };
+    }
     const problem =
       `${describeRef(ref)} belongs to the stack ${found.stackName ?? found.stack}. Give it a retain rule there and remove it from that program; ` +
       `or, if that stack is gone, run \`kubectl label ${kubectlTarget(ref)} ${STACK_LABEL}-\`. Then set adopt: true here.`;
     return { kind: "refused", problem };
   }
 
-  const legacy = await run.legacyObjects(marks.stackName);
+  const legacy = (await run.neighbours(marks.stackName))?.legacy;
   const holder = legacy?.find((object) => keyOf(object) === key);
   if (holder) return { kind: "refused", problem: handover(ref, holder.resource) };
   if (

@@ -6,7 +6,7 @@ import { withMarks } from "../model/marks";
 import type { KubeDocument } from "../model/object";
 import { withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
-import { Draft } from "../plan/draft";
+import type { Draft } from "../plan/draft";
 import { replacementRolls } from "../plan/rollout";
 import { destructionProblem } from "./custody";
 import { inconclusive } from "./dry-run";

@@ -72,7 +72,7 @@ export async function planExisting(
   const custody = await custodyOf(scope, target, live);
   if (custody.kind === "refused") return { target, live, plan: emptyPlan(target.ref), problem: custody.problem };
   const ours = custody.kind === "ours";
-  const draft = await draftFor(scope, link, target, live, ours ? target.record?.applied : undefined);
+  const draft = await draftFor(scope, link, target, live, custody.last);
   const local: Step = { target, live, draft, plan: draft.describe() };
   if (isHeld(live)) return { target, live, plan: { ...local.plan, action: "none", rollout: false, held: true } };
 

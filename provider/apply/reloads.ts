@@ -2,7 +2,7 @@ import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../plan/redact";
 import { changesConfig, usesReloader, withReloads } from "../plan/reloader";
 import { followsTemplate } from "../plan/rollout";
-import { SetPlan } from "./plan-set";
+import type { SetPlan } from "./plan-set";
 
 /** The plans to show for a resource, with those of other resources' workloads that it makes Reloader restart. */
 export function plansToShow({ scope, steps }: SetPlan): ObjectPlan[] {

@@ -1,7 +1,9 @@
 import { connect } from "../cluster/client";
 import { Cluster } from "../cluster/cluster";
 import { Reader } from "../cluster/reader";
-import type { LegacyObject } from "../model/legacy";
+import type { StateResource } from "../model/deployment";
+import { neighboursIn } from "../model/neighbours";
+import type { Neighbours } from "../model/neighbours";
 import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Access } from "../model/state";
@@ -22,8 +24,8 @@ export interface Host {
   report(entry: PlanEntry): void;
   /** Shows progress and warnings. */
   say(line: string): void;
-  /** What pulumi-kubernetes manages in this stack; undefined if the state cannot be read. */
-  legacyObjects(stackName: string): Promise<LegacyObject[] | undefined>;
+  /** The stack's state, with its secrets encrypted; undefined if it cannot be read. */
+  resources(stackName: string): Promise<StateResource[] | undefined>;
 }
 
 /** What the resources of one run know about one cluster, and about each other. */
@@ -49,7 +51,7 @@ export class Run {
   hasProgram = false;
   private readonly links = new Map<string, Link>();
   private readonly sites = new Map<string, Site>();
-  private legacy?: Promise<LegacyObject[] | undefined>;
+  private exported?: Promise<Neighbours | undefined>;
 
   constructor(readonly host: Host) {}
 
@@ -64,7 +66,8 @@ export class Run {
     return this.links.get(key)!;
   }
 
-  legacyObjects(stackName: string): Promise<LegacyObject[] | undefined> {
-    return (this.legacy ??= this.host.legacyObjects(stackName));
+  /** Undefined if the state cannot be read. */
+  neighbours(stackName: string): Promise<Neighbours | undefined> {
+    return (this.exported ??= this.host.resources(stackName).then((found) => found && neighboursIn(found)));
   }
 }

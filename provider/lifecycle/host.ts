@@ -2,8 +2,7 @@ import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import { promisify } from "node:util";
 import type { Host, PlanEntry } from "../apply/run";
-import { legacyObject } from "../model/legacy";
-import type { Deployment } from "../model/legacy";
+import type { Deployment } from "../model/deployment";
 import { isNoteworthy } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { planLines, printable } from "../view/lines";
@@ -58,12 +57,12 @@ export function pulumiHost(): Host {
       // A resource that is replaced is planned twice.
       print(plans.filter((plan) => isNoteworthy(plan) && printed.size < printed.add(JSON.stringify(plan)).size));
     },
-    async legacyObjects(stackName) {
+    async resources(stackName) {
       // Older file backends know stacks by their last name only.
       const state = await exportStack(stackName)
         .catch(() => exportStack(stackName.split("/").at(-1)!))
         .catch(() => undefined);
-      return state && (state.deployment?.resources ?? []).flatMap((resource) => legacyObject(resource) ?? []);
+      return state && (state.deployment?.resources ?? []);
     },
   };
 }

@@ -1,27 +1,6 @@
 // What a stack that used pulumi-kubernetes brings along.
+import type { StateResource } from "./deployment";
 import type { KubeDocument, Ref } from "./object";
-
-/** A resource in `pulumi stack export`. */
-export interface StateResource {
-  urn: string;
-  type: string;
-  id?: string;
-  custom?: boolean;
-  external?: boolean;
-  delete?: boolean;
-  retainOnDelete?: boolean;
-  provider?: string;
-  parent?: string;
-  deletedWith?: string;
-  dependencies?: string[];
-  propertyDependencies?: Record<string, string[] | null>;
-  inputs?: Record<string, unknown>;
-  outputs?: Record<string, unknown>;
-}
-
-export interface Deployment {
-  deployment?: { resources?: StateResource[] };
-}
 
 export interface LegacyObject extends Ref {
   readonly urn: string;

@@ -13,7 +13,7 @@ export interface Context {
   readonly rules: ObjectRules;
   readonly findings: Findings;
   readonly builtin: boolean;
-  /** Nothing is known of an earlier up: the object is being adopted, or comes from another resource. */
+  /** Nothing is known of an earlier up: the object is being adopted, or its record cannot be read. */
   readonly fresh: boolean;
   /** The object has `managedFields`, so a value that nobody owns came from the server or its webhooks. */
   readonly tracked: boolean;

@@ -123,7 +123,7 @@ test.each(episodes.map((value, index) => [index, value]))(
     });
     if (adopted) await space.create(manifests(program)[0], "helm");
     await stack.declare(...manifests(program)).converge();
-    let [applied, resource, moved] = [program, "app", false];
+    let [applied, resource] = [program, "app"];
     /** What others stamped, and no up may change. */
     const stamps = {};
     let reloaded;
@@ -132,8 +132,7 @@ test.each(episodes.map((value, index) => [index, value]))(
       const old = await space.get();
       const before = old.spec.template;
       for (const key of Object.keys(stamps)) {
-        // A moved object has no earlier program to compare with, so the cluster's value stands.
-        if (program.annotations[key] !== undefined && program.annotations[key] !== applied.annotations[key] && !moved)
+        if (program.annotations[key] !== undefined && program.annotations[key] !== applied.annotations[key])
           delete stamps[key];
       }
       stack.program = { [resource]: { objects: manifests(program) } };
@@ -159,19 +158,17 @@ test.each(episodes.map((value, index) => [index, value]))(
       expect(after.spec.containers.some(({ name }) => name === "side")).toBe(program.sidecar);
       const { data = {} } = await space.get(configMap("c"));
       expect(data).toMatchObject(program.data);
-      if (!moved) {
-        for (const { name } of envOf(...applied.env))
-          if (!declared.has(name)) expect(environment).not.toHaveProperty(name);
-        for (const key of Object.keys(applied.data)) if (!(key in program.data)) expect(data).not.toHaveProperty(key);
-        if (applied.probe && !program.probe) expect(app.livenessProbe).toBeUndefined();
-      }
-      [applied, moved] = [program, false];
+      for (const { name } of envOf(...applied.env))
+        if (!declared.has(name)) expect(environment).not.toHaveProperty(name);
+      for (const key of Object.keys(applied.data)) if (!(key in program.data)) expect(data).not.toHaveProperty(key);
+      if (applied.probe && !program.probe) expect(app.livenessProbe).toBeUndefined();
+      applied = program;
     }
 
     for (const [index, { edit, stamp, reload, move, data, hand, up: isUp }] of [...steps, { up: true }].entries()) {
       try {
         if (edit) program = { ...program, ...edit };
-        if (move) [resource, moved] = [`app${index}`, true];
+        if (move) resource = `app${index}`;
         if (stamp) await space.stamp({ [stamp]: (stamps[stamp] = `stamp ${index}`) });
         if (reload)
           await space.editContainer({ env: envOf(`STAKATER_C_CONFIGMAP=${(reloaded = `${index}`)}`) }, "Reloader");

@@ -49,18 +49,24 @@ describe("identity", () => {
     expect((await space.get(autoscaler("v2"))).metadata.uid).toBe(uid);
   });
 
-  test("a moved object loses what its new resource does not declare, and keeps ignored values", async () => {
-    const rules = [{ fields: ["spec.replicas"] }];
-    const { space, stack } = await deployed(
-      [web({ replicas: 1, env: envOf("A=1"), container: { livenessProbe: { tcpSocket: { port: 80 } } } })],
-      { rules },
-    );
-    await space.kubectl("scale deployment/web --replicas=3");
-    stack.program = { renamed: { manifest: web({ replicas: 1 }) } };
-    await stack.converge();
-    const { env, livenessProbe } = await space.container();
-    expect([env, livenessProbe, (await space.get()).spec.replicas]).toEqual([undefined, undefined, 3]);
-  });
+  test.each([
+    ["its former record", true],
+    ["its field managers alone", false],
+  ])(
+    "by %s, a moved object loses what is no longer declared, and keeps ignored values",
+    async (_source, exportable) => {
+      const rules = [{ fields: ["spec.replicas"] }];
+      const { space, stack } = await deployed(
+        [web({ replicas: 1, env: envOf("A=1"), container: { livenessProbe: { tcpSocket: { port: 80 } } } })],
+        { rules },
+      );
+      await space.kubectl("scale deployment/web --replicas=3");
+      Object.assign(stack, { exportable, program: { renamed: { manifest: web({ replicas: 1 }) } } });
+      await stack.converge();
+      const { env, livenessProbe } = await space.container();
+      expect([env, livenessProbe, (await space.get()).spec.replicas]).toEqual([undefined, undefined, 3]);
+    },
+  );
 
   test("a renamed stack keeps its objects", async () => {
     const { space, stack } = await deployed([configMap("c")]);

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startSandbox } from "../../dist/sandbox/sandbox";
 import { cluster } from "../support/cluster";
-import { configMap, web } from "../support/manifests";
+import { configMap, envOf, web } from "../support/manifests";
 import { actions, js, newProject } from "../support/project";
 import { isWrite, proxied } from "../support/proxy";
 
@@ -36,6 +36,21 @@ test("B12: renames, --replace and moves keep the object, and a real drop is prun
   expect(actions(await plan())).toEqual(["delete moves", "delete web"]);
   await project.up();
   expect(await uids()).toEqual([undefined, undefined]);
+});
+
+test("edits land in the up that moves an adopted object, though its old tool still owns the fields", async () => {
+  const config = { "kubesteady:adopt": true, "kubesteady:rules": [{ annotations: ["^ruled/"] }] };
+  const { space, project, program, plan } = await newProject(config);
+  const before = web({ env: envOf("A=1"), annotations: { "ruled/a": "1" } });
+  await space.create(before, "helm");
+  program(set("a", [before]) + set("b", [], "{ dependsOn: [a] }"));
+  await project.up();
+  program(set("a", []) + set("b", [web({ annotations: { "ruled/a": "2" } })], "{ dependsOn: [a] }"));
+  const { objects } = await plan();
+  expect(objects).toMatchObject([{ rollout: true, changes: [{ cause: "program" }, { cause: "program" }] }]);
+  await project.up();
+  const { metadata, spec } = await space.template();
+  expect([metadata.annotations, spec.containers[0].env]).toEqual([{ "ruled/a": "2" }, undefined]);
 });
 
 test("an object that moves under --target is not destroyed with the set that it left", async () => {

@@ -3,6 +3,7 @@
 import { planDrift } from "../../provider/apply/drift";
 import { Run } from "../../provider/apply/run";
 import { createProvider } from "../../provider/lifecycle/provider";
+import { resourceType } from "../../provider/model/deployment";
 import { keyOf } from "../../provider/model/object";
 import { isNoteworthy } from "../../provider/model/plan";
 import { encodeProgram } from "../../provider/model/program";
@@ -19,7 +20,8 @@ export class TestStack {
   program = {};
   state = new Map();
   said = [];
-  legacy = [];
+  /** Whether `pulumi stack export` would work. */
+  exportable = true;
   /** Every plan of the last command, those with nothing to show too. */
   plans = [];
   /** Whether Pulumi would have shown any step. */
@@ -82,7 +84,10 @@ export class TestStack {
     return {
       report: (entry) => entry.plans.forEach((plan) => plans.set(keyOf(plan), JSON.parse(JSON.stringify(plan)))),
       say: (line) => this.said.push(line),
-      legacyObjects: async () => this.legacy,
+      resources: async () =>
+        this.exportable
+          ? [...this.state.values()].map(({ outputs }) => ({ type: resourceType("Manifests"), outputs }))
+          : undefined,
     };
   }
 

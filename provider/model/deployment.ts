@@ -1,0 +1,28 @@
+// What `pulumi stack export` prints.
+
+export interface StateResource {
+  urn: string;
+  type: string;
+  id?: string;
+  custom?: boolean;
+  external?: boolean;
+  delete?: boolean;
+  retainOnDelete?: boolean;
+  provider?: string;
+  parent?: string;
+  deletedWith?: string;
+  dependencies?: string[];
+  propertyDependencies?: Record<string, string[] | null>;
+  inputs?: Record<string, unknown>;
+  outputs?: Record<string, unknown>;
+}
+
+export interface Deployment {
+  deployment?: { resources?: StateResource[] };
+}
+
+/** The Pulumi type of one of our resources. */
+export const resourceType = (name: string) => `pulumi-nodejs:dynamic/kubesteady:${name}`;
+
+export const holdsObjects = ({ type, outputs }: StateResource) =>
+  type.startsWith(resourceType("")) && outputs?.__state !== undefined;
