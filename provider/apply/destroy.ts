@@ -3,7 +3,6 @@ import { about, isApiError } from "../cluster/errors";
 import { deletesItself } from "../kinds/kinds";
 import { allOrRefuse, refuse } from "../model/errors";
 import { groupBy } from "../model/group";
-import { skipsAwait } from "../model/legacy";
 import { HOLD_ANNOTATION, isHeld, OWNER_LABEL, writtenByUs } from "../model/marks";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -14,7 +13,7 @@ import type { Verdict } from "./prune";
 import { readObjects } from "./read";
 import { deleteObjects, release } from "./remove";
 import type { Link, Run } from "./run";
-import { waitsFor } from "./scope";
+import { decideWait, waitsFor } from "./scope";
 
 /** The recorded objects that exist. Not being allowed to look is an error here, and never means "deleted". */
 async function readRecorded(link: Link, state: State): Promise<Map<string, KubeDocument | undefined>> {
@@ -73,7 +72,7 @@ export async function destroy(run: Run, state: State): Promise<void> {
   );
   await allOrRefuse(left.filter(retained).map((live) => release(link, live)));
   const waiter = { link, host: run.host, stack: state.marks.stack, timeout: state.timeout };
-  await deleteObjects(waiter, doomed, (live) => recordOf(live)?.wait ?? (state.wait && !skipsAwait(live)));
+  await deleteObjects(waiter, doomed, (live) => decideWait(recordOf(live)?.wait, state.wait, live));
 }
 
 /** Prunes, after everything else in the run is applied and ready. */

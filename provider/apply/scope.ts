@@ -70,6 +70,11 @@ export function openScope(
   };
 }
 
+/** A rule outranks the object's annotation, which outranks the setting. */
+export function decideWait(rule: boolean | undefined, setting: boolean, object: KubeDocument): boolean {
+  return rule ?? (setting && !skipsAwait(object));
+}
+
 export function waitsFor({ rules, settings }: Scope, object: KubeDocument): boolean {
-  return rules.for(refOf(object)).option("wait") ?? (settings.wait && !skipsAwait(object));
+  return decideWait(rules.for(refOf(object)).option("wait"), settings.wait, object);
 }
