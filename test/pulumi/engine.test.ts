@@ -155,7 +155,8 @@ test("C3: a run that is killed halfway is finished by the next, and destroy leav
   proxy.intercept = undefined;
   const seen = proxy.requests.length;
   await sleep(2000);
-  expect([proxy.requests.length, (await count()) < 50]).toEqual([seen, true]);
+  expect(proxy.requests).toHaveLength(seen);
+  expect(await count()).toBeLessThan(50);
   await project.run("pulumi", "cancel", "--yes");
   await project.up();
   expect([await count(), actions(await plan())]).toEqual([50, []]);
