@@ -3,12 +3,21 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { Project } from "../../dist/sandbox/project";
 import { PROVIDER_STUB } from "../../sdk/stub";
-import { cluster } from "../support/cluster";
-import { namespace } from "../support/manifests";
+import { Space } from "../support/cluster";
 import { actions, js, newProject, ROOT } from "../support/project";
 
 const FIXTURES = path.join(ROOT, "test/fixtures");
 const formats = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
+/** What a destroy leaves of each. */
+const RETAINED = { "format-1": ["serviceaccount/web"], "format-1-chart": [] };
+
+/** A recorded object without what the server allocates. */
+function withoutAllocations({ metadata: { uid, resourceVersion, ownerReferences, ...metadata }, ...rest }) {
+  const object = structuredClone({ ...rest, metadata });
+  if (object.kind === "Service") Object.assign(object.spec, { clusterIP: undefined, clusterIPs: undefined });
+  if (object.kind === "Job") [object.spec.selector, object.spec.template.metadata] = [undefined, undefined];
+  return object;
+}
 
 /** Puts a recording into the sandbox. Only what the server allocates differs from the original. */
 async function restore(name) {
@@ -16,16 +25,14 @@ async function restore(name) {
   fs.cpSync(path.join(FIXTURES, name), project.folder, { recursive: true });
   const read = (file) => fs.readFileSync(path.join(project.folder, file), "utf8");
   let state = read("state.json");
-  await cluster.create(namespace(name), false);
-  for (const object of JSON.parse(read("objects.json"))) {
-    const { uid, resourceVersion, ...metadata } = object.metadata;
-    const spec = object.spec && { ...object.spec, clusterIP: undefined, clusterIPs: undefined };
-    const { plural } = await cluster.discovery.find(object);
-    const url = `/${object.apiVersion === "v1" ? "api" : "apis"}/${object.apiVersion}/namespaces/${name}/${plural}`;
-    const created = await cluster.client.request("POST", url, { body: { ...object, metadata, spec } });
+  const space = await Space.create(name);
+  // ReplicaSets first, so that their Deployments adopt them and make no new ones.
+  for (const object of JSON.parse(read("objects.json")).toReversed()) {
+    const { uid, managedFields } = object.metadata;
+    const created = await space.create(withoutAllocations(object));
     // A create takes over the fields, so the recorded owners are put back.
-    await cluster.client.request("PATCH", `${url}/${metadata.name}`, {
-      body: { metadata: { managedFields: metadata.managedFields } },
+    await space.request("PATCH", object, {
+      body: { metadata: { managedFields } },
       contentType: "application/merge-patch+json",
     });
     state = state.replaceAll(uid, created.metadata.uid);
@@ -52,7 +59,7 @@ test.each(formats)("%s opens with an empty plan, and can be changed, refreshed a
 
   await project.run("pulumi", "destroy", "--yes", "--skip-preview");
   const left = await project.run("kubectl", "get", "all,cm,secret,sa", `--namespace=${name}`, "--output=name");
-  expect(left.match(/^(?!pod|replicaset|.*\/(default|kube-root)).+/gm)).toEqual(["serviceaccount/web"]);
+  expect(left.match(/^(?!pod|replicaset|.*\/(default|kube-root)).+/gm) ?? []).toEqual(RETAINED[name]);
 });
 
 test("C8: after an upgrade of the package, the plan is empty, and refresh and destroy run the new code", async () => {

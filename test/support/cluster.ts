@@ -49,10 +49,10 @@ export const configFor = (user) => JSON.stringify({ ...adminConfig(), users: [{ 
 
 /** One test's namespace. Methods take a manifest to say which object they mean; the default is the Deployment web. */
 export class Space {
-  readonly name = unique();
+  constructor(readonly name) {}
 
-  static async create() {
-    const space = new Space();
+  static async create(name = unique()) {
+    const space = new Space(name);
     await cluster.create(namespace(space.name), false);
     return space;
   }
