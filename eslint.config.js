@@ -19,7 +19,7 @@ module.exports = typescript.config(
     rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] },
   },
   {
-    files: ["{sdk,provider,cli,sandbox,bench}/**/*.ts"],
+    files: ["{core,sdk,provider,cli,sandbox,bench}/**/*.ts"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       "@typescript-eslint/no-floating-promises": "error",
@@ -31,8 +31,4 @@ module.exports = typescript.config(
   layer(["cli/**"], ["sandbox", "bench"]),
   layer(["sdk/**"], ["cli", "sandbox", "bench"]),
   layer(["provider/**"], outer),
-  layer(["provider/apply/**"], [...outer, "lifecycle"]),
-  layer(["provider/cluster/**"], [...outer, "lifecycle", "apply", "plan", "view"]),
-  layer(["provider/{plan,view}/**"], [...outer, "lifecycle", "apply", "cluster"]),
-  layer(["provider/{model,kinds,rules,settings}/**"], [...outer, "lifecycle", "apply", "cluster", "plan", "view"]),
 );

@@ -1,5 +1,4 @@
-import { connect } from "../provider/cluster/client";
-import { Cluster } from "../provider/cluster/cluster";
+import { Cluster, connect } from "../core";
 import type { Project } from "../sandbox/project";
 import { startProxy } from "../sandbox/proxy";
 import type { Sandbox } from "../sandbox/sandbox";

@@ -1,6 +1,6 @@
 // A project for each tool.
 import * as path from "node:path";
-import type { KubeDocument } from "../provider/model/object";
+import type { KubeDocument } from "../core";
 import { Project } from "../sandbox/project";
 import type { Sandbox } from "../sandbox/sandbox";
 import { installPackage } from "../sandbox/tools";

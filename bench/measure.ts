@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { UserError } from "../provider/model/errors";
+import { UserError } from "../core";
 import type { Project } from "../sandbox/project";
 
 export interface Command {

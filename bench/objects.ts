@@ -1,6 +1,5 @@
 // The benchmark's objects, for each tool.
-import type { JsonObject } from "../provider/model/json";
-import type { KubeDocument } from "../provider/model/object";
+import type { JsonObject, KubeDocument } from "../core";
 
 /** A quarter each of Deployments, Services, ConfigMaps and ServiceAccounts. The first `changed` Deployments differ. */
 export function makeObjects(count: number, namespace: string, changed = 0): KubeDocument[] {

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { describeError } from "../provider/model/errors";
+import { describeError, GATES, hasChanges } from "../core";
+import type { Gate } from "../core";
 import { drift } from "./commands/drift";
 import { handover } from "./commands/handover";
 import type { HandoverOptions } from "./commands/handover";
@@ -13,8 +14,6 @@ import { publish } from "./comment/publish";
 import type { CommentMode } from "./comment/publish";
 import { makeReport, present, writeJobSummary } from "./present";
 import type { ViewOptions } from "./present";
-import { GATES, hasChanges } from "./report";
-import type { Gate } from "./report";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
 

@@ -1,14 +1,17 @@
 // What `preview` and `drift` share: making a report even of a failure, and showing it.
 import * as fs from "node:fs";
-import { describeError } from "../provider/model/errors";
-import { printable } from "../provider/view/lines";
-import { suggestedConfig } from "../provider/view/suggestions";
-import type { Report } from "./report";
+import {
+  COMMENT_LIMIT,
+  describeError,
+  printable,
+  renderMarkdown,
+  renderText,
+  suggestedConfig,
+  usesColour,
+} from "../core";
+import type { Origin, Report } from "../core";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
-import { COMMENT_LIMIT, renderMarkdown } from "./views/markdown";
-import type { Origin } from "./views/markdown";
-import { renderText, usesColour } from "./views/text";
 
 export interface ViewOptions {
   readonly format: "text" | "markdown" | "json";

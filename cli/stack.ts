@@ -1,12 +1,8 @@
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { UserError } from "../provider/model/errors";
-import { field } from "../provider/model/json";
-import type { Deployment } from "../provider/model/deployment";
-import { parseStackConfig } from "../provider/settings/parse";
-import type { Settings } from "../provider/settings/types";
-import { parseDocuments } from "../sdk/sources/yaml";
+import { field, parseDocuments, parseStackConfig, UserError } from "../core";
+import type { Deployment, Settings } from "../core";
 
 export interface StackOptions {
   readonly stack?: string;

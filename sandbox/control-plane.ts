@@ -6,9 +6,8 @@ import * as fs from "node:fs";
 import * as net from "node:net";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect } from "../provider/cluster/client";
-import type { Client } from "../provider/cluster/client";
-import { UserError } from "../provider/model/errors";
+import { connect, UserError } from "../core";
+import type { Client } from "../core";
 import { tool } from "./tools";
 
 async function freePorts(count: number): Promise<number[]> {

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "../provider/cluster/client";
-import type { JsonObject } from "../provider/model/json";
+import type { Client, JsonObject } from "../core";
 
 interface Pod {
   metadata: { name: string; namespace: string };

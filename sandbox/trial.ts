@@ -1,10 +1,7 @@
 // `npm run trial -- <folder>`: takes a folder of manifests through a whole life in the sandbox.
 import * as path from "node:path";
-import { plural } from "../cli/report";
-import type { Report } from "../cli/report";
-import { renderText } from "../cli/views/text";
-import { UserError } from "../provider/model/errors";
-import { isNoteworthy } from "../provider/model/plan";
+import { isNoteworthy, plural, renderText, UserError } from "../core";
+import type { Report } from "../core";
 import type { ObjectIdentity } from "../sdk";
 import { Project } from "./project";
 import { inSandbox } from "./sandbox";

@@ -1,17 +1,8 @@
 // From a resource's args to the program that the provider gets.
-import { looksNamespaced } from "../provider/kinds/kinds";
-import { UserError } from "../provider/model/errors";
-import { UNKNOWN } from "../provider/model/json";
-import { refOf } from "../provider/model/object";
-import { emptyPlan } from "../provider/model/plan";
-import type { ObjectPlan } from "../provider/model/plan";
-import type { Program } from "../provider/model/program";
-import { UNKNOWN_TEXT } from "../provider/plan/redact";
-import type { Rule, Settings } from "../provider/settings/types";
+import { emptyPlan, looksNamespaced, refOf, resolveHashes, UNKNOWN, UNKNOWN_TEXT, UserError } from "../core";
+import type { ObjectPlan, Program, Rule, Settings, Source } from "../core";
 import { Resolver } from "./resolver";
 import { Destination, ownSettings } from "./settings";
-import type { Source } from "./sources/document";
-import { resolveHashes } from "./sources/hash";
 
 /** What tells one class of resource from another. */
 export interface Definition {

@@ -1,13 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import { about } from "../provider/cluster/errors";
-import { COPY_ANNOTATIONS, isSecretKind } from "../provider/kinds/kinds";
-import { UserError } from "../provider/model/errors";
-import { describeRef } from "../provider/model/object";
-import type { Ref } from "../provider/model/object";
-import { withoutIgnored } from "../provider/plan/filter";
-import { withoutCopies } from "../provider/plan/normalize";
-import { SECRET } from "../provider/plan/redact";
-import { RuleSet } from "../provider/rules/rules";
+import {
+  about,
+  COPY_ANNOTATIONS,
+  describeRef,
+  isSecretKind,
+  RuleSet,
+  SECRET,
+  UserError,
+  withoutCopies,
+  withoutIgnored,
+} from "../core";
+import type { Ref } from "../core";
 import type { LiveObject, OpenOutput, SettingsArgs } from "./args";
 import { Resolver } from "./resolver";
 import { Destination, ownSettings, stackSettings, toRunError } from "./settings";

@@ -1,6 +1,5 @@
-import { UserError } from "../provider/model/errors";
-import { parseFieldPattern } from "../provider/rules/field-pattern";
-import type { Rule } from "../provider/settings/types";
+import { parseFieldPattern, UserError } from "../core";
+import type { Rule } from "../core";
 
 /**
  * Pulumi's `ignoreChanges` cannot see into our inputs and would silently do nothing, so its paths become create-only

@@ -3,7 +3,7 @@ export { KubeObject } from "./kube-object";
 export { Manifests } from "./manifests";
 export { token } from "./sources/tokens";
 
-export type { Rule, RuleMatch, Settings } from "../provider/settings/types";
+export type { Rule, RuleMatch, Settings } from "../core";
 export type {
   HelmArgs,
   KubeObjectArgs,

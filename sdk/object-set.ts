@@ -1,10 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { resourceType } from "../provider/model/deployment";
-import { UserError } from "../provider/model/errors";
-import { encodeProgram } from "../provider/model/program";
-import { decodeState } from "../provider/model/state";
-import type { Outputs, State } from "../provider/model/state";
+import { decodeState, encodeProgram, resourceType, UserError } from "../core";
+import type { Outputs, State } from "../core";
 import { build } from "./build";
 import type { Built, Definition } from "./build";
 import { ignoreChangesRules } from "./ignore-changes";
@@ -22,7 +19,7 @@ async function allRegistered(): Promise<void> {
   }
 }
 
-/** See provider/lifecycle/pruner.ts. */
+/** See provider/pruner.ts. */
 class Pruner extends pulumi.CustomResource {
   constructor(name: string, set: pulumi.Resource, urn: string) {
     const props = {

@@ -1,9 +1,8 @@
 // The only code that looks inside Outputs. `apply` would not do: one unknown value would make a whole set unknown,
 // and one secret would hide all of its plan.
 import * as pulumi from "@pulumi/pulumi";
-import { UserError } from "../provider/model/errors";
-import { MOST_DEPTH, setField, UNKNOWN } from "../provider/model/json";
-import type { Json, JsonObject, Pointer } from "../provider/model/json";
+import { MOST_DEPTH, setField, UNKNOWN, UserError } from "../core";
+import type { Json, JsonObject, Pointer } from "../core";
 
 /** Members that every Output has, and that Pulumi's own dynamic resources and lifted properties use. */
 interface OutputInternals {

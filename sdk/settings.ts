@@ -1,15 +1,18 @@
 import * as pulumi from "@pulumi/pulumi";
-import { connect } from "../provider/cluster/client";
-import { Cluster } from "../provider/cluster/cluster";
-import { loadConnection } from "../provider/cluster/kubeconfig";
-import { UserError } from "../provider/model/errors";
-import { hasUnknown, UNKNOWN } from "../provider/model/json";
-import type { JsonObject } from "../provider/model/json";
-import type { Access } from "../provider/model/state";
-import { combine } from "../provider/settings/combine";
-import type { Effective } from "../provider/settings/combine";
-import { parseSettings, parseStackConfig, SETTING_NAMES, unknownKey } from "../provider/settings/parse";
-import type { Settings } from "../provider/settings/types";
+import {
+  Cluster,
+  combine,
+  connect,
+  hasUnknown,
+  loadConnection,
+  parseSettings,
+  parseStackConfig,
+  SETTING_NAMES,
+  UNKNOWN,
+  unknownKey,
+  UserError,
+} from "../core";
+import type { Access, Effective, JsonObject, Settings } from "../core";
 import type { Resolver } from "./resolver";
 
 /** Pulumi prints a RunError without a stack. */

@@ -1,11 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { looksNamespaced } from "../provider/kinds/kinds";
-import { isContainer, UNKNOWN } from "../provider/model/json";
-import type { Json } from "../provider/model/json";
-import { hasSecrets } from "../provider/model/program";
+import { hasSecrets, isContainer, looksNamespaced, secretsUnder, UNKNOWN } from "../core";
+import type { Json } from "../core";
 import { ObjectSet } from "./object-set";
 import type { Result } from "./object-set";
-import { secretsUnder } from "./sources/document";
 
 /** Declared data as a preview's output: what it leaves unsaid is unknown, not absent, since the server may set it. */
 function partlyKnown(value: Json | undefined): unknown {

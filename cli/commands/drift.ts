@@ -1,14 +1,16 @@
-import { planDrift } from "../../provider/apply/drift";
-import { UNREADABLE } from "../../provider/apply/plan-object";
-import { Run } from "../../provider/apply/run";
-import { allOrRefuse, UserError } from "../../provider/model/errors";
-import { holdsObjects } from "../../provider/model/deployment";
-import { isNoteworthy } from "../../provider/model/plan";
-import type { ObjectPlan } from "../../provider/model/plan";
-import type { Program } from "../../provider/model/program";
-import { decodeState } from "../../provider/model/state";
-import { combine } from "../../provider/settings/combine";
-import { gravestFirst } from "../report";
+import {
+  allOrRefuse,
+  combine,
+  decodeState,
+  gravestFirst,
+  holdsObjects,
+  isNoteworthy,
+  planDrift,
+  Run,
+  UNREADABLE,
+  UserError,
+} from "../../core";
+import type { ObjectPlan, Program } from "../../core";
 import { settingsIn } from "../stack";
 import type { Stack } from "../stack";
 

@@ -2,11 +2,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
-import { UserError } from "../../provider/model/errors";
-import { LEGACY_SETTINGS, legacyObject, resourceName } from "../../provider/model/legacy";
-import type { StateResource } from "../../provider/model/deployment";
-import { describeRef } from "../../provider/model/object";
-import { plural } from "../report";
+import { describeRef, LEGACY_SETTINGS, legacyObject, plural, resourceName, UserError } from "../../core";
+import type { StateResource } from "../../core";
 import { settingsIn } from "../stack";
 import type { Stack } from "../stack";
 

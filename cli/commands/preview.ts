@@ -2,16 +2,9 @@
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import type { PlanEntry } from "../../provider/apply/run";
-import { PLAN_FILE_VARIABLE } from "../../provider/lifecycle/host";
-import { resourceType } from "../../provider/model/deployment";
-import type { StateResource } from "../../provider/model/deployment";
-import { keyOf } from "../../provider/model/object";
-import { emptyPlan, withNote } from "../../provider/model/plan";
-import type { ObjectPlan } from "../../provider/model/plan";
-import { decodePublicState } from "../../provider/model/state";
-import { gravestFirst } from "../report";
-import type { Report } from "../report";
+import { decodePublicState, emptyPlan, gravestFirst, keyOf, resourceType, withNote } from "../../core";
+import type { ObjectPlan, PlanEntry, Report, StateResource } from "../../core";
+import { PLAN_FILE_VARIABLE } from "../../provider/host";
 import type { Finished, Stack } from "../stack";
 
 interface PulumiStep {

@@ -1,14 +1,19 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { isSecretKind } from "../../provider/kinds/kinds";
-import { refuse, UserError } from "../../provider/model/errors";
-import { describeRef, keyOf, refOf } from "../../provider/model/object";
-import type { KubeDocument } from "../../provider/model/object";
-import { Redactor } from "../../provider/plan/redact";
-import { readFiles } from "../../sdk/sources/files";
-import { resolveHashes } from "../../sdk/sources/hash";
-import { readKustomization } from "../../sdk/sources/kustomize";
-import { printManifests } from "../../sdk/sources/yaml";
+import {
+  describeRef,
+  isSecretKind,
+  keyOf,
+  printManifests,
+  readFiles,
+  readKustomization,
+  Redactor,
+  refOf,
+  refuse,
+  resolveHashes,
+  UserError,
+} from "../../core";
+import type { KubeDocument } from "../../core";
 
 export interface RenderOptions {
   readonly kustomize?: string[];

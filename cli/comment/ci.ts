@@ -1,7 +1,7 @@
 // What the CI's environment says about the job.
 import * as fs from "node:fs";
-import { dig } from "../../provider/model/json";
-import type { Origin } from "../views/markdown";
+import { dig } from "../../core";
+import type { Origin } from "../../core";
 
 export interface Job extends Origin {
   readonly forge: "github" | "gitlab";

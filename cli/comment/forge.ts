@@ -1,10 +1,7 @@
 // The few calls that differ between GitHub and GitLab.
 import type { Agent } from "node:http";
-import { agentFor, send } from "../../provider/cluster/http";
-import type { Response } from "../../provider/cluster/http";
-import { UserError } from "../../provider/model/errors";
-import { dig } from "../../provider/model/json";
-import type { Json } from "../../provider/model/json";
+import { agentFor, dig, send, UserError } from "../../core";
+import type { Json, Response } from "../../core";
 import type { Job } from "./ci";
 
 export interface Comment {

@@ -1,11 +1,7 @@
 // Keeps one comment for each project and stack.
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoff } from "../../provider/cluster/http";
-import { UserError } from "../../provider/model/errors";
-import { isNoteworthy } from "../../provider/model/plan";
-import { hasChanges } from "../report";
-import type { Report } from "../report";
-import { renderMarkdown } from "../views/markdown";
+import { backoff, hasChanges, isNoteworthy, renderMarkdown, UserError } from "../../core";
+import type { Report } from "../../core";
 import type { Job } from "./ci";
 import { Forge, ForgeError } from "./forge";
 import type { Comment } from "./forge";

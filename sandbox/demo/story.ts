@@ -1,7 +1,6 @@
 // `npm start`: the root stack on a real control plane. Every figure shown is read from the cluster.
 import { styleText } from "node:util";
-import { usesColour } from "../../cli/views/text";
-import { UserError } from "../../provider/model/errors";
+import { UserError, usesColour } from "../../core";
 import { Project } from "../project";
 import { inSandbox } from "../sandbox";
 import { ROOT } from "../tools";

@@ -1,15 +1,11 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { UserError } from "../../provider/model/errors";
-import { field, isObject, UNKNOWN } from "../../provider/model/json";
-import type { JsonObject } from "../../provider/model/json";
-import { LEGACY_SETTINGS } from "../../provider/model/legacy";
-import type { Settings } from "../../provider/settings/types";
+import { field, isObject, LEGACY_SETTINGS, toSources, UNKNOWN, UserError } from "../../core";
+import type { JsonObject, Settings } from "../../core";
 import type { SettingsArgs } from "../args";
 import type { Definition } from "../build";
 import { peek } from "../resolver";
 import { Single } from "../single";
-import { toSources } from "../sources/document";
 
 export interface TypedOptions extends pulumi.CustomResourceOptions {
   /** Settings for this resource, as in the args of a `KubeObject`. */

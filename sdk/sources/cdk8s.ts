@@ -1,9 +1,8 @@
 // Reads a construct tree through its shape alone, so that cdk8s need not be installed by those who do not use it.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { UserError } from "../../provider/model/errors";
+import { requireSome, toSources, UserError } from "../../core";
+import type { Source } from "../../core";
 import type { Resolver } from "../resolver";
-import { requireSome, toSources } from "./document";
-import type { Source } from "./document";
 import { fillTokens } from "./tokens";
 
 interface Construct {

@@ -1,16 +1,20 @@
 // Which sources each class of resource reads.
-import { UserError } from "../../provider/model/errors";
-import { UNKNOWN } from "../../provider/model/json";
-import type { Json, Pointer } from "../../provider/model/json";
+import {
+  parseManifests,
+  readChart,
+  readFiles,
+  readKustomization,
+  requireSome,
+  secretsUnder,
+  toSources,
+  UNKNOWN,
+  unknownSource,
+  UserError,
+} from "../../core";
+import type { Json, Pointer, Source } from "../../core";
 import type { KubeObjectArgs, ManifestsArgs } from "../args";
 import type { Definition } from "../build";
 import { readConstructs } from "./cdk8s";
-import { requireSome, secretsUnder, toSources, unknownSource } from "./document";
-import type { Source } from "./document";
-import { readFiles } from "./files";
-import { readChart } from "./helm";
-import { readKustomization } from "./kustomize";
-import { parseManifests } from "./yaml";
 
 export function oneManifest(args: KubeObjectArgs): Definition {
   return {

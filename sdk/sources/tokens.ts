@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { UserError } from "../../provider/model/errors";
-import { isObject } from "../../provider/model/json";
+import { isObject, UserError } from "../../core";
 
 const inputs: pulumi.Input<unknown>[] = [];
 const TOKEN = /kubesteady-token-(\d+)-end/;

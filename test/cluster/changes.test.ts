@@ -1,4 +1,4 @@
-import { environmentOf } from "../../provider/plan/repeats";
+import { environmentOf } from "../../core/merge/repeats";
 import { unique } from "../support/cluster";
 import { claim, configMap, cronJob, envOf, job, namespace, secret, service, web, widgets } from "../support/manifests";
 import { APP, deployed, paths, RESTARTED_AT } from "../support/stack";

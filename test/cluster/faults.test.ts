@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { UNKNOWN } from "../../provider/model/json";
+import { UNKNOWN } from "../../core/model/json";
 import { adminConfig, cluster, configFor, READ_ONLY, unique } from "../support/cluster";
 import { configMap, envOf, job, secret, web } from "../support/manifests";
 import { fail, isWrite, proxied } from "../support/proxy";

@@ -1,11 +1,11 @@
 // Random sequences of program edits, restarts, stamps, hand edits and ups on the real API server.
 // MODEL_STEPS and MODEL_SEED choose another run; `npm run test:model` is the long one.
 import fc from "fast-check";
-import { formatPath } from "../../provider/model/path";
-import { diff } from "../../provider/plan/diff";
-import { essence } from "../../provider/plan/normalize";
-import { Ownership } from "../../provider/plan/ownership";
-import { environmentOf } from "../../provider/plan/repeats";
+import { formatPath } from "../../core/model/path";
+import { diff } from "../../core/merge/diff";
+import { essence } from "../../core/merge/normalize";
+import { Ownership } from "../../core/merge/ownership";
+import { environmentOf } from "../../core/merge/repeats";
 import { configMap, envOf, web } from "../support/manifests";
 import { deployed, paths, RESTARTED_AT } from "../support/stack";
 

@@ -7,7 +7,7 @@ import { ApiObject, App, Chart } from "cdk8s";
 import fc from "fast-check";
 import { render } from "../../cli/commands/render";
 import { token } from "../../sdk";
-import { parseManifests } from "../../sdk/sources/yaml";
+import { parseManifests } from "../../core/sources/yaml";
 import { cluster, eventually, folderWith, run } from "../support/cluster";
 import { configMap, job, podTemplate, secret, web, widgets } from "../support/manifests";
 import { isWrite, proxied } from "../support/proxy";

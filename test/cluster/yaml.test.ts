@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
-import { readFiles } from "../../sdk/sources/files";
-import { parseDocuments, parseManifests, printManifests } from "../../sdk/sources/yaml";
+import { readFiles } from "../../core/sources/files";
+import { parseDocuments, parseManifests, printManifests } from "../../core/sources/yaml";
 import { folderWith, run } from "../support/cluster";
 import { configMap } from "../support/manifests";
 import { deployed } from "../support/stack";

@@ -39,7 +39,7 @@ beforeAll(async () => {
 });
 
 test("the package holds only what users need", () => {
-  const needed = /^(dist\/(sdk|provider|cli)\/.*\.(js|d\.ts)|package\.json|README\.md|LICENSE|action\.yml)$/;
+  const needed = /^(dist\/(core|sdk|provider|cli)\/.*\.(js|d\.ts)|package\.json|README\.md|LICENSE|action\.yml)$/;
   const files = packed.files.map((file) => file.path);
   expect(files.filter((file) => !needed.test(file))).toEqual([]);
   expect(files).toEqual(expect.arrayContaining(["dist/cli/main.js", "dist/sdk/k8s/index.d.ts", "action.yml"]));

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { load } from "js-yaml";
 import { Project } from "../../dist/sandbox/project";
-import { parseStackConfig, SETTING_NAMES } from "../../provider/settings/parse";
+import { parseStackConfig, SETTING_NAMES } from "../../core/rules/parse-settings";
 import { PAGES, snippets } from "../support/docs";
 import { js, ROOT } from "../support/project";
 

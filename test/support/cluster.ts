@@ -4,9 +4,9 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect } from "../../provider/cluster/client";
-import { Cluster } from "../../provider/cluster/cluster";
-import { basePath } from "../../provider/cluster/discovery";
+import { connect } from "../../core/kube/client";
+import { Cluster } from "../../core/kube/cluster";
+import { basePath } from "../../core/kube/discovery";
 import { namespace, web } from "./manifests";
 
 export const cluster = new Cluster(connect({}));

@@ -1,15 +1,15 @@
 // Drives the provider in-process, with the calls and in the order that Pulumi's engine uses. What depends on the
 // engine itself is tested through the real CLI, in test/pulumi.
-import { planDrift } from "../../provider/apply/drift";
-import { Run } from "../../provider/apply/run";
-import { createProvider } from "../../provider/lifecycle/provider";
-import { resourceType } from "../../provider/model/deployment";
-import { keyOf } from "../../provider/model/object";
-import { isNoteworthy } from "../../provider/model/plan";
-import { encodeProgram } from "../../provider/model/program";
-import { decodeState } from "../../provider/model/state";
-import { combine } from "../../provider/settings/combine";
-import { parseSettings } from "../../provider/settings/parse";
+import { planDrift } from "../../core/plan/drift";
+import { Run } from "../../core/plan/run";
+import { createProvider } from "../../provider/provider";
+import { resourceType } from "../../core/model/deployment";
+import { keyOf } from "../../core/model/object";
+import { isNoteworthy } from "../../core/model/plan";
+import { encodeProgram } from "../../core/model/program";
+import { decodeState } from "../../core/model/state";
+import { combine } from "../../core/rules/combine-settings";
+import { parseSettings } from "../../core/rules/parse-settings";
 import { build } from "../../sdk/build";
 import { manySources, oneManifest } from "../../sdk/sources/gather";
 import { Space, unique } from "./cluster";

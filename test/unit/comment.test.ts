@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { marked } from "marked";
 import { currentJob } from "../../cli/comment/ci";
 import { publish } from "../../cli/comment/publish";
-import { GATES, gravestFirst, verdict } from "../../cli/report";
-import { renderMarkdown } from "../../cli/views/markdown";
-import { renderText, usesColour } from "../../cli/views/text";
+import { GATES, gravestFirst, verdict } from "../../core/report/report";
+import { renderMarkdown } from "../../core/report/markdown";
+import { renderText, usesColour } from "../../core/report/text";
 import { startForge } from "../support/forge";
 
 const object = (name, more = {}) => ({

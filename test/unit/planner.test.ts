@@ -1,12 +1,12 @@
 // Properties of the pure planner. test/cluster/model.test.ts checks them against the real server.
 import fc from "fast-check";
-import { parseQuantity } from "../../provider/kinds/quantity";
-import { Draft } from "../../provider/plan/draft";
-import { interleave } from "../../provider/plan/lists";
-import { normalize } from "../../provider/plan/normalize";
-import { environmentOf, findRepeats } from "../../provider/plan/repeats";
-import { RuleSet } from "../../provider/rules/rules";
-import { combine } from "../../provider/settings/combine";
+import { parseQuantity } from "../../core/kinds/quantity";
+import { Draft } from "../../core/merge/draft";
+import { interleave } from "../../core/merge/lists";
+import { normalize } from "../../core/merge/normalize";
+import { environmentOf, findRepeats } from "../../core/merge/repeats";
+import { RuleSet } from "../../core/rules/rules";
+import { combine } from "../../core/rules/combine-settings";
 import { envOf, web } from "../support/manifests";
 
 const pick = (...values) => fc.constantFrom(...values);

@@ -1,10 +1,10 @@
 import fc from "fast-check";
-import { formatKey, formatPath } from "../../provider/model/path";
-import { covers, glob, parseFieldPattern } from "../../provider/rules/field-pattern";
-import { exactKeyPattern, keyPattern } from "../../provider/rules/key-pattern";
-import { RuleSet } from "../../provider/rules/rules";
-import { combine } from "../../provider/settings/combine";
-import { parseSettings, parseStackConfig } from "../../provider/settings/parse";
+import { formatKey, formatPath } from "../../core/model/path";
+import { covers, glob, parseFieldPattern } from "../../core/rules/field-pattern";
+import { exactKeyPattern, keyPattern } from "../../core/rules/key-pattern";
+import { RuleSet } from "../../core/rules/rules";
+import { combine } from "../../core/rules/combine-settings";
+import { parseSettings, parseStackConfig } from "../../core/rules/parse-settings";
 import { ignoreChangesRules } from "../../sdk/ignore-changes";
 
 const parse = (raw) => parseSettings(raw, "kubesteady:");

@@ -1,0 +1,45 @@
+import type { Cluster } from "../kube/cluster";
+import { dig, isObject, objectsIn } from "../model/json";
+import type { KubeDocument } from "../model/object";
+
+const MOST = 3;
+
+function podTroubles(pod: KubeDocument): string[] {
+  const containers = ["initContainerStatuses", "containerStatuses"].flatMap((list) =>
+    objectsIn(dig(pod, "status", list)),
+  );
+  // A termination message is the container's own output, and may hold anything, so only the reason is shown.
+  const states = containers.flatMap(({ name, state }) => {
+    const [waiting, ended] = [dig(state, "waiting"), dig(state, "terminated")];
+    if (isObject(waiting))
+      return [`container ${name}: ${[waiting.reason, waiting.message].filter(Boolean).join(": ")}`];
+    return isObject(ended) && ended.exitCode !== 0
+      ? [`container ${name}: ${ended.reason}, exit code ${ended.exitCode}`]
+      : [];
+  });
+  const unscheduled = objectsIn(dig(pod, "status", "conditions")).filter(
+    ({ type, status }) => type === "PodScheduled" && status === "False",
+  );
+  return [...states, ...unscheduled.map(({ message }) => `${message}`)].map(
+    (trouble) => `pod ${pod.metadata.name}: ${trouble}`,
+  );
+}
+
+/** What the object's pods and events say about why it is not ready. Best effort: we may not be allowed to read them. */
+export async function diagnose(cluster: Cluster, object: KubeDocument): Promise<string[]> {
+  const { namespace } = object.metadata;
+  const list = (kind: string, selector: object) =>
+    cluster.list({ apiVersion: "v1", kind }, { namespace, ...selector }).catch(() => []);
+  const labels = dig(object, "spec", "selector", "matchLabels");
+  const labelSelector = isObject(labels)
+    ? Object.entries(labels)
+        .map((entry) => entry.join("="))
+        .join()
+    : "";
+  const pods = object.kind === "Pod" ? [object] : labelSelector ? await list("Pod", { labelSelector }) : [];
+  const uids = new Set([object, ...pods].map(({ metadata }) => metadata.uid));
+  const events = (await list("Event", { fieldSelector: "type=Warning" }))
+    .filter((event) => uids.has(dig(event, "involvedObject", "uid") as string))
+    .map(({ reason, message }) => `event ${reason}: ${message}`);
+  return [...pods.flatMap(podTroubles).slice(0, MOST), ...[...new Set(events)].slice(-MOST)];
+}

@@ -1,0 +1,78 @@
+// What the SDK sends to the provider. Pulumi stores it as the resource's inputs.
+import type { Settings } from "./settings";
+import type { Pointer } from "./json";
+import type { KubeDocument } from "./object";
+import type { ObjectPlan } from "./plan";
+
+export interface Desired {
+  readonly manifest: KubeDocument;
+  /** The parts of the manifest that are secret. */
+  readonly secrets?: Pointer[];
+  /** Stored encrypted as a whole, since it may hold secrets in a form that `secrets` does not show. */
+  readonly sensitive?: boolean;
+  /** Where it came from: `k8s/web.yaml:12`. */
+  readonly origin?: string;
+  /** Its name ends in a hash of its content. */
+  readonly hashed?: boolean;
+  /** Lower stages are applied first. */
+  readonly stage?: number;
+  /** Its name was generated for the Pulumi resource of this name, and the first one generated stays. */
+  readonly autonamed?: string;
+}
+
+export interface Program {
+  readonly urn: string;
+  /** `organization/project/stack` */
+  readonly stackName: string;
+  /** A `KubeObject`, whose live object is an output. */
+  readonly single: boolean;
+  /** A companion resource prunes what is dropped. Otherwise a new name replaces the resource. */
+  readonly pruned: boolean;
+  readonly protect: boolean;
+  readonly objects: Desired[];
+  /** Stand-ins for objects, or whole sources, whose identity is not known yet. */
+  readonly unknown?: ObjectPlan[];
+  readonly stackSettings: Settings;
+  readonly ownSettings: Settings;
+  /** A path or the contents. Kept apart from the settings, as it is always secret. */
+  readonly kubeconfig?: string;
+  /** It came from the resource's args, and not from stack config. */
+  readonly ownKubeconfig: boolean;
+}
+
+/** Pulumi leaves properties named `__…` out of its display, and is much faster with one string than with maps. */
+export interface Inputs {
+  readonly __program: string;
+  readonly __secrets: string;
+}
+
+/** Sent along with the inputs, and taken off by `check` before Pulumi stores them. */
+export interface Transient {
+  readonly __preview?: boolean;
+  /** Why the program's arguments are unusable. Reported by the provider, which can do so without a stack trace. */
+  readonly __problem?: string;
+  /** Carries the dependencies of the Outputs that went into the strings. */
+  readonly __after?: unknown;
+}
+
+export interface PrunerInputs {
+  /** The URN of the set. */
+  readonly __prunes: string;
+}
+
+export function hasSecrets(object: { secrets?: unknown[]; sensitive?: boolean }): boolean {
+  return object.sensitive === true || (object.secrets?.length ?? 0) > 0;
+}
+
+export function encodeProgram({ objects, kubeconfig, ...rest }: Program): Inputs {
+  return {
+    __program: JSON.stringify({ ...rest, objects: objects.filter((object) => !hasSecrets(object)) }),
+    __secrets: JSON.stringify({ kubeconfig, objects: objects.filter(hasSecrets) }),
+  };
+}
+
+export function decodeProgram(inputs: Inputs): Program {
+  const plain = JSON.parse(inputs.__program) as Program;
+  const secret = JSON.parse(inputs.__secrets) as Pick<Program, "kubeconfig" | "objects">;
+  return { ...plain, kubeconfig: secret.kubeconfig, objects: [...plain.objects, ...secret.objects] };
+}

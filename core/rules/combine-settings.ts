@@ -1,0 +1,26 @@
+import type { Settings } from "../model/settings";
+
+const DEFAULTS = {
+  ignoreAnnotations: [],
+  ignoreLabels: [],
+  rules: [],
+  revertManagers: [],
+  handedOver: [],
+  undeclared: "report",
+  onDrift: "revert",
+  builtinRules: true,
+  adopt: false,
+  wait: true,
+  timeout: 600,
+} satisfies Settings;
+
+export type Effective = Settings & Required<Pick<Settings, keyof typeof DEFAULTS>>;
+
+/** Lists add to those of earlier layers; other values override them. */
+export function combine(...layers: Settings[]): Effective {
+  const result: Record<string, unknown> = { ...DEFAULTS };
+  for (const [name, value] of layers.flatMap((layer) => Object.entries(layer))) {
+    if (value !== undefined) result[name] = Array.isArray(value) ? [...(result[name] as unknown[]), ...value] : value;
+  }
+  return result as unknown as Effective;
+}

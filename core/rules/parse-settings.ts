@@ -1,0 +1,154 @@
+import { closest, distance } from "fastest-levenshtein";
+import { z } from "zod";
+import { refuse, UserError } from "../model/errors";
+import { UNKNOWN } from "../model/json";
+import { parseFieldPattern } from "./field-pattern";
+import { keyPattern } from "./key-pattern";
+import type { Settings } from "../model/settings";
+
+/** Stack config holds text, so a list may come as JSON, or as its only item. */
+function toList(value: unknown, context: z.RefinementCtx): unknown {
+  if (typeof value !== "string") return Array.isArray(value) ? value : [value];
+  // Read as one pattern, a broken JSON list would be a character class that matches nearly every key.
+  if (!/^\s*(\[\s*["'{\]]|\{\s*")/.test(value)) return [value];
+  try {
+    return [JSON.parse(value)].flat();
+  } catch {
+    const message = "is not valid JSON. Use double quotes and write each backslash twice, or use a YAML list";
+    context.addIssue({ code: "custom", message });
+    return z.NEVER;
+  }
+}
+
+const list = <T extends z.ZodType>(item: T) => z.preprocess(toList, z.array(item));
+const text = z.string({ error: "must be a string. Put it in quotes" }).min(1, "is empty. Give a value or remove it");
+const flag = z.preprocess(
+  (value) => (value === "true" || value === "false" ? value === "true" : value),
+  z.boolean({ error: "must be true or false" }),
+);
+const oneOf = <const T extends string[]>(...values: T) =>
+  z.enum(values, { error: `must be one of: ${values.join(", ")}` });
+const compiled = (compile: (source: string) => unknown) =>
+  text.superRefine((source, context) => {
+    try {
+      if (source) compile(source);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      context.addIssue({ code: "custom", message: error.message });
+    }
+  });
+
+/** Names the key that was probably meant. */
+export function unknownKey(key: string, known: readonly string[]): string {
+  const plain = (name: string) => name.toLowerCase().replace(/[-_]/g, "");
+  const near = closest(plain(key), known.map(plain));
+  return distance(plain(key), near) <= 3
+    ? `is not a known key. Did you mean ${known.find((name) => plain(name) === near)}?`
+    : `is not a known key. Use one of: ${known.join(", ")}.`;
+}
+
+const map = <T extends z.ZodRawShape>(shape: T) =>
+  z
+    .looseObject(shape, { error: `must be a map with some of: ${Object.keys(shape).join(", ")}` })
+    .superRefine((value, context) => {
+      for (const key of Object.keys(value).filter((name) => !Object.hasOwn(shape, name))) {
+        context.addIssue({ code: "custom", path: [key], message: unknownKey(key, Object.keys(shape)) });
+      }
+    });
+
+const patterns = list(compiled(keyPattern)).optional();
+
+const rule = map({
+  match: map({
+    apiVersion: text.optional(),
+    kind: text.optional(),
+    namespace: text.optional(),
+    name: text.optional(),
+  }).optional(),
+  in: oneOf("object", "template", "both").optional(),
+  annotations: patterns,
+  labels: patterns,
+  fields: list(compiled(parseFieldPattern)).optional(),
+  managers: list(text).optional(),
+  createOnly: flag.optional(),
+  undeclaredOnly: flag.optional(),
+  allowDestroy: flag.optional(),
+  retain: flag.optional(),
+  wait: flag.optional(),
+}).superRefine((value, context) => {
+  const selects = [value.annotations, value.labels, value.fields].some((items) => items?.length);
+  const fail = (message: string) => context.addIssue({ code: "custom", message });
+  if (value.createOnly && (!selects || value.managers?.length || value.undeclaredOnly)) {
+    fail("has createOnly, which needs annotations, labels or fields, and cannot go with managers or undeclaredOnly");
+  } else if (Object.keys(value).every((key) => ["match", "in", "createOnly", "undeclaredOnly"].includes(key))) {
+    fail("does nothing. Add annotations, labels, fields, managers, allowDestroy, retain or wait");
+  }
+});
+
+const seconds = "must be a number of seconds above 0, such as 600";
+const shape = {
+  ignoreAnnotations: patterns,
+  ignoreLabels: patterns,
+  rules: list(rule).optional(),
+  undeclared: oneOf("report", "remove", "keep").optional(),
+  onDrift: oneOf("revert", "fail").optional(),
+  revertManagers: list(text).optional(),
+  builtinRules: flag.optional(),
+  adopt: flag.optional(),
+  wait: flag.optional(),
+  timeout: z
+    .preprocess((value) => (typeof value === "string" ? Number(value) : value), z.number(seconds).positive(seconds))
+    .optional(),
+  namespace: text
+    .refine(
+      (name) => name === UNKNOWN || /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name),
+      "is not a namespace name. Use lower-case letters, digits and hyphens",
+    )
+    .optional(),
+  kubeconfig: z
+    .string("must be a path, or a kubeconfig as text")
+    .min(1, "is empty. Give a value or remove it")
+    .optional(),
+  context: text.optional(),
+  handedOver: list(map({ kind: text, namespace: text.optional(), name: text, resource: text })).optional(),
+} satisfies Record<keyof Settings, z.ZodType>;
+const schema = map(shape);
+
+export const SETTING_NAMES = Object.keys(shape);
+
+/**
+ * Validates settings. Errors name each key after `prefix`, with its value unless the key is in `secretKeys`.
+ */
+export function parseSettings(raw: Record<string, unknown>, prefix: string, secretKeys: string[] = []): Settings {
+  const result = schema.safeParse(raw, { reportInput: true });
+  if (result.success) return result.data;
+  refuse(
+    result.error.issues.map(({ path, message, input }) => {
+      const key = path.map((part, i) => (typeof part === "number" ? `[${part}]` : `${i ? "." : ""}${String(part)}`));
+      const root = String(path[0]);
+      // A misspelt key may well hold a kubeconfig, so its value is not shown either.
+      const hidden = root === "kubeconfig" || secretKeys.includes(root) || message.startsWith("is not a known key");
+      const value = hidden
+        ? ""
+        : ` ${typeof input === "string" ? `'${input}'` : JSON.stringify(valueAt(raw, path, input))}`;
+      const reason = secretKeys.includes(root) ? message.replace(/\(.*\)/s, "(the value is secret)") : message;
+      return `${prefix}${key.join("")}:${value} ${reason}${/[.?]$/.test(reason) ? "" : "."}`;
+    }),
+  );
+  throw result.error;
+}
+
+/** The value as it was written, where the path leads to it; coercion may have changed `input`. */
+function valueAt(raw: unknown, path: PropertyKey[], input: unknown): unknown {
+  return path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], raw) ?? input;
+}
+
+const NAMESPACE = "kubesteady:";
+
+/** Picks the settings out of a stack's whole config. */
+export function parseStackConfig(config: Record<string, unknown>, secretKeys: string[]): Settings {
+  const own = (keys: string[]) =>
+    keys.filter((key) => key.startsWith(NAMESPACE)).map((key) => key.slice(NAMESPACE.length));
+  const raw = Object.fromEntries(own(Object.keys(config)).map((name) => [name, config[NAMESPACE + name]]));
+  return parseSettings(raw, NAMESPACE, own(secretKeys));
+}

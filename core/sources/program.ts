@@ -1,0 +1,28 @@
+import { execFile } from "node:child_process";
+import { UserError } from "../model/errors";
+import { MOST_BYTES } from "./yaml-expander";
+
+const TIMEOUT = 300_000;
+
+/** Runs one of the user's programs without a shell, and returns its output. Undefined if it is not installed. */
+export function runProgram(program: string, args: readonly string[], input = ""): Promise<string | undefined> {
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      program,
+      args,
+      { env: process.env, maxBuffer: MOST_BYTES, timeout: TIMEOUT },
+      (error, stdout, stderr) => {
+        if (!error) resolve(stdout);
+        else if (error.code === "ENOENT") resolve(undefined);
+        else
+          reject(
+            new UserError(
+              `\`${program} ${args[0]}\` failed: ${stderr.trim() || (error.killed ? "it took too long" : `it ended with ${error.code}`)}`,
+            ),
+          );
+      },
+    );
+    // A program that ends early closes the pipe, and its exit says why.
+    child.stdin?.on("error", () => undefined).end(input);
+  });
+}
