@@ -3,7 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { inSandbox } from "./sandbox";
 
-inSandbox(["helm", "kustomize"], async ({ env }) => {
+inSandbox(["helm", "kustomize", "actionlint"], async ({ env, folder }) => {
   console.error("kubectl, pulumi, helm and kustomize now use a throwaway cluster. Exit this shell to stop it.");
-  await once(spawn(process.env.SHELL ?? "sh", { env, stdio: "inherit" }), "exit");
+  await once(
+    spawn(process.env.SHELL ?? "sh", { env: { ...env, KUBESTEADY_SANDBOX: folder }, stdio: "inherit" }),
+    "exit",
+  );
 });

@@ -62,7 +62,7 @@ test.each(formats)("%s opens with an empty plan, and can be changed, refreshed a
   expect(left.match(/^(?!pod|replicaset|.*\/(default|kube-root)).+/gm) ?? []).toEqual(RETAINED[name]);
 });
 
-test("C8: after an upgrade of the package, the plan is empty, and refresh and destroy run the new code", async () => {
+test("after an upgrade of the package, the plan is empty, and refresh and destroy run the new code", async () => {
   const { project, program, pulumi } = await newProject();
   program(`new KubeObject("c", { manifest: { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "c" } } });`);
   await project.up();

@@ -70,7 +70,7 @@ test("preview: formats, exit codes, the gate, other providers, and read-only cre
   });
 });
 
-test("the action keeps one comment, hides others' env values (D6), and replaces a stale plan with the error", async () => {
+test("the action keeps one comment, hides others' env values, and replaces a stale plan with the error", async () => {
   const forge = await startForge();
   const { space, project, program } = await newProject();
   program(app("nginx:1"));

@@ -12,7 +12,7 @@ const set = (name, objects, opts = "{}") =>
   `const ${name} = new Manifests("${name}", { objects: ${js(objects)} }, ${opts});\n`;
 const one = (name, manifest, opts = "{}") => `new KubeObject("${name}", { manifest: ${js(manifest)} }, ${opts});\n`;
 
-test("B12: renames, --replace and moves keep the object, and a real drop is pruned", async () => {
+test("renames, --replace and moves keep the object, and a real drop is pruned", async () => {
   const { space, project, program, plan, pulumi } = await newProject();
   program(one("old", web()) + set("a", [configMap("moves"), configMap("goes")]) + set("b", [], "{ dependsOn: [a] }"));
   await project.up();
@@ -124,7 +124,7 @@ test("aliases, ignoreChanges, retainOnDelete and protect", async () => {
     expect((await space.get(configMap(name))).data).toEqual({ key: "value" });
 });
 
-test("C3: a run that is killed halfway is finished by the next, and destroy leaves no orphan", async () => {
+test("a run that is killed halfway is finished by the next, and destroy leaves no orphan", async () => {
   const proxy = await proxied();
   const { space, project, program, plan } = await newProject({ "kubesteady:kubeconfig": proxy.kubeconfig });
   const count = async () =>
@@ -164,7 +164,7 @@ test("C3: a run that is killed halfway is finished by the next, and destroy leav
   expect(await count()).toBe(0);
 });
 
-test("C4: a kubeconfig that leads to another cluster is refused by up, refresh and destroy", async () => {
+test("a kubeconfig that leads to another cluster is refused by up, refresh and destroy", async () => {
   const { project, program, plan } = await newProject();
   program(set("app", [configMap("c")]));
   await project.up();

@@ -69,7 +69,7 @@ test("autoscaler: its count is left alone", async () => {
   expect(await plan()).toMatchObject(NOTHING);
 });
 
-test("from-pulumi-kubernetes (B17): refused until the handover, then adopted under its generated names", async () => {
+test("from-pulumi-kubernetes: refused until the handover, then adopted under its generated names", async () => {
   const { space, project, plan, pulumi, cli, outputs } = await open("from-pulumi-kubernetes");
   const old = [web({ name: "web-0a1b2c3d", image: "nginx:1.27" }), service({}, "web-4e5f6a7b"), configMap("named")];
   const live = await Promise.all(old.map((manifest) => space.apply(manifest, "pulumi-kubernetes-1a2b3c4d")));

@@ -66,7 +66,7 @@ test("bad settings and bad manifests get one clear error, with no stack, before 
   expect(await failure()).toMatch(/ConfigMap .*\/a: .*dta/);
 });
 
-test("C6: no secret reaches the output or the backend in the clear, after a failed update either", async () => {
+test("no secret reaches the output or the backend in the clear, after a failed update either", async () => {
   const { space, project, program, pulumi, cli, stored, outputs } = await newProject({ "kubesteady:timeout": 1 });
   const version = (value, image) =>
     program(`
@@ -110,7 +110,7 @@ test("getObject gives all annotations, or those that rules leave", async () => {
   expect(output).not.toMatch(/\n\s+at .*:\d+/);
 });
 
-test("C7: a kubeconfig that is another resource's output", async () => {
+test("a kubeconfig that is another resource's output", async () => {
   const { space, project, program, plan } = await newProject();
   program(`
     const holder = new KubeObject("holder", { manifest: ${js(configMap("holder"))} });

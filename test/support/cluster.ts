@@ -2,12 +2,13 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
-import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../../core/kube/client";
 import { Cluster } from "../../core/kube/cluster";
 import { basePath } from "../../core/kube/discovery";
 import { namespace, web } from "./manifests";
+
+export { folderWith } from "./files";
 
 export const cluster = new Cluster(connect({}));
 export const unique = (prefix = "t") => `${prefix}${randomBytes(4).toString("hex")}`;
@@ -29,19 +30,6 @@ export async function eventually(attempt, seconds = 60) {
       if (Date.now() > deadline) throw error;
     }
   }
-}
-
-/** A new folder in the sandbox with these files. */
-export function folderWith(files = {}) {
-  const folder = fs.mkdtempSync(path.join(process.env.SANDBOX, "files-"));
-  for (const [name, content] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    fs.writeFileSync(
-      path.join(folder, name),
-      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
-    );
-  }
-  return folder;
 }
 
 export const adminConfig = () => JSON.parse(fs.readFileSync(process.env.KUBECONFIG, "utf8"));

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import * as http from "node:http";
 import { text } from "node:stream/consumers";
-import { folderWith } from "./cluster";
+import { folderWith } from "./files";
 
 const open = [];
 afterEach(() => open.splice(0).forEach((server) => server.close().closeAllConnections()));

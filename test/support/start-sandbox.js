@@ -2,6 +2,11 @@ const { startSandbox } = require("../../dist/sandbox/sandbox");
 
 // Workers inherit this environment, so no test can reach a cluster or a Pulumi account of the user's.
 module.exports = async () => {
+  // Inside `npm run sandbox`, the tests use that one.
+  if (process.env.KUBESTEADY_SANDBOX) {
+    process.env.SANDBOX = process.env.KUBESTEADY_SANDBOX;
+    return;
+  }
   const sandbox = await startSandbox(["helm", "kustomize", "actionlint"]);
   globalThis.sandbox = sandbox;
   for (const name of Object.keys(process.env)) {

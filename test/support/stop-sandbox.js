@@ -1,1 +1,1 @@
-module.exports = () => globalThis.sandbox.stop();
+module.exports = () => globalThis.sandbox?.stop();

@@ -5,12 +5,12 @@ import * as http from "node:http";
 import * as net from "node:net";
 import * as path from "node:path";
 import { load } from "js-yaml";
-import { Client, connect } from "../../core/kube/client";
-import { loadConnection } from "../../core/kube/kubeconfig";
-import { adminConfig, configFor, folderWith, run } from "../support/cluster";
-import { snippets } from "../support/docs";
-import { secret, web } from "../support/manifests";
-import { deployed } from "../support/stack";
+import { Client, connect } from "../../../core/kube/client";
+import { loadConnection } from "../../../core/kube/kubeconfig";
+import { adminConfig, configFor, folderWith, run } from "../../support/cluster";
+import { snippets } from "../../support/docs";
+import { secret, web } from "../../support/manifests";
+import { deployed } from "../../support/stack";
 
 const { clusters, users } = adminConfig();
 const { token } = users[0].user;
@@ -125,7 +125,7 @@ test("impersonation", async () => {
 test("an auth provider, which client-node serves", async () => {
   const kubeconfig = configFor({ "auth-provider": { name: "azure", config: { "access-token": token } } });
   const script = `require(process.argv[1]).connect({ kubeconfig: process.argv[2] }).request("GET", "/api/v1/namespaces/default").then((o) => console.log(o.kind))`;
-  expect(await run("node", ["-e", script, require.resolve("../../dist/core/kube/client"), kubeconfig])).toBe(
+  expect(await run("node", ["-e", script, require.resolve("../../../dist/core/kube/client"), kubeconfig])).toBe(
     "Namespace\n",
   );
 });

@@ -2,11 +2,11 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
-import { readFiles } from "../../core/sources/files";
-import { parseDocuments, parseManifests, printManifests } from "../../core/sources/yaml";
-import { folderWith, run } from "../support/cluster";
-import { configMap } from "../support/manifests";
-import { deployed } from "../support/stack";
+import { readFiles } from "../../../core/sources/files";
+import { parseDocuments, parseManifests, printManifests } from "../../../core/sources/yaml";
+import { folderWith, run } from "../../support/cluster";
+import { configMap } from "../../support/manifests";
+import { deployed } from "../../support/stack";
 
 const read = (...entries) => readFiles(entries, () => undefined).map(({ manifest }) => manifest);
 const fileWith = (content, name = "a.yaml") => path.join(folderWith({ [name]: content }), name);
@@ -57,7 +57,7 @@ test.each([
   ["big-endian UTF-16", Buffer.from(utf16).swap16()],
   ["JSON", thing],
   ["a stream of JSON", `${thing}\n${thing}${thing}`],
-])("E4: %s", async (_what, content) => {
+])("%s", async (_what, content) => {
   const file = fileWith(content);
   expect(JSON.stringify(read(file), sorted)).toBe(JSON.stringify(await kubectlReads(file), sorted));
 });
@@ -170,7 +170,7 @@ test.each([
     /aliases expand/,
   ],
   ["a long string aliased often", `${HEAD}a: &a ${"x".repeat(2 ** 20)}\nb: [${"*a,".repeat(1000)}]`, /aliases expand/],
-])("E5: %s is refused with its place", (_what, content, message) => {
+])("%s is refused with its place", (_what, content, message) => {
   expect(() => read(fileWith(content))).toThrow(message);
   expect(() => read(fileWith(content))).not.toThrow("secret");
 });
@@ -209,7 +209,7 @@ test("files, folders and globs", () => {
   ]);
 });
 
-test("E5: a source that comes up empty never prunes the set", async () => {
+test("a source that comes up empty never prunes the set", async () => {
   const { space, stack } = await deployed([configMap("c")]);
   for (const source of [
     { files: `${folderWith()}/*.yaml` },

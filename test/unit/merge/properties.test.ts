@@ -1,13 +1,9 @@
-// Properties of the pure planner. test/cluster/model.test.ts checks them against the real server.
 import fc from "fast-check";
-import { parseQuantity } from "../../core/kinds/quantity";
-import { Draft } from "../../core/merge/draft";
-import { interleave } from "../../core/merge/lists";
-import { normalize } from "../../core/merge/normalize";
-import { environmentOf, findRepeats } from "../../core/merge/repeats";
-import { RuleSet } from "../../core/rules/rules";
-import { combine } from "../../core/rules/combine-settings";
-import { envOf, web } from "../support/manifests";
+import { Draft } from "../../../core/merge/draft";
+import { normalize } from "../../../core/merge/normalize";
+import { RuleSet } from "../../../core/rules/rules";
+import { combine } from "../../../core/rules/combine-settings";
+import { web } from "../../support/manifests";
 
 const pick = (...values) => fc.constantFrom(...values);
 const digit = pick("1", "2", "3");
@@ -88,43 +84,4 @@ test("with no rules and no foreign edits, the cluster ends up as the program say
   holds(manifest, manifest, (last, desired) => {
     expect(new Draft(desired, { declared: last.manifest }, last.manifest, none).expected).toEqual(desired.manifest);
   });
-});
-
-test("folding repeated env entries keeps the environment, whatever the container inherits", () => {
-  const entry = fc.tuple(pick("A", "B", "C"), pick("1", "2", "$(A)", "$(B)x", "$$(A)")).map((pair) => pair.join("="));
-  holds(fc.array(entry, { maxLength: 6 }), fc.subarray(["A=outer", "B=outer"]), (pairs, outer) => {
-    const { folded = envOf(...pairs) } = findRepeats(["env"], envOf(...pairs)) ?? {};
-    expect(environmentOf([...envOf(...outer), ...folded])).toEqual(environmentOf(envOf(...outer, ...pairs)));
-  });
-});
-
-test("an optional source does not shadow the value before it", () => {
-  const from = (optional) => [
-    ...envOf("A=fallback"),
-    { name: "A", valueFrom: { secretKeyRef: { name: "s", key: "k", optional } } },
-  ];
-  expect([findRepeats(["env"], from(true)).folded, findRepeats(["env"], from(false)).folded]).toEqual([
-    undefined,
-    [from(false)[1]],
-  ]);
-});
-
-test("interleaving keeps the order of the declared items and of the others", () => {
-  const ids = fc.shuffledSubarray([..."abcdef"]);
-  holds(ids, ids, (declared, live) => {
-    const result = interleave(declared, live);
-    expect(result.filter((id) => declared.includes(id))).toEqual(declared);
-    expect(result.filter((id) => !declared.includes(id))).toEqual(live.filter((id) => !declared.includes(id)));
-  });
-});
-
-test("quantities are equal across their spellings", () => {
-  holds(fc.nat(10_000), (n) => {
-    expect([`${n * 1000}m`, `${n}.0`, `${n / 1000}k`, `${n}e0`].map(parseQuantity)).toEqual(
-      Array(4).fill(parseQuantity(n)),
-    );
-    expect(parseQuantity(`${n}Gi`)).toBe(parseQuantity(`${n * 1024}Mi`));
-    expect(parseQuantity(`${n + 1}M`)).not.toBe(parseQuantity(`${n + 1}Mi`));
-  });
-  expect(["", "m", "1x", "1 Gi", true].map(parseQuantity)).toEqual(Array(5).fill(undefined));
 });

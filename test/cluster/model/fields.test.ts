@@ -1,13 +1,13 @@
 // Random sequences of program edits, restarts, stamps, hand edits and ups on the real API server.
 // MODEL_STEPS and MODEL_SEED choose another run; `npm run test:model` is the long one.
 import fc from "fast-check";
-import { formatPath } from "../../core/model/path";
-import { diff } from "../../core/merge/diff";
-import { essence } from "../../core/merge/normalize";
-import { Ownership } from "../../core/merge/ownership";
-import { environmentOf } from "../../core/merge/repeats";
-import { configMap, envOf, web } from "../support/manifests";
-import { deployed, paths, RESTARTED_AT } from "../support/stack";
+import { formatPath } from "../../../core/model/path";
+import { diff } from "../../../core/merge/diff";
+import { essence } from "../../../core/merge/normalize";
+import { Ownership } from "../../../core/merge/ownership";
+import { environmentOf } from "../../../core/merge/repeats";
+import { configMap, envOf, web } from "../../support/manifests";
+import { deployed, paths, RESTARTED_AT } from "../../support/stack";
 
 const STEPS = Number(process.env.MODEL_STEPS ?? 150);
 const SEED = Number(process.env.MODEL_SEED ?? 1);

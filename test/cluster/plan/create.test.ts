@@ -1,0 +1,26 @@
+import { unique } from "../../support/cluster";
+import { configMap, job, namespace, web } from "../../support/manifests";
+import { deployed } from "../../support/stack";
+
+test("a misspelt field on a new object is refused in the preview, in a new namespace too", async () => {
+  const { stack } = await deployed([]);
+  await expect(stack.declare(web({ spec: { replcas: 2 } })).preview()).rejects.toThrow(/Deployment .*web: .*replcas/);
+  const name = unique();
+  await expect(
+    stack.declare(namespace(name), web({ metadata: { namespace: name }, spec: { replcas: 2 } })).preview(),
+  ).rejects.toThrow("replcas");
+  await expect(stack.declare({ ...web(), kind: "Deploymnet" }).preview()).rejects.toThrow(
+    "does not serve Deploymnet in apps/v1",
+  );
+});
+
+test("a Job that deleted itself is not run again until its manifest changes", async () => {
+  const version = (image) => job({ image, spec: { ttlSecondsAfterFinished: 0 } });
+  const { space, stack } = await deployed([version("busybox:1")], { wait: true });
+  await space.kubectl("wait --for=delete job/task");
+  await stack.expectEmpty();
+  await stack.refresh();
+  await stack.declare(version("busybox:1"), configMap("more")).converge();
+  expect(await stack.drift()).toEqual([]);
+  expect(await stack.declare(version("busybox:2"), configMap("more")).preview()).toMatchObject([{ action: "create" }]);
+});

@@ -1,0 +1,93 @@
+import { configMap, envOf, web } from "../../support/manifests";
+import { APP, deployed, paths, RESTARTED_AT } from "../../support/stack";
+
+describe("a hotfix, then an unrelated up", () => {
+  async function hotfixed(config = {}) {
+    const { space, stack } = await deployed([web(), configMap("c")], config);
+    await space.kubectl("set image deployment/web app=nginx:hot");
+    await space.kubectl("set env deployment/web HOT=1");
+    stack.declare(web(), configMap("c", { key: "2" }));
+    return { space, stack };
+  }
+
+  test("by default the image is put back, and the plan says so", async () => {
+    const { space, stack } = await hotfixed();
+    expect((await stack.converge())[0]).toMatchObject({
+      rollout: true,
+      changes: [{ cause: "drift" }],
+      kept: [{ path: `${APP}.env[name=HOT]` }],
+    });
+    expect(await space.container()).toMatchObject({ image: "nginx:1", env: envOf("HOT=1") });
+  });
+
+  test("onDrift: fail stops before any write, until the program agrees", async () => {
+    const { space, stack } = await hotfixed({ onDrift: "fail" });
+    await expect(stack.up()).rejects.toThrow(/has drifted \(.*image by kubectl-set\), and onDrift is fail/);
+    expect((await space.get(configMap("c"))).data.key).toBe("value");
+    expect(
+      paths(
+        (await stack.declare(web({ image: "nginx:hot" }), configMap("c", { key: "2" })).converge()).flatMap(
+          ({ changes }) => changes,
+        ),
+      ),
+    ).toEqual(["data.key"]);
+  });
+
+  test("a hold skips the object, is in every plan, and blocks pruning", async () => {
+    const { space, stack } = await hotfixed({ onDrift: "fail" });
+    await space.kubectl("annotate deployment/web kubesteady/hold=incident");
+    await stack.declare(web({ replicas: 3 }), configMap("c", { key: "2" })).converge();
+    expect(await stack.preview()).toMatchObject([{ name: "web", action: "none", held: true, rollout: false }]);
+    await stack.declare(configMap("c", { key: "2" })).converge();
+    expect((await space.container()).image).toBe("nginx:hot");
+    await space.kubectl("annotate deployment/web kubesteady/hold-");
+    stack.config.onDrift = "revert";
+    await stack.declare(web({ replicas: 3 }), configMap("c", { key: "2" })).converge();
+    expect((await space.get()).spec.replicas).toBe(3);
+  });
+
+  test("revertManagers also removes what they added, in one rollout", async () => {
+    const { space, stack } = await hotfixed({ revertManagers: ["kubectl-*"] });
+    await space.editContainer({ readinessProbe: { tcpSocket: { port: 80 } } });
+    await space.stamp({ [RESTARTED_AT]: "now" }, "kubectl-rollout");
+    const revision = await space.revision();
+    await stack.converge();
+    const { image, env, readinessProbe } = await space.container();
+    expect([image, env, readinessProbe, await space.revision()]).toEqual([
+      "nginx:1",
+      undefined,
+      undefined,
+      revision + 1,
+    ]);
+    expect((await space.template()).metadata.annotations).toEqual({ [RESTARTED_AT]: "now" });
+  });
+
+  test.each([
+    ["never declared", undefined],
+    ["dropped by the same up", 2],
+  ])("revertManagers does not scale a workload to 1 when replicas is %s", async (_case, replicas) => {
+    const { space, stack } = await deployed([web({ replicas })], { revertManagers: ["kubectl-edit"] });
+    await space.patch({ spec: { replicas: 3 } }, "kubectl-edit");
+    await space.editContainer({ env: envOf("DEBUG=1") }, "kubectl-edit");
+    await stack.declare(web({ replicas: undefined })).converge();
+    expect([(await space.get()).spec.replicas, (await space.container()).env]).toEqual([3, undefined]);
+    expect(await stack.drift()).toMatchObject([{ kept: [{ path: "spec.replicas", reason: "undeclared" }] }]);
+  });
+});
+
+test("a failed rollout that is reverted converges, and so does a rollout undo", async () => {
+  const { space, stack } = await deployed([web()], { wait: true });
+  stack.config.timeout = 2;
+  await expect(stack.declare(web({ image: "broken", env: envOf("NEW=1") })).up()).rejects.toThrow(
+    "not ready after 2 s",
+  );
+  stack.config.timeout = 60;
+  expect(await stack.declare(web()).converge()).toMatchObject([
+    { rollout: true, changes: [{ cause: "program" }, { cause: "program" }] },
+  ]);
+  await stack.declare(web({ image: "nginx:2", env: envOf("NEW=1") })).converge();
+  await space.kubectl("rollout undo deployment/web");
+  expect(await stack.converge()).toMatchObject([{ rollout: true, changes: [{ cause: "drift" }, { cause: "drift" }] }]);
+  expect(await space.container()).toMatchObject({ image: "nginx:2", env: envOf("NEW=1") });
+  await stack.expectEmpty();
+});

@@ -1,0 +1,123 @@
+import { eventually } from "../../support/cluster";
+import { configMap, envOf, namespace, service, web } from "../../support/manifests";
+import { proxied } from "../../support/proxy";
+import { deployed, TestStack } from "../../support/stack";
+
+describe("identity", () => {
+  test("an object that is not ours is refused in the preview, naming its owner", async () => {
+    const { space, stack } = await deployed([]);
+    await space.create(configMap("c", undefined, { annotations: { "meta.helm.sh/release-name": "shop" } }), "helm");
+    await expect(stack.declare(configMap("c")).preview()).rejects.toThrow(
+      /already exists, written by Helm \(shop\).*adopt: true/,
+    );
+  });
+
+  test("another stack's object is refused even with adopt, until that stack lets go", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    const other = new TestStack({ namespace: space.name, adopt: true }).declare(configMap("c"));
+    await expect(other.preview()).rejects.toThrow(`belongs to the stack ${stack.name}`);
+    stack.config.rules = [{ retain: true }];
+    await stack.declare().converge();
+    expect(await other.converge()).toMatchObject([{ action: "adopt" }]);
+    await stack.destroy();
+    expect(await space.get(configMap("c"))).toBeDefined();
+  });
+
+  test("an object declared twice is refused, however it is spelt", async () => {
+    const { space, stack } = await deployed([]);
+    await expect(
+      stack.declare(configMap("c"), configMap("c", {}, { namespace: space.name })).preview(),
+    ).rejects.toThrow("declared twice, at objects[0] and objects[1]");
+    await expect(
+      stack.declare(namespace("n"), { ...namespace("n"), metadata: { name: "n", namespace: "x" } }).preview(),
+    ).rejects.toThrow("declared twice");
+    stack.program = { a: { manifest: configMap("c") }, b: { objects: [configMap("c")] } };
+    await expect(stack.preview()).rejects.toThrow('by the resources "a" and "b"');
+  });
+
+  test("spelling out the namespace or changing the API version keeps the object", async () => {
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "none" };
+    const autoscaler = (version, metadata = {}) => ({
+      apiVersion: `autoscaling/${version}`,
+      kind: "HorizontalPodAutoscaler",
+      metadata: { name: "h", ...metadata },
+      spec: { scaleTargetRef, maxReplicas: 3 },
+    });
+    const { space, stack } = await deployed([autoscaler("v1")]);
+    const { uid } = (await space.get(autoscaler("v1"))).metadata;
+    expect(await stack.declare(autoscaler("v2", { namespace: space.name })).converge()).toEqual([]);
+    expect((await space.get(autoscaler("v2"))).metadata.uid).toBe(uid);
+  });
+
+  test.each([
+    ["its former record", true],
+    ["its field managers alone", false],
+  ])(
+    "by %s, a moved object loses what is no longer declared, and keeps ignored values",
+    async (_source, exportable) => {
+      const rules = [{ fields: ["spec.replicas"] }];
+      const { space, stack } = await deployed(
+        [web({ replicas: 1, env: envOf("A=1"), container: { livenessProbe: { tcpSocket: { port: 80 } } } })],
+        { rules },
+      );
+      await space.kubectl("scale deployment/web --replicas=3");
+      Object.assign(stack, { exportable, program: { renamed: { manifest: web({ replicas: 1 }) } } });
+      await stack.converge();
+      const { env, livenessProbe } = await space.container();
+      expect([env, livenessProbe, (await space.get()).spec.replicas]).toEqual([undefined, undefined, 3]);
+    },
+  );
+
+  test("a renamed stack keeps its objects", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    Object.assign(stack, { name: "organization/test/renamed" });
+    expect(await stack.converge()).toEqual([]);
+    expect((await space.get(configMap("c"))).metadata.annotations["kubesteady/stack-name"]).toBe(
+      "organization/test/renamed",
+    );
+  });
+
+  test("a KubeObject with a new name is created before the old one is deleted", async () => {
+    const { space, stack } = await deployed([]);
+    stack.program = { one: { manifest: configMap("old") } };
+    await stack.up();
+    stack.program.one.manifest = configMap("new");
+    expect((await stack.converge()).map(({ name, action }) => `${action} ${name}`)).toEqual([
+      "delete old",
+      "create new",
+    ]);
+    expect(await space.get(configMap("old"))).toBeUndefined();
+  });
+
+  test("deletes carry the uid, and spare an object that someone has made anew", async () => {
+    const proxy = await proxied();
+    const { space, stack } = await deployed([configMap("ours"), configMap("pruned"), configMap("destroyed")], {
+      kubeconfig: proxy.kubeconfig,
+    });
+    const { uid } = (await space.get(configMap("ours"))).metadata;
+    for (const name of ["pruned", "destroyed"])
+      await space.delete(configMap(name)).then(() => space.create(configMap(name)));
+    await expect(stack.preview()).rejects.toThrow("already exists");
+    await stack.destroy();
+    expect(
+      proxy.requests.filter(({ method }) => method === "DELETE").map(({ body }) => JSON.parse(body).preconditions),
+    ).toEqual([{ uid }]);
+    expect(await space.get(configMap("destroyed"))).toBeDefined();
+  });
+
+  test("the Endpoints that inherit a Service's labels are not taken for ours", async () => {
+    const { space, stack } = await deployed([service()]);
+    const endpoints = { apiVersion: "v1", kind: "Endpoints", metadata: { name: "web" } };
+    await eventually(async () =>
+      expect((await space.get(endpoints)).metadata.labels).toHaveProperty(["kubesteady/stack"]),
+    );
+    await expect(stack.declare(service(), endpoints).preview()).rejects.toThrow("already exists");
+  });
+
+  test("a deleted object is planned as a create, and is drift", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    await space.delete(configMap("c"));
+    expect(await stack.drift()).toMatchObject([{ missing: true }]);
+    expect(await stack.converge()).toMatchObject([{ action: "create", missing: true }]);
+  });
+});

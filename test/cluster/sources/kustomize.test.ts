@@ -1,0 +1,37 @@
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { folderWith } from "../../support/cluster";
+import { web } from "../../support/manifests";
+import { deployed } from "../../support/stack";
+
+const list = (items) => ({ apiVersion: "v1", kind: "List", items });
+// kustomize reads JSON as YAML, where these two are line breaks unless they are escaped.
+const escaped = (value) => JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+const kustomization = (objects, more = {}) =>
+  folderWith({ "all.json": escaped(list(objects)), "kustomization.yaml": { resources: ["all.json"], ...more } });
+
+async function withPath(folder, work) {
+  const { PATH } = process.env;
+  process.env.PATH = folder;
+  return work().finally(() => (process.env.PATH = PATH));
+}
+
+describe("kustomize", () => {
+  test("an overlay is built by kustomize, or by kubectl without it, and a missing program is named", async () => {
+    const { space, stack } = await deployed([]);
+    const folder = kustomization([web({ container: { envFrom: [{ configMapRef: { name: "foo" } }] } })], {
+      configMapGenerator: [{ name: "foo", literals: ["foo=bar"] }],
+    });
+    stack.program.app = { kustomize: folder };
+    await stack.converge();
+    expect((await space.container()).envFrom).toEqual([{ configMapRef: { name: "foo-798k5k7g9f" } }]);
+    const bin = folderWith({ kubectl: `#!/bin/sh\nPATH='${process.env.PATH}' exec kubectl "$@"` });
+    fs.chmodSync(path.join(bin, "kubectl"), 0o755);
+    await withPath(bin, () => stack.expectEmpty());
+    await expect(withPath(folderWith(), stack.preview)).rejects.toThrow(
+      "needs kustomize or kubectl, and neither is on PATH",
+    );
+    stack.program.app = { kustomize: "$(touch pwned); --help" };
+    await expect(stack.preview()).rejects.toThrow("`kustomize build` failed");
+  });
+});
