@@ -15,7 +15,7 @@ export { withoutIgnored } from "./merge/filter";
 export { withoutCopies } from "./merge/normalize";
 export { holdsObjects, resourceType } from "./model/deployment";
 export type { Deployment, StateResource } from "./model/deployment";
-export { allOrRefuse, describeError, refuse, UserError } from "./model/errors";
+export { settleAll, describeError, throwIfAny, UserError } from "./model/errors";
 export { dig, field, hasUnknown, isContainer, isObject, MOST_DEPTH, setField, UNKNOWN } from "./model/json";
 export type { Json, JsonObject, Pointer } from "./model/json";
 export { LEGACY_SETTINGS, legacyObject, resourceName } from "./model/legacy";

@@ -11,7 +11,7 @@ import {
   planSet,
   plansToShow,
   refresh,
-  refuse,
+  throwIfAny,
   UserError,
   withNote,
 } from "../core";
@@ -83,7 +83,7 @@ export class Objects {
 
   private async replan(program: Program, state?: State): Promise<SetPlan> {
     const plan = await planSet(this.run, program, state);
-    refuse(plan.steps.flatMap(({ problem }) => problem ?? []));
+    throwIfAny(plan.steps.flatMap(({ problem }) => problem ?? []));
     return plan;
   }
 
@@ -100,9 +100,9 @@ export class Objects {
     this.run.host.report({
       plans: [...plans, ...(program.unknown ?? [])],
       claimed: steps.map(({ target }) => target.key),
-      cluster: set.scope.link?.cluster.client.id.server,
+      cluster: set.scope.session?.cluster.client.id.server,
     });
-    refuse(steps.flatMap(({ problem }) => problem ?? []));
+    throwIfAny(steps.flatMap(({ problem }) => problem ?? []));
     if (!this.run.preview) this.planned.set(program.urn, set);
   }
 }

@@ -12,7 +12,7 @@ const isPruner = (props: object): props is PrunerInputs => "__prunes" in props;
 const identityOf = (inputs: Props<Inputs>) => (isPruner(inputs) ? inputs.__prunes : inputs.__program);
 
 /** Pulumi's host prints `${error}: ${error.stack}` before it passes the message on. */
-function plainly(error: unknown): never {
+function throwWithoutStack(error: unknown): never {
   throw Object.assign(new Error(describeError(error)), { toString: () => "kubesteady", stack: "stopped at an error" });
 }
 
@@ -35,7 +35,7 @@ export function createProvider(host: Host) {
       const result = await objects.apply(inputs, outputs);
       return { id: result.id, outs: result.outputs };
     } catch (error) {
-      if (!(error instanceof PartialFailure)) plainly(error);
+      if (!(error instanceof PartialFailure)) throwWithoutStack(error);
       // With these three, Pulumi saves the state although the step failed.
       const properties = { ...error.outputs, __provider: inputs.__provider };
       throw Object.assign(error, { id: error.id, properties, reasons: [error.message] });
@@ -71,7 +71,7 @@ export function createProvider(host: Host) {
           : await objects.diff(olds, news);
         return { changes: step !== "same", replaces: step === "replace" ? ["objects"] : [] };
       } catch (error) {
-        plainly(error);
+        throwWithoutStack(error);
       }
     },
 
@@ -80,7 +80,7 @@ export function createProvider(host: Host) {
 
     async read(id: string, props: Props<Outputs>) {
       if (isPruner(props)) return { id, props };
-      const current = await objects.read(props).catch(plainly);
+      const current = await objects.read(props).catch(throwWithoutStack);
       if (current?.__state !== props.__state) shrunk.add(id);
       return { id: current ? id : "", props: current };
     },
@@ -89,7 +89,7 @@ export function createProvider(host: Host) {
       try {
         await (isPruner(props) ? pruner.prune(id) : objects.delete(props));
       } catch (error) {
-        plainly(error);
+        throwWithoutStack(error);
       }
     },
   };

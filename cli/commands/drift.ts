@@ -1,5 +1,5 @@
 import {
-  allOrRefuse,
+  settleAll,
   combine,
   decodeState,
   gravestFirst,
@@ -29,7 +29,7 @@ export async function drift(stack: Stack, showIgnored: boolean): Promise<ObjectP
 
   const run = new Run({ report: () => undefined, say: console.error, resources: () => Promise.resolve([]) });
   run.preview = true;
-  const plans = await allOrRefuse(
+  const plans = await settleAll(
     resources.map(async ({ inputs, outputs }) => {
       const state = decodeState({ __state: reveal(outputs!.__state), __secrets: reveal(outputs!.__secrets) });
       const program = JSON.parse(reveal(inputs!.__program)) as Program;

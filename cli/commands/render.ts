@@ -9,7 +9,7 @@ import {
   readKustomization,
   Redactor,
   refOf,
-  refuse,
+  throwIfAny,
   resolveHashes,
   UserError,
 } from "../../core";
@@ -45,7 +45,7 @@ export async function render(
   );
 
   const origins = new Map<string, string>();
-  refuse(
+  throwIfAny(
     sources.flatMap(({ manifest, origin }) => {
       const key = keyOf({ ...refOf(manifest), namespace: manifest.metadata.namespace || namespace });
       const earlier = origins.get(key);

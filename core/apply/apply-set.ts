@@ -1,8 +1,8 @@
 // Carries out the plan of one Pulumi resource.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isApiError, refusal } from "../kube/errors";
+import { isApiError, catchApiError } from "../kube/errors";
 import { isCrd, Rank, rankOf } from "../kinds/kinds";
-import { allOrRefuse, describeError, refuse, UserError } from "../model/errors";
+import { settleAll, describeError, throwIfAny, UserError } from "../model/errors";
 import { groupBy } from "../model/group";
 import { describeRef, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -14,7 +14,7 @@ import { CONFLICT_ATTEMPTS, keepsChanging, planObject } from "../plan/plan-objec
 import { successor } from "../plan/plan-replace";
 import type { SetPlan } from "../plan/plan-set";
 import { toRecord } from "../plan/record";
-import type { Link } from "../plan/run";
+import type { ClusterSession } from "../plan/run";
 import { waitsFor } from "../plan/scope";
 import type { Scope, Step } from "../plan/scope";
 import { waitUntilGone, waitUntilReady } from "./wait";
@@ -47,14 +47,14 @@ class Application {
 
   constructor(
     private readonly scope: Scope,
-    private readonly link: Link,
+    private readonly session: ClusterSession,
   ) {
-    this.waiter = { link, host: scope.run.host, stack: scope.marks.stack, timeout: scope.settings.timeout };
+    this.waiter = { session, host: scope.run.host, stack: scope.marks.stack, timeout: scope.settings.timeout };
   }
 
   async run(steps: readonly Step[]): Promise<void> {
     for (const wave of inWaves(steps)) {
-      await allOrRefuse(wave.map((step) => this.carryOut(step)));
+      await settleAll(wave.map((step) => this.carryOut(step)));
       // Even with `wait: false`, since what follows cannot be applied before that.
       await this.awaitPending(wave.filter(({ target }) => isCrd(target.ref)));
     }
@@ -75,7 +75,7 @@ class Application {
         if (attempt === CONFLICT_ATTEMPTS) throw new UserError(keepsChanging(target));
       }
       await sleep(Math.random() * 20 * attempt);
-      step = await planObject(this.scope, this.link, target, await this.link.reader.get(target.ref));
+      step = await planObject(this.scope, this.session, target, await this.session.reader.get(target.ref));
     }
   }
 
@@ -86,7 +86,7 @@ class Application {
     draft,
     answer,
   }: Step): Promise<{ result?: KubeDocument; applied?: Applied }> {
-    const { cluster } = this.link;
+    const { cluster } = this.session;
     const { marks, run } = this.scope;
     if (write === undefined) return { result: live, applied: live && draft?.applied(live) };
     if (target.unserved) await this.patiently(() => cluster.discovery.find(target.ref));
@@ -104,7 +104,7 @@ class Application {
     const { normalized } = target;
     const manifest = write === "replace" ? successor(target, draft!) : normalized.manifest;
     const result = await this.patiently(
-      () => refusal(writeNew(cluster, { ...normalized, manifest }, marks, false)),
+      () => catchApiError(writeNew(cluster, { ...normalized, manifest }, marks, false)),
       (outcome) => isApiError(outcome) && lacksSomething(outcome),
     );
     if (isApiError(result)) throw result;
@@ -160,7 +160,7 @@ class Application {
     const open = new Set(unready.map(({ ref }) => keyOf(ref)));
     for (const key of pending.keys())
       if (!open.has(key)) this.records.set(key, { ...this.records.get(key)!, pending: undefined });
-    refuse(
+    throwIfAny(
       unready.flatMap(({ ref, reason }) => {
         const { target, draft } = pending.get(keyOf(ref))!;
         return reason
@@ -180,14 +180,14 @@ export interface Outcome {
 }
 
 export async function applySet({ scope, steps, drops, state, access, namespace, program }: SetPlan): Promise<Outcome> {
-  const link = scope.link!;
-  const application = new Application(scope, link);
+  const session = scope.session!;
+  const application = new Application(scope, session);
   const { records, objects } = application;
   for (const { target } of steps) if (target.record) records.set(target.key, target.record);
   // Dropped objects stay in the state until they are seen gone, so a failed prune is planned again.
   for (const { record } of drops) records.set(keyOf(record.ref), { ...record, pending: undefined, dropped: true });
 
-  const cluster = await link.cluster.identify();
+  const cluster = await session.cluster.identify();
   const failure = await application.run(steps).then(() => undefined, describeError);
   const { wait, timeout } = scope.settings;
   const live = program.single ? objects.get(steps[0]?.target.key ?? "") : undefined;

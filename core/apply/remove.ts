@@ -1,12 +1,12 @@
 // Deletes objects, or lets go of them.
 import { about, isApiError } from "../kube/errors";
 import { rankOf } from "../kinds/kinds";
-import { allOrRefuse } from "../model/errors";
+import { settleAll } from "../model/errors";
 import { groupBy } from "../model/group";
 import { OWNER_LABEL, STACK_LABEL, STACK_NAME_ANNOTATION } from "../model/marks";
 import { refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import type { Link } from "../plan/run";
+import type { ClusterSession } from "../plan/run";
 import { waitUntilGone } from "./wait";
 import type { Waiter } from "./wait";
 
@@ -18,9 +18,9 @@ export async function deleteObjects(
 ): Promise<void> {
   const waves = groupBy(objects, (object) => String(rankOf(object))).sort((a, b) => rankOf(b[0]!) - rankOf(a[0]!));
   for (const wave of waves) {
-    const gone = await allOrRefuse(
+    const gone = await settleAll(
       wave.map((object) =>
-        waiter.link.cluster.delete(object).catch((error: unknown) => Promise.reject(about(refOf(object), error))),
+        waiter.session.cluster.delete(object).catch((error: unknown) => Promise.reject(about(refOf(object), error))),
       ),
     );
     await waitUntilGone(
@@ -31,7 +31,7 @@ export async function deleteObjects(
 }
 
 /** Takes our marks off, so that anyone may adopt the object. */
-export async function release({ cluster }: Link, live: KubeDocument): Promise<void> {
+export async function release({ cluster }: ClusterSession, live: KubeDocument): Promise<void> {
   const metadata = {
     uid: live.metadata.uid,
     labels: { [STACK_LABEL]: null, [OWNER_LABEL]: null },

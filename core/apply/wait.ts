@@ -2,15 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isApiError } from "../kube/errors";
 import { deletesItself } from "../kinds/kinds";
 import { readinessOf } from "../kinds/readiness";
-import { refuse } from "../model/errors";
+import { throwIfAny } from "../model/errors";
 import { dig, objectsIn } from "../model/json";
 import { describeRef, keyOf, kubectlTarget, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import { diagnose } from "./diagnose";
-import type { Host, Link } from "../plan/run";
+import type { Host, ClusterSession } from "../plan/run";
 
 export interface Waiter {
-  readonly link: Link;
+  readonly session: ClusterSession;
   readonly host: Host;
   readonly stack: string;
   /** In seconds. */
@@ -29,7 +29,7 @@ interface Open {
 
 /** Polls until `check` has nothing to say about any object, and returns those that it gave up on. */
 async function poll(
-  { link, host, stack, timeout }: Waiter,
+  { session, host, stack, timeout }: Waiter,
   objects: readonly KubeDocument[],
   check: (
     live: KubeDocument | undefined,
@@ -58,7 +58,7 @@ async function poll(
       );
     }
     await sleep(pause);
-    readings = await link.reader.read(
+    readings = await session.reader.read(
       open.map(({ object }) => refOf(object)),
       stack,
       true,
@@ -80,7 +80,7 @@ export async function waitUntilReady(
   objects: readonly KubeDocument[],
   seen: (live: KubeDocument) => void,
 ): Promise<Unready[]> {
-  const { cluster } = waiter.link;
+  const { cluster } = waiter.session;
   const open = await poll(waiter, objects, async (live, original, waited) => {
     if (!live) return deletesItself(original) ? undefined : { reason: "it was deleted meanwhile", failed: true };
     const readiness = readinessOf(live);
@@ -124,7 +124,7 @@ export async function waitUntilGone(waiter: Waiter, objects: readonly KubeDocume
   const open = await poll(waiter, objects, (live, original) =>
     Promise.resolve(live && live.metadata.uid === original.metadata.uid ? { reason: holdUp(live) } : undefined),
   );
-  refuse(
+  throwIfAny(
     open.map(({ object, reason }) => {
       const ref = refOf(object);
       return `${describeRef(ref)}: not gone after ${waiter.timeout} s: ${reason}. See \`kubectl describe ${kubectlTarget(ref)}\`, then run again.`;

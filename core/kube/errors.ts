@@ -75,5 +75,5 @@ export function about(ref: Ref, error: unknown): Error {
 }
 
 /** Makes the server's refusal a result. Other failures are still thrown. */
-export const refusal = <T>(request: Promise<T>) =>
+export const catchApiError = <T>(request: Promise<T>) =>
   request.catch((error: unknown) => (isApiError(error) ? error : Promise.reject(error as Error)));

@@ -67,7 +67,7 @@ function add(merged: Merged, text: string, file?: string): void {
   } catch (error) {
     // The parser's own message quotes the text, tokens and all.
     throw new UserError(
-      `${source} is not valid YAML at line ${(error as YAMLException).mark.line + 1}. Mend that line.`,
+      `${source} is not valid YAML at line ${(error as YAMLException).mark.line + 1}. Fix that line.`,
     );
   }
   if (!isObject(config)) throw new UserError(`${source} is not a kubeconfig: it needs clusters, users and contexts.`);
@@ -150,7 +150,7 @@ export function loadConnection(
   const server = cluster?.server && (cluster.server.includes("://") ? cluster.server : `https://${cluster.server}`);
   if (!server || !URL.canParse(server)) {
     throw new UserError(
-      `Context "${name}" names cluster "${chosen.cluster}", which has no valid server. Mend the kubeconfig.`,
+      `Context "${name}" names cluster "${chosen.cluster}", which has no valid server. Fix the kubeconfig.`,
     );
   }
   return {

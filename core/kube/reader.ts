@@ -30,14 +30,14 @@ export class Reader {
 
   constructor(private readonly cluster: Cluster) {}
 
-  /** By key. `fresh` shares nothing with earlier reads. */
-  async read(refs: readonly Ref[], stack: string, fresh = false): Promise<Map<string, Reading>> {
+  /** By key. `bypassCache` shares nothing with earlier reads. */
+  async read(refs: readonly Ref[], stack: string, bypassCache = false): Promise<Map<string, Reading>> {
     const readings = new Map<string, Reading>();
     const readKind = async (group: Ref[]) => {
       const labelSelector = `${STACK_LABEL}=${stack}`;
       const listed = await (group.length > FEW
         ? this.list(group, { labelSelector })
-        : fresh
+        : bypassCache
           ? undefined
           : this.sharedList(group, labelSelector));
       let rest = group.filter((ref) => !listed?.has(keyOf(ref)));

@@ -66,8 +66,12 @@ export function remove(
 }
 
 /** Leaves a value alone. One that only we own has to be sent again, or the apply would delete it. */
-function keep({ live }: Sides, { atomic, owners }: Place, filler = false): Merged {
-  return { after: live, body: !atomic && !owners.inherited && owners.itself().onlyApplied ? live : undefined, filler };
+function keep({ live }: Sides, { atomic, owners }: Place, onlyDefaults = false): Merged {
+  return {
+    after: live,
+    body: !atomic && !owners.inherited && owners.itself().onlyApplied ? live : undefined,
+    onlyDefaults,
+  };
 }
 
 /** For a value that the program declared, and no longer does. */
@@ -80,7 +84,7 @@ export function decideDropped(context: Context, sides: Sides, place: Place): Mer
   const rewritten = sides.last === undefined || fresh ? owners.others().length > 0 : wasRewritten(sides, place);
   const rule = rewritten ? rules.find(path, false, findings.managersAt(place)) : undefined;
   if (rule) return retain(context, sides, place, rule);
-  if (builtin && isDefault(path, live) && path.at(-1) !== "serviceAccount") return { after: live, filler: true };
+  if (builtin && isDefault(path, live) && path.at(-1) !== "serviceAccount") return { after: live, onlyDefaults: true };
   return remove(context, sides, place, "program");
 }
 
@@ -117,7 +121,7 @@ export function decideUndeclared(context: Context, sides: Sides, place: Place): 
 
   const key = metadataKey(path);
   const fromServer = owners.unowned && !place.whole && (tracked || !key);
-  if (fromServer || (builtin && isDefault(path, live))) return { after: live, filler: true };
+  if (fromServer || (builtin && isDefault(path, live))) return { after: live, onlyDefaults: true };
   if (isBookkeeping(path)) return { after: live };
 
   const managers = findings.managersAt(place);

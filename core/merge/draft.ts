@@ -16,7 +16,7 @@ import type { Difference } from "./diff";
 import { Findings } from "./findings";
 import type { Reason, Retained } from "./findings";
 import { merge } from "./merge";
-import { essence } from "./normalize";
+import { stripServerFields } from "./normalize";
 import type { Normalized } from "./normalize";
 import { remember } from "./observe";
 import { Ownership } from "./ownership";
@@ -46,7 +46,7 @@ export class Draft {
     readonly live: KubeDocument,
     rules: ObjectRules,
   ) {
-    this.before = essence(live);
+    this.before = stripServerFields(live);
     this.owners = Ownership.of(live);
     this.findings = new Findings(last?.authors);
     // Sharing the object makes every comparison below it trivial.
@@ -101,7 +101,7 @@ export class Draft {
   }
 
   describe(answer: KubeDocument = this.expected): ObjectPlan {
-    const after = answer === this.expected ? answer : essence(answer);
+    const after = answer === this.expected ? answer : stripServerFields(answer);
     const differences = after === this.before ? [] : this.differences(after);
     const { rollout, causes } = predictRollout(this.live, after, differences);
     const changes = differences.map((difference) => this.change(difference, causes.includes(difference)));
@@ -115,12 +115,12 @@ export class Draft {
 
   /** The paths at which the server's answer is not what the program or the plan asked for. */
   unmet(answer: KubeDocument, planned?: KubeDocument): string[] {
-    const actual = essence(answer);
+    const actual = stripServerFields(answer);
     const paths = (differences: readonly { path: Difference["path"] }[]) =>
       differences.map(({ path }) => formatPath(this.redactor.path(path)));
     if (planned) {
-      const intended = this.differences(essence(planned));
-      const missed = diff(essence(planned), actual, this.owners);
+      const intended = this.differences(stripServerFields(planned));
+      const missed = diff(stripServerFields(planned), actual, this.owners);
       // Ports and addresses are allocated anew by the real write.
       const surprises = missed.filter(({ path }) => !/nodePort|clusterIP|healthCheckNodePort/.test(formatPath(path)));
       return paths(

@@ -34,7 +34,7 @@ export interface Merged {
   /** Expected in the cluster afterwards. The very `live` that came in, if nothing changes. */
   readonly after?: Json;
   /** Nothing in `after` was chosen by anyone. */
-  readonly filler?: boolean;
+  readonly onlyDefaults?: boolean;
 }
 
 /** Why the value at a path changes. */

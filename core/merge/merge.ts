@@ -44,12 +44,12 @@ function mergeAbsent(context: Context, sides: Sides, place: Place): Merged {
   if (!merged) return (dropped ? decideDropped : decideUndeclared)(context, sides, place);
   const removedSome = merged.after !== live;
   // What remains of a probe without its handler is only defaults, and invalid.
-  if (removedSome && merged.filler && !isItem(place) && isObject(live) && !isCollection(place.path)) {
+  if (removedSome && merged.onlyDefaults && !isItem(place) && isObject(live) && !isCollection(place.path)) {
     return remove(context, sides, place, context.findings.reasons.at(-1)?.cause ?? "program");
   }
   // An apply that drops a map also drops what nobody owns in it.
   if (removedSome && merged.after !== undefined) context.findings.needsPatch = true;
-  return isItem(place) ? { after: merged.after, filler: merged.filler } : merged;
+  return isItem(place) ? { after: merged.after, onlyDefaults: merged.onlyDefaults } : merged;
 }
 
 /** Whether a dropped map holds something that a rule keeps. */
@@ -87,7 +87,7 @@ function childSides({ desired, last, observed, live }: Sides, key: string): Side
 function mergeMap(context: Context, sides: Sides, place: Place): Merged {
   const [declared, body, after]: [JsonObject, JsonObject, JsonObject] = [{}, {}, {}];
   const isDeclared = sides.desired !== undefined;
-  let [same, filler] = [true, !isDeclared];
+  let [same, onlyDefaults] = [true, !isDeclared];
   for (const key of keysOf(sides.desired, sides.last, sides.live)) {
     const child = childSides(sides, key);
     const merged = merge(context, child, descend(place, key, isDeclared));
@@ -95,7 +95,7 @@ function mergeMap(context: Context, sides: Sides, place: Place): Merged {
     setField(body, key, merged.body);
     setField(after, key, merged.after);
     same &&= merged.after === child.live;
-    filler &&= merged.after === undefined || merged.filler === true;
+    onlyDefaults &&= merged.after === undefined || merged.onlyDefaults === true;
   }
   if (!same && isDeclared && isObject(sides.live)) {
     const cause = equal(sides.desired, sides.last) ? "drift" : "program";
@@ -105,11 +105,11 @@ function mergeMap(context: Context, sides: Sides, place: Place): Merged {
       delete body[key];
     }
   }
-  return assemble(sides, { declared, body, after, filler }, same);
+  return assemble(sides, { declared, body, after, onlyDefaults }, same);
 }
 
 /** An empty map or list stays only where it was written, or found, that way. */
-function assemble({ desired, live }: Sides, { declared, body, after, filler }: Merged, same: boolean): Merged {
+function assemble({ desired, live }: Sides, { declared, body, after, onlyDefaults }: Merged, same: boolean): Merged {
   const unlessEmpty = (value: Json | undefined, keep: boolean) =>
     keep || !isEmptyContainer(value) ? value : undefined;
   const stays = desired !== undefined && live !== undefined;
@@ -117,7 +117,7 @@ function assemble({ desired, live }: Sides, { declared, body, after, filler }: M
     declared: unlessEmpty(declared, stays || isEmptyContainer(desired)),
     body: unlessEmpty(body, stays),
     after: same ? live : unlessEmpty(after, stays),
-    filler,
+    onlyDefaults,
   };
 }
 
@@ -154,9 +154,9 @@ function mergeList(context: Context, sides: Sides, place: Place): Merged | undef
   const liveIds = [...steps.live.keys()];
   const after = pick(interleave(expected, liveIds), "after");
   const same = after.length === liveIds.length && after.every((item, index) => item === listOf(live)[index]);
-  const filler =
-    sides.desired === undefined && [...items.values()].every((item) => item.after === undefined || item.filler);
+  const onlyDefaults =
+    sides.desired === undefined && [...items.values()].every((item) => item.after === undefined || item.onlyDefaults);
   const rest = [...items.keys()].filter((id) => !steps.desired.has(id));
   const body = pick([...sent, ...rest], "body");
-  return assemble(sides, { declared: pick([...written, ...rest], "declared"), body, after, filler }, same);
+  return assemble(sides, { declared: pick([...written, ...rest], "declared"), body, after, onlyDefaults }, same);
 }

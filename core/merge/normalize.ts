@@ -22,7 +22,7 @@ function without<T>(map: Record<string, T>, drop: (key: string) => boolean): Rec
 }
 
 /** An object without its status, the server's bookkeeping and our marks: the part that plans compare. */
-export function essence(object: KubeDocument, alsoDrop: readonly string[] = []): KubeDocument {
+export function stripServerFields(object: KubeDocument, alsoDrop: readonly string[] = []): KubeDocument {
   const { status, ...rest } = object;
   const metadata: JsonObject = without(object.metadata, (key) => SERVER_METADATA.includes(key));
   for (const type of ["labels", "annotations"]) {
@@ -101,7 +101,7 @@ export function normalize(desired: Desired, namespace: string | undefined): Norm
   const secrets = secretPaths(desired.manifest, desired.secrets ?? []);
   const written = JSON.parse(JSON.stringify(desired.manifest)) as KubeDocument;
   dropNulls(written);
-  const manifest = essence(written, COPY_ANNOTATIONS);
+  const manifest = stripServerFields(written, COPY_ANNOTATIONS);
   if (namespace === undefined) delete manifest.metadata.namespace;
   else manifest.metadata.namespace = namespace;
   if (isSecretKind(manifest)) moveStringData(manifest);

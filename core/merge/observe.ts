@@ -5,7 +5,7 @@ import { formatPath } from "../model/path";
 import type { Path, Step } from "../model/path";
 import type { Applied } from "../model/state";
 import { listOf, shapeOf, stepsOf } from "./lists";
-import { essence } from "./normalize";
+import { stripServerFields } from "./normalize";
 import { Ownership } from "./ownership";
 import { findRepeats } from "./repeats";
 
@@ -45,7 +45,7 @@ function observe(declared: KubeDocument, live: KubeDocument, instead: ReadonlyMa
       .filter((item) => item !== undefined);
     return items.length === 0 && missing ? undefined : items;
   }
-  return project(declared, essence(live), [], Ownership.of(live))!;
+  return project(declared, stripServerFields(live), [], Ownership.of(live))!;
 }
 
 export function remember(

@@ -1,4 +1,4 @@
-/** A fault that the user can mend. Its message names the cause and the way out; its stack is of no interest. */
+/** A fault that the user can fix. Its message names the cause and the way out; its stack is of no interest. */
 export class UserError extends Error {}
 
 /** What to print: the message alone, unless the error is a bug of ours. */
@@ -10,7 +10,7 @@ export function describeError(error: unknown): string {
 const MOST_LISTED = 20;
 
 /** Throws one error for all the problems, if there are any. */
-export function refuse(problems: readonly string[]): void {
+export function throwIfAny(problems: readonly string[]): void {
   const distinct = [...new Set(problems)];
   if (distinct.length === 0) return;
   const more = distinct.length > MOST_LISTED ? [`...and ${distinct.length - MOST_LISTED} more.`] : [];
@@ -18,8 +18,8 @@ export function refuse(problems: readonly string[]): void {
 }
 
 /** Runs all the work to its end, so that nothing is still writing when a failure is reported. */
-export async function allOrRefuse<T>(work: readonly Promise<T>[]): Promise<T[]> {
+export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
   const results = await Promise.allSettled(work);
-  refuse(results.flatMap((result) => (result.status === "rejected" ? [describeError(result.reason)] : [])));
+  throwIfAny(results.flatMap((result) => (result.status === "rejected" ? [describeError(result.reason)] : [])));
   return results.map((result) => (result as PromiseFulfilledResult<T>).value);
 }

@@ -36,7 +36,11 @@ export async function predecessorProblem(
   return old && handover(old, old.resource);
 }
 
-export async function custodyOf(scope: Scope, { ref, key, record }: Target, live: KubeDocument): Promise<Custody> {
+export async function classifyOwnership(
+  scope: Scope,
+  { ref, key, record }: Target,
+  live: KubeDocument,
+): Promise<Custody> {
   const { run, marks, settings } = scope;
   const found = marksOf(live);
   const sameStack = found.stack !== undefined && [marks.stack, scope.formerStack].includes(found.stack);

@@ -31,8 +31,8 @@ export async function planDrift(run: Run, state: State, settings: Effective, acc
       };
       return { key: keyOf(ref), ref, desired: {}, normalized, record: { ...record, pending: undefined } };
     });
-  const readings = await readObjects(scope.link!, state.marks.stack, state, targets);
-  return (await planTargets(scope, scope.link!, targets, readings)).map(({ plan, problem, draft, live }) => {
+  const readings = await readObjects(scope.session!, state.marks.stack, state, targets);
+  return (await planTargets(scope, scope.session!, targets, readings)).map(({ plan, problem, draft, live }) => {
     if (problem && live && !draft) return withNote({ ...plan, missing: true }, problem);
     return plan.unverified === NO_DRY_RUN ? { ...plan, unverified: undefined } : plan;
   });

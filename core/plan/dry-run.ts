@@ -2,13 +2,13 @@
 import type { ApiError } from "../kube/errors";
 import { hasUnknown } from "../model/json";
 import { groupKind } from "../model/object";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Target } from "./scope";
 
 const UNKNOWN_VALUES = "some values are not known yet";
 
 /** Why the server cannot be asked about this manifest, if it cannot. */
-export function cannotAsk({ site }: Link, { normalized, ref, unserved }: Target): string | undefined {
+export function cannotAsk({ site }: ClusterSession, { normalized, ref, unserved }: Target): string | undefined {
   if (hasUnknown(normalized.manifest)) return UNKNOWN_VALUES;
   if (unserved) return `the cluster does not serve ${ref.kind} in ${ref.apiVersion} yet`;
   return site.definitions.get(groupKind(ref))?.changing ? "its definition changes too" : undefined;

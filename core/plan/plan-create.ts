@@ -1,16 +1,16 @@
 // Plans an object that does not exist.
-import { isApiError, refusal } from "../kube/errors";
+import { isApiError, catchApiError } from "../kube/errors";
 import { deletesItself } from "../kinds/kinds";
 import type { KubeDocument } from "../model/object";
 import { emptyPlan } from "../model/plan";
 import { predecessorProblem } from "./custody";
 import { cannotAsk, inconclusive } from "./dry-run";
 import { creation, planFromState } from "./plan-offline";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Scope, Step, Target } from "./scope";
 import { objectProblem, writeNew } from "./write";
 
-export async function planCreate(scope: Scope, link: Link, target: Target): Promise<Step> {
+export async function planCreate(scope: Scope, session: ClusterSession, target: Target): Promise<Step> {
   const { record, normalized, ref } = target;
   if (record && !record.pending && !record.dropped && deletesItself(normalized.manifest)) {
     const done = planFromState(scope, target, "");
@@ -24,11 +24,11 @@ export async function planCreate(scope: Scope, link: Link, target: Target): Prom
   };
   // In an up, the write itself is the check.
   if (!scope.run.preview) return step;
-  const unverified = cannotAsk(link, target);
+  const unverified = cannotAsk(session, target);
   if (unverified) return { ...step, plan: { ...step.plan, unverified } };
 
   const attempt = (manifest: KubeDocument) =>
-    refusal(writeNew(link.cluster, { ...normalized, manifest }, scope.marks, true));
+    catchApiError(writeNew(session.cluster, { ...normalized, manifest }, scope.marks, true));
   const inDefault = { ...normalized.manifest, metadata: { ...normalized.manifest.metadata, namespace: "default" } };
   let answer = await attempt(normalized.manifest);
   if (isApiError(answer) && answer.notFound && answer.status.details?.kind === "namespaces") {
@@ -37,7 +37,7 @@ export async function planCreate(scope: Scope, link: Link, target: Target): Prom
     const invalid =
       isApiError(elsewhere) && (elsewhere.malformed || elsewhere.status.details?.causes?.some(({ field }) => field));
     if (invalid && elsewhere.code !== 403 && !/immutable/.test(elsewhere.message)) answer = elsewhere;
-    else if (!isApiError(elsewhere) && link.site.claims.has(`Namespace//${ref.namespace}`)) return step;
+    else if (!isApiError(elsewhere) && session.site.claims.has(`Namespace//${ref.namespace}`)) return step;
   }
   if (!isApiError(answer) || answer.code === 409) return step;
   // The port may be held by a Service that is about to be changed or pruned.

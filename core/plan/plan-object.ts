@@ -7,7 +7,7 @@ import { emptyPlan, hasDrift, withNote } from "../model/plan";
 import { planCreate } from "./plan-create";
 import { creation, planFromState } from "./plan-offline";
 import { planExisting } from "./plan-update";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Scope, Step, Target } from "./scope";
 import { objectProblem } from "./write";
 
@@ -25,7 +25,7 @@ function guardDrift({ settings }: Scope, step: Step): Step {
   return { ...step, problem };
 }
 
-export async function planObject(scope: Scope, link: Link, target: Target, first: Reading): Promise<Step> {
+export async function planObject(scope: Scope, session: ClusterSession, target: Target, first: Reading): Promise<Step> {
   let reading = first;
   for (let attempt = 1; ; attempt++) {
     let step: Step | undefined;
@@ -33,12 +33,12 @@ export async function planObject(scope: Scope, link: Link, target: Target, first
       step = planFromState(scope, target, UNREADABLE);
       if (!scope.run.preview) step = { ...step, problem: objectProblem(target, reading) };
     } else if (!reading) {
-      step = await planCreate(scope, link, target);
+      step = await planCreate(scope, session, target);
     } else if (reading.metadata.deletionTimestamp) {
       const plan = withNote(creation(target), "It is being deleted, and will be created once it is gone.");
       step = { target, live: reading, write: "create", plan };
     } else {
-      step = await planExisting(scope, link, target, reading);
+      step = await planExisting(scope, session, target, reading);
     }
     if (step) {
       const { plan } = step;
@@ -51,7 +51,7 @@ export async function planObject(scope: Scope, link: Link, target: Target, first
     }
     if (attempt === CONFLICT_ATTEMPTS) return { target, plan: emptyPlan(target.ref), problem: keepsChanging(target) };
     await sleep(Math.random() * 20 * attempt);
-    reading = await link.reader.get(target.ref);
+    reading = await session.reader.get(target.ref);
   }
 }
 

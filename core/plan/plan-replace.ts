@@ -1,5 +1,5 @@
 // Plans the deletion and creation that a change to an immutable field needs.
-import { isApiError, refusal } from "../kube/errors";
+import { isApiError, catchApiError } from "../kube/errors";
 import type { ApiError } from "../kube/errors";
 import { dig } from "../model/json";
 import { withMarks } from "../model/marks";
@@ -10,7 +10,7 @@ import type { Draft } from "../merge/draft";
 import { replacementRolls } from "../merge/rollout";
 import { destructionProblem } from "./custody";
 import { inconclusive } from "./dry-run";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Scope, Step, Target } from "./scope";
 import { objectProblem } from "./write";
 
@@ -38,8 +38,8 @@ export function successor({ normalized }: Target, draft: Draft): KubeDocument {
 }
 
 /** The server validates a new object before it notices that the name is taken, so a conflict means "valid". */
-export async function planReplace(scope: Scope, { cluster }: Link, step: Step): Promise<Step> {
-  const answer = await refusal(cluster.create(withMarks(successor(step.target, step.draft!), scope.marks), true));
+export async function planReplace(scope: Scope, { cluster }: ClusterSession, step: Step): Promise<Step> {
+  const answer = await catchApiError(cluster.create(withMarks(successor(step.target, step.draft!), scope.marks), true));
   const takenByOld = (error: ApiError) =>
     error.status.details?.causes?.every(({ message }) => /already allocated/.test(message ?? ""));
   if (!isApiError(answer) || answer.code === 409 || takenByOld(answer)) return replacement(scope, step);

@@ -1,7 +1,7 @@
 // Plans all the objects of one Pulumi resource.
 import type { Reading } from "../kube/reader";
 import { isCrd } from "../kinds/kinds";
-import { allOrRefuse } from "../model/errors";
+import { settleAll } from "../model/errors";
 import { keyOf } from "../model/object";
 import type { Program } from "../model/program";
 import type { Access, State } from "../model/state";
@@ -12,7 +12,7 @@ import { findDrops } from "./prune";
 import type { Drop } from "./prune";
 import { readObjects } from "./read";
 import { optionsChanged } from "./record";
-import type { Link, Run } from "./run";
+import type { ClusterSession, Run } from "./run";
 import { openScope } from "./scope";
 import type { Scope, Step, Target } from "./scope";
 import { definedKind, resolveTargets } from "./targets";
@@ -32,16 +32,16 @@ export interface SetPlan {
 
 export async function planTargets(
   scope: Scope,
-  link: Link,
+  session: ClusterSession,
   targets: readonly Target[],
   readings: Map<string, Reading>,
 ): Promise<Step[]> {
   const plan = (some: Target[]) =>
-    allOrRefuse(some.map((target) => planObject(scope, link, target, readings.get(target.key))));
+    settleAll(some.map((target) => planObject(scope, session, target, readings.get(target.key))));
   // Definitions first: the server cannot judge a custom resource by a schema that is about to change.
   const definitions = await plan(targets.filter(({ ref }) => isCrd(ref)));
   for (const { target, plan } of definitions) {
-    const known = link.site.definitions.get(definedKind(target.normalized.manifest));
+    const known = session.site.definitions.get(definedKind(target.normalized.manifest));
     if (known) known.changing = plan.changes.some(({ path }) => path.startsWith("spec"));
   }
   return [...definitions, ...(await plan(targets.filter(({ ref }) => !isCrd(ref))))];
@@ -62,16 +62,16 @@ export async function planSet(run: Run, program: Program, state?: State): Promis
   const settings = combine(program.stackSettings, program.ownSettings);
   const access = { kubeconfig: program.kubeconfig, context: settings.context };
   const scope = openScope(run, settings, access, program.stackName, state, program.protect);
-  const { link } = scope;
-  const namespace = settings.namespace ?? link?.cluster.client.connection.namespace ?? state?.namespace ?? "default";
+  const { session } = scope;
+  const namespace = settings.namespace ?? session?.cluster.client.connection.namespace ?? state?.namespace ?? "default";
   const records = state?.records ?? [];
   const targets = await resolveTargets(scope, program, namespace, records);
   const declared = new Set(targets.map(({ key }) => key));
   const undeclared = program.unknown ? [] : records.filter(({ ref }) => !declared.has(keyOf(ref)));
 
-  const readings = link && (await readObjects(link, scope.marks.stack, state, targets));
+  const readings = session && (await readObjects(session, scope.marks.stack, state, targets));
   const steps = readings
-    ? await planTargets(scope, link, targets, readings)
+    ? await planTargets(scope, session, targets, readings)
     : targets.map((target) => planFromState(scope, target, "the cluster is not known yet"));
   const remembered = ({ access, wait, timeout, marks }: Pick<State, "access" | "wait" | "timeout" | "marks">) =>
     JSON.stringify([access.kubeconfig, access.context, wait, timeout, marks.stack]);

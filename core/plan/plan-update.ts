@@ -1,5 +1,5 @@
 // Plans an object that exists: asks the pure planner, and where that sees a change, the server.
-import { isApiError, refusal } from "../kube/errors";
+import { isApiError, catchApiError } from "../kube/errors";
 import { deployerOf } from "../kinds/kinds";
 import { dig } from "../model/json";
 import { isHeld, marksOf } from "../model/marks";
@@ -7,16 +7,16 @@ import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
 import type { Applied } from "../model/state";
 import { Draft } from "../merge/draft";
-import { custodyOf } from "./custody";
+import { classifyOwnership } from "./custody";
 import { cannotAsk, inconclusive, isImmutableChange } from "./dry-run";
 import { planReplace, replacement } from "./plan-replace";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Scope, Step, Target } from "./scope";
 import { objectProblem, writeDraft } from "./write";
 
-async function isAutoscaled({ cluster }: Link, { ref }: Target, live: KubeDocument): Promise<boolean> {
+async function isAutoscaled({ cluster }: ClusterSession, { ref }: Target, live: KubeDocument): Promise<boolean> {
   const type = { apiVersion: "autoscaling/v1", kind: "HorizontalPodAutoscaler" };
-  const autoscalers = await refusal(cluster.list(type, { namespace: ref.namespace }));
+  const autoscalers = await catchApiError(cluster.list(type, { namespace: ref.namespace }));
   if (isApiError(autoscalers)) {
     // Without permission to list them, go by who scaled it last.
     return !!live.metadata.managedFields?.some(
@@ -29,14 +29,25 @@ async function isAutoscaled({ cluster }: Link, { ref }: Target, live: KubeDocume
   );
 }
 
-async function draftFor(scope: Scope, link: Link, target: Target, live: KubeDocument, last?: Applied): Promise<Draft> {
+async function draftFor(
+  scope: Scope,
+  session: ClusterSession,
+  target: Target,
+  live: KubeDocument,
+  last?: Applied,
+): Promise<Draft> {
   const draft = new Draft(target.normalized, last, live, scope.rules.for(target.ref));
-  if (!draft.disputesReplicas || !(await isAutoscaled(link, target, live))) return draft;
+  if (!draft.disputesReplicas || !(await isAutoscaled(session, target, live))) return draft;
   return new Draft(target.normalized, last, live, scope.rules.for(target.ref, true));
 }
 
 /** Undefined if the object changed meanwhile. */
-async function askServer(scope: Scope, link: Link, step: Step, mustMark: boolean): Promise<Step | undefined> {
+async function askServer(
+  scope: Scope,
+  session: ClusterSession,
+  step: Step,
+  mustMark: boolean,
+): Promise<Step | undefined> {
   const { target, plan } = step;
   const draft = step.draft!;
   const guess = (unverified: string): Step => {
@@ -44,14 +55,14 @@ async function askServer(scope: Scope, link: Link, step: Step, mustMark: boolean
     if (draft.looksImmutable || draft.leavesHeadless) return replacement(scope, guessed);
     return { ...guessed, write: plan.action !== "none" || mustMark ? "update" : undefined };
   };
-  const obstacle = cannotAsk(link, { ...target, normalized: { ...target.normalized, manifest: draft.declared } });
+  const obstacle = cannotAsk(session, { ...target, normalized: { ...target.normalized, manifest: draft.declared } });
   if (obstacle) return guess(obstacle);
-  if (draft.leavesHeadless) return planReplace(scope, link, step);
+  if (draft.leavesHeadless) return planReplace(scope, session, step);
 
-  const answer = await refusal(writeDraft(link.cluster, target.ref, draft, scope.marks, true));
+  const answer = await catchApiError(writeDraft(session.cluster, target.ref, draft, scope.marks, true));
   if (isApiError(answer)) {
     if (answer.conflict) return undefined;
-    if (isImmutableChange(answer)) return planReplace(scope, link, step);
+    if (isImmutableChange(answer)) return planReplace(scope, session, step);
     const reason = inconclusive(answer);
     return reason ? guess(reason) : { ...step, problem: objectProblem(target, answer, draft) };
   }
@@ -65,20 +76,20 @@ async function askServer(scope: Scope, link: Link, step: Step, mustMark: boolean
 
 export async function planExisting(
   scope: Scope,
-  link: Link,
+  session: ClusterSession,
   target: Target,
   live: KubeDocument,
 ): Promise<Step | undefined> {
-  const custody = await custodyOf(scope, target, live);
+  const custody = await classifyOwnership(scope, target, live);
   if (custody.kind === "refused") return { target, live, plan: emptyPlan(target.ref), problem: custody.problem };
   const ours = custody.kind === "ours";
-  const draft = await draftFor(scope, link, target, live, custody.last);
+  const draft = await draftFor(scope, session, target, live, custody.last);
   const local: Step = { target, live, draft, plan: draft.describe() };
   if (isHeld(live)) return { target, live, plan: { ...local.plan, action: "none", rollout: false, held: true } };
 
   const mustMark = !ours || (marksOf(live).stack ?? scope.marks.stack) !== scope.marks.stack;
   if (!mustMark && !draft.edited && local.plan.action === "none") return local;
-  const step = await askServer(scope, link, local, mustMark);
+  const step = await askServer(scope, session, local, mustMark);
   if (!step || custody.kind !== "adopted") return step;
   const deployer = deployerOf(live);
   const adopted = step.write === "replace" ? step.plan : { ...step.plan, action: "adopt" as const };

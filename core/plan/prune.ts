@@ -2,7 +2,7 @@
 import { isApiError } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import { referencesIn } from "../kinds/references";
-import { refuse } from "../model/errors";
+import { throwIfAny } from "../model/errors";
 import { groupBy } from "../model/group";
 import { isHeld } from "../model/marks";
 import { keyOf } from "../model/object";
@@ -11,7 +11,7 @@ import { emptyPlan, withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { ObjectRecord } from "../model/state";
 import { destructionProblem, stillOurs } from "./custody";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Scope } from "./scope";
 
 export interface Drop {
@@ -33,7 +33,10 @@ const USERS = [
 ];
 
 /** The config that something in the namespace refers to, as `kind/name`. Undefined if we may not look. */
-async function configInUse({ cluster }: Link, namespace: string | undefined): Promise<Set<string> | undefined> {
+async function configInUse(
+  { cluster }: ClusterSession,
+  namespace: string | undefined,
+): Promise<Set<string> | undefined> {
   try {
     const users = await Promise.all(USERS.map((type) => cluster.list(type, { namespace })));
     return new Set(
@@ -64,8 +67,8 @@ export async function findDrops(
       : [];
   });
   const drops = groupBy(present, ({ record }) => record.ref.namespace ?? "").map(async (group) => {
-    const look = setChanges && scope.link && group.some(({ record }) => record.hashed);
-    const used = look ? await configInUse(scope.link!, group[0]!.record.ref.namespace) : undefined;
+    const look = setChanges && scope.session && group.some(({ record }) => record.hashed);
+    const used = look ? await configInUse(scope.session!, group[0]!.record.ref.namespace) : undefined;
     return group.map(({ record, live }) => {
       const lingers = record.hashed === true && (used?.has(`${record.ref.kind}/${record.ref.name}`) ?? true);
       return { scope, record, live, lingers };
@@ -86,7 +89,7 @@ export function judge(drops: readonly Drop[]): Verdict[] {
   return drops.flatMap((drop): Verdict[] => {
     const { scope, record, live } = drop;
     const { ref } = record;
-    if (scope.link?.site.claims.has(keyOf(ref))) return [];
+    if (scope.session?.site.claims.has(keyOf(ref))) return [];
     if (live && isHeld(live))
       return [
         {
@@ -120,7 +123,7 @@ export function announce(verdicts: readonly Verdict[]): void {
   scope?.run.host.report({
     plans: verdicts.map(({ plan }) => plan),
     claimed: [],
-    cluster: scope.link?.cluster.client.id.server,
+    cluster: scope.session?.cluster.client.id.server,
   });
-  refuse(verdicts.flatMap(({ problem }) => problem ?? []));
+  throwIfAny(verdicts.flatMap(({ problem }) => problem ?? []));
 }

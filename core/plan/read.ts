@@ -3,11 +3,15 @@ import type { Reading } from "../kube/reader";
 import { UserError } from "../model/errors";
 import { keyOf } from "../model/object";
 import type { ObjectRecord, State } from "../model/state";
-import type { Link } from "./run";
+import type { ClusterSession } from "./run";
 import type { Target } from "./scope";
 
 /** On another cluster every object looks deleted, so an up would build a second copy and a destroy would forget the first. */
-async function assertSameCluster({ cluster }: Link, state: State, readings: Map<string, Reading>): Promise<void> {
+async function assertSameCluster(
+  { cluster }: ClusterSession,
+  state: State,
+  readings: Map<string, Reading>,
+): Promise<void> {
   const isThere = ({ ref, uid }: ObjectRecord) => {
     const reading = readings.get(keyOf(ref));
     return !isApiError(reading) && reading?.metadata.uid === uid;
@@ -26,13 +30,13 @@ async function assertSameCluster({ cluster }: Link, state: State, readings: Map<
 
 /** Reads what the state records and these targets, on the cluster that the state is about. */
 export async function readObjects(
-  link: Link,
+  session: ClusterSession,
   stack: string,
   state?: State,
   targets: readonly Target[] = [],
 ): Promise<Map<string, Reading>> {
   const refs = new Map([...(state?.records ?? []), ...targets].map(({ ref }) => [keyOf(ref), ref]));
-  const readings = await link.reader.read([...refs.values()], stack, targets.length === 0);
-  if (state) await assertSameCluster(link, state, readings);
+  const readings = await session.reader.read([...refs.values()], stack, targets.length === 0);
+  if (state) await assertSameCluster(session, state, readings);
   return readings;
 }

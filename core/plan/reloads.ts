@@ -6,7 +6,7 @@ import type { SetPlan } from "./plan-set";
 
 /** The plans to show for a resource, with those of other resources' workloads that it makes Reloader restart. */
 export function plansToShow({ scope, steps }: SetPlan): ObjectPlan[] {
-  const site = scope.link?.site;
+  const site = scope.session?.site;
   const plans = new Map(steps.map(({ target, plan }) => [target.key, plan]));
   if (!site) return [...plans.values()];
   const configs = steps.filter(({ plan }) => changesConfig(plan));

@@ -3,7 +3,7 @@ import { Cluster } from "../kube/cluster";
 import { Reader } from "../kube/reader";
 import type { StateResource } from "../model/deployment";
 import { neighboursIn } from "../model/neighbours";
-import type { Neighbours } from "../model/neighbours";
+import type { StackInventory } from "../model/neighbours";
 import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Access } from "../model/state";
@@ -29,7 +29,7 @@ export interface Host {
 }
 
 /** What the resources of one run know about one cluster, and about each other. */
-class Site {
+class ClusterRunState {
   /** The resource that declares each object, by key. Pulumi deletes last, and no delete may touch these. */
   readonly claims = new Map<string, { urn: string; rules: RuleSet }>();
   /** Custom kinds that the program defines, by group and kind. */
@@ -38,10 +38,10 @@ class Site {
   readonly reloadable = new Map<string, { workload: KubeDocument; plan: ObjectPlan }>();
 }
 
-export interface Link {
+export interface ClusterSession {
   readonly cluster: Cluster;
   readonly reader: Reader;
-  readonly site: Site;
+  readonly site: ClusterRunState;
 }
 
 /** One `pulumi` command. Nothing here outlives it. */
@@ -49,25 +49,25 @@ export class Run {
   preview = false;
   /** A program is being run, as opposed to a refresh or a destroy. */
   hasProgram = false;
-  private readonly links = new Map<string, Link>();
-  private readonly sites = new Map<string, Site>();
-  private exported?: Promise<Neighbours | undefined>;
+  private readonly sessions = new Map<string, ClusterSession>();
+  private readonly sites = new Map<string, ClusterRunState>();
+  private exported?: Promise<StackInventory | undefined>;
 
   constructor(readonly host: Host) {}
 
-  link(access: Access): Link {
+  session(access: Access): ClusterSession {
     const key = JSON.stringify([access.kubeconfig, access.context]);
-    if (!this.links.has(key)) {
+    if (!this.sessions.has(key)) {
       const cluster = new Cluster(connect(access));
       const { server } = cluster.client.id;
-      if (!this.sites.has(server)) this.sites.set(server, new Site());
-      this.links.set(key, { cluster, reader: new Reader(cluster), site: this.sites.get(server)! });
+      if (!this.sites.has(server)) this.sites.set(server, new ClusterRunState());
+      this.sessions.set(key, { cluster, reader: new Reader(cluster), site: this.sites.get(server)! });
     }
-    return this.links.get(key)!;
+    return this.sessions.get(key)!;
   }
 
   /** Undefined if the state cannot be read. */
-  neighbours(stackName: string): Promise<Neighbours | undefined> {
+  neighbours(stackName: string): Promise<StackInventory | undefined> {
     return (this.exported ??= this.host.resources(stackName).then((found) => found && neighboursIn(found)));
   }
 }

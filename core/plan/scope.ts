@@ -12,13 +12,13 @@ import type { Draft } from "../merge/draft";
 import type { Normalized } from "../merge/normalize";
 import { RuleSet } from "../rules/rules";
 import type { Effective } from "../rules/combine-settings";
-import type { Link, Run } from "./run";
+import type { ClusterSession, Run } from "./run";
 
 /** What all the objects of one Pulumi resource share. */
 export interface Scope {
   readonly run: Run;
   /** Absent while the kubeconfig is unknown. */
-  readonly link?: Link;
+  readonly session?: ClusterSession;
   readonly settings: Effective;
   readonly rules: RuleSet;
   readonly marks: Marks;
@@ -61,7 +61,7 @@ export function openScope(
 ): Scope {
   return {
     run,
-    link: Object.values(access).includes(UNKNOWN) ? undefined : run.link(access),
+    session: Object.values(access).includes(UNKNOWN) ? undefined : run.session(access),
     settings,
     rules: new RuleSet(settings),
     marks: { stack: stackId(stackName), stackName, owner: state?.marks.owner ?? randomBytes(8).toString("hex") },

@@ -1,5 +1,5 @@
 import { isBuiltin, isCrd, looksNamespaced } from "../kinds/kinds";
-import { refuse } from "../model/errors";
+import { throwIfAny } from "../model/errors";
 import { dig } from "../model/json";
 import { resourceName } from "../model/legacy";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
@@ -24,13 +24,13 @@ function withStableName(desired: Desired, records: readonly ObjectRecord[]): Des
 
 /** Gives each declared object its full identity, and claims it for this resource. */
 export async function resolveTargets(
-  { link, rules }: Scope,
+  { session, rules }: Scope,
   program: Program,
   defaultNamespace: string,
   records: readonly ObjectRecord[],
 ): Promise<Target[]> {
   for (const { manifest } of program.objects.filter((object) => isCrd(object.manifest))) {
-    link?.site.definitions.set(definedKind(manifest), {
+    session?.site.definitions.set(definedKind(manifest), {
       namespaced: dig(manifest, "spec", "scope") !== "Cluster",
       changing: false,
     });
@@ -39,7 +39,7 @@ export async function resolveTargets(
   const samples = new Map(program.objects.map(({ manifest }) => [typeOf(manifest), manifest]));
   const resources = new Map(
     await Promise.all(
-      [...samples].map(async ([type, sample]) => [type, await link?.cluster.discovery.find(sample)] as const),
+      [...samples].map(async ([type, sample]) => [type, await session?.cluster.discovery.find(sample)] as const),
     ),
   );
   const recorded = new Map(records.map((record) => [keyOf(record.ref), record]));
@@ -54,28 +54,35 @@ export async function resolveTargets(
     const type = groupKind(manifest);
     const namespaced =
       resource?.namespaced ??
-      link?.site.definitions.get(type)?.namespaced ??
+      session?.site.definitions.get(type)?.namespaced ??
       recordedScopes.get(type) ??
       looksNamespaced(manifest);
     const normalized = normalize(desired, namespaced ? manifest.metadata.namespace || defaultNamespace : undefined);
     const ref = refOf(normalized.manifest);
     const key = keyOf(ref);
 
-    const claimant = link?.site.claims.get(key) ?? { urn: program.urn, rules };
+    const claimant = session?.site.claims.get(key) ?? { urn: program.urn, rules };
     if (targets.has(key)) {
       const places = [targets.get(key)!.desired.origin, desired.origin].filter(Boolean).join(" and ");
       problems.push(`${describeRef(ref)} is declared twice${places && `, at ${places}`}. Remove one of them.`);
     } else if (claimant.urn !== program.urn) {
       const names = [claimant.urn, program.urn].map((urn) => `"${resourceName(urn)}"`).join(" and ");
       problems.push(`${describeRef(ref)} is declared twice, by the resources ${names}. Remove it from one of them.`);
-    } else if (link && !resource && isBuiltin(manifest)) {
+    } else if (session && !resource && isBuiltin(manifest)) {
       problems.push(
         `${describeRef(ref)}: the cluster does not serve ${ref.kind} in ${ref.apiVersion}. Check kind and apiVersion against \`kubectl api-resources\`.`,
       );
     }
-    link?.site.claims.set(key, claimant);
-    targets.set(key, { key, ref, desired: rest, normalized, unserved: link && !resource, record: recorded.get(key) });
+    session?.site.claims.set(key, claimant);
+    targets.set(key, {
+      key,
+      ref,
+      desired: rest,
+      normalized,
+      unserved: session && !resource,
+      record: recorded.get(key),
+    });
   }
-  refuse(problems);
+  throwIfAny(problems);
   return [...targets.values()];
 }

@@ -47,7 +47,7 @@ export function objectProblem({ ref, normalized, desired }: Target, error: unkno
   const advice = denied
     ? " Grant that permission."
     : invalid
-      ? ` Mend the manifest${desired.origin ? ` at ${desired.origin}` : ""}.`
+      ? ` Fix the manifest${desired.origin ? ` at ${desired.origin}` : ""}.`
       : "";
   return `${describeRef(ref)}: ${redactor.text(error.message).replace(/\.?$/, ".")}${advice}`;
 }

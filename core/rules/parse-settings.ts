@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { refuse, UserError } from "../model/errors";
+import { throwIfAny, UserError } from "../model/errors";
 import { UNKNOWN } from "../model/json";
 import { parseFieldPattern } from "./field-pattern";
 import { keyPattern } from "./key-pattern";
@@ -122,7 +122,7 @@ export const SETTING_NAMES = Object.keys(shape);
 export function parseSettings(raw: Record<string, unknown>, prefix: string, secretKeys: string[] = []): Settings {
   const result = schema.safeParse(raw, { reportInput: true });
   if (result.success) return result.data;
-  refuse(
+  throwIfAny(
     result.error.issues.map(({ path, message, input }) => {
       const key = path.map((part, i) => (typeof part === "number" ? `[${part}]` : `${i ? "." : ""}${String(part)}`));
       const root = String(path[0]);

@@ -79,7 +79,7 @@ function* yamlStream(text: string, name: string, secret: boolean): Generator<{ v
       // Its message quotes the lines around the fault, and its reason a tag or an alias: either may be a secret.
       const reason = secret ? "it is secret, so no more is said" : error.reason.replace(/ (".*"|!<.*>).*$/s, "");
       throw new UserError(
-        `${name}:${line + (error.mark?.line ?? 0)}: this is not valid YAML (${reason}). Mend that line or the one before.`,
+        `${name}:${line + (error.mark?.line ?? 0)}: this is not valid YAML (${reason}). Fix that line or the one before.`,
       );
     }
     line += countLines(piece);

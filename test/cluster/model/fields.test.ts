@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { formatPath } from "../../../core/model/path";
 import { diff } from "../../../core/merge/diff";
-import { essence } from "../../../core/merge/normalize";
+import { stripServerFields } from "../../../core/merge/normalize";
 import { Ownership } from "../../../core/merge/ownership";
 import { environmentOf } from "../../../core/merge/repeats";
 import { configMap, envOf, web } from "../../support/manifests";
@@ -141,7 +141,9 @@ test.each(episodes.map((value, index) => [index, value]))(
       const after = live.spec.template;
       // Pods roll exactly when the template changes. The revision says the same, but late under Recreate.
       expect(plan?.rollout ?? false).toBe(JSON.stringify(after) !== JSON.stringify(before));
-      const happened = diff(essence(old), essence(live), Ownership.of(old)).map(({ path }) => formatPath(path));
+      const happened = diff(stripServerFields(old), stripServerFields(live), Ownership.of(old)).map(({ path }) =>
+        formatPath(path),
+      );
       expect(happened.filter((path) => !path.includes("deployment.kubernetes.io/revision"))).toEqual(
         paths(plan?.changes ?? []),
       );

@@ -46,7 +46,7 @@ describe("replacement", () => {
     stack.declare(invalid);
     for (const command of [stack.preview, stack.up])
       await expect(command()).rejects.toThrow(
-        new RegExp(`^Job ${space.name}/task: spec.backoffLimit: .* Mend the manifest`),
+        new RegExp(`^Job ${space.name}/task: spec.backoffLimit: .* Fix the manifest`),
       );
     expect((await space.get(job())).metadata.uid).toBe(uid);
     expect(await space.get(configMap("other"))).toBeDefined();
