@@ -1,36 +1,13 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { decodeState, encodeProgram, resourceType, UserError } from "../core";
 import type { Outputs, State } from "../core";
 import { build } from "./build";
 import type { Built, Definition } from "./build";
 import { ignoreChangesRules } from "./ignore-changes";
+import { addPruner } from "./pruner";
 import { peek, Resolver } from "./resolver";
 import { stackSettings } from "./settings";
 import { PROVIDER_STUB } from "./stub";
-
-const registrations: Promise<unknown>[] = [];
-
-/** Resolves once every resource of ours that the program has made so far is planned, or applied and ready. */
-async function allRegistered(): Promise<void> {
-  for (let count = -1; count !== registrations.length; await nextTurn()) {
-    count = registrations.length;
-    await Promise.allSettled(registrations);
-  }
-}
-
-/** See provider/pruner.ts. */
-class Pruner extends pulumi.CustomResource {
-  constructor(name: string, set: pulumi.Resource, urn: string) {
-    const props = {
-      __provider: PROVIDER_STUB,
-      __preview: pulumi.runtime.isDryRun(),
-      __prunes: allRegistered().then(() => urn),
-    };
-    // The provider enforces the set's protection itself, with a better message.
-    super(resourceType("Pruner"), name, props, { parent: set, protect: false, retainOnDelete: false });
-  }
-}
 
 /** What a resource's outputs are made from. `state` is absent where a preview does not know it. */
 export interface Result extends Built {
@@ -94,8 +71,6 @@ export abstract class ObjectSet extends pulumi.CustomResource {
       additionalSecretOutputs: ["__secrets", ...(opts.additionalSecretOutputs ?? [])],
     });
     self.resource = this;
-    registrations.push(peek(this.urn));
-    void built.then((result) => result?.program.pruned && new Pruner(name, this, result.program.urn));
 
     const outputs = this as unknown as Record<keyof Outputs, pulumi.Output<string>>;
     const result = Promise.all([built, peek(outputs.__state), peek(outputs.__secrets)]).then(
@@ -111,6 +86,7 @@ export abstract class ObjectSet extends pulumi.CustomResource {
         );
       },
     );
+    addPruner(name, this, result);
     // The URN carries the dependency and is known in a preview. The function keeps Pulumi from walking the result.
     this.result = this.urn.apply(() => result.then((value) => () => value));
   }

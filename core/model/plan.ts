@@ -52,12 +52,30 @@ export interface ObjectPlan extends Ref {
   readonly rollout: boolean | "unknown";
   /** The changed ConfigMaps and Secrets for which Reloader will restart it. */
   readonly reloadedBy?: string[];
+  /** Why its pods roll or may roll, where no change of its own pod template says so. */
+  readonly rolloutReason?: string;
+  /** The workloads that Reloader will restart because of this ConfigMap or Secret. */
+  readonly restarts?: string[];
+  /** What a created or replaced object will hold. */
+  readonly manifest?: Json;
+  /** What Kubernetes deletes along with it. */
+  readonly dependents?: string[];
+  /** It is a Helm hook that runs on this event. */
+  readonly hook?: string;
+  /** The object is someone else's, and a `Patch` changes it. */
+  readonly patch?: true;
+  /** The address of its API server. Given only where a stack has more than one cluster. */
+  readonly cluster?: string;
   readonly changes: Change[];
   readonly kept: Kept[];
   /** It was deployed, and someone deleted it. */
   readonly missing?: true;
   /** It is annotated `kubesteady/hold`: `changes` are what up leaves undone. */
   readonly held?: true;
+  /** The value of that annotation. */
+  readonly hold?: string;
+  /** What the server warned of, such as a deprecated API. */
+  readonly warnings?: string[];
   /** Why the server has not checked this plan. */
   readonly unverified?: string;
   readonly notes?: string[];
@@ -82,6 +100,6 @@ export function hasUndeclared(plan: ObjectPlan): boolean {
 
 /** Whether a reader needs to see it. What rules keep is not news. */
 export function isNoteworthy(plan: ObjectPlan): boolean {
-  const marked = plan.held ?? plan.missing ?? plan.unverified ?? plan.notes;
+  const marked = plan.held ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
   return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);
 }

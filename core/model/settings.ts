@@ -45,6 +45,15 @@ export interface Rule {
   readonly retain?: boolean;
   /** @default the `wait` setting */
   readonly wait?: boolean;
+  /**
+   * Lower waves of a set are written first, and are ready before the next is written.
+   * @default 0
+   */
+  readonly wave?: number;
+  /** A CEL expression over the live object. It is ready when this is true. */
+  readonly readyWhen?: string;
+  /** A CEL expression over the live object. The wait fails at once when this is true. */
+  readonly failedWhen?: string;
 }
 
 /** An object that `kubesteady handover` took out of pulumi-kubernetes' hands. */

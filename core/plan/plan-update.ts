@@ -1,45 +1,16 @@
 // Plans an object that exists: asks the pure planner, and where that sees a change, the server.
 import { isApiError, catchApiError } from "../kube/errors";
 import { deployerOf } from "../kinds/kinds";
-import { dig } from "../model/json";
 import { isHeld, marksOf } from "../model/marks";
 import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
-import type { Applied } from "../model/state";
-import { Draft } from "../merge/draft";
+import { draftFor } from "./draft-for";
 import { classifyOwnership } from "./custody";
 import { cannotAsk, inconclusive, isImmutableChange } from "./dry-run";
 import { planReplace, replacement } from "./plan-replace";
 import type { ClusterSession } from "./run";
 import type { Scope, Step, Target } from "./scope";
 import { objectProblem, writeDraft } from "./write";
-
-async function isAutoscaled({ cluster }: ClusterSession, { ref }: Target, live: KubeDocument): Promise<boolean> {
-  const type = { apiVersion: "autoscaling/v1", kind: "HorizontalPodAutoscaler" };
-  const autoscalers = await catchApiError(cluster.list(type, { namespace: ref.namespace }));
-  if (isApiError(autoscalers)) {
-    // Without permission to list them, go by who scaled it last.
-    return !!live.metadata.managedFields?.some(
-      (entry) => entry.subresource === "scale" && entry.manager === "kube-controller-manager",
-    );
-  }
-  const target = (autoscaler: KubeDocument, name: string) => dig(autoscaler, "spec", "scaleTargetRef", name);
-  return autoscalers.some(
-    (autoscaler) => target(autoscaler, "kind") === ref.kind && target(autoscaler, "name") === ref.name,
-  );
-}
-
-async function draftFor(
-  scope: Scope,
-  session: ClusterSession,
-  target: Target,
-  live: KubeDocument,
-  last?: Applied,
-): Promise<Draft> {
-  const draft = new Draft(target.normalized, last, live, scope.rules.for(target.ref));
-  if (!draft.disputesReplicas || !(await isAutoscaled(session, target, live))) return draft;
-  return new Draft(target.normalized, last, live, scope.rules.for(target.ref, true));
-}
 
 /** Undefined if the object changed meanwhile. */
 async function askServer(
@@ -83,7 +54,7 @@ export async function planExisting(
   const custody = await classifyOwnership(scope, target, live);
   if (custody.kind === "refused") return { target, live, plan: emptyPlan(target.ref), problem: custody.problem };
   const ours = custody.kind === "ours";
-  const draft = await draftFor(scope, session, target, live, custody.last);
+  const draft = await draftFor(session.cluster, scope.rules, target.normalized, live, custody.last);
   const local: Step = { target, live, draft, plan: draft.describe() };
   if (isHeld(live)) return { target, live, plan: { ...local.plan, action: "none", rollout: false, held: true } };
 

@@ -20,6 +20,8 @@ function toList(value: unknown, context: z.RefinementCtx): unknown {
   }
 }
 
+const toNumber = (value: unknown) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value);
+
 const list = <T extends z.ZodType>(item: T) => z.preprocess(toList, z.array(item));
 const text = z.string({ error: "must be a string. Put it in quotes" }).min(1, "is empty. Give a value or remove it");
 const flag = z.preprocess(
@@ -75,13 +77,14 @@ const rule = map({
   allowDestroy: flag.optional(),
   retain: flag.optional(),
   wait: flag.optional(),
+  wave: z.preprocess(toNumber, z.int("must be a whole number, such as -1")).optional(),
 }).superRefine((value, context) => {
   const selects = [value.annotations, value.labels, value.fields].some((items) => items?.length);
   const fail = (message: string) => context.addIssue({ code: "custom", message });
   if (value.createOnly && (!selects || value.managers?.length || value.undeclaredOnly)) {
     fail("has createOnly, which needs annotations, labels or fields, and cannot go with managers or undeclaredOnly");
   } else if (Object.keys(value).every((key) => ["match", "in", "createOnly", "undeclaredOnly"].includes(key))) {
-    fail("does nothing. Add annotations, labels, fields, managers, allowDestroy, retain or wait");
+    fail("does nothing. Add annotations, labels, fields, managers, allowDestroy, retain, wait or wave");
   }
 });
 
@@ -96,9 +99,7 @@ const shape = {
   builtinRules: flag.optional(),
   adopt: flag.optional(),
   wait: flag.optional(),
-  timeout: z
-    .preprocess((value) => (typeof value === "string" ? Number(value) : value), z.number(seconds).positive(seconds))
-    .optional(),
+  timeout: z.preprocess(toNumber, z.number(seconds).positive(seconds)).optional(),
   namespace: text
     .refine(
       (name) => name === UNKNOWN || /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name),

@@ -57,6 +57,8 @@ const builtinRules = compileBuiltin(BUILTIN_RULES);
 const kubernetesRules = compileBuiltin(KUBERNETES_RULES);
 const autoscaledRules = compileBuiltin({ "autoscaled replicas": AUTOSCALED });
 
+type RuleOption = "allowDestroy" | "retain" | "wait" | "wave" | "readyWhen" | "failedWhen";
+
 /** The rules in force for one object. */
 export class ObjectRules {
   private readonly createOnlyRules: CompiledRule[];
@@ -85,7 +87,7 @@ export class ObjectRules {
   }
 
   /** The last rule that sets an option wins, so a resource's rules override the stack's. */
-  option(name: "allowDestroy" | "retain" | "wait"): boolean | undefined {
+  option<Name extends RuleOption>(name: Name): Rule[Name] {
     return this.rules.findLast(({ source }) => source[name] !== undefined)?.source[name];
   }
 }
