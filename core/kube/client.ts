@@ -10,7 +10,7 @@ import { fetchCredentials } from "./credentials";
 import type { Credentials } from "./credentials";
 import { ApiError, ClusterError } from "./errors";
 import type { Status } from "./errors";
-import { agentFor, backoff, send } from "./http";
+import { agentFor, backoff, send, warningsIn } from "./http";
 import type { Response } from "./http";
 import { loadConnection, pem } from "./kubeconfig";
 import type { Connection } from "./kubeconfig";
@@ -22,6 +22,10 @@ export interface RequestOptions {
   readonly accept?: string;
   /** @default true */
   readonly retry?: boolean;
+  /** Gives the body as a string, unparsed. For a pod's log, which may itself look like JSON. */
+  readonly text?: boolean;
+  /** Called with each of the server's warnings about this request, whether it succeeds or is refused. */
+  readonly onWarning?: (text: string) => void;
 }
 
 export const CONCURRENCY = 32;
@@ -78,7 +82,11 @@ export class Client {
         continue;
       }
 
-      if (response.code >= 200 && response.code < 300) return this.parse<T>(response);
+      const reportWarnings = () => warningsIn(response).forEach((text) => options.onWarning?.(text));
+      if (response.code >= 200 && response.code < 300) {
+        reportWarnings();
+        return options.text ? (response.text as T) : this.parse<T>(response);
+      }
       if (response.code === 401 && !renewed) {
         renewed = true;
         if (this.credentials === used) this.credentials = undefined;
@@ -86,7 +94,10 @@ export class Client {
       }
       const error = new ApiError(response.code, parseStatus(response.text));
       const transient = response.code === 429 || (response.code >= 500 && !error.malformed);
-      if (!transient || last) throw this.widen(error);
+      if (!transient || last) {
+        reportWarnings();
+        throw this.widen(error);
+      }
       await sleep(backoff(attempt, response));
     }
   }

@@ -63,3 +63,12 @@ export function backoff(attempt: number, response?: Response): number {
     ? Math.min(asked, 60_000)
     : Math.min(150 * 2 ** attempt, 4000) * (0.75 + Math.random() / 2);
 }
+
+/** The texts of the `Warning: 299 - "text"` headers, which is how Kubernetes reports deprecations and policy warnings. */
+export function warningsIn({ headers }: Response): string[] {
+  // Node joins repeated headers with commas, and reads their UTF-8 as Latin-1.
+  const joined = Buffer.from(headers.warning ?? "", "latin1").toString();
+  return [...joined.matchAll(/(\d{3}) \S+ "((?:[^"\\]|\\.)*)"/g)]
+    .filter(([, code]) => code === "299")
+    .map(([, , text]) => text!.replace(/\\(.)/g, "$1"));
+}
