@@ -18,10 +18,16 @@ import type { Reason, Retained } from "./findings";
 import { merge } from "./merge";
 import { stripServerFields } from "./normalize";
 import type { Normalized } from "./normalize";
-import { remember } from "./observe";
+import { Mask } from "./mask";
+import type { Secrecy } from "./mask";
+import { rememberWrite } from "./observe";
+import type { Memo } from "./observe";
 import { Ownership } from "./ownership";
-import { Redactor } from "../secrets/redact";
+import type { Redactor } from "../secrets/redact";
 import { predictRollout } from "./rollout";
+import { findSurprises } from "./surprises";
+import type { Expectation } from "./surprises";
+import { findUnrecorded } from "./unrecorded";
 
 /**
  * The plan for an object that exists, as a pure function of the program, the last up, the live object and the rules.
@@ -33,16 +39,17 @@ export class Draft {
   /** What an apply sends. */
   readonly body: KubeDocument;
   readonly expected: KubeDocument;
-  readonly redactor: Redactor;
   /** The program says something else than at the last up. */
   readonly edited: boolean;
   private readonly before: KubeDocument;
   private readonly owners: Ownership;
   private readonly findings: Findings;
+  private cachedSecrecy?: Secrecy;
+  private cachedMask?: Mask;
 
   constructor(
     private readonly desired: Normalized,
-    last: Applied | undefined,
+    private readonly last: Applied | undefined,
     readonly live: KubeDocument,
     rules: ObjectRules,
   ) {
@@ -60,11 +67,30 @@ export class Draft {
     this.body = merged.body as KubeDocument;
     this.expected = merged.after as KubeDocument;
     this.edited = !equal(this.declared, previous);
-    this.redactor = new Redactor(
-      live,
-      [...desired.secrets, ...(last?.secrets ?? [])],
-      [desired.manifest, previous, this.before],
-    );
+  }
+
+  /** Worked out on demand: an unchanged object has nothing to mask. */
+  get secrecy(): Secrecy {
+    const { desired, last, live } = this;
+    return (this.cachedSecrecy ??= {
+      type: { apiVersion: live.apiVersion, kind: live.kind },
+      paths: [...desired.secrets, ...(last?.secrets ?? [])],
+      versions: [desired.manifest, last?.declared ?? null, this.before],
+      unrecorded: findUnrecorded(live, desired.manifest, last),
+    });
+  }
+
+  get redactor(): Redactor {
+    return this.mask.redactor;
+  }
+
+  get memo(): Memo {
+    const { authors, unobserved } = this.findings;
+    return {
+      declared: this.declared,
+      unobserved: [...unobserved].map(([path, value]) => ({ path, value })),
+      authors: Object.keys(authors).length > 0 ? authors : undefined,
+    };
   }
 
   /** Whether the live replica count is at issue, which makes it worth asking about autoscalers. */
@@ -115,32 +141,26 @@ export class Draft {
 
   /** The paths at which the server's answer is not what the program or the plan asked for. */
   unmet(answer: KubeDocument, planned?: KubeDocument): string[] {
-    const actual = stripServerFields(answer);
-    const paths = (differences: readonly { path: Difference["path"] }[]) =>
-      differences.map(({ path }) => formatPath(this.redactor.path(path)));
-    if (planned) {
-      const intended = this.differences(stripServerFields(planned));
-      const missed = diff(stripServerFields(planned), actual, this.owners);
-      // Ports and addresses are allocated anew by the real write.
-      const surprises = missed.filter(({ path }) => !/nodePort|clusterIP|healthCheckNodePort/.test(formatPath(path)));
-      return paths(
-        surprises.filter(
-          ({ path }) => intended.some((change) => overlaps(change.path, path)) || overlaps(path, ["spec", "template"]),
-        ),
-      );
-    }
-    const happened = this.differences(actual);
-    const removals = this.findings.reasons.filter(({ removal, cause }) => removal && cause === "program");
-    return paths(removals.filter(({ path }) => !happened.some((change) => overlaps(change.path, path))));
+    if (planned) return findSurprises(this.expectation(planned), answer);
+    const happened = this.differences(stripServerFields(answer));
+    return this.findings.reasons
+      .filter(({ removal, cause }) => removal && cause === "program")
+      .filter(({ path }) => !happened.some((change) => overlaps(change.path, path)))
+      .map(({ path }) => formatPath(this.mask.path(path)));
+  }
+
+  /** `planned` is the dry run's answer, where there is one. */
+  expectation(planned: KubeDocument = this.expected): Expectation {
+    return { live: this.live, planned, secrecy: this.secrecy };
   }
 
   /** What to remember once the cluster holds `result`. */
   applied(result: KubeDocument): Pick<Applied, "declared" | "observed" | "authors"> {
-    const { authors, unobserved } = this.findings;
-    return {
-      ...remember(this.declared, result, unobserved),
-      authors: Object.keys(authors).length > 0 ? authors : undefined,
-    };
+    return rememberWrite(this.memo, result);
+  }
+
+  private get mask(): Mask {
+    return (this.cachedMask ??= new Mask(this.secrecy));
   }
 
   private differences(after: KubeDocument): Difference[] {
@@ -159,11 +179,9 @@ export class Draft {
     const { path, before, after, order } = difference;
     const reason = this.reasonFor(difference);
     const [from, to] = order
-      ? order.map((steps) =>
-          steps.map((step) => formatPath(this.redactor.path([...path, step]).slice(-1)).slice(1, -1)),
-        )
-      : [this.redactor.value(path, before), this.redactor.value(path, after)];
-    const shown = this.redactor.path(path);
+      ? order.map((steps) => steps.map((step) => formatPath(this.mask.path([...path, step]).slice(-1)).slice(1, -1)))
+      : [this.mask.liveValue(path, before), this.mask.newValue(path, after)];
+    const shown = this.mask.path(path);
     // A deleted field has no author: its owners went with it.
     const gone = before === undefined && !order;
     return {
@@ -186,11 +204,11 @@ export class Draft {
     return this.findings.retained
       .filter((item) => !routine(item))
       .map(({ path, value, author, rule }) => ({
-        path: formatPath(this.redactor.path(path)),
-        value: this.redactor.value(path, value),
+        path: formatPath(this.mask.path(path)),
+        value: this.mask.liveValue(path, value),
         reason: rule ? "rule" : "undeclared",
         ...(value === undefined ? {} : author),
-        ...(rule ? { rule: rule.name } : { suggestion: suggest(refOf(this.live), this.redactor.path(path)) }),
+        ...(rule ? { rule: rule.name } : { suggestion: suggest(refOf(this.live), this.mask.path(path)) }),
         ...(rule?.builtin && { builtin: true }),
       }));
   }

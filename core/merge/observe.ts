@@ -1,8 +1,9 @@
-import { equal, field, isObject, keysOf, setField } from "../model/json";
+import { dig, equal, field, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import { formatPath } from "../model/path";
 import type { Path, Step } from "../model/path";
+import type { Author } from "../model/plan";
 import type { Applied } from "../model/state";
 import { listOf, shapeOf, stepsOf } from "./lists";
 import { stripServerFields } from "./normalize";
@@ -55,4 +56,27 @@ export function remember(
 ): Pick<Applied, "declared" | "observed"> {
   const observed = observe(declared, result, unobserved);
   return { declared, observed: equal(observed, declared) ? undefined : observed };
+}
+
+/** What a plan hands on so that its write can be recorded. Plain JSON; it may hold secrets. */
+export interface Memo {
+  readonly declared: KubeDocument;
+  /** What to record in place of values that the write leaves to others. No `value` records the field as absent. */
+  readonly unobserved: { readonly path: string; readonly value?: Json }[];
+  readonly authors?: Record<string, Author>;
+}
+
+/** The memo for an object that is created from the program's `manifest`. */
+export function memoOfNew(manifest: KubeDocument): Memo {
+  // A replacement starts at the count that an autoscaler chose, which must not pass for ours.
+  const replicas = dig(manifest, "spec", "replicas");
+  return { declared: manifest, unobserved: replicas === undefined ? [] : [{ path: "spec.replicas", value: replicas }] };
+}
+
+/** What to record once the cluster holds `result`. */
+export function rememberWrite(
+  { declared, unobserved, authors }: Memo,
+  result: KubeDocument,
+): Pick<Applied, "declared" | "observed" | "authors"> {
+  return { ...remember(declared, result, new Map(unobserved.map(({ path, value }) => [path, value]))), authors };
 }

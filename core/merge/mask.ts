@@ -1,0 +1,47 @@
+import type { Json } from "../model/json";
+import type { Type } from "../model/object";
+import type { Path } from "../model/path";
+import type { SecretPath } from "../model/state";
+import { Redactor } from "../secrets/redact";
+import { maskUnrecorded, maskUnrecordedKeys } from "./unrecorded";
+import type { Unrecorded } from "./unrecorded";
+
+/** What must not be shown of one object. Plain JSON that holds the secrets themselves, so it stays in memory. */
+export interface Secrecy {
+  readonly type: Type;
+  readonly paths: SecretPath[];
+  /** The documents that hold values at those paths. */
+  readonly versions: Json[];
+  readonly unrecorded: Unrecorded;
+}
+
+/** Masks the values that are known to be secret, and those that may have been. */
+export class Mask {
+  /** For messages and live values, either of which may quote an unrecorded value. */
+  readonly redactor: Redactor;
+  private readonly knownSecrets: Redactor;
+  private readonly unrecorded: Unrecorded;
+
+  constructor({ type, paths, versions, unrecorded }: Secrecy) {
+    const values = Object.values(unrecorded);
+    this.unrecorded = unrecorded;
+    this.knownSecrets = new Redactor(type, paths, versions);
+    this.redactor =
+      values.length === 0
+        ? this.knownSecrets
+        : new Redactor(type, [...paths, ["(unrecorded)"]], [...versions, { "(unrecorded)": values }]);
+  }
+
+  path(path: Path): Path {
+    return this.knownSecrets.path(maskUnrecordedKeys(this.unrecorded, path));
+  }
+
+  liveValue(path: Path, value: Json | undefined): Json | undefined {
+    return this.redactor.value(path, maskUnrecorded(this.unrecorded, path, value));
+  }
+
+  /** A new image stays readable though it contains the old one. */
+  newValue(path: Path, value: Json | undefined): Json | undefined {
+    return this.knownSecrets.value(path, maskUnrecorded(this.unrecorded, path, value));
+  }
+}

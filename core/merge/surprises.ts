@@ -1,0 +1,31 @@
+import type { KubeDocument } from "../model/object";
+import { formatPath, overlaps } from "../model/path";
+import type { Path } from "../model/path";
+import { diff } from "./diff";
+import { Mask } from "./mask";
+import type { Secrecy } from "./mask";
+import { stripServerFields } from "./normalize";
+import { Ownership } from "./ownership";
+
+/** What a write should bring about. Plain JSON; it may hold secrets. */
+export interface Expectation {
+  readonly live: KubeDocument;
+  readonly planned: KubeDocument;
+  readonly secrecy: Secrecy;
+}
+
+/** The real write allocates ports and addresses anew, so they differ from the dry run's. */
+const isAllocated = (path: Path) => /nodePort|clusterIP|healthCheckNodePort/.test(formatPath(path));
+
+/** The masked paths, among the planned changes and in the pod template, at which `result` is not as planned. */
+export function findSurprises({ live, planned, secrecy }: Expectation, result: KubeDocument): string[] {
+  const owners = Ownership.of(live);
+  const missed = diff(stripServerFields(planned), stripServerFields(result), owners);
+  if (missed.length === 0) return [];
+  const intended = diff(stripServerFields(live), stripServerFields(planned), owners);
+  const watched = [["spec", "template"], ...intended.map(({ path }) => path)];
+  const mask = new Mask(secrecy);
+  return missed
+    .filter(({ path }) => !isAllocated(path) && watched.some((other) => overlaps(other, path)))
+    .map(({ path }) => formatPath(mask.path(path)));
+}
