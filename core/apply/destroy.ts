@@ -8,7 +8,7 @@ import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { State } from "../model/state";
 import { withoutCopies } from "../merge/normalize";
-import { destructionProblem, stillOurs } from "../plan/custody";
+import { destructionProblem, stillOurs } from "../plan/ownership";
 import type { Verdict } from "../plan/prune";
 import { readObjects } from "../plan/read";
 import { deleteObjects, release } from "./remove";

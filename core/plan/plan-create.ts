@@ -3,7 +3,7 @@ import { isApiError, catchApiError } from "../kube/errors";
 import { deletesItself } from "../kinds/kinds";
 import type { KubeDocument } from "../model/object";
 import { emptyPlan } from "../model/plan";
-import { predecessorProblem } from "./custody";
+import { predecessorProblem } from "./ownership";
 import { cannotAsk, inconclusive } from "./dry-run";
 import { creation, planFromState } from "./plan-offline";
 import type { ClusterSession } from "./run";

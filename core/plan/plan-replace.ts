@@ -8,7 +8,7 @@ import { withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { Draft } from "../merge/draft";
 import { replacementRolls } from "../merge/rollout";
-import { destructionProblem } from "./custody";
+import { destructionProblem } from "./ownership";
 import { inconclusive } from "./dry-run";
 import type { ClusterSession } from "./run";
 import type { Scope, Step, Target } from "./scope";

@@ -5,7 +5,7 @@ import { isHeld, marksOf } from "../model/marks";
 import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
 import { draftFor } from "./draft-for";
-import { classifyOwnership } from "./custody";
+import { classifyOwnership } from "./ownership";
 import { cannotAsk, inconclusive, isImmutableChange } from "./dry-run";
 import { planReplace, replacement } from "./plan-replace";
 import type { ClusterSession } from "./run";

@@ -10,7 +10,7 @@ import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { ObjectRecord } from "../model/state";
-import { destructionProblem, stillOurs } from "./custody";
+import { destructionProblem, stillOurs } from "./ownership";
 import type { ClusterSession } from "./run";
 import type { Scope } from "./scope";
 
