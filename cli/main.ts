@@ -57,6 +57,7 @@ const reportCommand = (name: string, description: string) =>
     .addOption(
       new Option("--format <format>", "how to print the report").choices(["text", "markdown", "json"]).default("text"),
     )
+    .option("--full", "print everything: no summaries, no shared changes, nothing cut")
     .option("--show-ignored", "also print what the rules hid, and which rule");
 
 reportCommand("preview", "run `pulumi preview` and report what changes, and whether pods roll")

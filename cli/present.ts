@@ -1,14 +1,6 @@
 // What `preview` and `drift` share: making a report even of a failure, and showing it.
 import * as fs from "node:fs";
-import {
-  COMMENT_LIMIT,
-  describeError,
-  printable,
-  renderMarkdown,
-  renderText,
-  suggestedConfig,
-  usesColour,
-} from "../core";
+import { describeError, printable, renderMarkdown, renderText, suggestedConfig, usesColour } from "../core";
 import type { Origin, Report } from "../core";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
@@ -16,6 +8,7 @@ import type { StackOptions } from "./stack";
 export interface ViewOptions {
   readonly format: "text" | "markdown" | "json";
   readonly showIgnored?: boolean;
+  readonly full?: boolean;
   readonly suggest?: boolean;
 }
 
@@ -47,16 +40,16 @@ export async function makeReport(
   return report;
 }
 
-export function present(report: Report, { format, showIgnored, suggest }: ViewOptions, origin: Origin): void {
+export function present(report: Report, { format, showIgnored, full, suggest }: ViewOptions, origin: Origin): void {
   const suggestions = report.objects.flatMap(({ changes, kept }) =>
     [...changes, ...kept].flatMap(({ suggestion }) => suggestion ?? []),
   );
   const config = suggest && suggestions.length > 0 ? suggestedConfig(suggestions) : undefined;
   const views = {
     text: () =>
-      renderText(report, { colour: usesColour(process.stdout), showIgnored }) +
+      renderText(report, { colour: usesColour(process.stdout), showIgnored, full }) +
       (config ? `\n# Add to Pulumi.${report.stack}.yaml to ignore the undeclared values:\n${config}` : ""),
-    markdown: () => renderMarkdown(report, origin, COMMENT_LIMIT, config?.trimEnd().split("\n")),
+    markdown: () => renderMarkdown(report, origin, { config, full, limit: full ? Number.MAX_SAFE_INTEGER : undefined }),
     json: () => `${JSON.stringify({ ...report, suggestedConfig: config }, null, 2)}\n`,
   };
   process.stdout.write(views[format]());
@@ -66,7 +59,7 @@ export function present(report: Report, { format, showIgnored, suggest }: ViewOp
 export function writeJobSummary(report: Report, origin: Origin): void {
   const file = process.env.GITHUB_STEP_SUMMARY;
   try {
-    if (file) fs.appendFileSync(file, `${renderMarkdown(report, origin, SUMMARY_LIMIT)}\n`);
+    if (file) fs.appendFileSync(file, `${renderMarkdown(report, origin, { limit: SUMMARY_LIMIT })}\n`);
   } catch (error) {
     console.error(`warning: the job summary was not written: ${(error as Error).message}`);
   }

@@ -4,6 +4,7 @@ import * as os from "node:os";
 import * as path from "node:path";
 import { decodePublicState, emptyPlan, gravestFirst, keyOf, resourceType, withNote } from "../../core";
 import type { ObjectPlan, PlanEntry, Report, StateResource } from "../../core";
+import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
 import { PLAN_FILE_VARIABLE } from "../../provider/host";
 import type { Finished, Stack } from "../stack";
 
@@ -99,7 +100,10 @@ export async function preview(
   );
   try {
     fs.writeFileSync(file, "");
-    const finished = await stack.attempt(["preview", "--json"], pulumiArgs, { env: { [PLAN_FILE_VARIABLE]: file } });
+    const finished = await stack.attempt(["preview", "--json"], pulumiArgs, {
+      // This preview makes the next plan to approve, so it is not held to the last.
+      env: { [PLAN_FILE_VARIABLE]: file, [APPROVED_PLAN_VARIABLE]: undefined },
+    });
     const digest = parseDigest(finished.stdout);
     const steps = (digest?.steps ?? []).filter(isChange);
     const entries = fs

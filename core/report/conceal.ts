@@ -2,7 +2,8 @@
 import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import type { ObjectPlan } from "../model/plan";
-import { HIDDEN } from "./lines";
+
+export const HIDDEN = "[hidden]";
 
 const PRIVATE_FIELDS = ["env", "args", "command", "httpHeaders"];
 const PRIVATE_PATH = new RegExp(`(^|\\.)(${PRIVATE_FIELDS.join("|")})($|[.[])|kubernetes\\.io/change-cause`);
@@ -21,7 +22,7 @@ function hide(path: string, value: Json | undefined): Json | undefined {
 }
 
 /** A plan without the env values and arguments that others wrote. */
-export function conceal(plan: ObjectPlan): ObjectPlan {
+export function conceal<Plan extends ObjectPlan>(plan: Plan): Plan {
   return {
     ...plan,
     changes: plan.changes.map((change) => {

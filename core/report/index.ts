@@ -1,7 +1,12 @@
-export { planLines, printable } from "./lines";
-export { COMMENT_LIMIT, renderMarkdown } from "./markdown";
+export { unapproved } from "./approval";
+export type { ApprovedObject } from "./approval";
+export { conceal } from "./conceal";
+export { printable } from "./line";
+export { planLines } from "./lines";
+export { renderMarkdown } from "./markdown";
 export type { Origin } from "./markdown";
-export { GATES, gravestFirst, hasChanges, plural } from "./report";
-export type { Gate, Report } from "./report";
+export { GATES, gravestFirst, hasChanges } from "./report";
+export type { Gate, PolicyViolation, Report, ReportedObject, ResourceStep } from "./report";
 export { suggestedConfig } from "./suggestions";
-export { renderText, usesColour } from "./text";
+export { renderDiagnostics, renderText, usesColour } from "./text";
+export { plural } from "./words";

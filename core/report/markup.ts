@@ -1,9 +1,9 @@
 // Markdown in which users' text stays text, within a size limit.
-import { printable } from "./lines";
-import type { Line } from "./lines";
-import { plural } from "./report";
+import { printable } from "./line";
+import type { Line } from "./line";
+import { plural } from "./words";
 
-const size = (text: string) => Buffer.byteLength(text);
+export const size = (text: string) => Buffer.byteLength(text);
 
 /** Inline code that is safe in a table and in HTML. */
 export function code(text: string): string {
@@ -11,8 +11,11 @@ export function code(text: string): string {
   return `<code>${short.replace(/[^\p{L}\p{N} ./:=,-]/gu, (char) => `&#${char.codePointAt(0)};`)}</code>`;
 }
 
+/** Plain words as they are. Anything that could be markup, a link or a mention goes into code. */
+export const prose = (text: string) => (/^[A-Za-z][A-Za-z ,'-]{0,300}$/.test(text) ? text : code(text));
+
 /** A diff block of at most `room` bytes, which no content can close. */
-export function fence(lines: readonly Line[], room: number): { text: string; cut: boolean } {
+export function fence(lines: readonly Line[], room = Infinity): { text: string; cut: boolean } {
   const shown: string[] = [];
   let used = 0;
   for (const { tone, text } of lines) {

@@ -2,6 +2,29 @@ import { describeRef } from "../model/object";
 import { hasDrift, hasUndeclared } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 
+export interface ReportedObject extends ObjectPlan {
+  /** The pulumi-kubernetes resource that manages it. Absent for kubesteady's own objects. */
+  readonly urn?: string;
+}
+
+/** What Pulumi does with one resource. */
+export interface ResourceStep {
+  readonly urn: string;
+  readonly op: string;
+  /** Why its objects are not known, for a resource that stands for some. Its pods may roll unless it is new. */
+  readonly opaque?: string;
+}
+
+/** What a policy pack found. */
+export interface PolicyViolation {
+  readonly pack: string;
+  readonly policy: string;
+  /** `mandatory` or `advisory`. */
+  readonly level: string;
+  readonly message: string;
+  readonly urn?: string;
+}
+
 /** The plan JSON. Fields may be added; none may change its meaning while `version` is 1. */
 export interface Report {
   readonly version: 1;
@@ -9,16 +32,18 @@ export interface Report {
   readonly project: string;
   readonly stack: string;
   /** Every object that has an action or something to tell, the gravest first. */
-  readonly objects: ObjectPlan[];
+  readonly objects: ReportedObject[];
   /** Steps of other providers. */
-  readonly other: { readonly urn: string; readonly op: string }[];
+  readonly other: ResourceStep[];
   /** Steps of kubesteady's own resources, some of which change nothing but Pulumi's state. */
-  readonly resources: { readonly urn: string; readonly op: string }[];
+  readonly resources: ResourceStep[];
+  readonly policyViolations?: PolicyViolation[];
   /** The command failed, and `objects` is incomplete. */
   readonly error?: string;
 }
 
-function gravity(plan: ObjectPlan): number {
+/** The lower, the graver. */
+export function gravity(plan: ObjectPlan): number {
   const tests = [
     plan.action === "delete",
     plan.action === "replace",
@@ -32,58 +57,45 @@ function gravity(plan: ObjectPlan): number {
   return [...tests, true].indexOf(true);
 }
 
-export function gravestFirst(plans: readonly ObjectPlan[]): ObjectPlan[] {
+export function gravestFirst<Plan extends ObjectPlan>(plans: readonly Plan[]): Plan[] {
   return plans.toSorted((a, b) => gravity(a) - gravity(b) || (describeRef(a) < describeRef(b) ? -1 : 1));
 }
 
+/** The steps of other providers that no entry of `objects` stands for. */
+export function otherSteps({ objects, other }: Report): ResourceStep[] {
+  const described = new Set(objects.map(({ urn }) => urn));
+  return other.filter(({ urn }) => !described.has(urn));
+}
+
+export const stepMayRoll = ({ opaque, op }: ResourceStep) => opaque !== undefined && /update|replace/.test(op);
+
+/** `aws:s3/bucket:Bucket::logs`: a URN without its stack, project and parents. */
+export const shortUrn = (urn: string) =>
+  urn
+    .split("::")
+    .slice(2)
+    .join("::")
+    .replace(/^[^ ]*\$/, "");
+
 const count = (report: Report, test: (plan: ObjectPlan) => boolean | undefined) => report.objects.filter(test).length;
-const steps = (report: Report, action: string) =>
-  count(report, (plan) => plan.action === action) + report.other.filter(({ op }) => op === action).length;
+const countSteps = (report: Report, test: (step: ResourceStep) => boolean) => otherSteps(report).filter(test).length;
+const countAction = (report: Report, action: string) =>
+  count(report, (plan) => plan.action === action) + countSteps(report, ({ op }) => op === action);
 
 /** What `--fail-on` can name, and how often each occurs. */
 export const GATES = {
-  rollout: (report: Report) => count(report, (plan) => plan.rollout !== false),
-  replace: (report: Report) => steps(report, "replace"),
-  delete: (report: Report) => steps(report, "delete"),
+  rollout: (report: Report) => count(report, (plan) => plan.rollout !== false) + countSteps(report, stepMayRoll),
+  replace: (report: Report) => countAction(report, "replace"),
+  delete: (report: Report) => countAction(report, "delete"),
   drift: (report: Report) => count(report, hasDrift),
   undeclared: (report: Report) => count(report, hasUndeclared),
+  unverified: (report: Report) =>
+    count(report, ({ unverified }) => unverified !== undefined) +
+    countSteps(report, ({ opaque }) => opaque !== undefined),
 };
 export type Gate = keyof typeof GATES;
 
 export function hasChanges(report: Report): boolean {
   if (report.command === "drift") return GATES.drift(report) + GATES.undeclared(report) > 0;
   return count(report, ({ action }) => action !== "none") + report.other.length + report.resources.length > 0;
-}
-
-export const plural = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
-
-/** One line: first whether anything is deleted or restarts, then the rest. */
-export function verdict(report: Report): string {
-  if (report.error !== undefined) return report.command === "drift" ? "The drift check failed." : "The preview failed.";
-  const list = (parts: [number, (n: number) => string][]) =>
-    parts
-      .filter(([n]) => n > 0)
-      .map(([n, words]) => words(n))
-      .join(", ");
-  const findings = list([
-    [GATES.drift(report), (n) => `${n} drifted`],
-    [GATES.undeclared(report), (n) => `${n} with undeclared values`],
-    [count(report, ({ held }) => held), (n) => `${n} on hold`],
-    [count(report, ({ unverified }) => unverified !== undefined), (n) => `${n} not checked by the server`],
-  ]);
-  const noted = findings && ` Objects: ${findings}.`;
-  if (report.command === "drift") return `${hasChanges(report) ? "Drift found." : "No drift."}${noted}`;
-  if (!hasChanges(report)) return `No changes.${noted}`;
-
-  const grave = list([
-    [GATES.delete(report), (n) => plural(n, "delete")],
-    [GATES.replace(report), (n) => plural(n, "replacement")],
-    [count(report, ({ rollout }) => rollout === true), (n) => plural(n, "rollout")],
-    [count(report, ({ rollout }) => rollout === "unknown"), (n) => plural(n, "possible rollout")],
-  ]);
-  const routine = list(
-    ["update", "create", "adopt", "import"].map((action) => [steps(report, action), (n) => `${n} to ${action}`]),
-  );
-  const rest = routine ? ` ${routine}.` : grave ? "" : " Only Pulumi's state changes.";
-  return `${grave || "No restarts, no deletes"}.${rest}${noted}`;
 }

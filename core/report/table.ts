@@ -1,65 +1,100 @@
-import { describeRef } from "../model/object";
+// The table at the top of a comment: one row for each object.
+import { isCrd } from "../kinds/kinds";
+import { dig, objectsIn } from "../model/json";
 import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
-import { plural } from "./report";
-import type { Report } from "./report";
-import type { Budget } from "./markup";
-import { code } from "./markup";
+import { summariseCrd } from "./crd";
+import { nameOf } from "./lines";
+import { code, prose } from "./markup";
+import { describeMembers } from "./outline";
+import type { Outline } from "./outline";
+import { whyUncertain } from "./pods";
+import { otherSteps, shortUrn, stepMayRoll } from "./report";
+import type { Report, ResourceStep } from "./report";
+import { distinct, listed, plural } from "./words";
 
-const ACTIONS: Record<string, string> = { delete: "🗑️ **delete**", replace: "♻️ **replace**" };
+const GRAVE_ACTIONS: Record<string, string> = { delete: "🗑️ **delete**", replace: "♻️ **replace**" };
+const MOST_NAMED = 2;
 
-function row(plan: ObjectPlan, drift: boolean): string {
-  const authors = [...plan.changes, ...plan.kept.filter(({ reason }) => reason === "undeclared")].flatMap(
-    ({ manager }) => manager ?? [],
-  );
-  const undeclared = plan.kept.filter(({ reason }) => reason === "undeclared").length;
-  const notes = [
-    plan.changes.length > 0 && plural(plan.changes.length, "change"),
-    plan.missing ? "missing from the cluster" : hasDrift(plan) && "drift",
-    undeclared > 0 && `${undeclared} undeclared`,
-    authors.length > 0 && `written by ${[...new Set(authors)].slice(0, 3).map(code).join(", ")}`,
-    plan.held && "on hold",
-    plan.notes && "warning",
-    plan.unverified && "not checked by the server",
-  ].filter(Boolean);
-  const object = code(describeRef(plan));
-  if (drift) return `| ${object} | ${notes.join(", ")} |`;
-  const causes = plan.reloadedBy
-    ? [`Reloader, for ${plan.reloadedBy.slice(0, 2).map(code).join(", ")}`]
-    : plan.changes
-        .filter(({ rollout }) => rollout)
-        .map(({ path }) => code(path.replace(/^spec\.template\.(spec\.|metadata\.)?/, "")));
-  const because =
-    causes.length > 0
-      ? `: ${causes.slice(0, 2).join(", ")}${causes.length > 2 ? ` and ${causes.length - 2} more` : ""}`
-      : "";
-  const pods = plan.rollout === false ? "" : `🔄 **${plan.rollout === true ? "roll" : "may roll"}**${because}`;
-  return `| ${ACTIONS[plan.action] ?? plan.action} | ${object} | ${pods} | ${notes.join(", ")} |`;
+const someOf = (names: readonly string[]) => listed(names.map(code), MOST_NAMED);
+const row = (...cells: string[]) => `| ${cells.join(" | ")} |`;
+
+/** The point of a new RoleBinding or ClusterRoleBinding. */
+function grantOf({ manifest }: ObjectPlan): string | undefined {
+  const role = dig(manifest, "roleRef", "name");
+  const subjects = objectsIn(dig(manifest, "subjects")).map(({ kind, name }) => `${kind} ${name}`);
+  return role && subjects.length > 0 ? `grants ${code(`${role}`)} to ${someOf(subjects)}` : undefined;
 }
 
-export function table(report: Report, plans: ObjectPlan[], budget: Budget): string[] {
-  const drift = report.command === "drift";
-  const other = report.other.map(({ op, urn }) => ({
-    action: op,
-    text: `| ${ACTIONS[op] ?? op} | ${code(urn.split("::").slice(2).join("::").replace(/^.*\$/, ""))} | | another provider |`,
-  }));
-  const all = [...plans.map((plan) => ({ action: plan.action, text: row(plan, drift) })), ...other];
+function notesCell(plan: ObjectPlan): string {
+  const undeclared = plan.kept.filter(({ reason }) => reason === "undeclared");
+  const authors = distinct([...plan.changes, ...undeclared].flatMap(({ manager }) => manager ?? []));
+  const breaking = isCrd(plan) ? summariseCrd(plan.changes).breaking : [];
+  const notes = [
+    ...breaking.slice(0, MOST_NAMED).map((text) => `⚠️ ${code(text.split(": ")[0]!)}`),
+    plan.dependents?.length && `**deletes ${someOf(plan.dependents)} too**`,
+    grantOf(plan),
+    plan.hook && `Helm hook ${code(plan.hook)}`,
+    plan.patch && "a patch",
+    plan.action !== "create" && plan.changes.length > 0 && plural(plan.changes.length, "change"),
+    plan.missing ? "missing from the cluster" : hasDrift(plan) && "drift",
+    undeclared.length > 0 && `${undeclared.length} undeclared`,
+    authors.length > 0 && `written by ${someOf(authors)}`,
+    plan.held && `on hold${plan.hold ? `: ${code(plan.hold)}` : ""}`,
+    (plan.notes ?? plan.warnings) && "⚠️ warning",
+    plan.unverified && "not checked by the server",
+  ];
+  return notes.filter(Boolean).join(", ");
+}
+
+function podsCell(plan: ObjectPlan): string {
+  if (plan.restarts?.length) return `restarts ${someOf(plan.restarts)}`;
+  if (plan.rollout === false) return "";
+  const paths = plan.changes
+    .filter(({ rollout }) => rollout)
+    .map(({ path }) => path.replace(/^spec\.template\.(spec\.|metadata\.)?/, ""));
+  // A chart's version label rolls the pods too, but the image is what a reviewer looks for.
+  const imagesFirst = paths.toSorted((a, b) => Number(b.endsWith(".image")) - Number(a.endsWith(".image")));
+  const reason = plan.rollout === "unknown" ? whyUncertain(plan) : plan.rolloutReason;
+  const causes = [
+    paths.length > 0 && someOf(imagesFirst),
+    plan.reloadedBy && `Reloader, for ${someOf(plan.reloadedBy)}`,
+    reason && prose(reason),
+  ].filter(Boolean);
+  return `🔄 **${plan.rollout === true ? "roll" : "may roll"}**${causes.length > 0 ? `: ${causes.join("; ")}` : ""}`;
+}
+
+function stepRow(step: ResourceStep): string {
+  const pods = stepMayRoll(step) ? "🔄 **may roll**" : "";
+  const notes = step.opaque ? prose(step.opaque) : "another provider";
+  return row(GRAVE_ACTIONS[step.op] ?? step.op, code(shortUrn(step.urn)), pods, notes);
+}
+
+function repeatsCells(repeats: readonly ObjectPlan[]): [string, string] {
+  return [`${repeats.length} more: ${code(describeMembers(repeats))}`, "nothing but what is shared"];
+}
+
+/** The head of the table, and its rows with those that may be cut last. */
+export function table(report: Report, { listed: plans, repeats }: Outline): { head: string; rows: string[] } {
+  if (report.command === "drift") {
+    const rows = plans.map((plan) => row(code(nameOf(plan)), notesCell(plan)));
+    if (repeats.length > 0) rows.push(row(...repeatsCells(repeats)));
+    return { head: "| Object | Findings |\n|---|---|", rows };
+  }
+  const all = [
+    ...plans.map((plan) => ({
+      action: plan.action,
+      text: row(GRAVE_ACTIONS[plan.action] ?? plan.action, code(nameOf(plan)), podsCell(plan), notesCell(plan)),
+    })),
+    ...otherSteps(report).map((step) => ({ action: step.op, text: stepRow(step) })),
+  ];
   const rows = [
-    ...["delete", "replace"].flatMap((grave) => all.filter(({ action }) => action === grave)),
-    ...all.filter(({ action }) => !(action in ACTIONS)),
-  ];
-  if (rows.length === 0) return [];
-  const head = drift
-    ? ["| Object | Findings |", "|---|---|"]
-    : ["| Action | Object | Pods | Notes |", "|---|---|---|---|"];
-  return [
-    [
-      ...head,
-      ...budget.take(
-        rows.map(({ text }) => text),
-        budget.left * 0.7,
-        "table row",
-      ),
-    ].join("\n"),
-  ];
+    ...Object.keys(GRAVE_ACTIONS).flatMap((grave) => all.filter(({ action }) => action === grave)),
+    ...all.filter(({ action }) => !(action in GRAVE_ACTIONS)),
+  ].map(({ text }) => text);
+  if (repeats.length > 0) {
+    const [objects, notes] = repeatsCells(repeats);
+    rows.push(row(distinct(repeats.map(({ action }) => action)).join(", "), objects, "", notes));
+  }
+  return { head: "| Action | Object | Pods | Notes |\n|---|---|---|---|", rows };
 }

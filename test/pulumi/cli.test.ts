@@ -58,7 +58,9 @@ test("preview: formats, exit codes, the gate, other providers, and read-only cre
 
   const gated = await cli("preview --fail-on=replace,rollout");
   expect([gated.code, gated.stderr]).toEqual([3, expect.stringContaining("forbids: rollout.")]);
-  expect(gated.stdout).toMatch(/- b\n +\+ B\n[^]*1 delete, 1 rollout\. 2 to update, 1 to create\./);
+  expect(gated.stdout).toMatch(
+    /- b\n +\+ B\n[^]*Up deletes ConfigMap \S+old, restarts Deployment \S+web, updates 1 other resource and creates 1\./,
+  );
   expect(gated.stdout).not.toContain("\u001b");
   expect(await cli("preview --fail-on=restart")).toMatchObject({
     code: 1,
@@ -102,7 +104,7 @@ test("the action keeps one comment, hides others' env values, and replaces a sta
   expect(await action()).toMatchObject({ code: 0, stdout: expect.stringContaining("pods will roll") });
   for (const text of [forge.comments[0].body, fs.readFileSync(summary, "utf8")]) {
     expect(text).toMatch(
-      /1 rollout[^]*env\[name=DB_PASSWORD\]: \[hidden\] +\(undeclared by kubectl-set at 20[^]*aaaaaaaaaaaa.*actions\/runs\/100/,
+      /Up restarts[^]*env\[name=DB_PASSWORD\]: \[hidden\] +\(undeclared by kubectl-set at 20[^]*aaaaaaaaaaaa.*actions\/runs\/100/,
     );
     expect(text).not.toContain("hunter2");
   }

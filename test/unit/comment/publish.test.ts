@@ -1,31 +1,7 @@
 import { currentJob } from "../../../cli/comment/ci";
 import { publish } from "../../../cli/comment/publish";
-import { gravestFirst } from "../../../core/report/report";
 import { startForge } from "../../support/forge";
-
-const object = (name, more = {}) => ({
-  apiVersion: "v1",
-  kind: "ConfigMap",
-  namespace: "prod",
-  name,
-  action: "update",
-  rollout: false,
-  changes: [],
-  kept: [],
-  ...more,
-});
-const changing = (name, after, more = {}) =>
-  object(name, { changes: [{ path: "data.key", before: "old", after, cause: "program", ...more }] });
-const report = (objects = [changing("a", "new")], more = {}) => ({
-  version: 1,
-  command: "preview",
-  project: "shop",
-  stack: "dev",
-  objects: gravestFirst(objects),
-  other: [],
-  resources: [],
-  ...more,
-});
+import { changing, report } from "../../support/reports";
 
 describe.each(["github", "gitlab"])("%s", (kind) => {
   const post = (forge, plan = report(), { mode = "always", env = forge.env(), pr = undefined } = {}) =>

@@ -1,47 +1,14 @@
 import fc from "fast-check";
 import { marked } from "marked";
-import { GATES, gravestFirst, verdict } from "../../../core/report/report";
+import { GATES } from "../../../core/report/report";
 import { renderMarkdown } from "../../../core/report/markdown";
 import { renderText, usesColour } from "../../../core/report/text";
-
-const object = (name, more = {}) => ({
-  apiVersion: "v1",
-  kind: "ConfigMap",
-  namespace: "prod",
-  name,
-  action: "update",
-  rollout: false,
-  changes: [],
-  kept: [],
-  ...more,
-});
-const changing = (name, after, more = {}) =>
-  object(name, { changes: [{ path: "data.key", before: "old", after, cause: "program", ...more }] });
-const report = (objects = [changing("a", "new")], more = {}) => ({
-  version: 1,
-  command: "preview",
-  project: "shop",
-  stack: "dev",
-  objects: gravestFirst(objects),
-  other: [],
-  resources: [],
-  ...more,
-});
+import { changing, object, report } from "../../support/reports";
 
 /** The rendered HTML outside code, where text could turn into markup or a mention. */
 const outsideCode = (markdown) => marked.parse(markdown).replace(/<code[^>]*>[^<]*<\/code>/g, "<code/>");
 
 describe("views", () => {
-  test("the verdict leads with what restarts or is deleted", () => {
-    expect(verdict(report([]))).toBe("No changes.");
-    expect(verdict(report())).toBe("No restarts, no deletes. 1 to update.");
-    const grave = report([object("a", { rollout: "unknown" }), object("b", { action: "replace", rollout: true })], {
-      other: [{ urn: "u", op: "delete" }],
-    });
-    expect(verdict(grave)).toBe("1 delete, 1 replacement, 1 rollout, 1 possible rollout. 1 to update.");
-    expect(GATES.rollout(grave)).toBe(2);
-  });
-
   test("drift and undeclared are separate gates", () => {
     const removal = report([changing("a", undefined, { cause: "drift", undeclared: true })]);
     const edit = report([changing("a", "1", { cause: "drift" })]);
@@ -69,12 +36,15 @@ describe("views", () => {
   });
 
   test.each([
-    ["many objects", Array.from({ length: 2000 }, (_, i) => changing(`a${i}`, "é".repeat(100)))],
-    ["a few huge diffs", Array.from({ length: 5 }, (_, i) => changing(`a${i}`, `${"`".repeat(300)}\n`.repeat(150)))],
+    ["many objects", Array.from({ length: 2000 }, (_, i) => changing(`a${i}`, `${i}${"é".repeat(100)}`))],
+    [
+      "a few huge diffs",
+      Array.from({ length: 5 }, (_, i) => changing(`a${i}`, `${i}${"`".repeat(300)}\n`.repeat(150))),
+    ],
   ])("a plan of %s whose only delete comes last", (_what, objects) => {
     const text = renderMarkdown(report([...objects, object("zzz", { action: "delete" })]), { commit: "abc" });
     expect(text.length).toBeLessThan(65_200);
-    expect(text).toMatch(/^### .*1 delete\.[^]*?\|---\|\n\| .*delete.*prod\/zzz/);
+    expect(text).toMatch(/^### .*deletes .*prod\/zzz[^]*?\|---\|\n\| .*delete.*prod\/zzz/);
     expect(outsideCode(text)).toMatch(/Cut to fit: .*diffs.*\n.*<sub>kubesteady/);
     expect(text.match(/<details>/g)).toHaveLength(outsideCode(text).match(/<\/details>/g).length);
   });

@@ -1,0 +1,28 @@
+// Why an object's pods roll, in words.
+import { isBuiltin } from "../kinds/kinds";
+import type { ObjectPlan } from "../model/plan";
+import { UNKNOWN_TEXT } from "../secrets/redact";
+import { listed } from "./words";
+
+/** The reason for a rollout that is possible, but not certain. */
+export function whyUncertain(plan: ObjectPlan): string {
+  if (plan.rolloutReason) return plan.rolloutReason;
+  if (plan.kind === UNKNOWN_TEXT) return "its manifest is not known yet";
+  return isBuiltin(plan) || plan.reloadedBy ? "a value is not known yet" : "its operator decides";
+}
+
+function causes(plan: ObjectPlan): string[] {
+  const { rollout, reloadedBy, rolloutReason, changes } = plan;
+  if (!reloadedBy) return rollout === "unknown" ? [whyUncertain(plan)] : rolloutReason ? [rolloutReason] : [];
+  const own = changes.some((change) => change.rollout) ? "its pod template changes" : rolloutReason;
+  return [...(own ? [own] : []), `Reloader watches ${reloadedBy.join(", ")}`];
+}
+
+/** What happens to pods because of this object. Undefined where a reader would not wonder. */
+export function podsText(plan: ObjectPlan): string | undefined {
+  if (plan.restarts?.length) return `Reloader restarts ${listed(plan.restarts, 10)}`;
+  if (plan.rollout === false) return ["update", "adopt", "replace"].includes(plan.action) ? "no rollout" : undefined;
+  const outcome = plan.rollout === true ? "pods will roll" : "pods may roll";
+  const because = causes(plan);
+  return because.length > 0 ? `${outcome}: ${because.join(", and ")}` : outcome;
+}

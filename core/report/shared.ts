@@ -1,0 +1,91 @@
+// Finds what many objects' plans have in common, so that it can be said once.
+import { isCrd } from "../kinds/kinds";
+import type { Author, Change, Kept, ObjectPlan } from "../model/plan";
+import { isVersionChange } from "./crd";
+import type { Details } from "./lines";
+import { distinct } from "./words";
+
+/** Fewer objects than this each show the change themselves. */
+const FEWEST_SHARING = 4;
+
+type Part =
+  | { readonly in: "changes"; readonly value: Change }
+  | { readonly in: "kept"; readonly value: Kept }
+  | { readonly in: "notes" | "warnings" | "unverified"; readonly value: string };
+
+export interface Shared {
+  readonly members: ObjectPlan[];
+  readonly details: Details;
+}
+
+function partsOf(plan: ObjectPlan): Part[] {
+  return [
+    ...plan.changes.map((value): Part => ({ in: "changes", value })),
+    ...plan.kept.map((value): Part => ({ in: "kept", value })),
+    ...(plan.notes ?? []).map((value): Part => ({ in: "notes", value })),
+    ...(plan.warnings ?? []).map((value): Part => ({ in: "warnings", value })),
+    ...(plan.unverified ? [{ in: "unverified", value: plan.unverified } as const] : []),
+  ];
+}
+
+function detailsOf(parts: readonly Part[]): Details {
+  const texts = (list: Part["in"]) => parts.flatMap((part) => (part.in === list ? [part.value as string] : []));
+  return {
+    changes: parts.flatMap((part) => (part.in === "changes" ? [part.value] : [])),
+    kept: parts.flatMap((part) => (part.in === "kept" ? [part.value] : [])),
+    notes: texts("notes"),
+    warnings: texts("warnings"),
+    unverified: texts("unverified")[0],
+  };
+}
+
+/** A held change is not made, and a new object's and a definition's changes are shown in other ways. */
+function canShare(plan: ObjectPlan, part: Part): boolean {
+  if (part.in !== "changes") return true;
+  return !plan.held && plan.action !== "create" && !(isCrd(plan) && isVersionChange(part.value));
+}
+
+/** One command that writes many objects takes a while, so the time does not tell two parts apart. */
+function identityOf(part: Part): string {
+  return JSON.stringify([part.in, typeof part.value === "string" ? part.value : { ...part.value, time: undefined }]);
+}
+
+/** One part that stands for all of these, with the span of their times. */
+function mergeParts(parts: readonly Part[]): Part {
+  const first = parts[0]!;
+  if (typeof first.value === "string") return first;
+  const times = distinct(parts.flatMap(({ value }) => (value as Author).time ?? [])).sort();
+  const time = times.length > 1 ? `${times[0]} to ${times.at(-1)}` : times[0];
+  return { ...first, value: { ...first.value, time } } as Part;
+}
+
+/** Splits the plans into what many of them share, and the details that are left to each. */
+export function splitShared(plans: readonly ObjectPlan[]): { shared: Shared[]; own: Map<ObjectPlan, Details> } {
+  const parts = plans.map(partsOf);
+  const occurrences = new Map<string, { indexes: Set<number>; parts: Part[] }>();
+  plans.forEach((plan, index) => {
+    for (const part of parts[index]!.filter((part) => canShare(plan, part))) {
+      const identity = identityOf(part);
+      const found = occurrences.get(identity) ?? { indexes: new Set(), parts: [] };
+      found.indexes.add(index);
+      found.parts.push(part);
+      occurrences.set(identity, found);
+    }
+  });
+
+  const common = [...occurrences.values()].filter(({ indexes }) => indexes.size >= FEWEST_SHARING);
+  const byMembers = new Map<string, { members: ObjectPlan[]; parts: Part[] }>();
+  for (const found of common) {
+    const indexes = [...found.indexes];
+    const group = byMembers.get(indexes.join()) ?? { members: indexes.map((index) => plans[index]!), parts: [] };
+    group.parts.push(mergeParts(found.parts));
+    byMembers.set(indexes.join(), group);
+  }
+  const taken = new Set(common.flatMap((found) => found.parts));
+  return {
+    shared: [...byMembers.values()]
+      .map((group) => ({ members: group.members, details: detailsOf(group.parts) }))
+      .sort((a, b) => b.members.length - a.members.length),
+    own: new Map(plans.map((plan, index) => [plan, detailsOf(parts[index]!.filter((part) => !taken.has(part)))])),
+  };
+}

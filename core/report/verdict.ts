@@ -1,0 +1,110 @@
+// A report in one sentence.
+import { describeRef } from "../model/object";
+import type { ObjectPlan } from "../model/plan";
+import { UNKNOWN_TEXT } from "../secrets/redact";
+import { whyUncertain } from "./pods";
+import { GATES, hasChanges, otherSteps, shortUrn, stepMayRoll } from "./report";
+import type { Report } from "./report";
+import { distinct, listed, plural } from "./words";
+
+/** How a view writes the names and the words that come from users. */
+export interface Quoting {
+  name(text: string): string;
+  words(text: string): string;
+}
+
+const PLAIN: Quoting = { name: (text) => text, words: (text) => text };
+const MOST_NAMED = 3;
+
+/** "deletes ConfigMap prod/old", "replaces 2 objects" and "restarts 3 workloads". */
+function graveActions(report: Report, quote: Quoting): string[] {
+  const clause = (verb: string, names: string[], noun: string) =>
+    names.length === 0 ? [] : [`${verb} ${names.length === 1 ? quote.name(names[0]!) : plural(names.length, noun)}`];
+  const removal = (action: string) => {
+    const objects = report.objects.filter((plan) => plan.action === action).map(describeRef);
+    const steps = otherSteps(report).filter(({ op }) => op === action);
+    const names = [...objects, ...steps.map(({ urn }) => shortUrn(urn))];
+    return clause(`${action}s`, names, steps.length > 0 ? "resource" : "object");
+  };
+  const rolling = report.objects.filter(({ rollout }) => rollout === true);
+  const justNamed = rolling.length === 1 && rolling[0]!.action === "replace" && GATES.replace(report) === 1;
+  const restarts = justNamed ? ["restarts its pods"] : clause("restarts", rolling.map(describeRef), "workload");
+  return [...removal("delete"), ...removal("replace"), ...restarts];
+}
+
+/** "updates 3 objects" and "creates 1". An object that is counted as restarted is not counted again. */
+function routineActions(report: Report, afterGrave: boolean): string[] {
+  const plans = report.objects.filter(({ rollout }) => rollout !== true);
+  const steps = otherSteps(report);
+  const noun = `${afterGrave ? "other " : ""}${steps.length > 0 ? "resource" : "object"}`;
+  return ["update", "create", "adopt", "import"]
+    .map((action) => {
+      const count = plans.filter((plan) => plan.action === action).length;
+      return { action, count: count + steps.filter(({ op }) => op === action).length };
+    })
+    .filter(({ count }) => count > 0)
+    .map(({ action, count }, index) => `${action}s ${index === 0 ? plural(count, noun) : count}`);
+}
+
+function withReasons(subjects: string, reasons: string[], quote: Quoting): string {
+  const shown = distinct(reasons.map((reason) => reason.replace(/\.$/, ""))).slice(0, MOST_NAMED);
+  return shown.length > 0 ? `${subjects} (${shown.map(quote.words).join("; ")})` : subjects;
+}
+
+function possibleRollouts(report: Report, quote: Quoting): string | undefined {
+  const plans = report.objects.filter(({ rollout }) => rollout === "unknown");
+  const steps = otherSteps(report).filter(stepMayRoll);
+  const names = [...plans.map(describeRef), ...steps.map(({ urn }) => shortUrn(urn))];
+  if (names.length === 0) return undefined;
+  const reasons = [...plans.map(whyUncertain), ...steps.map(({ opaque }) => opaque!)];
+  return withReasons(`the pods of ${listed(names.map(quote.name), MOST_NAMED)} may roll`, reasons, quote);
+}
+
+/** A held object that is no longer declared has no changes, but a note about its deletion. */
+export const isHeldBack = (plan: ObjectPlan) => plan.held === true && (plan.changes.length > 0 || !!plan.notes);
+
+function heldBack(report: Report, quote: Quoting): string | undefined {
+  const plans = report.objects.filter(isHeldBack);
+  if (plans.length === 0) return undefined;
+  const names = listed(plans.map(describeRef).map(quote.name), MOST_NAMED);
+  const holds = plans.flatMap(({ hold }) => hold || []);
+  return withReasons(`the changes to ${names} are held back by kubesteady/hold`, holds, quote);
+}
+
+/** Whether the plan has objects that could not even be named, so that up may yet update or prune others. */
+const hasUnnamed = ({ objects }: Report) => objects.some((plan) => describeRef(plan).includes(UNKNOWN_TEXT));
+
+/** What up will do. It says "No restarts" only when that is known. */
+export function verdict(report: Report, quote = PLAIN): string {
+  if (report.error !== undefined) return report.command === "drift" ? "The drift check failed." : "The preview failed.";
+  if (report.command === "drift") return hasChanges(report) ? "Drift found." : "No drift.";
+
+  const grave = graveActions(report, quote);
+  const actions = listed([...grave, ...routineActions(report, grave.length > 0)]);
+  const possible = possibleRollouts(report, quote);
+  const held = heldBack(report, quote);
+  const doubt = possible ?? (hasUnnamed(report) ? "the rest depends on names that are not known yet" : undefined);
+  if (!actions && !doubt) {
+    if (held) return `Nothing is applied, as ${held}.`;
+    return hasChanges(report) ? "No restarts, no deletes: only Pulumi's state changes." : "No changes.";
+  }
+  const start = grave.length > 0 || doubt ? "Up" : "No restarts, no deletes: up";
+  return `${start} ${actions || "changes no object"}${doubt ? `, and ${doubt}` : ""}${held ? `, while ${held}` : ""}.`;
+}
+
+/** What else was found, such as "1 object has drifted and 2 have undeclared values." Empty if nothing was. */
+export function findings(report: Report): string {
+  if (report.error !== undefined) return "";
+  const count = (test: (plan: ObjectPlan) => unknown) => report.objects.filter(test).length;
+  const counts: [number, string, string][] = [
+    [GATES.drift(report), "has drifted", "have drifted"],
+    [GATES.undeclared(report), "has undeclared values", "have undeclared values"],
+    [count(({ held }) => held), "is on hold", "are on hold"],
+    [count(({ warnings }) => warnings?.length), "has a warning from the server", "have warnings from the server"],
+    [GATES.unverified(report), "was not checked by the server", "were not checked by the server"],
+  ];
+  const clauses = counts
+    .filter(([n]) => n > 0)
+    .map(([n, one, many], index) => `${index === 0 ? plural(n, "object") : n} ${n === 1 ? one : many}`);
+  return clauses.length > 0 ? `${listed(clauses)}.` : "";
+}

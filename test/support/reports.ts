@@ -1,0 +1,30 @@
+// Plans and reports for the tests of the views.
+import { gravestFirst } from "../../core/report/report";
+
+export const object = (name, more = {}) => ({
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  namespace: "prod",
+  name,
+  action: "update",
+  rollout: false,
+  changes: [],
+  kept: [],
+  ...more,
+});
+export const changing = (name, after, more = {}) =>
+  object(name, { changes: [{ path: "data.key", before: "old", after, cause: "program", ...more }] });
+export const report = (objects = [changing("a", "new")], more = {}) => ({
+  version: 1,
+  command: "preview",
+  project: "shop",
+  stack: "dev",
+  objects: gravestFirst(objects),
+  other: [],
+  resources: [],
+  ...more,
+});
+
+export const deployment = (name, more = {}) => object(name, { apiVersion: "apps/v1", kind: "Deployment", ...more });
+export const change = (path, before, after, more = {}) => ({ path, before, after, cause: "program", ...more });
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
