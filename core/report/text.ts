@@ -9,16 +9,21 @@ import { policyLines } from "./policies";
 import { otherSteps } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { findings, verdict } from "./verdict";
+import { plural } from "./words";
 
 const COLOURS = { add: "green", remove: "red", change: "yellow", warn: "magenta", quiet: "dim" } as const;
 
 /** A plan that is longer than this is shortened. Workloads, RBAC and deletes never are. */
-const READABLE_LINES = 300;
-/** The priority and the number of lines that each round of shortening leaves to a section. */
+const READABLE_LINES = 290;
+/** The rounds of shortening, in order: a priority, and how many lines each of its sections keeps. */
 const CUTS = [
   [Priority.low, 12],
-  ...[200, 100, 40, 20, 10, 5, 3].map((most) => [Priority.normal, most] as const),
+  [Priority.normal, 200],
+  [Priority.normal, 60],
+  [Priority.normal, 20],
 ] as const;
+/** A diff this small is shown however long the plan is. */
+const SMALL_DIFF = { lines: 5, characters: 600 };
 /** In Pulumi's diagnostics, plain creates beyond this many are counted and not listed. */
 const MOST_CREATES = 20;
 
@@ -28,15 +33,43 @@ export function usesColour(stream: { isTTY?: boolean }, env = process.env): bool
   return stream.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb";
 }
 
-const sectionLines = (section: Section) => [section.heading, ...indented(linesOf(section))];
+function sectionLines(section: Section): Line[] {
+  const { heading, remarks, content, omitted } = section;
+  if (content.length > 0 || !omitted) return [heading, ...indented(linesOf(section))];
+  return [{ ...heading, text: `${heading.text}  [${plural(omitted, "line")} not shown]` }, ...indented(remarks)];
+}
+
+const excessLines = (sections: readonly Section[]) => sections.flatMap(sectionLines).length - READABLE_LINES;
+const characters = ({ content }: Section) => content.reduce((sum, { text }) => sum + text.length, 0);
+
+/** Leaves only the heading and the remarks of the largest diffs, until the plan is readable. */
+function hideLargest(sections: readonly Section[]): Section[] {
+  const large = sections
+    .filter(({ priority }) => priority === Priority.normal)
+    .filter((section) => section.content.length > SMALL_DIFF.lines || characters(section) > SMALL_DIFF.characters)
+    .sort((a, b) => characters(b) - characters(a));
+  const hidden = new Map<Section, Section>();
+  let excess = excessLines(sections);
+  for (const section of large) {
+    if (excess <= 0) break;
+    hidden.set(section, { ...section, content: [], omitted: section.content.length + (section.omitted ?? 0) });
+    excess -= linesOf(section).length - section.remarks.length;
+  }
+  return sections.map((section) => hidden.get(section) ?? section);
+}
+
+function readable(all: Section[]): Section[] {
+  let sections = all;
+  for (const [priority, most] of CUTS) {
+    if (excessLines(sections) <= 0) return sections;
+    sections = shorten(sections, priority, most);
+  }
+  return hideLargest(sections);
+}
 
 function objectLines(plans: readonly ObjectPlan[], style: Style): Line[] {
   const arranged = outline(plans, style);
-  let { sections } = arranged;
-  for (const [priority, most] of style.full || style.drift ? [] : CUTS) {
-    if (sections.flatMap(sectionLines).length <= READABLE_LINES) break;
-    sections = shorten(sections, priority, most);
-  }
+  const sections = style.full || style.drift ? arranged.sections : readable(arranged.sections);
   return [
     ...sections.flatMap(sectionLines),
     ...arranged.notices.map((notice) => line("warn", `! ${notice}`)),
