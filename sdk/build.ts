@@ -2,20 +2,23 @@
 import { emptyPlan, looksNamespaced, refOf, resolveHashes, UNKNOWN, UNKNOWN_TEXT, UserError } from "../core";
 import type { ObjectPlan, Program, Rule, Settings, Source } from "../core";
 import { Resolver } from "./resolver";
-import { Destination, ownSettings } from "./settings";
+import { Destination, ownSettings, underProvider } from "./settings";
 
-/** What tells one class of resource from another. */
+/** Where a resource's settings and objects come from. */
 export interface Definition {
   readonly args: object;
   /** The names of the args that are not settings. */
   readonly sourceArgs: readonly string[];
   readonly single: boolean;
+  /** Its one manifest holds some fields of an object that is someone else's. */
+  readonly patch?: true;
   load(resolver: Resolver, destination: Destination): Promise<Source[]>;
 }
 
 export interface Surroundings extends Pick<Program, "urn" | "stackName" | "protect"> {
   readonly preview: boolean;
   readonly stackSettings: Settings;
+  readonly providerSettings?: Settings;
   /** From the resource's options. */
   readonly rules: Rule[];
 }
@@ -43,8 +46,12 @@ export async function build(
   surroundings: Surroundings,
   resolver = new Resolver(),
 ): Promise<Built> {
-  const { urn, stackName, protect, preview, rules, stackSettings } = surroundings;
-  const own = await ownSettings(definition.args, definition.sourceArgs, resolver);
+  const { urn, stackName, protect, preview, rules } = surroundings;
+  const [stackSettings, own] = underProvider(
+    surroundings.stackSettings,
+    surroundings.providerSettings,
+    await ownSettings(definition.args, definition.sourceArgs, resolver),
+  );
   const destination = new Destination(stackSettings, own);
   const loaded = await definition.load(resolver, destination);
   const sources = resolveHashes(

@@ -10,10 +10,12 @@ import {
   withoutCopies,
   withoutIgnored,
 } from "../core";
-import type { Ref } from "../core";
+import type { KubeDocument, Ref } from "../core";
 import type { LiveObject, OpenOutput, SettingsArgs } from "./args";
+import { mockRead } from "./mocks";
+import { providerSettings, urnsOf } from "./provider";
 import { Resolver } from "./resolver";
-import { Destination, ownSettings, stackSettings, toRunError } from "./settings";
+import { Destination, ownSettings, stackSettings, toRunError, underProvider } from "./settings";
 
 export interface GetObjectArgs extends SettingsArgs {
   readonly apiVersion: pulumi.Input<string>;
@@ -28,16 +30,30 @@ export interface GetObjectArgs extends SettingsArgs {
 
 export interface GetObjectOptions {
   /** Read only after these are applied. */
-  readonly dependsOn?: pulumi.Resource | ReadonlyArray<pulumi.Resource>;
+  readonly dependsOn?: pulumi.ResourceOptions["dependsOn"] | ReadonlyArray<pulumi.Resource>;
+  /** Read with this Provider's settings. */
+  readonly provider?: pulumi.ProviderResource;
+  /** Read with the settings of the Provider that a child of this resource would get. */
+  readonly parent?: pulumi.Resource;
+}
+
+async function readLive(destination: Destination, wanted: Ref): Promise<[Ref, KubeDocument | undefined]> {
+  const cluster = destination.cluster()!;
+  const resource = await cluster.discovery.findAnyVersion(wanted);
+  const ref = { ...wanted, namespace: resource?.namespaced === false ? undefined : destination.namespace() };
+  return [ref, await cluster.get(ref).catch((error: unknown) => Promise.reject(about(ref, error)))];
 }
 
 async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resolver): Promise<unknown> {
   const destination = new Destination(
-    stackSettings(),
-    await ownSettings(args, ["apiVersion", "kind", "name", "applyRules"], resolver),
+    ...underProvider(
+      stackSettings(),
+      await providerSettings({ provider: opts.provider, parent: opts.parent }, resolver),
+      await ownSettings(args, ["apiVersion", "kind", "name", "applyRules"], resolver),
+    ),
   );
   const { apiVersion, kind, name, applyRules } = args;
-  const after = [opts.dependsOn ?? []].flat().map(({ urn }) => urn);
+  const after = urnsOf(opts.dependsOn as pulumi.ResourceOptions["dependsOn"]);
   const { value } = await resolver.resolve({ apiVersion, kind, name, applyRules, after }, "getObject");
   const wanted = value as unknown as Ref & { applyRules?: boolean };
   if (resolver.sawUnknown) return pulumi.unknown;
@@ -46,10 +62,9 @@ async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resol
   );
   if (absent) throw new UserError(`getObject needs ${absent}. Add it.`);
 
-  const cluster = destination.cluster()!;
-  const resource = await cluster.discovery.findAnyVersion(wanted);
-  const ref = { ...wanted, namespace: resource?.namespaced === false ? undefined : destination.namespace() };
-  const found = await cluster.get(ref).catch((error: unknown) => Promise.reject(about(ref, error)));
+  const [ref, found] = destination.offline
+    ? [wanted, await mockRead(wanted, destination.namespace())]
+    : await readLive(destination, wanted);
   // What it depends on may be about to create it.
   if (!found && pulumi.runtime.isDryRun() && resolver.dependencies.length > 0) return pulumi.unknown;
   if (!found)

@@ -1,6 +1,8 @@
 export { getObject } from "./get-object";
 export { KubeObject } from "./kube-object";
 export { Manifests } from "./manifests";
+export { objectsOf } from "./objects-of";
+export { Provider } from "./provider";
 export { token } from "./sources/tokens";
 
 export type { Rule, RuleMatch, Settings } from "../core";
@@ -14,3 +16,5 @@ export type {
   SettingsArgs,
 } from "./args";
 export type { GetObjectArgs, GetObjectOptions } from "./get-object";
+export type { ProviderArgs } from "./provider";
+export type { DeclaredObject } from "./objects-of";

@@ -2,6 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Fields, KubeObjectArgs, LiveObject, ObjectMetadata, OpenOutput } from "./args";
 import { Single } from "./single";
 import { oneManifest } from "./sources/gather";
+import type { Declaration } from "./transformations";
 
 /** One Kubernetes object of any kind. For many, `Manifests` is faster. */
 export class KubeObject extends Single {
@@ -18,7 +19,8 @@ export class KubeObject extends Single {
   readonly status: OpenOutput<Fields>;
 
   constructor(name: string, args: KubeObjectArgs, opts?: pulumi.CustomResourceOptions) {
-    super(name, { type: "KubeObject", ignorePrefix: "manifest", ...oneManifest(args) }, opts);
+    const redefine = ({ props }: Declaration) => oneManifest(props as KubeObjectArgs);
+    super(name, { type: "KubeObject", ignorePrefix: "manifest", ...oneManifest(args), redefine }, opts);
     this.name = this.identity("name");
     this.namespace = this.identity("namespace");
     this.uid = this.identity("uid");

@@ -1,92 +1,110 @@
 import * as pulumi from "@pulumi/pulumi";
 import { decodeState, encodeProgram, resourceType, UserError } from "../core";
-import type { Outputs, State } from "../core";
-import { build } from "./build";
-import type { Built, Definition } from "./build";
-import { ignoreChangesRules } from "./ignore-changes";
+import type { JsonObject, KubeDocument, Ref } from "../core";
+import type { Built } from "./build";
+import { buildResource, transform } from "./declaration";
+import type { ResourceClass } from "./declaration";
+import { explicitHost } from "./host-provider";
+import { isMocked, MOCKABLE_FIELDS, mockApplied } from "./mocks";
+import { predictObject } from "./predict";
 import { addPruner } from "./pruner";
+import { isLegacyProvider, isOurProvider } from "./registrations";
+import type { AnyOptions } from "./registrations";
 import { peek, Resolver } from "./resolver";
-import { stackSettings } from "./settings";
+import { stackSettings, toRunError } from "./settings";
 import { PROVIDER_STUB } from "./stub";
 
-/** What a resource's outputs are made from. `state` is absent where a preview does not know it. */
+/** The part of a resource's state that its outputs show. */
+export interface Applied {
+  readonly records: ReadonlyArray<{ readonly ref: Ref; readonly uid: string; readonly dropped?: boolean }>;
+  readonly live?: KubeDocument;
+}
+
+/** What a resource's outputs are made from. */
 export interface Result extends Built {
-  readonly state?: State;
+  /** Absent where a preview does not know it. */
+  readonly state?: Applied;
+  /** In a preview of an update, what its one object will be. */
+  readonly predicted?: KubeDocument;
 }
 
-/** @internal */
-export interface Options extends Definition {
-  readonly type: string;
-  /** What `ignoreChanges` paths start with. */
-  readonly ignorePrefix: string;
+/** What Pulumi is given as the resource's inputs. A failure to build them is for the provider to report. */
+function inputsFor(building: Promise<Built>, resolver: Resolver): pulumi.Inputs {
+  const encoded = building.then(({ program }) => encodeProgram(program)).catch(() => undefined);
+  return {
+    __provider: PROVIDER_STUB,
+    __program: encoded.then((inputs) => inputs?.__program ?? ""),
+    __secrets: pulumi.secret(encoded.then((inputs) => inputs?.__secrets ?? "")),
+    __state: undefined,
+    __preview: pulumi.runtime.isDryRun(),
+    __problem: building.then(
+      () => undefined,
+      (error: unknown) => (error instanceof UserError ? error.message : Promise.reject(error as Error)),
+    ),
+    __after: encoded.then(() => resolver.dependencies),
+    ...(isMocked() && Object.fromEntries(MOCKABLE_FIELDS.map((name) => [name, undefined]))),
+  };
 }
 
-/** The one Pulumi resource behind `KubeObject`, `Manifests` and the typed resources. */
+/** The options that are Pulumi's to act on. */
+function engineOptions({ ignoreChanges, ...opts }: AnyOptions): AnyOptions {
+  const namesCluster = isOurProvider(opts.provider) || isLegacyProvider(opts.provider);
+  const host = (namesCluster ? undefined : opts.provider) ?? opts.parent?.getProvider(resourceType("Any"));
+  return {
+    ...opts,
+    provider: host ?? explicitHost(),
+    // It does not run this resource, but the resource's children inherit it.
+    providers: namesCluster ? [opts.provider!] : undefined,
+    additionalSecretOutputs: ["__secrets", ...(opts.additionalSecretOutputs ?? [])],
+  };
+}
+
+type RawOutputs = Record<string, pulumi.Output<unknown>>;
+
+async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): Promise<Result> {
+  const read = async (name: string) => (await peek(outputs[name]!)).inner;
+  const preview = pulumi.runtime.isDryRun();
+  if (isMocked()) {
+    if (preview) return built;
+    const fields = Object.fromEntries(MOCKABLE_FIELDS.map((name) => [name, outputs[name]]));
+    const { value } = await new Resolver().resolve(fields, "the mock's state");
+    return { ...built, state: mockApplied(built, value as JsonObject) };
+  }
+  const [id, __state, __secrets] = await Promise.all(["id", "__state", "__secrets"].map(read));
+  if (typeof __state === "string" && typeof __secrets === "string")
+    return { ...built, state: decodeState({ __state, __secrets }) };
+  const predictable = preview && typeof id === "string" && built.program.single && !resolver.sawUnknown;
+  return predictable ? { ...built, predicted: await predictObject(built, id) } : built;
+}
+
+/** The one Pulumi resource behind `KubeObject`, `Manifests`, `Patch` and the typed resources. */
 export abstract class ObjectSet extends pulumi.CustomResource {
   private readonly result: pulumi.Output<() => Result | undefined>;
 
   /** @internal */
-  protected constructor(
-    name: string,
-    options: Options,
-    { ignoreChanges = [], ...opts }: pulumi.CustomResourceOptions = {},
-  ) {
-    const type = resourceType(options.type);
+  protected constructor(name: string, resourceClass: ResourceClass, opts: pulumi.CustomResourceOptions = {}) {
     const settings = stackSettings();
     const resolver = new Resolver();
-    const self: { resource?: ObjectSet & { __protect?: boolean } } = {};
-    const building = peek(pulumi.createUrn(name, type, opts.parent)).then(({ inner: urn }) => {
-      const surroundings = {
-        urn: urn as string,
-        stackName: [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/"),
-        // Unlike `opts.protect`, this one includes what the resource inherits.
-        protect: self.resource?.__protect === true,
-        preview: pulumi.runtime.isDryRun(),
-        stackSettings: settings,
-        rules: [
-          ...ignoreChangesRules(ignoreChanges, options.ignorePrefix),
-          ...(opts.retainOnDelete ? [{ retain: true }] : []),
-        ],
-      };
-      return build(options, surroundings, resolver);
-    });
-    const problem = building.then(
-      () => undefined,
-      (error: unknown) => (error instanceof UserError ? error.message : Promise.reject(error as Error)),
-    );
-    const built = building.catch(() => undefined);
-    const inputs = built.then((result) => result && encodeProgram(result.program));
-
-    const props = {
-      __provider: PROVIDER_STUB,
-      __program: inputs.then((encoded) => encoded?.__program ?? ""),
-      __secrets: pulumi.secret(inputs.then((encoded) => encoded?.__secrets ?? "")),
-      __state: undefined,
-      __preview: pulumi.runtime.isDryRun(),
-      __problem: problem,
-      __after: built.then(() => resolver.dependencies),
+    let building!: Promise<Built>;
+    // Pulumi calls this within `super`: the first moment at which the resource and all its transformations exist.
+    const encode: pulumi.ResourceTransformation = (given) => {
+      const transformed = transform(resourceClass, { ...given, opts: { ...opts } });
+      building = buildResource(resourceClass, transformed, settings, resolver);
+      return { props: inputsFor(building, resolver), opts: engineOptions(transformed.opts) };
     };
-    super(type, name, props, {
-      ...opts,
-      additionalSecretOutputs: ["__secrets", ...(opts.additionalSecretOutputs ?? [])],
-    });
-    self.resource = this;
+    const transformations = [encode, ...(opts.transformations ?? [])];
+    super(resourceType(resourceClass.type), name, {}, { ...opts, transformations });
 
-    const outputs = this as unknown as Record<keyof Outputs, pulumi.Output<string>>;
-    const result = Promise.all([built, peek(outputs.__state), peek(outputs.__secrets)]).then(
-      ([known, plain, secret]) => {
-        const stored = typeof plain.inner === "string" && typeof secret.inner === "string";
-        return (
-          known && {
-            ...known,
-            state: stored
-              ? decodeState({ __state: plain.inner as string, __secrets: secret.inner as string })
-              : undefined,
-          }
-        );
-      },
+    // A subclass puts outputs of its own under some of these names.
+    const outputs = { ...this } as unknown as RawOutputs;
+    const result = building.then(
+      (built) => resultOf(built, outputs, resolver),
+      // Under mocks there is no provider to report it.
+      (error: unknown) => (isMocked() ? Promise.reject(toRunError(error) as Error) : undefined),
     );
-    addPruner(name, this, result);
+    // An up that leaves a new set out, as `--exclude` does, gives it no state. Its companion would have no parent.
+    const registered = (value?: Result) => (value?.state || pulumi.runtime.isDryRun() ? value : undefined);
+    addPruner(name, this, result.then(registered, () => undefined) as Parameters<typeof addPruner>[2]);
     // The URN carries the dependency and is known in a preview. The function keeps Pulumi from walking the result.
     this.result = this.urn.apply(() => result.then((value) => () => value));
   }

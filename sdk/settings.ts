@@ -13,12 +13,16 @@ import {
   UserError,
 } from "../core";
 import type { Access, Effective, JsonObject, Settings } from "../core";
+import { isMocked } from "./mocks";
 import type { Resolver } from "./resolver";
 
 /** Pulumi prints a RunError without a stack. */
 export function toRunError(error: unknown): unknown {
   return error instanceof UserError ? new pulumi.RunError(error.message) : error;
 }
+
+/** Left out of Pulumi's types. An inline program has no environment variable to read this from. */
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(this: void, key: string): boolean };
 
 let parsed: { text: string; settings: Settings } | undefined;
 
@@ -27,8 +31,9 @@ export function stackSettings(): Settings {
   const config = pulumi.runtime.allConfig();
   const text = JSON.stringify(config);
   try {
-    const secretKeys = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[] | null;
-    if (parsed?.text !== text) parsed = { text, settings: parseStackConfig(config, secretKeys ?? []) };
+    if (parsed?.text !== text) {
+      parsed = { text, settings: parseStackConfig(config, Object.keys(config).filter(isConfigSecret)) };
+    }
     return parsed.settings;
   } catch (error) {
     throw toRunError(error);
@@ -58,9 +63,22 @@ export async function ownSettings(args: object, others: readonly string[], resol
   );
 }
 
+/** The stack's settings and a resource's own, with its Provider's between them, as two layers again. */
+export function underProvider(stack: Settings, provider: Settings | undefined, own: Settings): [Settings, Settings] {
+  if (!provider) return [stack, own];
+  const combined = Object.entries(combine(provider, own));
+  const given = (name: string) => [provider, own].some((layer) => layer[name as keyof Settings] !== undefined);
+  // The stack's context is a name in the stack's kubeconfig, and means nothing in another.
+  const { context, ...withoutContext } = stack;
+  const otherKubeconfig = provider.kubeconfig !== undefined && provider.kubeconfig !== stack.kubeconfig;
+  return [otherKubeconfig ? withoutContext : stack, Object.fromEntries(combined.filter(([name]) => given(name)))];
+}
+
 /** Where a resource's objects go. */
 export class Destination {
   readonly settings: Effective;
+  /** Under Pulumi's mocks: no kubeconfig is read, and no cluster is asked. */
+  readonly offline = isMocked();
   private readonly access?: Access;
 
   constructor(...layers: Settings[]) {
@@ -71,11 +89,12 @@ export class Destination {
 
   /** The namespace of objects that name none. */
   namespace(): string {
+    if (this.offline) return this.settings.namespace ?? "default";
     return this.settings.namespace ?? (this.access ? loadConnection(this.access).namespace : UNKNOWN);
   }
 
-  /** Undefined while the kubeconfig is unknown. */
+  /** Undefined while the kubeconfig is unknown, and when offline. */
   cluster(): Cluster | undefined {
-    return this.access && new Cluster(connect(this.access));
+    return this.access && !this.offline ? new Cluster(connect(this.access)) : undefined;
   }
 }

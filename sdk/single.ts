@@ -22,6 +22,20 @@ function namespaceOf({ sources: [source], destination }: Result): string | undef
   return looksNamespaced(source!.manifest) ? source!.manifest.metadata.namespace || destination.namespace() : undefined;
 }
 
+/** The live object if there is one; else the server's prediction of it; else what the program declares. */
+function objectField(result: Result, key: string | undefined): unknown {
+  const { state, predicted, sources } = result;
+  if (state?.live) return key ? state.live[key] : state.live;
+  if (predicted && key) return key === "status" ? pulumi.unknown : predicted[key];
+  if (predicted) return { ...predicted, status: pulumi.unknown };
+  const { manifest } = sources[0]!;
+  const metadata = { ...manifest.metadata, namespace: namespaceOf(result) ?? null };
+  const declared = { ...manifest, metadata } as Record<string, Json>;
+  const value = key ? declared[key] : declared;
+  // The unknown key keeps `apply` from running on half an object.
+  return partlyKnown(isContainer(value) && !Array.isArray(value) ? { ...value, "": UNKNOWN } : value);
+}
+
 /** The outputs of a resource that is one object. */
 export abstract class Single extends ObjectSet {
   /** @internal Known in a preview wherever the program settles it, so that dependants show no false update. */
@@ -29,9 +43,10 @@ export abstract class Single extends ObjectSet {
     return this.derive((result) => {
       const record = result.state?.records.find(({ dropped }) => !dropped);
       if (record) return { ...record.ref, uid: record.uid }[part];
-      const value = { name: result.sources[0]!.manifest.metadata.name, namespace: namespaceOf(result), uid: UNKNOWN }[
-        part
-      ];
+      const object = result.state?.live ?? result.predicted;
+      if (object) return object.metadata[part];
+      const { name } = result.sources[0]!.manifest.metadata;
+      const value = { name, namespace: namespaceOf(result), uid: UNKNOWN }[part];
       return value === UNKNOWN ? pulumi.unknown : value;
     });
   }
@@ -40,14 +55,7 @@ export abstract class Single extends ObjectSet {
   protected liveField<T>(key?: string): pulumi.Output<T> {
     return this.derive((result) => {
       const source = result.sources[0]!;
-      const live = result.state?.live;
-      const metadata = { ...source.manifest.metadata, namespace: namespaceOf(result) ?? null };
-      const declared = { ...source.manifest, metadata } as Record<string, Json>;
-      const value = live ? (key ? live[key] : live) : key && declared[key];
-      // The unknown key keeps `apply` from running on half an object.
-      const shown = live
-        ? value
-        : partlyKnown(isContainer(value) && !Array.isArray(value) ? { ...value, "": UNKNOWN } : value);
+      const shown = objectField(result, key);
       const data = source.sensitive && !["metadata", "type", "kind", "apiVersion"].includes(key ?? "");
       const secret = key ? data || secretsUnder(source.secrets ?? [], key).length > 0 : hasSecrets(source);
       return secret ? pulumi.secret(shown) : shown;

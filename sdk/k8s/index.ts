@@ -3,6 +3,8 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { CustomResource as TypedCustomResource, typed } from "./typed";
 
+export { Provider } from "../provider";
+export type { ProviderArgs } from "../provider";
 export type { types } from "@pulumi/kubernetes";
 export type { TypedOptions } from "./typed";
 

@@ -4,8 +4,14 @@ import { field, isObject, LEGACY_SETTINGS, toSources, UNKNOWN, UserError } from 
 import type { JsonObject, Settings } from "../../core";
 import type { SettingsArgs } from "../args";
 import type { Definition } from "../build";
+import { getObject } from "../get-object";
+import { nearestProvider } from "../provider";
+import { isLegacyProvider, LOCAL_TYPES } from "../registrations";
 import { peek } from "../resolver";
+import { stackSettings, toRunError } from "../settings";
 import { Single } from "../single";
+import { kubernetesType, skipTransformations } from "../transformations";
+import type { Declaration } from "../transformations";
 
 export interface TypedOptions extends pulumi.CustomResourceOptions {
   /** Settings for this resource, as in the args of a `KubeObject`. */
@@ -14,7 +20,12 @@ export interface TypedOptions extends pulumi.CustomResourceOptions {
 
 /** The outputs of pulumi-kubernetes' class `Original`, on a resource of ours. */
 export type Typed<Original> = pulumi.CustomResource & Omit<Original, keyof pulumi.CustomResource>;
-export type TypedClass<Args, Original> = new (name: string, args?: Args, opts?: TypedOptions) => Typed<Original>;
+export interface TypedClass<Args, Original> {
+  new (name: string, args?: Args, opts?: TypedOptions): Typed<Original>;
+  /** Reads an existing object, at every preview and up. `id` is `namespace/name`, or a name. */
+  get(name: string, id: pulumi.Input<string>, opts?: TypedOptions): Typed<Original>;
+  isInstance(value: unknown): value is Typed<Original>;
+}
 
 /** pulumi-kubernetes' types spell `x-kubernetes-*` with underscores. */
 function withWireNames(crd: JsonObject): JsonObject {
@@ -25,11 +36,13 @@ function withWireNames(crd: JsonObject): JsonObject {
 
 /** Ignoring what told pulumi-kubernetes where to deploy would send objects to whatever the environment names. */
 function refuseOldDestination(provider: pulumi.ProviderResource | undefined, settings: Settings): void {
-  if (provider) {
+  if (isLegacyProvider(provider)) {
     throw new UserError(
-      "A pulumi-kubernetes Provider cannot be used here. Remove it, and pass its settings as the option { kubesteady: { kubeconfig, context, namespace } }.",
+      "A pulumi-kubernetes Provider cannot be used here. Make it with the Provider of kubesteady/k8s, which takes the same args.",
     );
   }
+  // pulumi-kubernetes did not read the stack's config for a resource with a Provider either.
+  if (provider) return;
   const config = pulumi.runtime.allConfig();
   const unread = LEGACY_SETTINGS.find((name) => config[`kubernetes:${name}`] && settings[name] === undefined);
   if (unread)
@@ -38,13 +51,14 @@ function refuseOldDestination(provider: pulumi.ProviderResource | undefined, set
     );
 }
 
-function define(name: string, args: JsonObject, { kubesteady = {}, provider, parent }: TypedOptions): Definition {
+function define(name: string, args: JsonObject, opts: TypedOptions): Definition {
+  const { kubesteady = {}, parent } = opts;
   return {
     args: kubesteady,
     sourceArgs: [],
     single: true,
     async load(resolver, { settings }) {
-      refuseOldDestination(provider ?? parent?.getProvider("kubernetes:core/v1:Pod"), settings);
+      refuseOldDestination(nearestProvider(opts, true), settings);
       const { value, secrets } = await resolver.resolve(args, "args");
       const manifest =
         args.kind === "CustomResourceDefinition" ? withWireNames(value as JsonObject) : (value as JsonObject);
@@ -69,14 +83,54 @@ function define(name: string, args: JsonObject, { kubesteady = {}, provider, par
   };
 }
 
+const outputNames = (fields: readonly string[]) => ["apiVersion", "kind", "metadata", ...fields];
+
 class TypedResource extends Single {
   constructor(name: string, manifest: JsonObject, fields: readonly string[], opts: TypedOptions = {}) {
-    const { kubesteady, provider, ...rest } = opts;
-    // The kind is part of the type, since a Deployment and a Service often share a resource name.
-    const type = `${manifest.apiVersion}.${manifest.kind}`.replaceAll("/", ".");
-    super(name, { type, ignorePrefix: "", ...define(name, manifest, opts) }, rest);
-    for (const key of ["apiVersion", "kind", "metadata", ...fields])
-      Object.assign(this, { [key]: this.liveField(key) });
+    // As in pulumi-kubernetes, what a transformation adds that the kind does not have, such as `tags`, is left out.
+    const known = [...outputNames(fields), ...Object.keys(manifest)];
+    const redefine = ({ props, opts }: Declaration) =>
+      define(name, Object.fromEntries(Object.entries(props).filter(([key]) => known.includes(key))), opts);
+    const resourceClass = {
+      // The kind is part of the type, since a Deployment and a Service often share a resource name.
+      type: `${manifest.apiVersion}.${manifest.kind}`.replaceAll("/", "."),
+      ignorePrefix: "",
+      typed: { type: kubernetesType(`${manifest.apiVersion}`, `${manifest.kind}`), props: manifest },
+      redefine,
+      ...define(name, manifest, opts),
+    };
+    super(name, resourceClass, opts);
+    for (const key of outputNames(fields)) Object.assign(this, { [key]: this.liveField(key) });
+  }
+}
+
+interface ReadArgs {
+  readonly apiVersion: pulumi.Input<string>;
+  readonly kind: pulumi.Input<string>;
+  readonly id: pulumi.Input<string>;
+}
+
+/** What `.get` returns: an existing object's fields, on a resource that is not in the stack's state. */
+class ReadResource extends pulumi.CustomResource {
+  constructor(name: string, { apiVersion, kind, id }: ReadArgs, fields: readonly string[], opts: TypedOptions = {}) {
+    super(LOCAL_TYPES.read, name, {}, { ...opts, transformations: [skipTransformations] });
+    const object = pulumi.output(id).apply((text) => {
+      const [objectName = "", namespace] = text.split("/").reverse();
+      const args = { ...opts.kubesteady, ...(namespace && { namespace }), apiVersion, kind, name: objectName };
+      try {
+        refuseOldDestination(nearestProvider(opts, true), { ...stackSettings(), ...(args as Settings) });
+      } catch (error) {
+        throw toRunError(error);
+      }
+      return getObject(args, opts);
+    }) as pulumi.Output<JsonObject>;
+    Object.assign(this, { id: pulumi.output(id) });
+    for (const key of outputNames(fields)) {
+      const value = object.apply((live) => live[key]);
+      // A Secret's name is no secret, and other objects need it in the clear.
+      const isData = fields.includes(key) && key !== "type";
+      Object.assign(this, { [key]: isData ? value : pulumi.unsecret(value) });
+    }
   }
 }
 
@@ -87,6 +141,14 @@ export function typed<Args, Original>(
   fields: readonly string[],
 ): TypedClass<Args, Original> {
   return class extends TypedResource {
+    static get(name: string, id: pulumi.Input<string>, opts?: TypedOptions) {
+      return new ReadResource(name, { apiVersion, kind, id }, fields, opts);
+    }
+
+    static override isInstance(value: unknown): value is TypedResource {
+      return value instanceof this;
+    }
+
     constructor(name: string, args?: Args, opts?: TypedOptions) {
       super(name, { ...args, apiVersion, kind }, fields, opts);
     }
@@ -98,6 +160,12 @@ export class CustomResource extends TypedResource {
   readonly apiVersion!: pulumi.Output<string>;
   readonly kind!: pulumi.Output<string>;
   readonly metadata!: import("@pulumi/kubernetes").apiextensions.CustomResource["metadata"];
+
+  /** Reads an existing object, at every preview and up. `id` is `namespace/name`, or a name. */
+  static get(name: string, args: ReadArgs & TypedOptions): CustomResource {
+    const { apiVersion, kind, id, ...opts } = args;
+    return new ReadResource(name, { apiVersion, kind, id }, ["spec", "status"], opts) as CustomResource;
+  }
 
   constructor(name: string, args: import("@pulumi/kubernetes").apiextensions.CustomResourceArgs, opts?: TypedOptions) {
     super(name, args as JsonObject, ["spec", "status"], opts);

@@ -1,0 +1,56 @@
+// Under `pulumi.runtime.setMocks` there is no provider and no cluster, so this stands in for both.
+import { createHash } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import { isObject, keyOf, looksNamespaced, refOf } from "../core";
+import type { Json, JsonObject, KubeDocument, Ref } from "../core";
+import type { Built } from "./build";
+import type { Applied } from "./object-set";
+
+/** What a mock's `call` is asked for by `getObject` and `.get`. */
+const GET_OBJECT = "kubesteady:index:getObject";
+
+/** The fields of the live object that a mock's `newResource` may add to. */
+export const MOCKABLE_FIELDS = ["metadata", "spec", "status", "data"] as const;
+
+function mocks(): Partial<pulumi.runtime.Mocks> | undefined {
+  return (pulumi.runtime.getMonitor() as { mocks?: pulumi.runtime.Mocks } | undefined)?.mocks;
+}
+
+export const isMocked = () => mocks() !== undefined;
+
+/** `setMocks` leaves the organization out unless it is given one, and Pulumi then throws when asked for it. */
+export const organization = () => (isMocked() ? "organization" : pulumi.getOrganization());
+
+function overlay(base: Json | undefined, extra: Json | undefined): Json | undefined {
+  if (!isObject(base) || !isObject(extra)) return extra ?? base;
+  const given = Object.keys(extra).filter((key) => extra[key] !== undefined);
+  return { ...base, ...Object.fromEntries(given.map((key) => [key, overlay(base[key], extra[key])])) } as JsonObject;
+}
+
+/** The same in every run, so that snapshots of a test hold. */
+function uidOf(ref: Ref): string {
+  const hex = createHash("sha256").update(keyOf(ref)).digest("hex");
+  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+}
+
+function asLive(manifest: KubeDocument, namespace: string): KubeDocument {
+  const metadata = { labels: {}, annotations: {}, ...manifest.metadata };
+  if (looksNamespaced(manifest)) metadata.namespace ||= namespace;
+  else delete metadata.namespace;
+  return { ...manifest, metadata: { ...metadata, uid: uidOf(refOf({ ...manifest, metadata })) } };
+}
+
+/** As if the cluster held just what is declared, and the `fields` that the mock returned. */
+export function mockApplied({ program, sources, destination }: Built, fields: JsonObject): Applied {
+  const objects = sources.map(({ manifest }) => asLive(manifest, destination.namespace()));
+  const live = program.single ? (overlay(objects[0], fields) as KubeDocument) : undefined;
+  const records = (live ? [live] : objects).map((object) => ({ ref: refOf(object), uid: object.metadata.uid! }));
+  return { records, live };
+}
+
+/** An empty object of that name, with whatever the mock's `call` adds to it. */
+export async function mockRead({ apiVersion, kind, name }: Ref, namespace: string): Promise<KubeDocument> {
+  const inputs = asLive({ apiVersion, kind, metadata: { name } }, namespace);
+  const answer = await mocks()?.call?.({ token: GET_OBJECT, inputs });
+  return overlay(inputs, answer as JsonObject | undefined) as KubeDocument;
+}

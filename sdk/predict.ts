@@ -1,0 +1,50 @@
+// In a preview, Pulumi gives a dynamic resource that will be updated no outputs at all. Whatever is made from them
+// would then show as an update too, and a workload as "may roll". A dry run tells what they will be.
+import { UNKNOWN, UserError, withoutCopies } from "../core";
+import type { Cluster, KubeDocument } from "../core";
+import { normalize } from "../core/merge/normalize";
+import { isHeld, marksOf, withMarks } from "../core/model/marks";
+import type { Marks } from "../core/model/marks";
+import type { Built } from "./build";
+import { currentRun } from "./registrations";
+import type { Destination } from "./settings";
+
+const REVISION = "deployment.kubernetes.io/revision";
+
+const clustersByRun = new WeakMap<object, Map<string, Cluster | undefined>>();
+
+/** Resources that share a cluster share its discovery. */
+function sharedCluster(destination: Destination): Cluster | undefined {
+  const clusters = clustersByRun.get(currentRun()) ?? new Map<string, Cluster | undefined>();
+  clustersByRun.set(currentRun(), clusters);
+  const key = JSON.stringify([destination.settings.kubeconfig, destination.settings.context]);
+  if (!clusters.has(key)) clusters.set(key, destination.cluster());
+  return clusters.get(key);
+}
+
+async function dryRun({ sources: [source], destination }: Built, owner: string): Promise<KubeDocument | undefined> {
+  const cluster = sharedCluster(destination);
+  const resource = await cluster?.discovery.find(source!.manifest);
+  if (!cluster || !resource) return undefined;
+  const namespace = resource.namespaced ? source!.manifest.metadata.namespace || destination.namespace() : undefined;
+  const { manifest } = normalize(source!, namespace);
+  const live = await cluster.get({ ...manifest, namespace, name: manifest.metadata.name });
+  if (!live || marksOf(live).owner !== owner || isHeld(live)) return undefined;
+  return cluster.apply(withMarks(manifest, marksOf(live) as Marks), true);
+}
+
+/**
+ * The object of the resource with this id as up will leave it, without its status. Undefined if the server will not say.
+ * What only the real write settles is `UNKNOWN`, which, unlike an unknown Output, lets `apply` run on the rest.
+ */
+export async function predictObject(built: Built, id: string): Promise<KubeDocument | undefined> {
+  // The provider meets the same failure in its plan, and explains it there.
+  const result = await dryRun(built, id).catch((error: unknown) =>
+    error instanceof UserError ? undefined : Promise.reject(error as Error),
+  );
+  if (!result) return undefined;
+  const { status, ...object } = withoutCopies(result);
+  const { annotations } = object.metadata;
+  const revised = annotations?.[REVISION] === undefined ? annotations : { ...annotations, [REVISION]: UNKNOWN };
+  return { ...object, metadata: { ...object.metadata, annotations: revised, resourceVersion: UNKNOWN } };
+}

@@ -1,0 +1,98 @@
+// Pulumi keeps a resource's options to itself, so a child cannot read its parent's `retainOnDelete`, `providers` or
+// `transforms`. A stack transformation could, but inline programs import us before there is a stack to add one to.
+// So this file wraps the functions of Pulumi's runtime that are given them, and is the only one that does.
+import * as pulumi from "@pulumi/pulumi";
+import { CallbackServer } from "@pulumi/pulumi/runtime/callbacks";
+import runtime = require("@pulumi/pulumi/runtime/resource"); // eslint-disable-line @typescript-eslint/no-require-imports
+import { resourceType } from "../core";
+
+export const PACKAGE = "kubesteady";
+
+/** The types of resources that live only in the program. Pulumi's engine never hears of them. */
+export const LOCAL_TYPES = { provider: `pulumi:providers:${PACKAGE}`, read: `${PACKAGE}:index:Read` };
+
+export type AnyOptions = pulumi.CustomResourceOptions & pulumi.ComponentResourceOptions & { kubesteady?: object };
+
+export interface Registration {
+  readonly resource: pulumi.Resource;
+  readonly type: string;
+  readonly name: string;
+  readonly custom: boolean;
+  readonly props: pulumi.Inputs;
+  /** As its `transformations` left them. */
+  readonly opts: AnyOptions;
+  /** What Pulumi sends to the engine, which it reads only once the resource's inputs have resolved. */
+  readonly sent: AnyOptions;
+}
+
+const registrations = new WeakMap<pulumi.Resource, Registration>();
+const transformsByRun = new WeakMap<object, pulumi.ResourceTransform[]>();
+
+/** A resource and its ancestors, nearest first. */
+export function lineage(resource: pulumi.Resource | undefined): Registration[] {
+  const registration = resource && registrations.get(resource);
+  return registration ? [registration, ...lineage(registration.opts.parent)] : [];
+}
+
+/** Stands for the running program. An inline Automation API process runs one after another. */
+export function currentRun(): object {
+  return pulumi.runtime.getMonitor() ?? pulumi.runtime;
+}
+
+/** What the program gave to `registerResourceTransform`. */
+export function stackTransforms(): pulumi.ResourceTransform[] {
+  return transformsByRun.get(currentRun()) ?? [];
+}
+
+const packageOf = (provider: unknown) => (provider as { getPackage?(): string } | undefined)?.getPackage?.();
+export const isOurProvider = (provider: unknown) => packageOf(provider) === PACKAGE;
+/** One of pulumi-kubernetes'. */
+export const isLegacyProvider = (provider: unknown) => packageOf(provider) === "kubernetes";
+
+export function providersIn({ provider, providers = [] }: AnyOptions): pulumi.ProviderResource[] {
+  return [...(provider ? [provider] : []), ...Object.values(providers)];
+}
+
+/** pulumi-kubernetes cannot read our Provider, and would deploy to whichever cluster the environment names. */
+function refuseLegacyResource(resource: pulumi.Resource, type: string, name: string): void {
+  const nearest = lineage(resource)
+    .map(({ opts }) => providersIn(opts))
+    .find((providers) => providers.some((provider) => isOurProvider(provider) || isLegacyProvider(provider)));
+  if (!nearest || nearest.some(isLegacyProvider)) return;
+  throw new pulumi.RunError(
+    `"${name}" (${type}) is a resource of @pulumi/kubernetes, which cannot use kubesteady's Provider. Give it a Provider from @pulumi/kubernetes as its provider option.`,
+  );
+}
+
+/** The engine knows none of our Providers, and would refuse a reference to one. */
+function removeOurProviders(opts: AnyOptions, inherited: pulumi.ProviderResource | undefined): void {
+  if (isOurProvider(opts.provider)) opts.provider = isOurProvider(inherited) ? undefined : inherited;
+  const providers = Object.values(opts.providers ?? []);
+  if (providers.some(isOurProvider)) opts.providers = providers.filter((provider) => !isOurProvider(provider));
+}
+
+type Register = (...args: Parameters<typeof runtime.registerResource>) => void;
+const { registerResource } = runtime;
+(runtime as { registerResource: Register }).registerResource = (...args) => {
+  const [resource, parent, type, name, custom, , , props, opts] = args;
+  registrations.set(resource, { resource, type, name, custom, props, opts: { ...opts }, sent: opts });
+  if (Object.values(LOCAL_TYPES).includes(type)) {
+    // Its children and dependants become those of its parent.
+    const urn = parent?.urn ?? pulumi.createUrn(`${pulumi.getProject()}-${pulumi.getStack()}`, "pulumi:pulumi:Stack");
+    Object.assign(resource, { urn, id: pulumi.output(name) });
+    return;
+  }
+  if (type.startsWith("kubernetes:")) refuseLegacyResource(resource, type, name);
+  removeOurProviders(opts, custom ? resource.getProvider(type) : undefined);
+  registerResource(...args);
+};
+
+const { registerStackTransform, registerTransform } = CallbackServer.prototype;
+// A set's companion is no resource of the program's. Protected or retained, it could not prune.
+CallbackServer.prototype.registerTransform = function (transform) {
+  return registerTransform.call(this, (args) => (args.type === resourceType("Pruner") ? undefined : transform(args)));
+};
+CallbackServer.prototype.registerStackTransform = function (transform) {
+  transformsByRun.set(currentRun(), [...stackTransforms(), transform]);
+  registerStackTransform.call(this, transform);
+};

@@ -1,0 +1,82 @@
+// Pulumi's resource options, where the engine has a part in them.
+import { Space } from "../support/cluster";
+import { configMap, service, web } from "../support/manifests";
+import { actions, js, newProject } from "../support/project";
+
+const K8S = `const k8s = require("kubesteady/k8s");`;
+
+test("moving under a Provider and turning default providers off change no object, and a component retains", async () => {
+  const { space, project, program, plan, pulumi } = await newProject();
+  const other = await Space.create();
+  const version = (opts, names, more = "") =>
+    program(`${K8S}
+      const provider = new k8s.Provider("same", { namespace: ${js(space.name)} });
+      const parent = new pulumi.ComponentResource("test:index:App", "app", {}, { retainOnDelete: true, ${opts} });
+      new Manifests("set", { objects: ${js(names.map((name) => configMap(name)))} }, { parent });
+      ${more}`);
+  version("", ["a", "b"]);
+  await project.up();
+  const { uid } = (await space.get(configMap("a"))).metadata;
+  version("providers: { kubernetes: provider }", ["a", "b"]);
+  expect(await pulumi("preview", "--expect-no-changes")).toMatchObject({
+    code: 0,
+    output: expect.not.stringContaining("warning"),
+  });
+
+  await project.run("pulumi", "config", "set", "pulumi:disable-default-providers", '["*"]');
+  version(
+    "providers: [provider]",
+    ["a"],
+    `const there = new k8s.Provider("there", { namespace: ${js(other.name)} }, { dependsOn: parent });
+     new k8s.core.v1.ConfigMap("copy", { metadata: { name: "copy" }, data: k8s.core.v1.ConfigMap.get("a", "a", { parent }).data },
+       { provider: there, dependsOn: there });`,
+  );
+  expect(await project.up()).not.toMatch(/replace.*Manifests|Manifests.*replace/);
+  expect((await space.get(configMap("a"))).metadata.uid).toBe(uid);
+  expect((await space.get(configMap("b"))).metadata.labels).toBeUndefined();
+  expect((await other.get(configMap("copy"))).data).toEqual({ key: "value" });
+  expect(actions(await plan())).toEqual([]);
+});
+
+test("the engine's transforms land on typed resources, and protect a set's objects", async () => {
+  const { space, project, program, pulumi } = await newProject();
+  const version = (...names) =>
+    program(`${K8S}
+      pulumi.runtime.registerResourceTransform(({ type, props, opts }) => {
+        if (type === "kubernetes:apps/v1:Deployment") return { props: { ...props, metadata: { ...props.metadata, labels: { team: "a" } } }, opts };
+        if (type.startsWith("pulumi-nodejs:")) return { props, opts: { ...opts, protect: true } };
+      });
+      new k8s.apps.v1.Deployment("web", ${js(web())}, { kubesteady: { wait: false } });
+      new Manifests("set", { objects: ${js(names.map((name) => configMap(name)))} });`);
+  version("a", "b");
+  await project.up();
+  expect((await space.get()).metadata.labels.team).toBe("a");
+  version("a");
+  expect((await pulumi("up", "--yes", "--skip-preview")).output).toMatch(/ConfigMap .*\/b.*protect/);
+  expect(await space.get(configMap("b"))).toBeDefined();
+});
+
+test("what is made from the outputs of a resource that will be updated shows no false update", async () => {
+  const { project, program, plan } = await newProject({ "kubesteady:wait": false });
+  const version = (tag) =>
+    program(`${K8S}
+      const config = new k8s.core.v1.ConfigMap("config", { data: { tag: "${tag}" } });
+      const web = new k8s.apps.v1.Deployment("web", ${js(web({ image: `nginx:${tag}` }))});
+      new k8s.core.v1.Service("web", { metadata: { name: "web", labels: web.metadata.labels },
+        spec: { ...${js(service().spec)}, selector: web.spec.apply((spec) => spec.template.metadata.labels) } });
+      const user = (name, env) => ({ ...${js(web())}, metadata: { name }, spec: { ...${js(web().spec)},
+        template: { metadata: { labels: { app: "web" } }, spec: { containers: [{ name: "app", image: "nginx:1", env: [{ name: "A", value: env }] }] } } } });
+      new k8s.apps.v1.Deployment("by-name", user("by-name", config.metadata.apply(({ name }) => name)));
+      new k8s.apps.v1.Deployment("by-version", user("by-version", config.metadata.resourceVersion));`);
+  version(1);
+  await project.up();
+  version(2);
+  const changed = (await plan()).objects.filter(({ action }) => action !== "none");
+  expect(
+    Object.fromEntries(changed.map(({ kind, name, rollout }) => [kind === "Deployment" ? name : kind, rollout])),
+  ).toEqual({
+    ConfigMap: false,
+    web: true,
+    "by-version": "unknown",
+  });
+});

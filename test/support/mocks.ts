@@ -1,0 +1,27 @@
+// Programs run in this process under Pulumi's mocks, as a user's unit tests run them.
+import * as pulumi from "@pulumi/pulumi";
+import { objectsOf } from "../../sdk";
+
+/** Starts a new program. Returns the inputs of its resources by name, which fill in as they are registered. */
+export async function mocked({ state = () => ({}), call = undefined, config = {}, preview = false } = {}) {
+  const inputs = {};
+  const newResource = (args) => {
+    if (!args.type.endsWith(":Pruner")) inputs[args.name] = args.inputs;
+    return { id: `${args.name}-id`, state: { ...args.inputs, ...state(args) } };
+  };
+  await pulumi.runtime.setMocks({ newResource, call }, "project", "stack", preview);
+  pulumi.runtime.setAllConfig(config);
+  return inputs;
+}
+
+export const valueOf = (output) => pulumi.output(output).promise();
+
+/** Once a resource is registered: its manifests, and the program that the provider would get. */
+export async function declared(inputs, resource) {
+  await valueOf(resource.urn);
+  const props = inputs[resource.__name];
+  const objects = objectsOf(props);
+  return { objects, program: JSON.parse((pulumi.runtime.unwrapRpcSecret(props.objects) ?? props).__program) };
+}
+
+export const component = (name, opts) => new pulumi.ComponentResource("test:index:App", name, {}, opts);
