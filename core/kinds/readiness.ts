@@ -1,56 +1,64 @@
-import { dig, objectsIn } from "../model/json";
-import type { JsonObject } from "../model/json";
+// Whether an object is ready, going by its status alone.
+import { dig, isContainer, isEmptyContainer, objectsIn } from "../model/json";
+import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { isBuiltin, partitionOf, replicasOf, updatesOnDelete } from "./kinds";
+import {
+  conditionOf,
+  failed,
+  isTrue,
+  NOT_OBSERVED,
+  podReadiness,
+  READY,
+  reasonOf,
+  statusCount,
+  waiting,
+} from "./status";
+import type { Readiness } from "./status";
+import { checkAttachments, checkConditions, checkPlainFields, checkKstatus, checkPhase } from "./status-conventions";
+import { checkOperator, isNotReconciled } from "./status-operators";
 
-export type Readiness = { state: "ready" } | { state: "waiting" | "failed" | "silent"; reason: string };
+export type { Readiness };
 
-const READY: Readiness = { state: "ready" };
-const waiting = (reason: string): Readiness => ({ state: "waiting", reason });
-const failed = (reason: string): Readiness => ({ state: "failed", reason });
+const notObserved = (object: KubeDocument) =>
+  statusCount(object, "observedGeneration") < (object.metadata.generation ?? 0);
 
-const status = (object: KubeDocument, name: string) => Number(dig(object, "status", name) ?? 0);
-const condition = (object: KubeDocument, type: string) =>
-  objectsIn(dig(object, "status", "conditions")).find((item) => item.type === type);
-const isTrue = (object: KubeDocument, type: string) => condition(object, type)?.status === "True";
-const explain = (item: JsonObject | undefined) => [item?.reason, item?.message].filter(Boolean).join(": ");
-
-const UNSEEN = waiting("its controller has not seen the change yet");
-const unseen = (object: KubeDocument) => status(object, "observedGeneration") < (object.metadata.generation ?? 0);
-
-function pods(wanted: number, updated: number, toUpdate: number, available: number): Readiness {
-  if (updated < toUpdate) return waiting(`${updated} of ${toUpdate} pods are updated`);
-  return available < wanted ? waiting(`${available} of ${wanted} pods are available`) : READY;
+function replicaSet(object: KubeDocument): Readiness {
+  if (notObserved(object)) return NOT_OBSERVED;
+  if (isTrue(object, "ReplicaFailure")) return waiting(reasonOf(conditionOf(object, "ReplicaFailure")));
+  return podReadiness(replicasOf(object), 0, 0, statusCount(object, "availableReplicas"));
 }
 
-// Claims are absent on purpose: one that waits for its first consumer would never be bound before that is applied.
-const CHECKS: Record<string, (object: KubeDocument) => Readiness> = {
+// PersistentVolumeClaims are absent on purpose: one may stay unbound until a later resource creates its first consumer.
+const BUILTIN_CHECKS: Record<string, (object: KubeDocument) => Readiness> = {
   "Deployment.apps"(object) {
     if (dig(object, "spec", "paused") === true) return READY;
-    if (unseen(object)) return UNSEEN;
-    const progress = condition(object, "Progressing");
-    if (progress?.reason === "ProgressDeadlineExceeded") return failed(explain(progress));
-    if (isTrue(object, "ReplicaFailure")) return waiting(explain(condition(object, "ReplicaFailure")));
-    const [wanted, updated] = [replicasOf(object), status(object, "updatedReplicas")];
-    const old = status(object, "replicas") - updated;
+    if (notObserved(object)) return NOT_OBSERVED;
+    const progress = conditionOf(object, "Progressing");
+    if (progress?.reason === "ProgressDeadlineExceeded") return failed(reasonOf(progress));
+    if (isTrue(object, "ReplicaFailure")) return waiting(reasonOf(conditionOf(object, "ReplicaFailure")));
+    const [wanted, updated] = [replicasOf(object), statusCount(object, "updatedReplicas")];
+    const old = statusCount(object, "replicas") - updated;
     if (updated >= wanted && old > 0) return waiting(`${old} old pods are still running`);
-    return pods(wanted, updated, wanted, status(object, "availableReplicas"));
+    return podReadiness(wanted, updated, wanted, statusCount(object, "availableReplicas"));
   },
   "StatefulSet.apps"(object) {
-    if (unseen(object)) return UNSEEN;
-    const wanted = replicasOf(object);
+    if (notObserved(object)) return NOT_OBSERVED;
+    const [wanted, updated] = [replicasOf(object), statusCount(object, "updatedReplicas")];
     const toUpdate = updatesOnDelete(object) ? 0 : wanted - partitionOf(object);
-    return pods(wanted, status(object, "updatedReplicas"), toUpdate, status(object, "availableReplicas"));
+    return podReadiness(wanted, updated, toUpdate, statusCount(object, "availableReplicas"));
   },
   "DaemonSet.apps"(object) {
-    if (unseen(object)) return UNSEEN;
-    const wanted = status(object, "desiredNumberScheduled");
-    const toUpdate = updatesOnDelete(object) ? 0 : wanted;
-    return pods(wanted, status(object, "updatedNumberScheduled"), toUpdate, status(object, "numberAvailable"));
+    if (notObserved(object)) return NOT_OBSERVED;
+    const wanted = statusCount(object, "desiredNumberScheduled");
+    const updated = statusCount(object, "updatedNumberScheduled");
+    return podReadiness(wanted, updated, updatesOnDelete(object) ? 0 : wanted, statusCount(object, "numberAvailable"));
   },
+  "ReplicaSet.apps": replicaSet,
+  ReplicationController: replicaSet,
   "Job.batch"(object) {
-    if (isTrue(object, "Failed")) return failed(explain(condition(object, "Failed")));
+    if (isTrue(object, "Failed")) return failed(reasonOf(conditionOf(object, "Failed")));
     return isTrue(object, "Complete") || dig(object, "spec", "suspend") === true
       ? READY
       : waiting("it has not finished");
@@ -61,28 +69,44 @@ const CHECKS: Record<string, (object: KubeDocument) => Readiness> = {
     return phase === "Succeeded" || isTrue(object, "Ready") ? READY : waiting(`it is ${phase} and not ready`);
   },
   Service(object) {
-    const addressed = objectsIn(dig(object, "status", "loadBalancer", "ingress")).length > 0;
-    return dig(object, "spec", "type") !== "LoadBalancer" || addressed
+    return dig(object, "spec", "type") !== "LoadBalancer" || hasAddress(object)
       ? READY
       : waiting("its load balancer has no address");
   },
   "CustomResourceDefinition.apiextensions.k8s.io"(object) {
-    const names = condition(object, "NamesAccepted");
-    if (names?.status === "False") return failed(explain(names));
+    const names = conditionOf(object, "NamesAccepted");
+    if (names?.status === "False") return failed(reasonOf(names));
     return isTrue(object, "Established") ? READY : waiting("it is not established");
   },
 };
 
+/** For a Service or an Ingress. */
+export function hasAddress(object: KubeDocument): boolean {
+  return objectsIn(dig(object, "status", "loadBalancer", "ingress")).length > 0;
+}
+
+const SILENT: Readiness = { state: "silent", reason: "it reports no status" };
+
+/** Only zero values, such as a definition's defaults give. */
+const isBlank = (value: Json | undefined): boolean =>
+  isContainer(value) ? Object.values(value).every(isBlank) : !value;
+
 function customResource(object: KubeDocument): Readiness {
-  const ready = condition(object, "Ready");
-  if (!ready) return object.status === undefined ? { state: "silent", reason: "it reports no status" } : READY;
-  const seen = ready.observedGeneration ?? dig(object, "status", "observedGeneration");
-  if (seen !== undefined && Number(seen) < (object.metadata.generation ?? 0)) return UNSEEN;
-  return ready.status === "True"
-    ? READY
-    : waiting(`Ready is ${ready.status}${explain(ready) && ` (${explain(ready)})`}`);
+  if (isNotReconciled(object)) return READY;
+  if (!object.status || isEmptyContainer(object.status)) return SILENT;
+  const decided = checkOperator(object) ?? checkKstatus(object);
+  if (decided) return decided;
+  const objections = [checkConditions, checkAttachments, checkPhase, checkPlainFields].flatMap(
+    (check) => check(object) ?? [],
+  );
+  if (objections.includes(NOT_OBSERVED)) return NOT_OBSERVED;
+  return (
+    objections.find(({ state }) => state === "failed") ?? objections[0] ?? (isBlank(object.status) ? SILENT : READY)
+  );
 }
 
 export function readinessOf(object: KubeDocument): Readiness {
-  return CHECKS[groupKind(object)]?.(object) ?? (isBuiltin(object) ? READY : customResource(object));
+  // A Job with a TTL is deleted because it has finished, and its conditions say how.
+  if (object.metadata.deletionTimestamp && groupKind(object) !== "Job.batch") return waiting("it is being deleted");
+  return BUILTIN_CHECKS[groupKind(object)]?.(object) ?? (isBuiltin(object) ? READY : customResource(object));
 }

@@ -2,6 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { throwIfAny, UserError } from "../model/errors";
 import { UNKNOWN } from "../model/json";
+import { compileExpression } from "./expression";
 import { parseFieldPattern } from "./field-pattern";
 import { keyPattern } from "./key-pattern";
 import type { Settings } from "../model/settings";
@@ -78,13 +79,17 @@ const rule = map({
   retain: flag.optional(),
   wait: flag.optional(),
   wave: z.preprocess(toNumber, z.int("must be a whole number, such as -1")).optional(),
+  readyWhen: compiled(compileExpression).optional(),
+  failedWhen: compiled(compileExpression).optional(),
 }).superRefine((value, context) => {
   const selects = [value.annotations, value.labels, value.fields].some((items) => items?.length);
   const fail = (message: string) => context.addIssue({ code: "custom", message });
   if (value.createOnly && (!selects || value.managers?.length || value.undeclaredOnly)) {
     fail("has createOnly, which needs annotations, labels or fields, and cannot go with managers or undeclaredOnly");
   } else if (Object.keys(value).every((key) => ["match", "in", "createOnly", "undeclaredOnly"].includes(key))) {
-    fail("does nothing. Add annotations, labels, fields, managers, allowDestroy, retain, wait or wave");
+    fail(
+      "does nothing. Add annotations, labels, fields, managers, allowDestroy, retain, wait, wave, readyWhen or failedWhen",
+    );
   }
 });
 

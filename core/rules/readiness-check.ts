@@ -1,0 +1,46 @@
+// Chooses what decides whether an object is ready: its rules, else its annotation, else its kind and the conventions.
+import { compileWaitFor, WAIT_FOR } from "../kinds/await-annotations";
+import type { ReadinessCheck } from "../kinds/await-annotations";
+import { isBuiltin } from "../kinds/kinds";
+import { readinessOf } from "../kinds/readiness";
+import { failed, NOT_OBSERVED, READY, statusIsOutdated, waiting } from "../kinds/status";
+import { UserError } from "../model/errors";
+import type { KubeDocument } from "../model/object";
+import type { Rule } from "../model/settings";
+import { compileExpression } from "./expression";
+
+export type ReadinessRules = Pick<Rule, "readyWhen" | "failedWhen">;
+
+function readyWhenCheck(source: string): ReadinessCheck {
+  const isReady = compileExpression(source);
+  return (object) => {
+    if (statusIsOutdated(object)) return NOT_OBSERVED;
+    const result = isReady(object);
+    if (result === true) return READY;
+    return waiting(`readyWhen '${source}' ${result === false ? "is false" : `has no answer (${result.unknown})`}`);
+  };
+}
+
+/** Throws if the manifest's `pulumi.com/waitFor` is malformed. */
+export function readinessCheck(manifest: KubeDocument, { readyWhen, failedWhen }: ReadinessRules): ReadinessCheck {
+  const waitFor = manifest.metadata.annotations?.[WAIT_FOR];
+  const custom = readyWhen ? readyWhenCheck(readyWhen) : waitFor ? compileWaitFor(waitFor) : undefined;
+  const hasFailed = failedWhen ? compileExpression(failedWhen) : undefined;
+
+  const check: ReadinessCheck = (object) => {
+    if (hasFailed && !statusIsOutdated(object) && hasFailed(object) === true)
+      return failed(`failedWhen '${failedWhen}' is true`);
+    const usual = readinessOf(object);
+    const verdict = custom?.(object) ?? usual;
+    // Whatever is awaited of a failed Job will not come.
+    return verdict.state === "waiting" && usual.state === "failed" && isBuiltin(object) ? usual : verdict;
+  };
+  return (object) => {
+    try {
+      return check(object);
+    } catch (error) {
+      if (error instanceof UserError) return failed(error.message);
+      throw error;
+    }
+  };
+}
