@@ -57,7 +57,8 @@ function objectsTo(condition: JsonObject, hasReady: boolean): boolean {
   if (hasReady || NEGATED.test(type) || condition.severity === "Info") return false;
   if (BAD.test(type)) return isSet;
   if (BUSY.test(type)) return isSet ? !DONE.test(`${condition.reason}`) : isPastDeadline(condition);
-  if (GOOD.test(type)) return isUnset || hasStatus(condition, "Unknown");
+  // Tekton and Knative keep `Succeeded` unknown while the work runs.
+  if (GOOD.test(type)) return isUnset || (type === "Succeeded" && !isSet);
   // A type that we do not know may be good or bad when true, but a reason that tells of a failure is bad either way.
   return BAD_REASON.test(`${condition.reason}`) && !NEGATED.test(`${condition.reason}`);
 }
