@@ -1,6 +1,9 @@
+// Whether a change replaces running pods, as far as the object itself tells.
 import { isBuiltin, quirksOf, replicasOf } from "../kinds/kinds";
 import { isPodSpec } from "../kinds/references";
-import { dig, field, hasUnknown, UNKNOWN } from "../model/json";
+import { isPausedByReloader } from "../kinds/reloader";
+import { isTrue } from "../kinds/status";
+import { field, hasUnknown, UNKNOWN } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -15,9 +18,12 @@ export interface Rollout {
 
 const NONE: Rollout = { rollout: false, causes: [] };
 
+const hasPods = (live: KubeDocument, after: KubeDocument) => replicasOf(live) > 0 && replicasOf(after) > 0;
+
 /** Whether a change of template would replace running pods now. */
 export function followsTemplate(live: KubeDocument, after: KubeDocument): boolean {
-  return (quirksOf(live).rolling?.(after) ?? 0) > 0 && replicasOf(live) > 0 && replicasOf(after) > 0;
+  const follows = isPausedByReloader(after) || (quirksOf(live).rolling?.(after) ?? 0) > 0;
+  return follows && hasPods(live, after);
 }
 
 function insidePodTemplate(root: Json, path: Path): boolean {
@@ -49,8 +55,12 @@ export function predictRollout(live: KubeDocument, after: KubeDocument, differen
     const causes = isBuiltin(live) ? [] : differences.filter(({ path }) => insidePodTemplate(live, path));
     return causes.length > 0 ? { rollout: "unknown", causes } : NONE;
   }
-  if (!followsTemplate(live, after)) return NONE;
-  const changed = because(under("spec", "template"));
+  // An Argo Rollout restarts its pods for `restartAt` even while it is paused.
+  const restarts = hasPods(live, after)
+    ? under("spec", "restartAt").filter((change) => change.after !== undefined)
+    : [];
+  if (!followsTemplate(live, after)) return because(restarts);
+  const changed = because([...under("spec", "template"), ...under("spec", "workloadRef", "name"), ...restarts]);
   if (changed.rollout) return changed;
   // Resuming, leaving OnDelete or lowering a partition lets an earlier change through.
   const released =
@@ -60,6 +70,6 @@ export function predictRollout(live: KubeDocument, after: KubeDocument, differen
 
 /** Whether deleting the object and creating it again takes running pods with it. */
 export function replacementRolls(live: KubeDocument): boolean {
-  const finished = groupKind(live) === "Job.batch" && dig(live, "status", "completionTime") !== undefined;
+  const finished = groupKind(live) === "Job.batch" && (isTrue(live, "Complete") || isTrue(live, "Failed"));
   return quirksOf(live).runsPods === true && !finished && replicasOf(live) > 0;
 }
