@@ -1,19 +1,20 @@
 import { createHash } from "node:crypto";
 import type { Agent } from "node:http";
+import type * as https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkServerIdentity } from "node:tls";
 import pLimit from "p-limit";
 import { UserError } from "../model/errors";
 import type { Json } from "../model/json";
 import type { Access, ClusterId } from "../model/state";
 import { fetchCredentials } from "./credentials";
-import type { Credentials } from "./credentials";
 import { ApiError, ClusterError } from "./errors";
 import type { Status } from "./errors";
-import { agentFor, backoff, send, warningsIn } from "./http";
+import { agentFor, backoff, requestTimeout, send, warningsIn } from "./http";
 import type { Response } from "./http";
 import { loadConnection, pem } from "./kubeconfig";
 import type { Connection } from "./kubeconfig";
+import { StallDetector } from "./stall";
+import { tlsOptions } from "./tls";
 
 export interface RequestOptions {
   readonly query?: Record<string, string | undefined>;
@@ -30,10 +31,25 @@ export interface RequestOptions {
 
 export const CONCURRENCY = 32;
 const ATTEMPTS = 7;
+const MOST_TIMEOUTS = 3;
 const TRANSIENT =
   /^(ECONNRESET|ECONNREFUSED|ECONNABORTED|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|Z_BUF_ERROR|ERR_STREAM_PREMATURE_CLOSE)$/;
 
-const requestTimeout = () => 1000 * (Number(process.env.KUBESTEADY_REQUEST_TIMEOUT) || 45);
+/** What each request carries to prove who we are, and to check who the server is. */
+interface Login {
+  readonly options: https.RequestOptions;
+  readonly expires: number;
+}
+
+/** How one attempt ended. */
+type Attempt =
+  | { readonly response: Response; readonly error?: undefined }
+  | {
+      readonly response?: Response;
+      readonly error: UserError;
+      readonly transient: boolean;
+      readonly timedOut?: boolean;
+    };
 
 function parseStatus(text: string): Status {
   try {
@@ -50,65 +66,93 @@ export class Client {
   private readonly agent: Agent;
   private readonly ca?: Buffer;
   private readonly limit = pLimit(CONCURRENCY);
-  private credentials?: Promise<Credentials>;
+  /** Apart, because reads go on working while a webhook or etcd holds up every write. */
+  private readonly stalls = { reads: new StallDetector(), writes: new StallDetector() };
+  private login?: Promise<Login>;
 
   constructor(readonly connection: Connection) {
     const { cluster } = connection;
     this.ca = pem(cluster["certificate-authority-data"], cluster["certificate-authority"]);
-    this.agent = agentFor(cluster.server, cluster["proxy-url"]);
+    const trust = { ca: this.ca, insecure: cluster["insecure-skip-tls-verify"] };
+    this.agent = agentFor(cluster.server, cluster["proxy-url"], trust);
     const server = cluster.server.replace(/\/\/[^/]*@/, "//");
     this.id = { server, ca: this.ca && createHash("sha256").update(this.ca).digest("hex").slice(0, 16) };
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
     let renewed = false;
-    for (let attempt = 0; ; attempt++) {
-      const last = options.retry === false || attempt >= ATTEMPTS - 1;
-      const used = this.currentCredentials();
-      let response: Response;
-      try {
-        response = await this.limit(async () => this.send(method, path, options, await used));
-      } catch (error) {
-        if (error instanceof UserError) throw error;
-        const { code = "", message } = error as NodeJS.ErrnoException;
-        // A deadline that has passed was already a long wait.
-        if (code === "ETIMEDOUT") attempt += 2;
-        if (last || !TRANSIENT.test(code)) {
-          throw new ClusterError(
-            `Cannot reach the cluster at ${this.id.server}: ${message || code}. Check the kubeconfig and the network.`,
-          );
-        }
-        await sleep(backoff(attempt));
-        continue;
-      }
-
-      const reportWarnings = () => warningsIn(response).forEach((text) => options.onWarning?.(text));
-      if (response.code >= 200 && response.code < 300) {
-        reportWarnings();
-        return options.text ? (response.text as T) : this.parse<T>(response);
-      }
-      if (response.code === 401 && !renewed) {
+    let timeouts = 0;
+    for (let count = 1; ; count++) {
+      const attempt = await this.limit(() => this.attempt(method, path, options));
+      const { response } = attempt;
+      if (response?.code === 401 && !renewed) {
         renewed = true;
-        if (this.credentials === used) this.credentials = undefined;
         continue;
       }
-      const error = new ApiError(response.code, parseStatus(response.text));
-      const transient = response.code === 429 || (response.code >= 500 && !error.malformed);
-      if (!transient || last) {
-        reportWarnings();
-        throw this.widen(error);
+      if (attempt.error && attempt.transient && options.retry !== false) {
+        if (attempt.timedOut) timeouts++;
+        if (count < ATTEMPTS && timeouts < MOST_TIMEOUTS) {
+          // A deadline that has passed was already a long wait.
+          if (!attempt.timedOut) await sleep(backoff(count - 1, response));
+          continue;
+        }
       }
-      await sleep(backoff(attempt, response));
+      for (const text of response ? warningsIn(response) : []) options.onWarning?.(text);
+      if (attempt.error) throw attempt.error;
+      return options.text ? (attempt.response.text as T) : this.parse<T>(attempt.response);
     }
   }
 
-  private widen(error: ApiError): UserError {
-    const at = `The cluster at ${this.id.server}`;
-    if (error.code === 401)
-      return new ClusterError(`${at} refused the credentials (401 Unauthorized). Log in again, or renew the token.`);
-    if (error.code === 429 || error.code > 500)
-      return new ClusterError(`${at} is unavailable (${error.code}: ${error.message}). Try again when it is back.`);
-    return error;
+  private async attempt(method: string, path: string, options: RequestOptions): Promise<Attempt> {
+    const stall = method === "GET" ? this.stalls.reads : this.stalls.writes;
+    stall.throwIfStalled();
+    const used = this.currentLogin();
+    const login = await used;
+    const started = Date.now();
+    const attempt = await this.send(method, path, options, login).then(
+      (response) => this.answered(response),
+      (error: NodeJS.ErrnoException) => this.unanswered(error),
+    );
+    const { response } = attempt;
+    if (response?.code === 401 && this.login === used) this.login = undefined;
+    // A server that throttles us is at work.
+    if (attempt.error && attempt.transient && response?.code !== 429) {
+      const { error } = attempt;
+      stall.failed(options, started, error instanceof ApiError ? this.unavailable(error) : error);
+    } else {
+      stall.answered();
+    }
+    return attempt;
+  }
+
+  private answered(response: Response): Attempt {
+    const { code } = response;
+    if (code >= 200 && code < 300) return { response };
+    const error = new ApiError(code, parseStatus(response.text));
+    if (code === 401) return { response, error: this.unauthorized(), transient: false };
+    if (code === 429 || code > 500) return { response, error: this.unavailable(error), transient: true };
+    return { response, error, transient: code === 500 && !error.malformed };
+  }
+
+  private unanswered({ code = "", message }: NodeJS.ErrnoException): Attempt {
+    const error = new ClusterError(
+      `Cannot reach the cluster at ${this.id.server}: ${message || code}. Check the kubeconfig and the network.`,
+    );
+    return { error, transient: TRANSIENT.test(code), timedOut: code === "ETIMEDOUT" };
+  }
+
+  private unauthorized(): ClusterError {
+    const { server } = this.id;
+    const reason = server.startsWith("http:")
+      ? "wants credentials (401 Unauthorized), which are never sent over plain HTTP. Use its https:// address"
+      : "refused the credentials (401 Unauthorized). Log in again, or renew the token";
+    return new ClusterError(`The cluster at ${server} ${reason}.`);
+  }
+
+  private unavailable({ code, message }: ApiError): ClusterError {
+    return new ClusterError(
+      `The cluster at ${this.id.server} is unavailable (${code}: ${message}). Try again when it is back.`,
+    );
   }
 
   private parse<T>({ text, headers }: Response): T {
@@ -121,24 +165,33 @@ export class Client {
     }
   }
 
-  /** Concurrent requests share one run of a credential plugin. */
-  private currentCredentials(): Promise<Credentials> {
-    if (this.credentials) return this.credentials;
-    const fetching = (this.credentials = fetchCredentials(this.connection));
-    const forget = () => this.credentials === fetching && (this.credentials = undefined);
-    fetching.then(({ expires }) => {
-      const left = Math.max(expires - Date.now() - 5000, 1000);
-      if (left < 2 ** 31) setTimeout(forget, left).unref();
-    }, forget);
-    return fetching;
+  /** Concurrent requests share one run of a credential plugin, and its failure too. */
+  private currentLogin(): Promise<Login> {
+    if (this.login) return this.login;
+    const login = (this.login = this.logIn());
+    const forgetIn = (milliseconds: number) => {
+      const forget = () => this.login === login && (this.login = undefined);
+      if (milliseconds < 2 ** 31) setTimeout(forget, milliseconds).unref();
+    };
+    login.then(
+      ({ expires }) => forgetIn(Math.max(expires - Date.now() - 5000, 1000)),
+      () => forgetIn(0),
+    );
+    return login;
   }
 
-  private send(
-    method: string,
-    path: string,
-    options: RequestOptions,
-    { headers, cert, key }: Credentials,
-  ): Promise<Response> {
+  private async logIn(): Promise<Login> {
+    const { cluster } = this.connection;
+    const { headers, cert, key, expires } = await fetchCredentials(this.connection);
+    const trust = {
+      ca: this.ca,
+      serverName: cluster["tls-server-name"],
+      insecure: cluster["insecure-skip-tls-verify"],
+    };
+    return { options: { ...tlsOptions(cluster.server, { ...trust, cert, key }), headers }, expires };
+  }
+
+  private send(method: string, path: string, options: RequestOptions, login: Login): Promise<Response> {
     const { cluster } = this.connection;
     const query = Object.entries(options.query ?? {}).filter(
       (entry): entry is [string, string] => entry[1] !== undefined,
@@ -146,22 +199,13 @@ export class Client {
     return send(
       `${cluster.server}${path}${query.length > 0 ? `?${new URLSearchParams(query)}` : ""}`,
       {
+        ...login.options,
         method,
         agent: this.agent,
         timeout: requestTimeout(),
-        ca: this.ca,
-        // Through a proxy, Node would check the certificate of a server that has only an IP address against "localhost".
-        checkServerIdentity: (_host, certificate) =>
-          checkServerIdentity(
-            cluster["tls-server-name"] ?? new URL(cluster.server).hostname.replace(/^\[|\]$/g, ""),
-            certificate,
-          ),
-        cert,
-        key,
-        rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
-        ...(cluster["tls-server-name"] && { servername: cluster["tls-server-name"] }),
         headers: {
-          ...headers,
+          ...login.options.headers,
+          ...(cluster["disable-compression"] && { "accept-encoding": "identity" }),
           accept: options.accept ?? "application/json",
           "content-type": options.contentType ?? "application/json",
         },

@@ -1,9 +1,12 @@
-import { execFile } from "node:child_process";
+// Picks among a kubeconfig user's ways to log in, in kubectl's order.
+import * as fs from "node:fs";
 import type { OutgoingHttpHeaders } from "node:http";
-import { promisify } from "node:util";
+import { askAuthProvider } from "./auth-provider";
 import { ClusterError } from "./errors";
-import { pem, readCredentialFile } from "./kubeconfig";
+import { runExecPlugin } from "./exec-plugin";
+import { pem } from "./kubeconfig";
 import type { Connection, UserEntry } from "./kubeconfig";
+import { readCredentialFile } from "./kubeconfig-file";
 
 export interface Credentials {
   readonly headers: OutgoingHttpHeaders;
@@ -13,79 +16,70 @@ export interface Credentials {
   readonly expires: number;
 }
 
-interface ExecStatus {
-  token?: string;
-  clientCertificateData?: string;
-  clientKeyData?: string;
-  expirationTimestamp?: string;
-}
-
-const PLUGIN_TIMEOUT = 120_000;
-/** Token files are rotated in place. */
+/** Token and certificate files are rotated in place. */
 const REREAD_AFTER = 60_000;
 
-async function runPlugin(exec: NonNullable<UserEntry["exec"]>, { cluster }: Connection): Promise<ExecStatus> {
-  const { "certificate-authority": caFile, extensions, ...info } = cluster;
-  const details = {
-    ...info,
-    "certificate-authority-data": pem(info["certificate-authority-data"], caFile)?.toString("base64"),
-    config: extensions?.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
-  };
-  const spec = { interactive: false, cluster: exec.provideClusterInfo ? details : undefined };
-  const env = {
-    ...process.env,
-    ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value])),
-    KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: "ExecCredential", spec }),
-  };
-  const failure = (reason: string) => new ClusterError(`The kubeconfig's credential plugin ${exec.command} ${reason}`);
-  const running = promisify(execFile)(exec.command, exec.args ?? [], { env, timeout: PLUGIN_TIMEOUT });
-  running.child.stdin?.end();
-  const { stdout } = await running.catch((error: NodeJS.ErrnoException & { stderr: string }) => {
-    if (error.code === "ENOENT")
-      throw failure(`was not found. ${exec.installHint ?? "Install it, or put it on PATH."}`);
-    throw failure(`failed: ${error.stderr.trim() || "it gave no reason"}. Log in again, and check that kubectl works.`);
-  });
-  try {
-    const { status } = JSON.parse(stdout) as { status: ExecStatus };
-    if (status.token ?? status.clientCertificateData) return status;
-  } catch {
-    // Its output may hold a token, so the parser's message stays unsaid.
+/** Node sends a header as Latin-1, and the server reads it as UTF-8. */
+const asHeader = (text: string) => Buffer.from(`${text}`).toString("latin1");
+const bearer = (token: string | undefined) => (token ? { authorization: `Bearer ${token.trim()}` } : {});
+
+function impersonationHeaders(user: UserEntry): OutgoingHttpHeaders {
+  const { as: name, "as-uid": uid, "as-groups": groups = [], "as-user-extra": extra = {} } = user;
+  if (!name) {
+    if (!uid && groups.length === 0 && Object.keys(extra).length === 0) return {};
+    throw new ClusterError(
+      "The kubeconfig's user has as-uid, as-groups or as-user-extra, but impersonates nobody. Set `as`, or remove them.",
+    );
   }
-  throw failure("printed no ExecCredential. Check that kubectl works.");
+  const headers: OutgoingHttpHeaders = { "impersonate-user": asHeader(name) };
+  if (uid) headers["impersonate-uid"] = asHeader(uid);
+  const lists = Object.entries(extra).map(([key, values]) => {
+    const escaped = encodeURIComponent(key).replaceAll("(", "%28").replaceAll(")", "%29");
+    return [`impersonate-extra-${escaped}`, values] as const;
+  });
+  for (const [header, values] of [["impersonate-group", groups] as const, ...lists]) {
+    if (values?.length) headers[header] = [values].flat().map(asHeader);
+  }
+  return headers;
 }
 
-/** OIDC and the other older providers, which client-node knows how to refresh. */
-async function askAuthProvider({ cluster, user }: Connection): Promise<OutgoingHttpHeaders> {
-  const { KubeConfig } = await import("@kubernetes/client-node");
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(
-    { name: "cluster", server: cluster.server, skipTLSVerify: true },
-    { name: "user", authProvider: user["auth-provider"] },
-  );
-  const options = { headers: {} };
-  await config.applyToHTTPSOptions(options).catch((error: Error) => {
-    throw new ClusterError(`The kubeconfig's auth provider failed: ${error.message}. Log in again.`);
-  });
-  return options.headers;
+/** The file wins, as it holds the newer token. `token` stands in while the file is missing or empty. */
+function staticToken({ token, tokenFile }: UserEntry): string | undefined {
+  if (!tokenFile || (token && !fs.existsSync(tokenFile))) return token && `${token}`;
+  return readCredentialFile(tokenFile).toString().trim() || token;
+}
+
+function staticAuthorization(user: UserEntry): OutgoingHttpHeaders {
+  const token = staticToken(user);
+  if (token || !user.username) return bearer(token);
+  return { authorization: `Basic ${Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64")}` };
+}
+
+async function authenticate(connection: Connection): Promise<Credentials> {
+  const { user, cluster, userSource } = connection;
+  const headers = staticAuthorization(user);
+  const cert = pem(user["client-certificate-data"], user["client-certificate"]);
+  const key = cert && pem(user["client-key-data"], user["client-key"]);
+  const reread = Date.now() + REREAD_AFTER;
+  if (headers.authorization) return { headers, cert, key, expires: reread };
+  if (user["auth-provider"]) {
+    const { token, expires } = await askAuthProvider(user["auth-provider"], userSource);
+    return { headers: bearer(token), cert, key, expires: Math.min(expires, reread) };
+  }
+  if (cert || !user.exec) return { headers, cert, key, expires: reread };
+  const status = await runExecPlugin(user.exec, cluster);
+  return {
+    headers: bearer(status.token),
+    cert: status.clientCertificateData || undefined,
+    key: status.clientKeyData || undefined,
+    expires: status.expirationTimestamp ? new Date(status.expirationTimestamp).getTime() : Infinity,
+  };
 }
 
 export async function fetchCredentials(connection: Connection): Promise<Credentials> {
-  const { user } = connection;
-  const plugin = user.exec ? await runPlugin(user.exec, connection) : {};
-  const token = (user.tokenFile ? readCredentialFile(user.tokenFile).toString() : user.token) ?? plugin.token;
-  const basic = user.username && `Basic ${Buffer.from(`${user.username}:${user.password}`).toString("base64")}`;
-  const headers = {
-    authorization: token ? `Bearer ${token.trim()}` : basic,
-    "impersonate-user": user.as,
-    "impersonate-uid": user["as-uid"],
-    "impersonate-group": user["as-groups"],
-    ...(user["auth-provider"] && (await askAuthProvider(connection))),
-  };
-  const rotates = (user.tokenFile ?? user["auth-provider"]) ? Date.now() + REREAD_AFTER : Infinity;
-  return {
-    headers: Object.fromEntries(Object.entries(headers).filter(([, value]) => value !== undefined && value !== "")),
-    cert: pem(user["client-certificate-data"], user["client-certificate"]) ?? plugin.clientCertificateData,
-    key: pem(user["client-key-data"], user["client-key"]) ?? plugin.clientKeyData,
-    expires: plugin.expirationTimestamp ? Date.parse(plugin.expirationTimestamp) : rotates,
-  };
+  const impersonation = impersonationHeaders(connection.user);
+  // Like kubectl, send no credential in the clear.
+  if (new URL(connection.cluster.server).protocol === "http:") return { headers: impersonation, expires: Infinity };
+  const credentials = await authenticate(connection);
+  return { ...credentials, headers: { ...credentials.headers, ...impersonation } };
 }

@@ -3,7 +3,9 @@ import * as https from "node:https";
 import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
-import { getProxyForUrl } from "proxy-from-env";
+import { proxyFor } from "./proxy";
+import { machineAuthorities } from "./tls";
+import type { TlsSettings } from "./tls";
 
 export interface Response {
   readonly code: number;
@@ -11,20 +13,41 @@ export interface Response {
   readonly text: string;
 }
 
-/** A keep-alive agent for one server, through `proxy` or else the one that the environment names. */
-export function agentFor(url: string, proxy?: string): http.Agent {
-  const { protocol, hostname } = new URL(url);
-  // As in Go, the environment's proxy is never used for loopback.
-  const via = proxy ?? (/^(localhost|127\.|\[::1\])/.test(hostname) ? "" : getProxyForUrl(url));
-  const options = { keepAlive: true };
-  if (!via) return protocol === "http:" ? new http.Agent(options) : new https.Agent(options);
+/** The deadline of one request, in milliseconds. */
+export const requestTimeout = () => Math.ceil(1000 * (Number(process.env.KUBESTEADY_REQUEST_TIMEOUT) || 45));
+
+function proxyAgent(target: URL, proxy: URL, { ca, insecure }: TlsSettings): http.Agent {
   // Loaded on demand: few runs use a proxy.
   const load = createRequire(__filename);
-  if (via.startsWith("socks")) {
+  if (proxy.protocol.startsWith("socks")) {
     const { SocksProxyAgent } = load("socks-proxy-agent") as typeof import("socks-proxy-agent");
-    return new SocksProxyAgent(via.replace(/^socks5:/, "socks5h:"), options);
+    // With socks5h the proxy resolves the server's name, as it does for kubectl.
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), { keepAlive: true });
   }
-  return new (load("https-proxy-agent") as typeof import("https-proxy-agent")).HttpsProxyAgent(via, options);
+  // kubectl checks an https:// proxy against the cluster's authority.
+  const trust = proxy.protocol === "https:" && {
+    ca: [...machineAuthorities(), ...(ca ? [ca] : [])],
+    allowPartialTrustChain: true,
+    rejectUnauthorized: !insecure,
+  };
+  const options = { keepAlive: true, ...trust };
+  return target.protocol === "https:"
+    ? new (load("https-proxy-agent") as typeof import("https-proxy-agent")).HttpsProxyAgent(proxy, options)
+    : new (load("http-proxy-agent") as typeof import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+}
+
+/** A keep-alive agent for one server, through `proxyUrl` or else the proxy that the environment names. */
+export function agentFor(url: string, proxyUrl?: string, trust: TlsSettings = {}): http.Agent {
+  const target = new URL(url);
+  const proxy = proxyFor(target, proxyUrl);
+  if (proxy) return proxyAgent(target, proxy, trust);
+  return new (target.protocol === "http:" ? http : https).Agent({ keepAlive: true });
+}
+
+function proxyRefusal(statusCode: number): Error {
+  // A proxy says 5xx when it cannot reach the server, which may pass.
+  const code = statusCode >= 500 ? "ECONNREFUSED" : undefined;
+  return Object.assign(new Error(`the proxy refused to connect (${statusCode})`), { code });
 }
 
 /** One request, with a deadline for all of it. */
@@ -35,18 +58,30 @@ export async function send(
 ): Promise<Response> {
   const { timeout, ...rest } = options;
   const signal = AbortSignal.timeout(timeout);
+  // Given a string, Node would encode the headers' bytes as UTF-8 a second time.
+  const bytes = Buffer.from(body ?? "");
   const headers = {
     "user-agent": "kubesteady",
     "accept-encoding": "gzip",
     ...rest.headers,
-    "content-length": Buffer.byteLength(body ?? ""),
+    "content-length": bytes.length,
   };
   try {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      (url.startsWith("http:") ? http : https)
-        .request(url, { ...rest, headers, signal }, resolve)
-        .on("error", reject)
-        .end(body);
+      const request = (new URL(url).protocol === "http:" ? http : https).request(
+        url,
+        { ...rest, headers, signal },
+        resolve,
+      );
+      // Node ignores the signal until the request has a socket, which a silent proxy never gives it.
+      const giveUp = () => reject(signal.reason as Error);
+      signal.addEventListener("abort", giveUp);
+      request.on("close", () => signal.removeEventListener("abort", giveUp));
+      // The agent would pass the proxy's refusal off as the server's answer.
+      request.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+        if (statusCode !== 200) reject(proxyRefusal(statusCode));
+      });
+      request.on("error", reject).end(bytes);
     });
     const data = await buffer(response);
     const text = (response.headers["content-encoding"] === "gzip" ? gunzipSync(data) : data).toString();

@@ -1,13 +1,13 @@
-// Reads kubeconfig files by kubectl's rules. client-node's loader refuses a name that two files define, lets the
-// last file's context win, misses `tokenFile`, and takes half a second to load.
+// Finds and merges kubeconfig files by kubectl's rules.
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { load } from "js-yaml";
-import type { YAMLException } from "js-yaml";
 import { UserError } from "../model/errors";
 import { isObject, objectsIn } from "../model/json";
+import type { JsonObject } from "../model/json";
 import type { Access } from "../model/state";
+import { parseKubeconfig, readCredentialFile, readKubeconfig } from "./kubeconfig-file";
+import type { UserSource } from "./kubeconfig-file";
 
 export interface ClusterEntry {
   server: string;
@@ -16,6 +16,7 @@ export interface ClusterEntry {
   "insecure-skip-tls-verify"?: boolean;
   "tls-server-name"?: string;
   "proxy-url"?: string;
+  "disable-compression"?: boolean;
   extensions?: { name: string; extension: unknown }[];
 }
 
@@ -31,67 +32,69 @@ export interface UserEntry {
   as?: string;
   "as-uid"?: string;
   "as-groups"?: string[];
-  "auth-provider"?: { name: string; config: Record<string, string> };
-  exec?: {
-    apiVersion: string;
-    command: string;
-    args?: string[];
-    env?: { name: string; value: string }[];
-    installHint?: string;
-    provideClusterInfo?: boolean;
-  };
+  "as-user-extra"?: Record<string, string[]>;
+  "auth-provider"?: { name: string; config?: Record<string, string> };
+  exec?: ExecEntry;
+}
+
+export interface ExecEntry {
+  apiVersion: string;
+  command: string;
+  args?: string[];
+  env?: { name: string; value: string }[];
+  installHint?: string;
+  provideClusterInfo?: boolean;
+  interactiveMode?: "Never" | "IfAvailable" | "Always";
 }
 
 export interface Connection {
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
   readonly namespace: string;
+  /** Absent if the user comes from no file. */
+  readonly userSource?: UserSource;
 }
 
 interface Merged {
   current?: string;
   cluster: Map<string, ClusterEntry>;
   user: Map<string, UserEntry>;
+  userSources: Map<UserEntry, UserSource>;
   context: Map<string, { cluster?: string; user?: string; namespace?: string }>;
 }
 
 const FILE_FIELDS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-/** The first file to set a value wins. */
-function add(merged: Merged, text: string, file?: string): void {
-  const source = file ? `The kubeconfig ${file}` : "The kubeconfig";
-  let config: unknown;
-  try {
-    config = load(text, { json: true }) ?? {};
-  } catch (error) {
-    // The parser's own message quotes the text, tokens and all.
-    throw new UserError(
-      `${source} is not valid YAML at line ${(error as YAMLException).mark.line + 1}. Fix that line.`,
-    );
+/** An entry as kubectl sees it: an empty field is an absent one, and a path starts at the kubeconfig's folder. */
+function resolveEntry(written: JsonObject, folder: string): JsonObject {
+  const entry = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== "" && value !== null));
+  for (const key of FILE_FIELDS) if (entry[key]) entry[key] = path.resolve(folder, `${entry[key]}`);
+  const { exec } = entry;
+  if (isObject(exec) && `${exec.command}`.includes(path.sep)) {
+    entry.exec = { ...exec, command: path.resolve(folder, `${exec.command}`) };
   }
-  if (!isObject(config)) throw new UserError(`${source} is not a kubeconfig: it needs clusters, users and contexts.`);
-  const absolute = (name: string) => path.resolve(path.dirname(file ?? "./inline"), name);
+  return entry;
+}
+
+/** The first file to set a value wins. */
+function add(merged: Merged, config: JsonObject, file?: string): void {
   merged.current ||= config["current-context"] as string | undefined;
   for (const type of ["cluster", "user", "context"] as const) {
-    for (const { name, [type]: entry } of objectsIn(config[`${type}s`])) {
-      if (!isObject(entry) || merged[type].has(`${name}`)) continue;
-      for (const key of FILE_FIELDS) if (entry[key]) entry[key] = absolute(`${entry[key]}`);
-      const { exec } = entry as UserEntry;
-      if (exec?.command?.includes(path.sep)) exec.command = absolute(exec.command);
+    for (const { name, [type]: written } of objectsIn(config[`${type}s`])) {
+      if (merged[type].has(`${name}`)) continue;
+      const entry = resolveEntry(isObject(written) ? written : {}, file ? path.dirname(file) : ".");
       merged[type].set(`${name}`, entry as never);
+      if (type === "user" && file) merged.userSources.set(entry, { file: path.resolve(file), name: `${name}` });
     }
   }
 }
 
-export function readCredentialFile(file: string): Buffer {
-  try {
-    return fs.readFileSync(file);
-  } catch (error) {
-    throw new UserError(
-      `Cannot read ${file} (${(error as NodeJS.ErrnoException).code}), which the cluster settings name. Check the path.`,
-    );
-  }
+/** kubectl takes a server with no scheme for plain HTTP. That cannot be meant where there is a login or TLS setting. */
+function withScheme(cluster: ClusterEntry, user: UserEntry): string {
+  if (`${cluster.server}`.includes("://")) return cluster.server;
+  const secure = Object.keys(user).length > 0 || Object.keys(cluster).some((key) => /certificate|tls/.test(key));
+  return `${secure ? "https" : "http"}://${cluster.server}`;
 }
 
 /** PEM data that a kubeconfig gives inline or by file. */
@@ -119,10 +122,10 @@ export function loadConnection(
   env = process.env,
   serviceAccount = SERVICE_ACCOUNT,
 ): Connection {
-  const merged: Merged = { cluster: new Map(), user: new Map(), context: new Map() };
+  const merged: Merged = { cluster: new Map(), user: new Map(), context: new Map(), userSources: new Map() };
   const home = (file: string) => file.replace(/^~(?=[\\/])/, os.homedir());
   if (kubeconfig !== undefined && /\n|^\s*\{|: /.test(kubeconfig)) {
-    add(merged, kubeconfig);
+    add(merged, parseKubeconfig(kubeconfig));
   } else {
     const listed = (kubeconfig ?? (env.KUBECONFIG || "~/.kube/config")).split(path.delimiter).filter(Boolean).map(home);
     const files = listed.filter((file) => fs.existsSync(file));
@@ -131,7 +134,7 @@ export function loadConnection(
       const named = kubeconfig.length < 200 && /[./\\]/.test(kubeconfig) ? ` ${kubeconfig}` : "";
       throw new UserError(`The kubeconfig${named} does not exist. Give the path of a file, or the YAML itself.`);
     }
-    for (const file of files) add(merged, readCredentialFile(file).toString(), file);
+    for (const file of files) add(merged, readKubeconfig(file), file);
   }
 
   const name = context ?? merged.current;
@@ -147,7 +150,8 @@ export function loadConnection(
   if (!chosen)
     throw new UserError(`The kubeconfig has no context "${name}". Set kubesteady:context to one of: ${contexts}.`);
   const cluster = merged.cluster.get(chosen.cluster ?? "");
-  const server = cluster?.server && (cluster.server.includes("://") ? cluster.server : `https://${cluster.server}`);
+  const user = merged.user.get(chosen.user ?? "") ?? {};
+  const server = cluster?.server && withScheme(cluster, user);
   if (!server || !URL.canParse(server)) {
     throw new UserError(
       `Context "${name}" names cluster "${chosen.cluster}", which has no valid server. Fix the kubeconfig.`,
@@ -155,7 +159,8 @@ export function loadConnection(
   }
   return {
     cluster: { ...cluster, server: server.replace(/\/+$/, "") },
-    user: merged.user.get(chosen.user ?? "") ?? {},
+    user,
+    userSource: merged.userSources.get(user),
     namespace: chosen.namespace || "default",
   };
 }

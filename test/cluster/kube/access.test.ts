@@ -122,12 +122,9 @@ test("impersonation", async () => {
   );
 });
 
-test("an auth provider, which client-node serves", async () => {
+test("the stored token of the azure auth provider", async () => {
   const kubeconfig = configFor({ "auth-provider": { name: "azure", config: { "access-token": token } } });
-  const script = `require(process.argv[1]).connect({ kubeconfig: process.argv[2] }).request("GET", "/api/v1/namespaces/default").then((o) => console.log(o.kind))`;
-  expect(await run("node", ["-e", script, require.resolve("../../../dist/core/kube/client"), kubeconfig])).toBe(
-    "Namespace\n",
-  );
+  expect(await whoAmI(connect({ kubeconfig }))).toBe("admin");
 });
 
 test("proxy-url", async () => {

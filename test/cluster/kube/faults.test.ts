@@ -93,6 +93,21 @@ test("a request that hangs is given up and made again, and concurrency is bounde
   expect(most).toBeLessThanOrEqual(33);
 });
 
+test("when every write hangs, 500 objects fail with one error after three rounds of requests at most", async () => {
+  const proxy = await proxied();
+  const { stack } = await deployed([], { kubeconfig: proxy.kubeconfig });
+  let hung = 0;
+  proxy.intercept = (request) => isWrite(request) && ++hung > 0;
+  process.env.KUBESTEADY_REQUEST_TIMEOUT = "2";
+  const error = await stack
+    .declare(...many(500))
+    .up()
+    .catch((error) => error)
+    .finally(() => delete process.env.KUBESTEADY_REQUEST_TIMEOUT);
+  expect(error.message).toMatch(/^Cannot reach the cluster.*no answer in 2 s.*$/);
+  expect(hung).toBeLessThanOrEqual(3 * 32);
+});
+
 test("an unavailable aggregated API is not in the way", async () => {
   const group = `${unique()}.example.com`;
   const spec = {
