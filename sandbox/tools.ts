@@ -24,7 +24,7 @@ const PACKAGES = {
 };
 export type Tool = keyof typeof PACKAGES;
 
-function findOnPath(program: string): string | undefined {
+export function findOnPath(program: string): string | undefined {
   return (process.env.PATH ?? "")
     .split(path.delimiter)
     .map((folder) => path.join(folder, program))

@@ -3,7 +3,7 @@ import type { Agent } from "node:http";
 import type * as https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { UserError } from "../model/errors";
+import type { UserError } from "../model/errors";
 import type { Json } from "../model/json";
 import type { Access, ClusterId } from "../model/state";
 import { fetchCredentials } from "./credentials";
