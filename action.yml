@@ -15,7 +15,10 @@ inputs:
     description: "For preview: always, changes (open no comment for an empty plan) or never"
     default: always
   fail-on:
-    description: "For preview: any of rollout,replace,delete,drift,undeclared"
+    description: "For preview: any of rollout,replace,delete,drift,undeclared,unverified"
+    default: ""
+  json-file:
+    description: "For preview: where to save the plan as JSON, for KUBESTEADY_APPROVED_PLAN"
     default: ""
   pr:
     description: The number of the pull request, if the event has none
@@ -35,6 +38,7 @@ runs:
         INPUT_STACK: ${{ inputs.stack }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_JSON_FILE: ${{ inputs.json-file }}
         INPUT_PR: ${{ inputs.pr }}
       run: |
         args=("$INPUT_COMMAND" "--stack=$INPUT_STACK")
@@ -42,6 +46,7 @@ runs:
           preview)
             if [ "$INPUT_COMMENT" != never ]; then args+=("--comment=$INPUT_COMMENT"); fi
             if [ -n "$INPUT_FAIL_ON" ]; then args+=("--fail-on=$INPUT_FAIL_ON"); fi
+            if [ -n "$INPUT_JSON_FILE" ]; then args+=("--json-file=$INPUT_JSON_FILE"); fi
             if [ -n "$INPUT_PR" ]; then args+=("--pr=$INPUT_PR"); fi
             ;;
           drift) args+=(--suggest) ;;

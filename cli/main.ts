@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
+import * as path from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { describeError, GATES, hasChanges } from "../core";
 import type { Gate } from "../core";
@@ -9,10 +10,12 @@ import type { HandoverOptions } from "./commands/handover";
 import { preview } from "./commands/preview";
 import { render } from "./commands/render";
 import type { RenderOptions } from "./commands/render";
+import { readCheckout } from "./comment/checkout";
 import { currentJob } from "./comment/ci";
 import { publish } from "./comment/publish";
 import type { CommentMode } from "./comment/publish";
-import { makeReport, present, writeJobSummary } from "./present";
+import { applyEnvironment } from "./environment";
+import { makeReport, present, writeJobSummary, writeJsonFile } from "./present";
 import type { ViewOptions } from "./present";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
@@ -24,6 +27,7 @@ interface PreviewOptions extends StackOptions, ViewOptions {
   readonly failOn: Gate[];
   readonly comment?: CommentMode;
   readonly pr?: number;
+  readonly jsonFile?: string;
 }
 
 function parseGates(text: string, earlier: Gate[]): Gate[] {
@@ -70,13 +74,16 @@ reportCommand("preview", "run `pulumi preview` and report what changes, and whet
       .choices(["always", "changes"])
       .preset("always"),
   )
+  .option("--json-file <file>", "also save the plan as JSON, for KUBESTEADY_APPROVED_PLAN")
   .option("--pr <number>", "the pull request (default: the job's)", parseNumber)
   .action(async (pulumiArgs: string[], options: PreviewOptions) => {
-    const job = currentJob(process.env, options.pr);
+    const folder = process.cwd();
+    const job = currentJob(process.env, options.pr, readCheckout(options.cwd ?? "."));
     const report = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs));
     present(report, options, job);
+    writeJobSummary(report, job);
+    if (options.jsonFile) writeJsonFile(path.resolve(folder, options.jsonFile), report, job);
     if (options.comment) {
-      writeJobSummary(report, job);
       // The plan is printed and the gate decides, whatever becomes of the comment.
       console.error(
         await publish(report, job, options.comment).catch(
@@ -96,9 +103,10 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
   .option("--suggest", "print stack config that would ignore the undeclared values")
   .action(async (options: StackOptions & ViewOptions) => {
     const job = currentJob(process.env);
-    const report = await makeReport("drift", options, async (stack) => ({
-      objects: await drift(stack, options.showIgnored === true),
-    }));
+    const report = await makeReport("drift", options, async (stack) => {
+      await applyEnvironment(stack);
+      return { objects: await drift(stack, options.showIgnored === true) };
+    });
     present(report, options, job);
     writeJobSummary(report, job);
     process.exitCode = report.error !== undefined ? EXIT.error : hasChanges(report) ? EXIT.changes : EXIT.ok;

@@ -1,7 +1,18 @@
 // What `preview` and `drift` share: making a report even of a failure, and showing it.
 import * as fs from "node:fs";
-import { describeError, printable, renderMarkdown, renderText, suggestedConfig, usesColour } from "../core";
-import type { Origin, Report } from "../core";
+import {
+  conceal,
+  describeError,
+  printable,
+  renderMarkdown,
+  renderText,
+  suggestedConfig,
+  UserError,
+  usesColour,
+} from "../core";
+import type { Report } from "../core";
+import { originOf } from "./comment/ci";
+import type { Job } from "./comment/ci";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
 
@@ -40,26 +51,46 @@ export async function makeReport(
   return report;
 }
 
-export function present(report: Report, { format, showIgnored, full, suggest }: ViewOptions, origin: Origin): void {
+/** The report as whoever can read the job's log and artifacts may see it. */
+const forReadersOf = (job: Job, report: Report): Report =>
+  job.publicLog ? { ...report, objects: report.objects.map(conceal) } : report;
+
+const toJson = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
+
+export function present(report: Report, { format, showIgnored, full, suggest }: ViewOptions, job: Job): void {
+  const origin = originOf(job);
   const suggestions = report.objects.flatMap(({ changes, kept }) =>
     [...changes, ...kept].flatMap(({ suggestion }) => suggestion ?? []),
   );
   const config = suggest && suggestions.length > 0 ? suggestedConfig(suggestions) : undefined;
   const views = {
     text: () =>
-      renderText(report, { colour: usesColour(process.stdout), showIgnored, full }) +
+      renderText(forReadersOf(job, report), { colour: usesColour(process.stdout), showIgnored, full }) +
       (config ? `\n# Add to Pulumi.${report.stack}.yaml to ignore the undeclared values:\n${config}` : ""),
     markdown: () => renderMarkdown(report, origin, { config, full, limit: full ? Number.MAX_SAFE_INTEGER : undefined }),
-    json: () => `${JSON.stringify({ ...report, suggestedConfig: config }, null, 2)}\n`,
+    json: () => toJson({ ...report, suggestedConfig: config }),
   };
   process.stdout.write(views[format]());
+  if (origin.notPreviewed) {
+    console.error(
+      `warning: this is the plan of commit ${origin.commit}, and the pull request is at ${origin.notPreviewed}.`,
+    );
+  }
   if (report.error !== undefined) console.error(`error: ${report.error.split("\n").map(printable).join("\n")}`);
 }
 
-export function writeJobSummary(report: Report, origin: Origin): void {
+export function writeJsonFile(file: string, report: Report, job: Job): void {
+  try {
+    fs.writeFileSync(file, toJson(forReadersOf(job, report)));
+  } catch (error) {
+    throw new UserError(`The plan was not saved: ${(error as Error).message}. Check --json-file.`);
+  }
+}
+
+export function writeJobSummary(report: Report, job: Job): void {
   const file = process.env.GITHUB_STEP_SUMMARY;
   try {
-    if (file) fs.appendFileSync(file, `${renderMarkdown(report, origin, { limit: SUMMARY_LIMIT })}\n`);
+    if (file) fs.appendFileSync(file, `${renderMarkdown(report, originOf(job), { limit: SUMMARY_LIMIT })}\n`);
   } catch (error) {
     console.error(`warning: the job summary was not written: ${(error as Error).message}`);
   }

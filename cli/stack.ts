@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { decode } from "whatwg-encoding";
 import { field, parseDocuments, parseStackConfig, UserError } from "../core";
-import type { Deployment, Settings } from "../core";
+import type { Deployment, Json, Settings } from "../core";
 
 export interface StackOptions {
   readonly stack?: string;
@@ -17,11 +18,22 @@ export interface Finished {
 
 type Config = Record<string, { value?: string; secret: boolean }>;
 
+interface RunOptions {
+  readonly env?: NodeJS.ProcessEnv;
+  readonly input?: string;
+}
+
+function findFile(folder: string, stem: string): string | undefined {
+  return ["yaml", "yml", "json"]
+    .map((type) => path.join(folder, `${stem}.${type}`))
+    .find((name) => fs.existsSync(name));
+}
+
+const readFile = (file: string) => parseDocuments(decode(fs.readFileSync(file), "utf-8"), file)[0]?.value;
+
 function findProjectFile(start: string): string {
   for (let folder = start; ; folder = path.dirname(folder)) {
-    const file = ["yaml", "yml", "json"]
-      .map((type) => path.join(folder, `Pulumi.${type}`))
-      .find((name) => fs.existsSync(name));
+    const file = findFile(folder, "Pulumi");
     if (file) return file;
     if (folder === path.dirname(folder))
       throw new UserError(`There is no Pulumi.yaml in ${start} or above it. Give the project's folder with --cwd.`);
@@ -34,26 +46,30 @@ export class Stack {
   readonly folder: string;
   /** Where the program runs, and so where relative paths in its settings start. */
   readonly programFolder: string;
+  private readonly configFolder: string;
+  private fullName?: Promise<string>;
 
   constructor(private readonly options: StackOptions) {
     const start = path.resolve(options.cwd ?? ".");
     if (!fs.existsSync(start)) throw new UserError(`The folder ${start} does not exist. Check --cwd.`);
     const file = findProjectFile(start);
-    const project = parseDocuments(fs.readFileSync(file, "utf8"), file)[0]?.value;
+    const project = readFile(file);
     this.project = `${field(project, "name")}`;
     this.folder = path.dirname(file);
+    this.configFolder = path.resolve(this.folder, `${field(project, "stackConfigDir") ?? "."}`);
     const main = path.resolve(this.folder, `${field(project, "main") ?? "."}`);
     this.programFolder = fs.statSync(main, { throwIfNoEntry: false })?.isDirectory() ? main : path.dirname(main);
   }
 
   /** Runs a command on this stack, whatever its exit code. */
-  attempt(
-    command: string[],
-    rest: string[] = [],
-    { env, input }: { env?: NodeJS.ProcessEnv; input?: string } = {},
-  ): Promise<Finished> {
+  attempt(command: string[], rest: string[] = [], options: RunOptions = {}): Promise<Finished> {
     const stack = this.options.stack ? [`--stack=${this.options.stack}`] : [];
-    const child = spawn("pulumi", [...command, "--non-interactive", "--color=never", ...stack, ...rest], {
+    return this.pulumi(command, [...stack, ...rest], options);
+  }
+
+  /** Runs any command in the project's folder, whatever its exit code. */
+  pulumi(command: string[], rest: string[] = [], { env, input }: RunOptions = {}): Promise<Finished> {
+    const child = spawn("pulumi", [...command, "--non-interactive", "--color=never", ...rest], {
       cwd: this.folder,
       env: { ...process.env, ...env },
     });
@@ -82,7 +98,24 @@ export class Stack {
 
   /** Without organization and project, so that it is the same however the stack was named. */
   async name(): Promise<string> {
-    return (this.options.stack ?? (await this.run(["stack", "--show-name"]))).trim().split("/").at(-1)!;
+    return (await this.nameParts()).at(-1)!;
+  }
+
+  /** Undefined for the login's default organization. */
+  async organization(): Promise<string | undefined> {
+    const parts = await this.nameParts();
+    return parts.length > 1 ? parts[0] : undefined;
+  }
+
+  private async nameParts(): Promise<string[]> {
+    const name = this.options.stack ?? (await (this.fullName ??= this.run(["stack", "--show-name"])));
+    return name.trim().split("/");
+  }
+
+  /** What `Pulumi.<stack>.yaml` holds, if there is one. */
+  async settingsFile(): Promise<Json | undefined> {
+    const file = findFile(this.configFolder, `Pulumi.${await this.name()}`);
+    return file && readFile(file);
   }
 
   async state(...flags: string[]): Promise<Deployment> {

@@ -2,14 +2,23 @@
 import * as fs from "node:fs";
 import { dig } from "../../core";
 import type { Origin } from "../../core";
+import { contains } from "./checkout";
+import type { Checkout } from "./checkout";
 
-export interface Job extends Origin {
+export interface Job {
   readonly forge: "github" | "gitlab";
   readonly api: string;
   readonly token?: string;
   /** `owner/name`, or a GitLab project's id. */
   readonly repository?: string;
   readonly pullRequest?: number;
+  /** The commit that the job was started for. */
+  readonly commit?: string;
+  /** What is in the project's folder, which may be another commit. */
+  readonly checkout?: Checkout;
+  readonly runUrl?: string;
+  /** Anyone may be able to read the job's log. */
+  readonly publicLog: boolean;
   /** `commit` was the head of this pull request when the job was started. */
   readonly atHead: boolean;
   /** Grows with each run; a re-run keeps it. */
@@ -26,7 +35,7 @@ function readEvent(file: string | undefined): unknown {
   }
 }
 
-function github(env: NodeJS.ProcessEnv, override?: number): Job {
+function github(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout): Job {
   const event = readEvent(env.GITHUB_EVENT_PATH);
   const own = number(
     dig(event, "pull_request", "number") ??
@@ -37,6 +46,9 @@ function github(env: NodeJS.ProcessEnv, override?: number): Job {
   // GITHUB_SHA is a merge commit that reviewers never see.
   const head = dig(event, "pull_request", "head", "sha") as string | undefined;
   const { GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = env;
+  const inActions = Boolean(env.GITHUB_ACTIONS || env.GITHUB_EVENT_PATH);
+  // Where git cannot tell, assume the default checkout, which for this event is the base.
+  const base = env.GITHUB_EVENT_NAME === "pull_request_target" ? env.GITHUB_SHA : undefined;
   return {
     forge: "github",
     api: env.GITHUB_API_URL || "https://api.github.com",
@@ -44,6 +56,8 @@ function github(env: NodeJS.ProcessEnv, override?: number): Job {
     repository,
     pullRequest: override ?? own,
     commit: head ?? env.GITHUB_SHA,
+    checkout: checkout ?? (base ? { commit: base, parents: [] } : undefined),
+    publicLog: inActions && dig(event, "repository", "private") !== true,
     atHead: head !== undefined && (override ?? own) === own,
     order: number(run),
     runUrl:
@@ -53,7 +67,7 @@ function github(env: NodeJS.ProcessEnv, override?: number): Job {
   };
 }
 
-function gitlab(env: NodeJS.ProcessEnv, override?: number): Job {
+function gitlab(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout): Job {
   const own = number(env.CI_MERGE_REQUEST_IID);
   return {
     forge: "gitlab",
@@ -63,12 +77,20 @@ function gitlab(env: NodeJS.ProcessEnv, override?: number): Job {
     pullRequest: override ?? own,
     // Set only in a merged results pipeline, where CI_COMMIT_SHA is a merge commit.
     commit: env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || env.CI_COMMIT_SHA,
+    checkout,
+    publicLog: !["private", "internal"].includes(env.CI_PROJECT_VISIBILITY ?? ""),
     atHead: own !== undefined && (override ?? own) === own,
     order: number(env.CI_PIPELINE_ID),
     runUrl: env.CI_JOB_URL || env.CI_PIPELINE_URL,
   };
 }
 
-export function currentJob(env: NodeJS.ProcessEnv, pullRequest?: number): Job {
-  return ((env.GITLAB_CI ?? env.CI_API_V4_URL) ? gitlab : github)(env, pullRequest);
+export function currentJob(env: NodeJS.ProcessEnv, pullRequest?: number, checkout?: Checkout): Job {
+  return ((env.GITLAB_CI ?? env.CI_API_V4_URL) ? gitlab : github)(env, pullRequest, checkout);
+}
+
+/** Names the commit that was previewed. `head` is the pull request's, where that is known. */
+export function originOf({ commit, checkout, runUrl, atHead }: Job, head = atHead ? commit : undefined): Origin {
+  if (!checkout || !head) return { commit: checkout?.commit ?? commit, runUrl };
+  return contains(checkout, head) ? { commit: head, runUrl } : { commit: checkout.commit, notPreviewed: head, runUrl };
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff, hasChanges, isNoteworthy, renderMarkdown, UserError } from "../../core";
 import type { Report } from "../../core";
+import { originOf } from "./ci";
 import type { Job } from "./ci";
 import { Forge, ForgeError } from "./forge";
 import type { Comment } from "./forge";
@@ -36,7 +37,9 @@ async function publishOnce(forge: Forge, job: Job, report: Report, mode: Comment
   const empty = report.error === undefined && !hasChanges(report) && !report.objects.some(isNoteworthy);
   if (!existing && empty && mode === "changes") return "No comment was opened, as nothing changes.";
   const stamp = `order=${job.order ?? 0} commit=${job.commit?.replace(/\W/g, "").slice(0, 64) ?? ""}`;
-  await forge.write(`${marker}${stamp} -->\n${renderMarkdown(report, job)}`, existing);
+  // A job that a comment or a person started does not know the pull request's commit from its event.
+  const origin = originOf(job, !job.atHead && job.checkout ? await forge.head() : undefined);
+  await forge.write(`${marker}${stamp} -->\n${renderMarkdown(report, origin)}`, existing);
   return `The comment on #${job.pullRequest} was ${existing ? "updated" : "posted"}.`;
 }
 

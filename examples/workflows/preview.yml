@@ -9,6 +9,8 @@ concurrency:
   cancel-in-progress: true
 jobs:
   preview:
+    # A pull request from a fork gets no secrets, so it can reach neither the stack nor the cluster.
+    if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
