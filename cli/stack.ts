@@ -29,7 +29,7 @@ function findFile(folder: string, stem: string): string | undefined {
     .find((name) => fs.existsSync(name));
 }
 
-const readFile = (file: string) => parseDocuments(decode(fs.readFileSync(file), "utf-8"), file)[0]?.value;
+const readFile = (file: string) => parseDocuments(decode(fs.readFileSync(file), "UTF-8"), file)[0]?.value;
 
 function findProjectFile(start: string): string {
   for (let folder = start; ; folder = path.dirname(folder)) {

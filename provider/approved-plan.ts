@@ -33,8 +33,9 @@ function readJson(file: string): unknown {
     const { code } = error as NodeJS.ErrnoException;
     throw planError(file, code === "ENOENT" ? "does not exist" : `cannot be read (${code})`);
   }
+  const text = decode(bytes, "UTF-8");
   try {
-    return JSON.parse(decode(bytes, "utf-8"));
+    return JSON.parse(text);
   } catch {
     // The parser's message would quote the file, which may be anything.
     throw planError(file, bytes.length === 0 ? "is empty" : "is not valid JSON");

@@ -28,3 +28,10 @@ export const report = (objects = [changing("a", "new")], more = {}) => ({
 export const deployment = (name, more = {}) => object(name, { apiVersion: "apps/v1", kind: "Deployment", ...more });
 export const change = (path, before, after, more = {}) => ({ path, before, after, cause: "program", ...more });
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+export const crd = (name, more = {}) =>
+  object(name, {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    namespace: undefined,
+    ...more,
+  });
