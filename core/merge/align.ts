@@ -3,22 +3,27 @@ import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import type { ItemStep } from "../model/path";
 import type { Context } from "./decide";
-import type { Place, Sides } from "./findings";
+import type { Position, Versions } from "./findings";
 import { interleave, listOf, pairByLikeness, sameOrder, stepsOf } from "./lists";
 import type { ListShape } from "./lists";
 
-export type Steps = Record<keyof Sides, Map<string, ItemStep>>;
+export type Steps = Record<keyof Versions, Map<string, ItemStep>>;
 
 /** Gives items without keys the ids of the live items they stand for. Undefined if there is no telling. */
-export function alignByPosition(context: Context, sides: Sides, place: Place, shape: ListShape): Steps | undefined {
-  const [desired, last, observed, live] = [sides.desired, sides.last, sides.observed, sides.live].map(
+export function alignByPosition(
+  context: Context,
+  versions: Versions,
+  position: Position,
+  shape: ListShape,
+): Steps | undefined {
+  const [desired, last, observed, live] = [versions.desired, versions.last, versions.observed, versions.live].map(
     listOf,
   ) as Json[][];
-  const comparable = context.fresh || (live!.length === observed!.length && live!.length === last!.length);
-  if (sides.desired === undefined || !comparable || live!.length === 0 || ![...desired!, ...live!].every(isObject))
+  const comparable = context.noLastApplied || (live!.length === observed!.length && live!.length === last!.length);
+  if (versions.desired === undefined || !comparable || live!.length === 0 || ![...desired!, ...live!].every(isObject))
     return undefined;
-  if (context.rules.find(place.path, true, context.findings.managersAt(place))) return undefined;
-  const pairs = pairByLikeness(desired!, context.fresh ? live! : last!);
+  if (context.rules.find(position.path, true, context.findings.managersAt(position))) return undefined;
+  const pairs = pairByLikeness(desired!, context.noLastApplied ? live! : last!);
   const steps = [...stepsOf(desired, shape).values()];
   return {
     desired: new Map(steps.map((step, index) => [pairs[index]! < 0 ? `new ${index}` : `${pairs[index]}`, step])),
@@ -29,7 +34,12 @@ export function alignByPosition(context: Context, sides: Sides, place: Place, sh
 }
 
 /** The order of the declared items: as the program has it, as an apply sends it, and as the cluster should end up. */
-export function orderItems({ rules, findings, fresh }: Context, steps: Steps, place: Place, shape: ListShape) {
+export function orderItems(
+  { rules, findings, noLastApplied }: Context,
+  steps: Steps,
+  position: Position,
+  shape: ListShape,
+) {
   const ids = (side: keyof Steps) => [...steps[side].keys()];
   const [written, live] = [ids("desired"), ids("live")];
   const inOrderOf = (model: string[]) =>
@@ -37,11 +47,11 @@ export function orderItems({ rules, findings, fresh }: Context, steps: Steps, pl
       model.filter((id) => steps.desired.has(id)),
       written,
     );
-  const reordered = fresh || !sameOrder(written, ids("last"));
+  const reordered = noLastApplied || !sameOrder(written, ids("last"));
   const expected = reordered ? written : inOrderOf(ids("observed"));
   if (sameOrder(expected, live)) return { written, sent: written, expected };
-  const ignored = (fresh || !reordered) && rules.find(place.path, true, findings.managersAt(place));
+  const ignored = (noLastApplied || !reordered) && rules.find(position.path, true, findings.managersAt(position));
   if (ignored || shape.keys === "value") return { written, sent: inOrderOf(live), expected: inOrderOf(live) };
-  findings.change(place, { cause: reordered ? "program" : "drift", foreign: !reordered, order: true });
+  findings.change(position, { cause: reordered ? "program" : "drift", foreign: !reordered, order: true });
   return { written, sent: written, expected };
 }

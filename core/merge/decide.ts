@@ -7,16 +7,16 @@ import type { Json } from "../model/json";
 import { isPath, metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { ObjectRules } from "../rules/rules";
-import type { Findings, Merged, Place, Sides } from "./findings";
+import type { Findings, Merged, Position, Versions } from "./findings";
 
 export interface Context {
   readonly rules: ObjectRules;
   readonly findings: Findings;
   readonly builtin: boolean;
   /** Nothing is known of an earlier up: the object is being adopted, or its record cannot be read. */
-  readonly fresh: boolean;
+  readonly noLastApplied: boolean;
   /** The object has `managedFields`, so a value that nobody owns came from the server or its webhooks. */
-  readonly tracked: boolean;
+  readonly hasManagedFields: boolean;
 }
 
 const isBlank = (value: Json | undefined) => value === "" || isEmptyContainer(value);
@@ -30,9 +30,13 @@ function meansTheSame({ builtin }: Context, path: Path, desired: Json | undefine
   return isBlank(desired) && (Array.isArray(desired) || isCollection(path));
 }
 
-export function decideDeclared(context: Context, { desired, last, observed, live }: Sides, place: Place): Merged {
-  const { rules, findings, fresh } = context;
-  const { path, owners } = place;
+export function decideDeclared(
+  context: Context,
+  { desired, last, observed, live }: Versions,
+  position: Position,
+): Merged {
+  const { rules, findings, noLastApplied } = context;
+  const { path, owners } = position;
   const edited = !equal(live, observed);
   const changed = !equal(desired, last);
   if ((!changed && !edited) || meansTheSame(context, path, desired, live)) {
@@ -40,96 +44,100 @@ export function decideDeclared(context: Context, { desired, last, observed, live
   }
 
   // With no earlier up to compare with, a value that only we own must have changed in the program.
-  const theirs = fresh && live !== undefined && (!owners.ours || owners.others().length > 0 || rules.createOnly(path));
+  const theirs =
+    noLastApplied && live !== undefined && (!owners.ours || owners.others().length > 0 || rules.createOnly(path));
   // An empty value is a slot for a controller to fill, as with an aggregated role's `rules: []`.
   const meant = !isBlank(desired) || metadataKey(path) !== undefined || path[0] === "data";
-  const rule = !changed || theirs ? rules.find(path, meant, findings.managersAt(place)) : undefined;
+  const rule = !changed || theirs ? rules.find(path, meant, findings.managersAt(position)) : undefined;
   if (rule) {
-    findings.retain(place, live, rule);
-    findings.leaveUnobserved(place, fresh ? desired : observed);
+    findings.retain(position, live, rule);
+    findings.leaveUnobserved(position, noLastApplied ? desired : observed);
     return { declared: desired, body: live, after: live };
   }
-  findings.change(place, { cause: changed ? "program" : "drift", foreign: edited });
+  findings.change(position, { cause: changed ? "program" : "drift", foreign: edited });
   return { declared: desired, body: desired, after: changed ? desired : observed };
 }
 
 export function remove(
   { findings }: Context,
-  { last, observed, live }: Sides,
-  place: Place,
+  { last, observed, live }: Versions,
+  position: Position,
   cause: "program" | "drift",
 ): Merged {
-  if (!place.atomic && (place.owners.inherited || !place.owners.onlyApplied)) findings.needsPatch = true;
-  const undeclared = cause === "drift" && last === undefined && !place.whole;
-  findings.change(place, { cause, foreign: !equal(live, observed), undeclared, removal: true });
+  if (!position.inAtomicValue && (position.owners.insideAtomic || !position.owners.onlyApplied))
+    findings.needsPatch = true;
+  const undeclared = cause === "drift" && last === undefined && !position.inAtomicList;
+  findings.change(position, { cause, foreign: !equal(live, observed), undeclared, removal: true });
   return {};
 }
 
 /** Leaves a value alone. One that only we own has to be sent again, or the apply would delete it. */
-function keep({ live }: Sides, { atomic, owners }: Place, onlyDefaults = false): Merged {
+function keep({ live }: Versions, { inAtomicValue, owners }: Position, onlyDefaults = false): Merged {
   return {
     after: live,
-    body: !atomic && !owners.inherited && owners.itself().onlyApplied ? live : undefined,
+    body: !inAtomicValue && !owners.insideAtomic && owners.itself().onlyApplied ? live : undefined,
     onlyDefaults,
   };
 }
 
 /** For a value that the program declared, and no longer does. */
-export function decideDropped(context: Context, sides: Sides, place: Place): Merged {
-  const { rules, findings, builtin, fresh } = context;
-  const { path, owners } = place;
-  const live = sides.live!;
+export function decideDropped(context: Context, versions: Versions, position: Position): Merged {
+  const { rules, findings, builtin, noLastApplied } = context;
+  const { path, owners } = position;
+  const live = versions.live!;
   // Dropping the count hands it to an autoscaler. An apply would scale to 1.
   if (isPath(path, "spec", "replicas")) return { after: live, body: live };
-  const rewritten = sides.last === undefined || fresh ? owners.others().length > 0 : wasRewritten(sides, place);
-  const rule = rewritten ? rules.find(path, false, findings.managersAt(place)) : undefined;
-  if (rule) return retain(context, sides, place, rule);
+  const rewritten =
+    versions.last === undefined || noLastApplied ? owners.others().length > 0 : wasRewritten(versions, position);
+  const rule = rewritten ? rules.find(path, false, findings.managersAt(position)) : undefined;
+  if (rule) return retain(context, versions, position, rule);
   if (builtin && isDefault(path, live) && path.at(-1) !== "serviceAccount") return { after: live, onlyDefaults: true };
-  return remove(context, sides, place, "program");
+  return remove(context, versions, position, "program");
 }
 
 /** The server's defaults inside a dropped value are nobody's writing. */
-function wasRewritten({ live, observed }: Sides, { owners }: Place): boolean {
+function wasRewritten({ live, observed }: Versions, { owners }: Position): boolean {
   return !equal(live, observed) && (typeof live !== "object" || owners.others().length > 0);
 }
 
 function retain(
   { findings }: Context,
-  sides: Sides,
-  place: Place,
+  versions: Versions,
+  position: Position,
   rule?: ReturnType<ObjectRules["find"]>,
   report = true,
 ): Merged {
-  if (report) findings.retain(place, sides.live, rule);
-  if (place.atomic) {
+  if (report) findings.retain(position, versions.live, rule);
+  if (position.inAtomicValue) {
     findings.needsPatch = true;
-    findings.leaveUnobserved(place, undefined);
+    findings.leaveUnobserved(position, undefined);
   }
-  return keep(sides, place);
+  return keep(versions, position);
 }
 
 /** For a value that the program does not declare, and did not at the last up. */
-export function decideUndeclared(context: Context, sides: Sides, place: Place): Merged {
-  const { rules, findings, builtin, fresh, tracked } = context;
-  const { path, owners } = place;
-  const live = sides.live!;
-  if (equal(live, sides.observed) || isEmptyContainer(live)) return keep(sides, place, true);
+export function decideUndeclared(context: Context, versions: Versions, position: Position): Merged {
+  const { rules, findings, builtin, noLastApplied, hasManagedFields } = context;
+  const { path, owners } = position;
+  const live = versions.live!;
+  if (equal(live, versions.observed) || isEmptyContainer(live)) return keep(versions, position, true);
 
   // Ours, though the state does not know it: from a run that was killed, or from the resource it was moved from.
   const own = owners.itself();
-  if (!owners.inherited && (own.applied || (fresh && own.ours))) return decideDropped(context, sides, place);
+  if (!owners.insideAtomic && (own.applied || (noLastApplied && own.ours)))
+    return decideDropped(context, versions, position);
 
   const key = metadataKey(path);
-  const fromServer = owners.unowned && !place.whole && (tracked || !key);
+  const fromServer = owners.unowned && !position.inAtomicList && (hasManagedFields || !key);
   if (fromServer || (builtin && isDefault(path, live))) return { after: live, onlyDefaults: true };
   if (isBookkeeping(path)) return { after: live };
 
-  const managers = findings.managersAt(place);
+  const managers = findings.managersAt(position);
   const rule = rules.find(path, false, managers);
-  if (rule) return retain(context, sides, place, rule);
-  if (place.whole && !key) return remove(context, sides, place, fresh ? "program" : "drift");
+  if (rule) return retain(context, versions, position, rule);
+  if (position.inAtomicList && !key) return remove(context, versions, position, noLastApplied ? "program" : "drift");
   // There is no count to go back to, and the default of 1 could be an outage.
   const reverted = managers.some(rules.reverts) && !isPath(path, "spec", "replicas");
-  if (reverted || (key && rules.undeclared === "remove")) return remove(context, sides, place, "drift");
-  return retain(context, sides, place, undefined, rules.undeclared !== "keep");
+  if (reverted || (key && rules.undeclared === "remove")) return remove(context, versions, position, "drift");
+  return retain(context, versions, position, undefined, rules.undeclared !== "keep");
 }

@@ -33,33 +33,33 @@ export function diff(
 
   const shape = shapeOf(path, owners, before, after);
   const old = stepsOf(before, shape);
-  let fresh = stepsOf(after, shape, before);
+  let next = stepsOf(after, shape, before);
   if (!shape.keys) {
     if (![...listOf(before), ...listOf(after)].every(isObject)) return [{ path, before, after }];
     const pairs = pairByLikeness(listOf(after), listOf(before));
-    fresh = new Map([...fresh.values()].map((step, i) => [pairs[i]! < 0 ? `new ${i}` : `${pairs[i]}`, step]));
+    next = new Map([...next.values()].map((step, i) => [pairs[i]! < 0 ? `new ${i}` : `${pairs[i]}`, step]));
   }
-  const differences = [...new Map([...old, ...fresh])].flatMap(([id, step]) =>
-    inside(step, old.get(id)?.item, fresh.get(id)?.item),
+  const differences = [...new Map([...old, ...next])].flatMap(([id, step]) =>
+    inside(step, old.get(id)?.item, next.get(id)?.item),
   );
-  if (shape.keys === "value" || sameOrder([...old.keys()], [...fresh.keys()])) return differences;
+  if (shape.keys === "value" || sameOrder([...old.keys()], [...next.keys()])) return differences;
   if (!shape.keys) return [{ path, before, after }];
   const shared = (a: typeof old, b: typeof old) => [...a].filter(([id]) => b.has(id)).map(([, step]) => step);
-  return [...differences, { path, order: [shared(old, fresh), shared(fresh, old)] }];
+  return [...differences, { path, order: [shared(old, next), shared(next, old)] }];
 }
 
 /** The JSON merge patch that turns one object into the other. */
 export function mergePatch(before: Json | undefined, after: JsonObject): JsonObject {
   const patch: JsonObject = {};
   for (const key of keysOf(before, after)) {
-    const [old, fresh] = [field(before, key) ?? undefined, field(after, key) ?? undefined];
-    if (equal(old, fresh)) continue;
+    const [old, next] = [field(before, key) ?? undefined, field(after, key) ?? undefined];
+    if (equal(old, next)) continue;
     // Object metadata holds our marks too, which neither side shows.
-    const emptied = fresh === undefined && (key === "labels" || key === "annotations");
+    const emptied = next === undefined && (key === "labels" || key === "annotations");
     setField(
       patch,
       key,
-      isObject(old) && (isObject(fresh) || emptied) ? mergePatch(old, (fresh ?? {}) as JsonObject) : (fresh ?? null),
+      isObject(old) && (isObject(next) || emptied) ? mergePatch(old, (next ?? {}) as JsonObject) : (next ?? null),
     );
   }
   return patch;

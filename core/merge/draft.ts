@@ -59,9 +59,15 @@ export class Draft {
     // Sharing the object makes every comparison below it trivial.
     const previous = equal(last?.declared, desired.manifest) ? desired.manifest : last?.declared;
     const merged = merge(
-      { rules, findings: this.findings, builtin: isBuiltin(live), fresh: !last, tracked: !this.owners.unowned },
+      {
+        rules,
+        findings: this.findings,
+        builtin: isBuiltin(live),
+        noLastApplied: !last,
+        hasManagedFields: !this.owners.unowned,
+      },
       { desired: desired.manifest, last: previous, observed: last?.observed ?? previous, live: this.before },
-      { path: [], owners: this.owners, atomic: false, whole: false },
+      { path: [], owners: this.owners, inAtomicValue: false, inAtomicList: false },
     );
     this.declared = merged.declared as KubeDocument;
     this.body = merged.body as KubeDocument;

@@ -6,7 +6,7 @@ import type { CompiledRule } from "../rules/rules";
 import type { Ownership } from "./ownership";
 
 /** The versions of one value. */
-export interface Sides {
+export interface Versions {
   /** In the program. */
   readonly desired?: Json;
   /** In the program at the last up. */
@@ -16,13 +16,13 @@ export interface Sides {
   readonly live?: Json;
 }
 
-export interface Place {
+export interface Position {
   readonly path: Path;
   readonly owners: Ownership;
   /** Inside a declared value that an apply replaces as a whole. */
-  readonly atomic: boolean;
+  readonly inAtomicValue: boolean;
   /** Inside a list that counts as one field, where an addition is drift. */
-  readonly whole: boolean;
+  readonly inAtomicList: boolean;
 }
 
 /** What becomes of one value. */
@@ -70,38 +70,40 @@ export class Findings {
 
   constructor(private readonly earlierAuthors: Record<string, Author> = {}) {}
 
-  authorsAt({ path, owners }: Place): Author[] {
+  authorsAt({ path, owners }: Position): Author[] {
     const others = owners.others();
-    const earlier = owners.inherited ? this.earlierAuthors[formatPath(path)] : undefined;
+    const earlier = owners.insideAtomic ? this.earlierAuthors[formatPath(path)] : undefined;
     return earlier ? [...others, earlier] : others;
   }
 
-  managersAt(place: Place): string[] {
-    return this.authorsAt(place).map(({ manager }) => manager ?? "");
+  managersAt(position: Position): string[] {
+    return this.authorsAt(position).map(({ manager }) => manager ?? "");
   }
 
-  change(place: Place, reason: Omit<Reason, "path" | "author">): void {
+  change(position: Position, reason: Omit<Reason, "path" | "author">): void {
     // Positions shift when a list changes, so a reason inside one that has no keys is given for the list.
-    const unkeyed = place.path.findIndex((step) => typeof step !== "string" && !step.key);
-    const path = unkeyed < 0 ? place.path : place.path.slice(0, unkeyed);
-    this.reasons.push({ ...reason, path, author: reason.foreign ? this.authorsAt(place)[0] : undefined });
+    const unkeyed = position.path.findIndex((step) => typeof step !== "string" && !step.key);
+    const path = unkeyed < 0 ? position.path : position.path.slice(0, unkeyed);
+    this.reasons.push({ ...reason, path, author: reason.foreign ? this.authorsAt(position)[0] : undefined });
   }
 
   /** An undeclared value has to make way for a declared one. */
-  displace(place: Place, cause: Reason["cause"]): void {
+  displace(position: Position, cause: Reason["cause"]): void {
     this.needsPatch = true;
-    this.retained = this.retained.filter(({ path }) => path.length < place.path.length || !overlaps(path, place.path));
-    this.change(place, { cause, foreign: true });
+    this.retained = this.retained.filter(
+      ({ path }) => path.length < position.path.length || !overlaps(path, position.path),
+    );
+    this.change(position, { cause, foreign: true });
   }
 
-  retain(place: Place, value: Json | undefined, rule?: CompiledRule): void {
-    const authors = this.authorsAt(place);
+  retain(position: Position, value: Json | undefined, rule?: CompiledRule): void {
+    const authors = this.authorsAt(position);
     const author = authors.find(({ manager }) => rule?.writtenBy?.(manager ?? "")) ?? authors[0];
-    this.retained.push({ path: place.path, value, rule, author });
-    if (place.atomic && author) this.authors[formatPath(place.path)] = author;
+    this.retained.push({ path: position.path, value, rule, author });
+    if (position.inAtomicValue && author) this.authors[formatPath(position.path)] = author;
   }
 
-  leaveUnobserved(place: Place, instead: Json | undefined): void {
-    this.unobserved.set(formatPath(place.path), instead);
+  leaveUnobserved(position: Position, instead: Json | undefined): void {
+    this.unobserved.set(formatPath(position.path), instead);
   }
 }

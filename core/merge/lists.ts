@@ -10,7 +10,7 @@ export interface ListShape {
   /** The fields that identify an item; "value" in a set; absent where only the position does. */
   readonly keys?: string[] | "value";
   /** The list is a single field, so what others put into it is drift and not an addition. */
-  readonly whole: boolean;
+  readonly atomic: boolean;
 }
 
 export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
@@ -20,17 +20,17 @@ export function shapeOf(path: Path, owners: Ownership, ...versions: (Json | unde
   const items = lists.flat();
   const served = owners.listKeys();
   if (served && items.every((item) => (served === "value" ? !isContainer(item) : isObject(item)))) {
-    return { keys: served, whole: false };
+    return { keys: served, atomic: false };
   }
   const known = knownKeys(path, items);
-  if (known) return { keys: known, whole: false };
+  if (known) return { keys: known, atomic: false };
   const name = ["name", "metadata.name"].find((key) =>
     lists.every((list) => {
       const names = list.map((item) => dig(item, ...key.split(".")));
       return names.every((value) => typeof value === "string") && new Set(names).size === names.length;
     }),
   );
-  return { keys: name ? [name] : undefined, whole: true };
+  return { keys: name ? [name] : undefined, atomic: true };
 }
 
 function keyOfItem(item: Json, keys: string[] | "value", live: Json[]): JsonObject {
@@ -61,21 +61,21 @@ export const firstId = (id: string) => id.replace(/,#=\d+$/, "");
 const MOST_COMPARISONS = 250_000;
 
 /** For items with no key: the index of the old item that each new one most likely is, or -1. */
-export function pairByLikeness(fresh: Json[], old: Json[]): number[] {
-  const pairs = fresh.map((item, index) => (equal(item, old[index]) ? index : -1));
+export function pairByLikeness(next: Json[], old: Json[]): number[] {
+  const pairs = next.map((item, index) => (equal(item, old[index]) ? index : -1));
   const taken = new Set(pairs);
   const pair = (score: (item: Json, other: Json, sameIndex: boolean) => number) =>
-    fresh.forEach((item, index) => {
+    next.forEach((item, index) => {
       if (pairs[index] !== -1) return;
       const scores = old.map((other, at) => (taken.has(at) ? 0 : score(item, other, at === index)));
       const best = Math.max(0, ...scores);
       if (best > 0) taken.add((pairs[index] = scores.indexOf(best)));
     });
-  if (fresh.length * old.length > MOST_COMPARISONS) return pairs;
+  if (next.length * old.length > MOST_COMPARISONS) return pairs;
   pair((item, other) => Number(equal(item, other)));
   pair((item, other, sameIndex) => {
     const shared = [...keysOf(item)].filter((key) => equal(field(item, key), field(other, key))).length;
-    return 2 * shared + Number(sameIndex && (shared > 0 || fresh.length === old.length));
+    return 2 * shared + Number(sameIndex && (shared > 0 || next.length === old.length));
   });
   return pairs;
 }

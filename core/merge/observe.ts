@@ -24,9 +24,9 @@ function observe(declared: KubeDocument, live: KubeDocument, instead: ReadonlyMa
   ): Json | undefined {
     if (instead.size > 0 && instead.has(formatPath(path))) return instead.get(formatPath(path));
     // Inside an atomic value, all that is not set aside above is the server's own filling.
-    if (wanted === undefined && !owners.ours && !(owners.inherited && inDeclared)) return undefined;
+    if (wanted === undefined && !owners.ours && !(owners.insideAtomic && inDeclared)) return undefined;
     const child = (step: Step, a: Json | undefined, b: Json | undefined) =>
-      project(a, b, [...path, step], owners.at(step), wanted !== undefined || (owners.inherited && inDeclared));
+      project(a, b, [...path, step], owners.at(step), wanted !== undefined || (owners.insideAtomic && inDeclared));
     const missing = found === undefined || found === null;
 
     if (isObject(missing ? wanted : found)) {

@@ -30,7 +30,7 @@ export interface Repeats {
 export function findRepeats(path: readonly unknown[], list: Json | undefined): Repeats | undefined {
   const keys = Array.isArray(list) && list.length > 1 ? knownKeys(path, list) : undefined;
   if (!keys) return undefined;
-  const steps = [...stepsOf(list, { keys, whole: false }).values()];
+  const steps = [...stepsOf(list, { keys, atomic: false }).values()];
   const last = new Map(steps.map((step) => [firstId(step.id), step.item]));
   if (last.size === steps.length) return undefined;
 

@@ -45,7 +45,7 @@ export function findUnrecorded(live: KubeDocument, desired: KubeDocument, last: 
 
   function mayBeOurs(path: Path, owners: Ownership): boolean {
     // Whoever edits an atomic list takes over all of it, our items included.
-    if (!last) return owners.ours || owners.inherited;
+    if (!last) return owners.ours || owners.insideAtomic;
     // An apply repeats the values that rules leave to others, which makes us their owner too.
     return owners.ours && owners.others().length === 0 && !isPath(path, "spec", "replicas");
   }
