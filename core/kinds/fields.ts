@@ -1,10 +1,21 @@
-// What is special about particular fields, wherever they are embedded.
+// What is special about particular fields of Kubernetes' own types. `Schema.isStandard` says where that applies.
 import { equal, field, isObject, keysOf } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { endsWith, isPath } from "../model/path";
 import type { Path } from "../model/path";
 
 export const CONTAINER_LISTS = ["containers", "initContainers", "ephemeralContainers"];
+const POD_SPEC_LISTS = [...CONTAINER_LISTS, "volumes", "imagePullSecrets", "hostAliases", "topologySpreadConstraints"];
+
+/** Whether the path leads into the pod spec of a template, or into a list of containers. */
+export function isInPodTemplate(path: Path): boolean {
+  return path.some((step, i) => {
+    if (step === "template") return path[i + 1] === "spec" && POD_SPEC_LISTS.includes(path[i + 2] as string);
+    const next = path[i + 1];
+    const isContainer = next === undefined || (typeof next === "object" && field(next.item, "image") !== undefined);
+    return CONTAINER_LISTS.includes(step as string) && isContainer;
+  });
+}
 
 const LIST_KEYS = new Map<unknown, string[]>([
   ...[...CONTAINER_LISTS, "env", "volumes", "imagePullSecrets", "secrets", "webhooks", "resourceClaims"].map(
@@ -34,8 +45,8 @@ const COLLECTIONS = new Set<unknown>([
 ]);
 
 /**
- * Whether a map is a bag of independent values. Dropping a bag drops only our values in it; dropping anything else,
- * such as a probe, drops all of it.
+ * Whether a map's entries are independent of each other, as labels are. When the program drops such a map, what others
+ * put in it stays. Any other map, such as a probe, goes whole.
  */
 export function isCollection(path: Path): boolean {
   const name = path.at(-1);
@@ -43,8 +54,8 @@ export function isCollection(path: Path): boolean {
 }
 
 /** Finalizers, owner references and the like, which are never reported. */
-export function isBookkeeping(path: Path): boolean {
-  if (isPath(path, "spec", "finalizers")) return true;
+export function isBookkeeping(path: Path, builtin: boolean): boolean {
+  if (builtin && isPath(path, "spec", "finalizers")) return true;
   return path[0] === "metadata" && path.length > 1 && path[1] !== "labels" && path[1] !== "annotations";
 }
 
@@ -56,8 +67,8 @@ const ALTERNATIVES = [
   ["url", "service"],
 ];
 
-/** The server fills each in from the other, so a stale twin would bring the old value back. */
-const TWINS = [
+/** The server fills each in from the other, so the one that is left would bring the old value back. */
+const SYNONYMS = [
   ["serviceAccountName", "serviceAccount"],
   ["clusterIP", "clusterIPs"],
 ];
@@ -77,7 +88,7 @@ export function displacedFields(path: Path, declared: JsonObject, live: JsonObje
   const added = changed.filter((key) => declared[key] !== undefined && live[key] === undefined);
   const groups = (table: string[][], keys: string[]) =>
     table.filter((group) => keys.some((key) => group.includes(key)));
-  const displaced = [...groups(ALTERNATIVES, added), ...groups(TWINS, changed)].flat();
+  const displaced = [...groups(ALTERNATIVES, added), ...groups(SYNONYMS, changed)].flat();
   if (endsWith(path, "volumes", "*") && added.length > 0) displaced.push(...Object.keys(after));
   for (const [key, types] of Object.entries(BY_TYPE)) {
     const type = field(after, "type");
@@ -86,4 +97,17 @@ export function displacedFields(path: Path, declared: JsonObject, live: JsonObje
     else if (added.includes(key)) displaced.push("type");
   }
   return displaced.filter((key) => after[key] !== undefined && declared[key] === undefined);
+}
+
+/** Whether two items may not stand in one list, though their keys differ. */
+export function itemsClash(path: Path, a: Json, b: Json): boolean {
+  const same = (name: string) => field(a, name) !== undefined && field(a, name) === field(b, name);
+  const sameProtocol = (field(a, "protocol") ?? "TCP") === (field(b, "protocol") ?? "TCP");
+  if (isPath(path, "spec", "ports")) {
+    // A Service with several ports needs a name for each.
+    const unnamed = !field(a, "name") || !field(b, "name");
+    return unnamed || same("name") || (sameProtocol && same("nodePort"));
+  }
+  if (endsWith(path, "*", "ports")) return same("name") || (sameProtocol && same("hostPort"));
+  return endsWith(path, "*", "volumeDevices") && same("name");
 }

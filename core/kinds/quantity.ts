@@ -1,4 +1,5 @@
 import type { Json } from "../model/json";
+import { isPath } from "../model/path";
 import type { Path } from "../model/path";
 
 const SCALES: Record<string, number> = { n: -9, u: -6, m: -3, "": 0, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
@@ -27,4 +28,13 @@ export function sameQuantity(path: Path, a: Json | undefined, b: Json | undefine
   if (path.length < 3 || !(QUANTITY_MAPS.has(path.at(-2)) || QUANTITY_FIELDS.has(path.at(-1)))) return false;
   const parsed = parseQuantity(a);
   return parsed !== undefined && parsed === parseQuantity(b);
+}
+
+/** Whether going from `live` to `desired` would shrink the storage of a claim or a volume, which cannot be done. */
+export function shrinksStorage(path: Path, desired: Json | undefined, live: Json | undefined): boolean {
+  const isSize =
+    isPath(path, "spec", "resources", "requests", "storage") || isPath(path, "spec", "capacity", "storage");
+  if (!isSize) return false;
+  const [wanted, actual] = [parseQuantity(desired), parseQuantity(live)];
+  return wanted !== undefined && actual !== undefined && wanted < actual;
 }

@@ -1,143 +1,166 @@
-// The table of semantics in docs/rules.md, for a value that is not looked into any further.
-import { isDefault } from "../kinds/defaults";
+// The table "What happens to a field" in docs/rules.md, for a value that is not looked into any further.
 import { isBookkeeping, isCollection } from "../kinds/fields";
-import { sameQuantity } from "../kinds/quantity";
+import { sameQuantity, shrinksStorage } from "../kinds/quantity";
 import { equal, isEmptyContainer } from "../model/json";
 import type { Json } from "../model/json";
-import { isPath, metadataKey } from "../model/path";
+import { formatPath, isPath, metadataKey } from "../model/path";
 import type { Path } from "../model/path";
-import type { ObjectRules } from "../rules/rules";
-import type { Findings, Merged, Position, Versions } from "./findings";
-
-export interface Context {
-  readonly rules: ObjectRules;
-  readonly findings: Findings;
-  readonly builtin: boolean;
-  /** Nothing is known of an earlier up: the object is being adopted, or its record cannot be read. */
-  readonly noLastApplied: boolean;
-  /** The object has `managedFields`, so a value that nobody owns came from the server or its webhooks. */
-  readonly hasManagedFields: boolean;
-}
+import type { CompiledRule } from "../rules/rules";
+import type { Reason } from "./findings";
+import { holdsHotfix, isHotfix } from "./hotfix";
+import { listOf } from "./lists";
+import { descend } from "./position";
+import type { Context, Merged, Position, Versions } from "./position";
 
 const isBlank = (value: Json | undefined) => value === "" || isEmptyContainer(value);
 
 /** Whether the server would store `desired` as `live`. */
-function meansTheSame({ builtin }: Context, path: Path, desired: Json | undefined, live: Json | undefined): boolean {
+function meansTheSame({ schema }: Context, path: Path, desired: Json | undefined, live: Json | undefined): boolean {
   if (equal(desired, live)) return true;
-  if (!builtin) return false;
+  if (!schema.builtin) return false;
   if (live !== undefined) return sameQuantity(path, desired, live);
   if (desired === "") return !isCollection(path.slice(0, -1)) || path.length <= 1;
   return isBlank(desired) && (Array.isArray(desired) || isCollection(path));
 }
 
-export function decideDeclared(
-  context: Context,
-  { desired, last, observed, live }: Versions,
-  position: Position,
-): Merged {
-  const { rules, findings, noLastApplied } = context;
+/**
+ * For a value that needs no change. Where a webhook rewrote it, the stored form is sent: given the declared one again,
+ * the webhook might answer differently, as when a tag has moved to another digest.
+ */
+function leaveAsStored({ desired, live }: Versions): Merged {
+  const rewritable = (value: Json | undefined) =>
+    (typeof value === "string" || Array.isArray(value)) && !isBlank(value);
+  return { declared: desired, body: rewritable(desired) && rewritable(live) ? live : desired, after: live };
+}
+
+/** For a declared value that stays as someone else set it. With no rule, it is reported. */
+function yieldToCluster(context: Context, versions: Versions, position: Position, rule?: CompiledRule): Merged {
+  const { findings, noLastApplied } = context;
+  const { desired, observed, live } = versions;
+  findings.retain(position, live, rule);
+  findings.leaveUnobserved(position, noLastApplied ? desired : observed);
+  return { declared: desired, body: live, after: live };
+}
+
+export function decideDeclared(context: Context, versions: Versions, position: Position): Merged {
+  const { rules, schema, findings, noLastApplied, pinnedImages } = context;
+  const { desired, last, observed, live } = versions;
   const { path, owners } = position;
-  const edited = !equal(live, observed);
-  const changed = !equal(desired, last);
-  if ((!changed && !edited) || meansTheSame(context, path, desired, live)) {
-    return { declared: desired, body: desired, after: live };
-  }
+  const changedInCluster = !equal(live, observed);
+  const changedInProgram = !equal(desired, last);
+  if (!changedInProgram && !changedInCluster) return leaveAsStored(versions);
+  if (pinnedImages.length > 0 && pinnedImages.includes(formatPath(path))) return leaveAsStored(versions);
+  if (meansTheSame(context, path, desired, live)) return { declared: desired, body: desired, after: live };
 
   // With no earlier up to compare with, a value that only we own must have changed in the program.
   const theirs =
     noLastApplied && live !== undefined && (!owners.ours || owners.others().length > 0 || rules.createOnly(path));
   // An empty value is a slot for a controller to fill, as with an aggregated role's `rules: []`.
   const meant = !isBlank(desired) || metadataKey(path) !== undefined || path[0] === "data";
-  const rule = !changed || theirs ? rules.find(path, meant, findings.managersAt(position)) : undefined;
-  if (rule) {
-    findings.retain(position, live, rule);
-    findings.leaveUnobserved(position, noLastApplied ? desired : observed);
-    return { declared: desired, body: live, after: live };
+  const rule = rules.find(path, meant, findings.managersAt(position));
+  if (rule && (!changedInProgram || theirs)) return yieldToCluster(context, versions, position, rule);
+
+  if (schema.builtin && changedInCluster && shrinksStorage(path, desired, live)) {
+    if (!rule) findings.notes.push(`${formatPath(path)} was enlarged in the cluster and cannot shrink, so it is kept.`);
+    return yieldToCluster(context, versions, position, rule);
   }
-  findings.change(position, { cause: changed ? "program" : "drift", foreign: edited });
-  return { declared: desired, body: desired, after: changed ? desired : observed };
+
+  const wasDeclared = last !== undefined && !isBlank(last);
+  const drifted = !changedInProgram || isHotfix(context, versions, position, meant && wasDeclared);
+  findings.change(position, { cause: drifted ? "drift" : "program", foreign: changedInCluster });
+  return { declared: desired, body: desired, after: changedInProgram ? desired : observed };
 }
 
 export function remove(
   { findings }: Context,
-  { last, observed, live }: Versions,
+  { observed, live }: Versions,
   position: Position,
-  cause: "program" | "drift",
+  why: Pick<Reason, "cause" | "undeclared" | "dropped">,
 ): Merged {
-  if (!position.inAtomicValue && (position.owners.insideAtomic || !position.owners.onlyApplied))
-    findings.needsPatch = true;
-  const undeclared = cause === "drift" && last === undefined && !position.inAtomicList;
-  findings.change(position, { cause, foreign: !equal(live, observed), undeclared, removal: true });
+  // Leaving a value out of an apply removes it only if that apply is its one owner.
+  const { owners, inAtomicValue } = position;
+  if (!inAtomicValue && (owners.insideAtomic || !owners.onlyApplied)) findings.needsPatch = true;
+  findings.change(position, { ...why, foreign: !equal(live, observed) });
   return {};
 }
 
-/** Leaves a value alone. One that only we own has to be sent again, or the apply would delete it. */
+/** Leaves an undeclared value alone. One that only we own has to be sent again, or the apply would delete it. */
 function keep({ live }: Versions, { inAtomicValue, owners }: Position, onlyDefaults = false): Merged {
-  return {
-    after: live,
-    body: !inAtomicValue && !owners.insideAtomic && owners.itself().onlyApplied ? live : undefined,
-    onlyDefaults,
-  };
+  const onlyOurs = !inAtomicValue && !owners.insideAtomic && owners.itself().onlyApplied;
+  return { after: live, body: onlyOurs ? live : undefined, onlyDefaults };
 }
 
-/** For a value that the program declared, and no longer does. */
-export function decideDropped(context: Context, versions: Versions, position: Position): Merged {
-  const { rules, findings, builtin, noLastApplied } = context;
-  const { path, owners } = position;
-  const live = versions.live!;
-  // Dropping the count hands it to an autoscaler. An apply would scale to 1.
-  if (isPath(path, "spec", "replicas")) return { after: live, body: live };
-  const rewritten =
-    versions.last === undefined || noLastApplied ? owners.others().length > 0 : wasRewritten(versions, position);
-  const rule = rewritten ? rules.find(path, false, findings.managersAt(position)) : undefined;
-  if (rule) return retain(context, versions, position, rule);
-  if (builtin && isDefault(path, live) && path.at(-1) !== "serviceAccount") return { after: live, onlyDefaults: true };
-  return remove(context, versions, position, "program");
-}
-
-/** The server's defaults inside a dropped value are nobody's writing. */
-function wasRewritten({ live, observed }: Versions, { owners }: Position): boolean {
-  return !equal(live, observed) && (typeof live !== "object" || owners.others().length > 0);
-}
-
-function retain(
-  { findings }: Context,
-  versions: Versions,
-  position: Position,
-  rule?: ReturnType<ObjectRules["find"]>,
-  report = true,
-): Merged {
-  if (report) findings.retain(position, versions.live, rule);
+/** Keeps someone else's value, and tells of it. */
+function retain({ findings, rules }: Context, versions: Versions, position: Position, rule?: CompiledRule): Merged {
+  if (rule || rules.undeclared !== "keep") findings.retain(position, versions.live, rule);
   if (position.inAtomicValue) {
+    // An apply would replace the whole atomic value, this part included.
     findings.needsPatch = true;
     findings.leaveUnobserved(position, undefined);
   }
   return keep(versions, position);
 }
 
+/** For a value that the program declared, and no longer does. */
+export function decideDropped(context: Context, versions: Versions, position: Position): Merged {
+  const { rules, schema, findings } = context;
+  const { path } = position;
+  const live = versions.live as Json;
+  // Dropping the count hands it to an autoscaler. An apply would scale to 1.
+  if (schema.isReplicaCount(path)) return { after: live, body: live };
+  const rule = wasRewritten(context, versions, position) && rules.find(path, false, findings.managersAt(position));
+  if (rule) return retain(context, versions, position, rule);
+  // `serviceAccount` has a default only while its synonym is declared.
+  const comesBack = schema.isDefault(path, live) && !(schema.builtin && path.at(-1) === "serviceAccount");
+  if (comesBack) return { after: live, onlyDefaults: true };
+  const cause = holdsHotfix(context, versions, position) ? "drift" : "program";
+  return remove(context, versions, position, { cause, dropped: true });
+}
+
+function wasRewritten({ noLastApplied }: Context, { last, observed, live }: Versions, { owners }: Position): boolean {
+  const hasOtherOwners = owners.others().length > 0;
+  if (last === undefined || noLastApplied) return hasOtherOwners;
+  // A map or a list also differs from its record by the server's defaults in it.
+  return !equal(live, observed) && (typeof live !== "object" || hasOtherOwners);
+}
+
+/** The rule that covers an undeclared item of a list without keys. */
+export function ruleForItem({ rules, findings }: Context, list: Position, item: Json, index: number) {
+  const position = descend(list, { id: `${index}`, index, item }, false);
+  return rules.find(position.path, false, findings.managersAt(position));
+}
+
+function ruleForEveryItem(context: Context, list: Position, items: Json[]): CompiledRule | undefined {
+  const found = items.map((item, index) => ruleForItem(context, list, item, index));
+  return found.includes(undefined) ? undefined : found[0];
+}
+
 /** For a value that the program does not declare, and did not at the last up. */
 export function decideUndeclared(context: Context, versions: Versions, position: Position): Merged {
-  const { rules, findings, builtin, noLastApplied, hasManagedFields } = context;
-  const { path, owners } = position;
-  const live = versions.live!;
+  const { rules, schema, findings, noLastApplied, hasManagedFields } = context;
+  const { path, owners, inAtomicList } = position;
+  const live = versions.live as Json;
   if (equal(live, versions.observed) || isEmptyContainer(live)) return keep(versions, position, true);
 
-  // Ours, though the state does not know it: from a run that was killed, or from the resource it was moved from.
-  const own = owners.itself();
-  if (!owners.insideAtomic && (own.applied || (noLastApplied && own.ours)))
-    return decideDropped(context, versions, position);
+  // Ours, though the record does not know it: from a run that was killed, or from the resource it was moved from.
+  if (!owners.insideAtomic && owners.itself().ours) return decideDropped(context, versions, position);
 
   const key = metadataKey(path);
-  const fromServer = owners.unowned && !position.inAtomicList && (hasManagedFields || !key);
-  if (fromServer || (builtin && isDefault(path, live))) return { after: live, onlyDefaults: true };
-  if (isBookkeeping(path)) return { after: live };
+  const fromServer = owners.unowned && !inAtomicList && (hasManagedFields || !key);
+  if (fromServer || schema.isUnremarkable(path, live)) return { after: live, onlyDefaults: true };
+  if (isBookkeeping(path, schema.builtin)) return { after: live };
 
   const managers = findings.managersAt(position);
-  const rule = rules.find(path, false, managers);
+  const rule = rules.find(path, false, managers) ?? ruleForEveryItem(context, position, listOf(live));
   if (rule) return retain(context, versions, position, rule);
-  if (position.inAtomicList && !key) return remove(context, versions, position, noLastApplied ? "program" : "drift");
+  if (inAtomicList && !key) {
+    const drifted = !noLastApplied || isHotfix(context, versions, position, false);
+    return remove(context, versions, position, { cause: drifted ? "drift" : "program" });
+  }
   // There is no count to go back to, and the default of 1 could be an outage.
   const reverted = managers.some(rules.reverts) && !isPath(path, "spec", "replicas");
-  if (reverted || (key && rules.undeclared === "remove")) return remove(context, versions, position, "drift");
-  return retain(context, versions, position, undefined, rules.undeclared !== "keep");
+  if (reverted || (key && rules.undeclared === "remove")) {
+    return remove(context, versions, position, { cause: "drift", undeclared: !inAtomicList });
+  }
+  return retain(context, versions, position);
 }

@@ -1,9 +1,13 @@
 import { isCollection } from "../kinds/fields";
+import { Schema } from "../kinds/schema";
 import { equal, field, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
-import type { ItemStep, Path, Step } from "../model/path";
-import { listOf, pairByLikeness, sameOrder, shapeOf, stepsOf } from "./lists";
+import type { KubeDocument } from "../model/object";
+import type { ItemStep, Path } from "../model/path";
+import { pairItems } from "./likeness";
+import { listOf, sameOrder, shapeOf, stepsOf } from "./lists";
 import type { Ownership } from "./ownership";
+import { entryOf } from "./position";
 
 export interface Difference {
   readonly path: Path;
@@ -15,52 +19,67 @@ export interface Difference {
 
 /** The differences between two versions of an object, with list items lined up by key. */
 export function diff(
-  before: Json | undefined,
-  after: Json | undefined,
+  before: KubeDocument,
+  after: KubeDocument,
   owners: Ownership,
-  path: Path = [],
+  schema = new Schema(before),
 ): Difference[] {
-  [before, after] = [before ?? undefined, after ?? undefined];
+  return diffValues({ path: [], before, after }, owners, schema);
+}
+
+function diffValues(pair: Difference, owners: Ownership, schema: Schema): Difference[] {
+  const { path, before, after } = pair;
   if (equal(before, after)) return [];
-  const inside = (step: Step, a: Json | undefined, b: Json | undefined) => diff(a, b, owners.at(step), [...path, step]);
-  const both = (test: (value: unknown) => boolean, optional: boolean) =>
-    [before, after].every((value) => test(value) || (optional && value === undefined));
+  const both = (test: (value: unknown) => boolean, mayBeAbsent: boolean) =>
+    [before, after].every((value) => test(value) || (mayBeAbsent && value === undefined));
 
-  if (both(isObject, isCollection(path))) {
-    return [...keysOf(before, after)].flatMap((key) => inside(key, field(before, key), field(after, key)));
-  }
-  if (!both(Array.isArray, true)) return [{ path, before, after }];
+  let inside: Difference[] | undefined;
+  if (both(isObject, isCollection(path))) inside = diffMaps(pair, owners, schema);
+  else if (both(Array.isArray, true)) inside = diffLists(pair, owners, schema);
+  // An empty map or list came or went.
+  const unexplained = inside?.length === 0 && schema.isVerbatim(path);
+  return inside === undefined || unexplained ? [pair] : inside;
+}
 
-  const shape = shapeOf(path, owners, before, after);
+function diffMaps({ path: parent, before, after }: Difference, owners: Ownership, schema: Schema): Difference[] {
+  return [...keysOf(before, after)].flatMap((key) => {
+    const path = [...parent, key];
+    const pair = { path, before: entryOf(before, path, schema), after: entryOf(after, path, schema) };
+    return diffValues(pair, owners.at(key), schema);
+  });
+}
+
+/** Undefined if the list is best shown whole. */
+function diffLists({ path, before, after }: Difference, owners: Ownership, schema: Schema): Difference[] | undefined {
+  const shape = shapeOf(schema, path, owners, before, after);
   const old = stepsOf(before, shape);
   let next = stepsOf(after, shape, before);
   if (!shape.keys) {
-    if (![...listOf(before), ...listOf(after)].every(isObject)) return [{ path, before, after }];
-    const pairs = pairByLikeness(listOf(after), listOf(before));
+    if (![...listOf(before), ...listOf(after)].every(isObject)) return undefined;
+    const pairs = pairItems(listOf(after), listOf(before));
     next = new Map([...next.values()].map((step, i) => [pairs[i]! < 0 ? `new ${i}` : `${pairs[i]}`, step]));
   }
-  const differences = [...new Map([...old, ...next])].flatMap(([id, step]) =>
-    inside(step, old.get(id)?.item, next.get(id)?.item),
-  );
-  if (shape.keys === "value" || sameOrder([...old.keys()], [...next.keys()])) return differences;
-  if (!shape.keys) return [{ path, before, after }];
+  const differences = [...new Map([...old, ...next])].flatMap(([id, step]) => {
+    const pair = { path: [...path, step], before: old.get(id)?.item, after: next.get(id)?.item };
+    return diffValues(pair, owners.at(step), schema);
+  });
+  const orderMatters = shape.keys !== "value" || schema.isVerbatim(path);
+  if (!orderMatters || sameOrder([...old.keys()], [...next.keys()])) return differences;
+  if (!shape.keys) return undefined;
   const shared = (a: typeof old, b: typeof old) => [...a].filter(([id]) => b.has(id)).map(([, step]) => step);
   return [...differences, { path, order: [shared(old, next), shared(next, old)] }];
 }
 
-/** The JSON merge patch that turns one object into the other. */
+/** The JSON merge patch that turns one object into the other. It cannot add a null, which in a patch means "remove". */
 export function mergePatch(before: Json | undefined, after: JsonObject): JsonObject {
   const patch: JsonObject = {};
   for (const key of keysOf(before, after)) {
-    const [old, next] = [field(before, key) ?? undefined, field(after, key) ?? undefined];
+    const [old, next] = [field(before, key), field(after, key)];
     if (equal(old, next)) continue;
-    // Object metadata holds our marks too, which neither side shows.
-    const emptied = next === undefined && (key === "labels" || key === "annotations");
-    setField(
-      patch,
-      key,
-      isObject(old) && (isObject(next) || emptied) ? mergePatch(old, (next ?? {}) as JsonObject) : (next ?? null),
-    );
+    // The object's own labels and annotations hold our marks too, which neither side shows.
+    const emptied = next === undefined && field(before, "name") !== undefined && /^(labels|annotations)$/.test(key);
+    const inside = isObject(old) && (isObject(next) || emptied);
+    setField(patch, key, inside ? mergePatch(old, (next ?? {}) as JsonObject) : (next ?? null));
   }
   return patch;
 }

@@ -1,33 +1,53 @@
-import { isBuiltin, quirksOf } from "../kinds/kinds";
-import { dig, equal, UNKNOWN } from "../model/json";
+import { isImmutable } from "../kinds/immutable";
+import { isBuiltin } from "../kinds/kinds";
+import { Schema } from "../kinds/schema";
+import type { OpenApiKind } from "../kinds/schema";
+import { dig, equal, valueAt, walk } from "../model/json";
 import type { JsonObject } from "../model/json";
+import { writtenByUs } from "../model/marks";
 import { groupKind, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import { formatPath, isPath, overlaps } from "../model/path";
-import { emptyPlan } from "../model/plan";
-import type { Change, Kept, ObjectPlan } from "../model/plan";
+import { formatPath, overlaps } from "../model/path";
+import type { Path } from "../model/path";
+import { emptyPlan, withNote } from "../model/plan";
+import type { Change, ObjectPlan } from "../model/plan";
 import type { Applied } from "../model/state";
-import { CONTROLLERS } from "../rules/builtin";
-import { covers, parseFieldPattern } from "../rules/field-pattern";
 import type { ObjectRules } from "../rules/rules";
-import { suggest } from "../rules/suggest";
+import type { Redactor } from "../secrets/redact";
+import { describeChange, describeKept, isRoutine } from "./describe";
 import { diff, mergePatch } from "./diff";
 import type { Difference } from "./diff";
 import { Findings } from "./findings";
-import type { Reason, Retained } from "./findings";
-import { merge } from "./merge";
-import { stripServerFields } from "./normalize";
-import type { Normalized } from "./normalize";
 import { Mask } from "./mask";
 import type { Secrecy } from "./mask";
+import { merge } from "./merge";
+import { asEarlierReleasesApplied, stripServerFields } from "./normalize";
+import type { Normalized } from "./normalize";
 import { rememberWrite } from "./observe";
-import type { Memo } from "./observe";
+import type { Memo, Remembered } from "./observe";
 import { Ownership } from "./ownership";
-import type { Redactor } from "../secrets/redact";
+import { PathIndex } from "./path-index";
+import { dropsDigest, movesDigest } from "./pinned-images";
+import { explainer, stablePrefix } from "./reasons";
 import { predictRollout } from "./rollout";
 import { findSurprises } from "./surprises";
 import type { Expectation } from "./surprises";
 import { findUnrecorded } from "./unrecorded";
+
+/** What the cluster was asked, where a first draft showed that it matters. */
+export interface ClusterFacts {
+  readonly openApi?: OpenApiKind;
+  /** The paths of images that differ from the program's only by a digest that a webhook added. */
+  readonly pinnedImages?: readonly string[];
+  /** What could not be found out. */
+  readonly notes?: readonly string[];
+}
+
+/** A custom resource that an earlier release applied is read as it was then until it is edited, so an upgrade changes nothing. */
+function isUneditedSinceEarlierRelease(manifest: KubeDocument, last: Applied | undefined): last is Applied {
+  if (!last || (last as Remembered).verbatim || isBuiltin(manifest)) return false;
+  return equal(manifest, last.declared) || equal(asEarlierReleasesApplied(manifest), last.declared);
+}
 
 /**
  * The plan for an object that exists, as a pure function of the program, the last up, the live object and the rules.
@@ -43,7 +63,10 @@ export class Draft {
   readonly edited: boolean;
   private readonly before: KubeDocument;
   private readonly owners: Ownership;
+  private readonly schema: Schema;
   private readonly findings: Findings;
+  /** What is compared is the form that an earlier release gave the manifest, which differs from it. */
+  private readonly earlierForm: boolean;
   private cachedSecrecy?: Secrecy;
   private cachedMask?: Mask;
 
@@ -52,21 +75,28 @@ export class Draft {
     private readonly last: Applied | undefined,
     readonly live: KubeDocument,
     rules: ObjectRules,
+    private readonly facts: ClusterFacts = {},
   ) {
+    const asEarlier = isUneditedSinceEarlierRelease(desired.manifest, last);
+    const manifest = asEarlier ? last.declared : desired.manifest;
+    this.earlierForm = !equal(manifest, desired.manifest);
     this.before = stripServerFields(live);
     this.owners = Ownership.of(live);
+    this.schema = new Schema(live, facts.openApi, asEarlier);
     this.findings = new Findings(last?.authors);
     // Sharing the object makes every comparison below it trivial.
-    const previous = equal(last?.declared, desired.manifest) ? desired.manifest : last?.declared;
+    const previous = equal(last?.declared, manifest) ? manifest : last?.declared;
     const merged = merge(
       {
         rules,
+        schema: this.schema,
         findings: this.findings,
-        builtin: isBuiltin(live),
         noLastApplied: !last,
+        appliedBefore: writtenByUs(live),
         hasManagedFields: !this.owners.unowned,
+        pinnedImages: facts.pinnedImages ?? [],
       },
-      { desired: desired.manifest, last: previous, observed: last?.observed ?? previous, live: this.before },
+      { desired: manifest, last: previous, observed: last?.observed ?? previous, live: this.before },
       { path: [], owners: this.owners, inAtomicValue: false, inAtomicList: false },
     );
     this.declared = merged.declared as KubeDocument;
@@ -82,7 +112,7 @@ export class Draft {
       type: { apiVersion: live.apiVersion, kind: live.kind },
       paths: [...desired.secrets, ...(last?.secrets ?? [])],
       versions: [desired.manifest, last?.declared ?? null, this.before],
-      unrecorded: findUnrecorded(live, desired.manifest, last),
+      unrecorded: findUnrecorded(live, desired.manifest, last, this.schema),
     });
   }
 
@@ -94,16 +124,45 @@ export class Draft {
     const { authors, unobserved } = this.findings;
     return {
       declared: this.declared,
-      unobserved: [...unobserved].map(([path, value]) => ({ path, value })),
+      unobserved: [...[...unobserved].map(([path, value]) => ({ path, value })), ...this.nullsLeftOut()],
       authors: Object.keys(authors).length > 0 ? authors : undefined,
+      earlierForm: this.earlierForm || undefined,
     };
   }
 
-  /** Whether the live replica count is at issue, which makes it worth asking about autoscalers. */
-  get disputesReplicas(): boolean {
-    const { reasons, retained } = this.findings;
-    const open = [...reasons.filter(({ foreign }) => foreign), ...retained.filter(({ rule }) => !rule)];
-    return open.some(({ path }) => isPath(path, "spec", "replicas"));
+  /** Whether a plan would have anything to say that rules do not explain. */
+  get looksChanged(): boolean {
+    const reported = this.findings.retained.some(({ path, rule }) => !rule && path[0] !== "metadata");
+    return this.edited || this.expected !== this.before || reported;
+  }
+
+  /** Whether someone else's value at or under this path would be overwritten. */
+  overwrites(path: Path): boolean {
+    const isInside = (other: Path) => other.length >= path.length && overlaps(other, path);
+    return this.findings.reasons.some((reason) => reason.foreign && isInside(reason.path));
+  }
+
+  /** Whether someone else's value at this path would be reported as undeclared. */
+  reports(path: Path): boolean {
+    return this.findings.retained.some(
+      ({ path: at, rule }) => !rule && at.length === path.length && overlaps(at, path),
+    );
+  }
+
+  /** With no record, an image that has a digest only in the cluster may be an edit, or a webhook's doing. */
+  get mayBePinned(): boolean {
+    return !this.last && this.differences(this.expected).some(dropsDigest);
+  }
+
+  /** The paths at which a dry run's answer shows that it is a webhook's doing. */
+  pinnedImages(answer: KubeDocument): string[] {
+    const paths = (object: KubeDocument, test: (difference: Difference) => boolean) =>
+      this.differences(object)
+        .filter(test)
+        .map(({ path }) => formatPath(path));
+    const unpinned = paths(this.expected, dropsDigest);
+    const changed = paths(stripServerFields(answer), (difference) => !movesDigest(difference));
+    return unpinned.filter((path) => !changed.includes(path));
   }
 
   /** The write as a merge patch, where server-side apply cannot express it. */
@@ -125,33 +184,28 @@ export class Draft {
 
   /** A guess for when the server cannot be asked. */
   get looksImmutable(): boolean {
-    const frozen = this.live.immutable === true ? ["data", "binaryData", "immutable"] : [];
-    const patterns = [...(quirksOf(this.live).immutable ?? []), ...frozen].map(parseFieldPattern);
-    return this.differences(this.expected).some(
-      ({ path, after }) => after !== UNKNOWN && patterns.some((p) => covers(p, path)),
-    );
+    return this.differences(this.expected).some((change) => isImmutable(change, this.live, this.expected));
   }
 
   describe(answer: KubeDocument = this.expected): ObjectPlan {
+    const ref = refOf(this.live);
     const after = answer === this.expected ? answer : stripServerFields(answer);
     const differences = after === this.before ? [] : this.differences(after);
     const { rollout, causes } = predictRollout(this.live, after, differences);
-    const changes = differences.map((difference) => this.change(difference, causes.includes(difference)));
-    return {
-      ...emptyPlan(refOf(this.live), changes.length > 0 ? "update" : "none"),
-      rollout,
-      changes,
-      kept: this.kept(),
-    };
+    const changes = this.describeChanges(differences, new Set(causes));
+    const kept = this.findings.retained
+      .filter((item) => !isRoutine(item))
+      .map((item) => describeKept(ref, this.mask, item));
+    const plan = { ...emptyPlan(ref, changes.length > 0 ? "update" : "none"), rollout, changes, kept };
+    return withNote(plan, ...this.findings.notes, ...(this.facts.notes ?? []));
   }
 
-  /** The paths at which the server's answer is not what the program or the plan asked for. */
+  /** The paths that the program dropped and the server keeps; or, given `planned`, where the answer departs from it. */
   unmet(answer: KubeDocument, planned?: KubeDocument): string[] {
     if (planned) return findSurprises(this.expectation(planned), answer);
-    const happened = this.differences(stripServerFields(answer));
+    const happened = new PathIndex(this.differences(stripServerFields(answer)), ({ path }) => path);
     return this.findings.reasons
-      .filter(({ removal, cause }) => removal && cause === "program")
-      .filter(({ path }) => !happened.some((change) => overlaps(change.path, path)))
+      .filter(({ dropped, path }) => dropped && happened.overlapping(stablePrefix(path)).length === 0)
       .map(({ path }) => formatPath(this.mask.path(path)));
   }
 
@@ -161,7 +215,7 @@ export class Draft {
   }
 
   /** What to remember once the cluster holds `result`. */
-  applied(result: KubeDocument): Pick<Applied, "declared" | "observed" | "authors"> {
+  applied(result: KubeDocument): Remembered {
     return rememberWrite(this.memo, result);
   }
 
@@ -170,52 +224,27 @@ export class Draft {
   }
 
   private differences(after: KubeDocument): Difference[] {
-    return diff(this.before, after, this.owners);
+    return diff(this.before, after, this.owners, this.schema);
   }
 
-  private reasonFor({ path, order }: Difference): Reason | undefined {
-    const related = this.findings.reasons.filter((reason) => overlaps(reason.path, path));
-    const own = related.filter((reason) => (reason.order === true) === (order !== undefined));
-    const candidates = own.length > 0 ? own : related.filter((reason) => reason.path.length >= path.length);
-    const reason = candidates.find(({ cause }) => cause === "program") ?? candidates[0];
-    return reason && { ...reason, foreign: candidates.some(({ foreign }) => foreign) };
+  private describeChanges(differences: readonly Difference[], rollPods: ReadonlySet<Difference>): Change[] {
+    if (differences.length === 0) return [];
+    const explain = explainer(this.findings.reasons);
+    // A difference that the merge did not foresee is the server's answer to the rest of the write.
+    const unforeseen = { path: [], cause: this.edited ? "program" : "drift", foreign: true } as const;
+    return differences.map((difference) => ({
+      ...describeChange(refOf(this.live), this.mask, difference, explain(difference) ?? unforeseen),
+      ...(rollPods.has(difference) && { rollout: true }),
+    }));
   }
 
-  private change(difference: Difference, rolls: boolean): Change {
-    const { path, before, after, order } = difference;
-    const reason = this.reasonFor(difference);
-    const [from, to] = order
-      ? order.map((steps) => steps.map((step) => formatPath(this.mask.path([...path, step]).slice(-1)).slice(1, -1)))
-      : [this.mask.liveValue(path, before), this.mask.newValue(path, after)];
-    const shown = this.mask.path(path);
-    // A deleted field has no author: its owners went with it.
-    const gone = before === undefined && !order;
-    return {
-      path: formatPath(shown),
-      before: from,
-      after: to,
-      cause: reason?.cause ?? (this.edited ? "program" : "drift"),
-      ...(gone ? {} : reason?.author),
-      ...(reason?.undeclared && { undeclared: true, suggestion: suggest(refOf(this.live), shown) }),
-      ...(order && { reorder: true }),
-      ...((reason?.foreign ?? true) && !gone && { foreign: true }),
-      ...(rolls && { rollout: true }),
-    };
-  }
-
-  private kept(): Kept[] {
-    // What Kubernetes itself adds is as uninteresting as its defaults.
-    const routine = ({ rule, author }: Retained) =>
-      rule?.builtin && rule.source.undeclaredOnly && CONTROLLERS.includes(author?.manager ?? "");
-    return this.findings.retained
-      .filter((item) => !routine(item))
-      .map(({ path, value, author, rule }) => ({
-        path: formatPath(this.mask.path(path)),
-        value: this.mask.liveValue(path, value),
-        reason: rule ? "rule" : "undeclared",
-        ...(value === undefined ? {} : author),
-        ...(rule ? { rule: rule.name } : { suggestion: suggest(refOf(this.live), this.mask.path(path)) }),
-        ...(rule?.builtin && { builtin: true }),
-      }));
+  /** A merge patch cannot write a null. Recorded as written all the same, it is missed and applied by the next up. */
+  private nullsLeftOut(): Memo["unobserved"] {
+    const nulls: Memo["unobserved"] = [];
+    walk(this.schema.builtin ? undefined : this.patch, (value, pointer) => {
+      if (value !== null || !pointer.every((key) => typeof key === "string")) return;
+      if (valueAt(this.expected, pointer) === null) nulls.push({ path: formatPath(pointer), value });
+    });
+    return nulls;
   }
 }

@@ -1,3 +1,4 @@
+import { Schema } from "../kinds/schema";
 import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import type { KubeDocument } from "../model/object";
@@ -8,21 +9,25 @@ import { Ownership } from "./ownership";
 
 /** A live object without the values that rules ignore. Its status and identity stay. */
 export function withoutIgnored(live: KubeDocument, rules: ObjectRules): KubeDocument {
-  function filter(value: Json | undefined, path: Path, owners: Ownership): Json | undefined {
-    if (path[0] === "status") return value;
-    const own = isObject(value) && typeof path.at(-1) !== "object" ? undefined : owners.itself();
-    if (
-      own &&
+  const schema = new Schema(live);
+  function isIgnored(value: Json | undefined, path: Path, owners: Ownership): boolean {
+    // Maps and lists are filtered entry by entry. Only a list's item goes whole.
+    if (Array.isArray(value) || (isObject(value) && typeof path.at(-1) !== "object")) return false;
+    const authors = owners.itself().others();
+    return (
       rules.find(
         path,
         false,
-        own.others().map(({ manager }) => manager ?? ""),
-      ) &&
-      !Array.isArray(value)
-    )
-      return undefined;
+        authors.map(({ manager }) => manager ?? ""),
+      ) !== undefined
+    );
+  }
+
+  function filter(value: Json | undefined, path: Path, owners: Ownership): Json | undefined {
+    if (path[0] === "status") return value;
+    if (isIgnored(value, path, owners)) return undefined;
     if (Array.isArray(value)) {
-      const steps = [...stepsOf(value, shapeOf(path, owners, value)).values()];
+      const steps = [...stepsOf(value, shapeOf(schema, path, owners, value)).values()];
       return steps
         .map((step) => filter(step.item, [...path, step], owners.at(step)))
         .filter((item) => item !== undefined);

@@ -1,6 +1,7 @@
 // Lines up the items of several versions of one list.
-import { KEY_DEFAULTS, knownKeys } from "../kinds/fields";
-import { dig, equal, field, isContainer, isObject, keysOf } from "../model/json";
+import { knownKeys } from "../kinds/fields";
+import type { Schema } from "../kinds/schema";
+import { dig, equal, field, isContainer, isObject } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { formatKey } from "../model/path";
 import type { ItemStep, Path } from "../model/path";
@@ -9,21 +10,35 @@ import type { Ownership } from "./ownership";
 export interface ListShape {
   /** The fields that identify an item; "value" in a set; absent where only the position does. */
   readonly keys?: string[] | "value";
+  /** What stands for a key field that an item leaves out. */
+  readonly keyDefaults?: JsonObject;
   /** The list is a single field, so what others put into it is drift and not an addition. */
   readonly atomic: boolean;
 }
 
 export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 
-export function shapeOf(path: Path, owners: Ownership, ...versions: (Json | undefined)[]): ListShape {
+const hasRepeats = (list: Json[], shape: ListShape) =>
+  [...stepsOf(list, shape).keys()].some((id) => id !== firstId(id));
+
+export function shapeOf(schema: Schema, path: Path, owners: Ownership, ...versions: (Json | undefined)[]): ListShape {
   const lists = versions.map(listOf);
   const items = lists.flat();
-  const served = owners.listKeys();
+  const keyedBy = (keys: string[] | "value"): ListShape => ({
+    keys,
+    keyDefaults: keys === "value" ? undefined : schema.keyDefaults(path, keys),
+    atomic: false,
+  });
+
+  const served = owners.listKeys() ?? (owners.insideAtomic ? undefined : schema.listKeys(path));
   if (served && items.every((item) => (served === "value" ? !isContainer(item) : isObject(item)))) {
-    return { keys: served, atomic: false };
+    return keyedBy(served);
   }
-  const known = knownKeys(path, items);
-  if (known) return { keys: known, atomic: false };
+  const known = schema.isStandard(path) ? knownKeys(path, items) : undefined;
+  if (known && (schema.foldsRepeats(path) || !lists.some((list) => hasRepeats(list, keyedBy(known))))) {
+    return keyedBy(known);
+  }
+  // The server sees no keys here. Unique names still tell which item is which, and make for readable paths.
   const name = ["name", "metadata.name"].find((key) =>
     lists.every((list) => {
       const names = list.map((item) => dig(item, ...key.split(".")));
@@ -33,20 +48,28 @@ export function shapeOf(path: Path, owners: Ownership, ...versions: (Json | unde
   return { keys: name ? [name] : undefined, atomic: true };
 }
 
-function keyOfItem(item: Json, keys: string[] | "value", live: Json[]): JsonObject {
+function keyOfItem(item: Json, { keys, keyDefaults }: ListShape, list: Json[], live: Json[]): JsonObject | undefined {
+  if (keys === undefined) return undefined;
   if (keys === "value") return { value: item };
-  const given = (source: Json, name: string) => dig(source, ...name.split("."));
+  const given = (source: Json, name: string) => dig(source, ...name.split(".")) ?? undefined;
   const agrees = (other: Json) => keys.every((name) => [undefined, given(other, name)].includes(given(item, name)));
-  // A key field that is left out has a default, which the live item shows.
-  const value = (name: string) => given(item, name) ?? KEY_DEFAULTS[name] ?? field(live.find(agrees), name) ?? "";
-  return Object.fromEntries(keys.map((name) => [name, value(name)]));
+  const spelledOut = (other: Json) => list.some((own) => keys.every((name) => given(own, name) === given(other, name)));
+  // Where the default of a key field is not known, the live item that no other item stands for shows it.
+  const fromLive = (name: string) =>
+    field(
+      live.find((other) => agrees(other) && !spelledOut(other)),
+      name,
+    );
+  return Object.fromEntries(
+    keys.map((name) => [name, given(item, name) ?? keyDefaults?.[name] ?? fromLive(name) ?? ""]),
+  );
 }
 
 /** A step for each item, by id. A repeated key gets `#=2` and so on. */
-export function stepsOf(list: Json | undefined, { keys }: ListShape, live?: Json): Map<string, ItemStep> {
+export function stepsOf(list: Json | undefined, shape: ListShape, live?: Json): Map<string, ItemStep> {
   const steps = new Map<string, ItemStep>();
-  listOf(list).forEach((item, index) => {
-    const key = keys && keyOfItem(item, keys, listOf(live));
+  listOf(list).forEach((item, index, items) => {
+    const key = keyOfItem(item, shape, items, listOf(live));
     const first = key ? formatKey(key) : String(index);
     let id = first;
     for (let repeat = 2; steps.has(id); repeat++) id = `${first},#=${repeat}`;
@@ -57,28 +80,6 @@ export function stepsOf(list: Json | undefined, { keys }: ListShape, live?: Json
 
 /** The id of the first item with the same key. */
 export const firstId = (id: string) => id.replace(/,#=\d+$/, "");
-
-const MOST_COMPARISONS = 250_000;
-
-/** For items with no key: the index of the old item that each new one most likely is, or -1. */
-export function pairByLikeness(next: Json[], old: Json[]): number[] {
-  const pairs = next.map((item, index) => (equal(item, old[index]) ? index : -1));
-  const taken = new Set(pairs);
-  const pair = (score: (item: Json, other: Json, sameIndex: boolean) => number) =>
-    next.forEach((item, index) => {
-      if (pairs[index] !== -1) return;
-      const scores = old.map((other, at) => (taken.has(at) ? 0 : score(item, other, at === index)));
-      const best = Math.max(0, ...scores);
-      if (best > 0) taken.add((pairs[index] = scores.indexOf(best)));
-    });
-  if (next.length * old.length > MOST_COMPARISONS) return pairs;
-  pair((item, other) => Number(equal(item, other)));
-  pair((item, other, sameIndex) => {
-    const shared = [...keysOf(item)].filter((key) => equal(field(item, key), field(other, key))).length;
-    return 2 * shared + Number(sameIndex && (shared > 0 || next.length === old.length));
-  });
-  return pairs;
-}
 
 /** Whether the ids that both have come in the same order. */
 export function sameOrder(a: readonly string[], b: readonly string[]): boolean {

@@ -2,7 +2,7 @@ import type { Json } from "../model/json";
 import type { Type } from "../model/object";
 import type { Path } from "../model/path";
 import type { SecretPath } from "../model/state";
-import { Redactor } from "../secrets/redact";
+import { Redactor, SECRET } from "../secrets/redact";
 import { maskUnrecorded, maskUnrecordedKeys } from "./unrecorded";
 import type { Unrecorded } from "./unrecorded";
 
@@ -37,7 +37,8 @@ export class Mask {
   }
 
   liveValue(path: Path, value: Json | undefined): Json | undefined {
-    return this.redactor.value(path, maskUnrecorded(this.unrecorded, path, value));
+    const masked = maskUnrecorded(this.unrecorded, path, value);
+    return masked === SECRET ? masked : this.redactor.value(path, masked);
   }
 
   /** A new image stays readable though it contains the old one. */

@@ -1,4 +1,4 @@
-import { COPY_ANNOTATIONS, isCrd, isSecretKind } from "../kinds/kinds";
+import { COPY_ANNOTATIONS, isBuiltin, isCrd, isSecretKind } from "../kinds/kinds";
 import { field, isObject, setField, UNKNOWN, walk } from "../model/json";
 import type { Json, JsonObject, Pointer } from "../model/json";
 import { isMarkKey } from "../model/marks";
@@ -34,7 +34,7 @@ export function stripServerFields(object: KubeDocument, alsoDrop: readonly strin
   return { ...rest, metadata: metadata as Metadata } as KubeDocument;
 }
 
-/** A live object as a program or the state may see it. */
+/** A live object without `managedFields` and the annotations that hold a copy of it, secrets included. */
 export function withoutCopies(live: KubeDocument): KubeDocument {
   const { managedFields, annotations, ...metadata } = live.metadata;
   return {
@@ -63,8 +63,9 @@ function moveStringData(secret: KubeDocument): void {
   delete secret.stringData;
 }
 
-function dropNulls(manifest: KubeDocument): void {
-  walk(manifest, (value, pointer) => {
+/** `within` is the manifest, or an object with only some of its top-level fields. */
+function dropNulls(manifest: KubeDocument, within: JsonObject = manifest): void {
+  walk(within, (value, pointer) => {
     if (!isObject(value)) return;
     // The server reads null in a map of strings as "", as in `annotations: {flag: }`.
     const strings = pointer.at(-2) === "metadata" ? ["labels", "annotations"].includes(`${pointer.at(-1)}`) : false;
@@ -100,13 +101,15 @@ export interface Normalized {
 export function normalize(desired: Desired, namespace: string | undefined): Normalized {
   const secrets = secretPaths(desired.manifest, desired.secrets ?? []);
   const written = JSON.parse(JSON.stringify(desired.manifest)) as KubeDocument;
-  dropNulls(written);
+  // A custom resource is stored as written, and only its metadata is Kubernetes' own.
+  const builtin = isBuiltin(written);
+  dropNulls(written, builtin ? written : { metadata: written.metadata });
   const manifest = stripServerFields(written, COPY_ANNOTATIONS);
   if (namespace === undefined) delete manifest.metadata.namespace;
   else manifest.metadata.namespace = namespace;
   if (isSecretKind(manifest)) moveStringData(manifest);
 
-  const repeated = isCrd(manifest) ? [] : foldRepeats(manifest);
+  const repeated = builtin && !isCrd(manifest) ? foldRepeats(manifest) : [];
   const warnings = repeated.map(({ pointer, ids, folded }) => {
     const redactor = new Redactor(desired.manifest, secrets, [desired.manifest]);
     const where = formatPath(redactor.path(pathAt(desired.manifest, pointer)));
@@ -116,7 +119,15 @@ export function normalize(desired: Desired, namespace: string | undefined): Norm
   return { manifest, secrets, literal: repeated.some(({ folded }) => !folded), warnings };
 }
 
-/** The values of a new object that are not known yet. Its other values are the program's, there to be read. */
+/** A custom resource as earlier releases applied and recorded it: without nulls, and with repeated items folded. */
+export function asEarlierReleasesApplied(manifest: KubeDocument): KubeDocument {
+  const copy = JSON.parse(JSON.stringify(manifest)) as KubeDocument;
+  dropNulls(copy);
+  foldRepeats(copy);
+  return copy;
+}
+
+/** The values of a new object that are not known yet. */
 export function unknownChanges({ manifest, secrets }: Normalized): Change[] {
   const changes: Change[] = [];
   walk(manifest, (value, pointer) => {

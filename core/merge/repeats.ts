@@ -1,10 +1,10 @@
 // Server-side apply refuses a list with a repeated key, though the API accepts several such lists.
-import { knownKeys } from "../kinds/fields";
+import { KEY_DEFAULTS, knownKeys } from "../kinds/fields";
 import { equal, field, isObject, setAt, walk } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { firstId, stepsOf } from "./lists";
 
-/** What the kubelet would compute, with whatever it would fetch standing as a symbol. */
+/** The variables that the kubelet would set. A placeholder stands for each value that it would have to fetch. */
 export function environmentOf(env: Json[]): JsonObject {
   const values = new Map<string, string>();
   const lookUp = (name: string) => values.get(name) ?? `\0outer ${name}\0`;
@@ -30,7 +30,7 @@ export interface Repeats {
 export function findRepeats(path: readonly unknown[], list: Json | undefined): Repeats | undefined {
   const keys = Array.isArray(list) && list.length > 1 ? knownKeys(path, list) : undefined;
   if (!keys) return undefined;
-  const steps = [...stepsOf(list, { keys, atomic: false }).values()];
+  const steps = [...stepsOf(list, { keys, keyDefaults: KEY_DEFAULTS, atomic: false }).values()];
   const last = new Map(steps.map((step) => [firstId(step.id), step.item]));
   if (last.size === steps.length) return undefined;
 

@@ -1,11 +1,12 @@
 import type { KubeDocument } from "../model/object";
-import { formatPath, overlaps } from "../model/path";
+import { formatPath } from "../model/path";
 import type { Path } from "../model/path";
 import { diff } from "./diff";
 import { Mask } from "./mask";
 import type { Secrecy } from "./mask";
 import { stripServerFields } from "./normalize";
 import { Ownership } from "./ownership";
+import { PathIndex } from "./path-index";
 
 /** What a write should bring about. Plain JSON; it may hold secrets. */
 export interface Expectation {
@@ -23,9 +24,9 @@ export function findSurprises({ live, planned, secrecy }: Expectation, result: K
   const missed = diff(stripServerFields(planned), stripServerFields(result), owners);
   if (missed.length === 0) return [];
   const intended = diff(stripServerFields(live), stripServerFields(planned), owners);
-  const watched = [["spec", "template"], ...intended.map(({ path }) => path)];
+  const watched = new PathIndex<Path>([["spec", "template"], ...intended.map(({ path }) => path)], (path) => path);
   const mask = new Mask(secrecy);
   return missed
-    .filter(({ path }) => !isAllocated(path) && watched.some((other) => overlaps(other, path)))
+    .filter(({ path }) => !isAllocated(path) && watched.overlapping(path).length > 0)
     .map(({ path }) => formatPath(mask.path(path)));
 }

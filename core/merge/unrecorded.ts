@@ -1,6 +1,6 @@
 // Only an object's record says which of its values were secret. What kubesteady wrote and the record lacks (the set was
 // renamed, or a run was killed) may have been, so it is not shown.
-import { isDefault } from "../kinds/defaults";
+import type { Schema } from "../kinds/schema";
 import { field, isContainer, isObject } from "../model/json";
 import type { Json } from "../model/json";
 import { writtenByUs } from "../model/marks";
@@ -12,6 +12,7 @@ import { SECRET } from "../secrets/redact";
 import { shapeOf, stepsOf } from "./lists";
 import { stripServerFields } from "./normalize";
 import { Ownership } from "./ownership";
+import { idByContent } from "./record-address";
 
 /** Identifies a value at a path, the same in every version of an object however its lists are ordered. */
 function fingerprint(path: Path, leaf: Json): string {
@@ -35,7 +36,12 @@ function mapLeaves(value: Json, path: Path, replace: (leaf: Json, path: Path) =>
 /** The live values that kubesteady wrote and that neither the program nor the record holds, by fingerprint. */
 export type Unrecorded = Record<string, Json>;
 
-export function findUnrecorded(live: KubeDocument, desired: KubeDocument, last: Applied | undefined): Unrecorded {
+export function findUnrecorded(
+  live: KubeDocument,
+  desired: KubeDocument,
+  last: Applied | undefined,
+  schema: Schema,
+): Unrecorded {
   const found: Unrecorded = {};
   if (!writtenByUs(live)) return found;
   const known = new Set<string>();
@@ -53,12 +59,13 @@ export function findUnrecorded(live: KubeDocument, desired: KubeDocument, last: 
   function visit(value: Json | undefined, path: Path, owners: Ownership): void {
     if (value === undefined || value === null || owners.unowned || last?.authors?.[formatPath(path)]) return;
     if (Array.isArray(value)) {
-      for (const step of stepsOf(value, shapeOf(path, owners, value)).values()) {
-        visit(step.item, [...path, step], owners.at(step));
+      for (const step of stepsOf(value, shapeOf(schema, path, owners, value)).values()) {
+        const theirs = last?.authors?.[formatPath([...path, { ...step, id: idByContent(step.item) }])];
+        if (!theirs) visit(step.item, [...path, step], owners.at(step));
       }
     } else if (isContainer(value)) {
       for (const [key, item] of Object.entries(value)) visit(item, [...path, key], owners.at(key));
-    } else if (mayBeOurs(path, owners) && !isItemName(path) && !isDefault(path, value)) {
+    } else if (mayBeOurs(path, owners) && !isItemName(path) && !schema.isDefault(path, value)) {
       if (!known.has(fingerprint(path, value))) found[fingerprint(path, value)] = value;
     }
   }

@@ -13,8 +13,11 @@ export const CONTROLLERS = [
   "k3s",
 ];
 
-/** In force for a workload that a HorizontalPodAutoscaler targets. */
-export const AUTOSCALED: Rule = { fields: ["spec.replicas"] };
+/** In force where the cluster has an object that holds a workload's count, or a Service's selector. */
+export const HELD_RULES = {
+  replicas: { "autoscaled replicas": { fields: ["spec.replicas"] } },
+  selector: { "Flagger's selector": { fields: ["spec.selector"] } },
+} satisfies Record<string, Record<string, Rule>>;
 
 /** Keys are exact or narrow, since users set keys of their own under the same vendors. */
 export const BUILTIN_RULES: Record<string, Rule> = {
@@ -56,6 +59,23 @@ export const BUILTIN_RULES: Record<string, Rule> = {
     undeclaredOnly: true,
     fields: ["secrets", "imagePullSecrets[name=*-dockercfg-*]"],
   },
+  "Argo Rollouts' selector": {
+    match: { apiVersion: "v1", kind: "Service" },
+    undeclaredOnly: true,
+    fields: ["spec.selector.rollouts-pod-template-hash"],
+  },
+  "Flagger's scale to zero": {
+    match: { kind: "DaemonSet" },
+    undeclaredOnly: true,
+    fields: ['spec.template.spec.nodeSelector["flagger.app/scale-to-zero"]'],
+  },
+  "AKS's namespace exclusions": {
+    match: { apiVersion: "admissionregistration.k8s.io/*" },
+    undeclaredOnly: true,
+    fields: ["control-plane", "kubernetes.azure.com/managedby"].map(
+      (key) => `webhooks[*].namespaceSelector.matchExpressions[key=${key}]`,
+    ),
+  },
   "template keys": {
     in: "template",
     undeclaredOnly: true,
@@ -87,11 +107,12 @@ export const BUILTIN_RULES: Record<string, Rule> = {
       String.raw`^(field\.cattle\.io/publicEndpoints|cattle\.io/status|lifecycle\.cattle\.io/create\.namespace-auth)$`,
       String.raw`^argo-rollouts\.argoproj\.io/managed-by-rollouts$`,
       String.raw`^rollouts\.argoproj\.io/managed-alb-actions$`,
+      String.raw`^rollout\.argoproj\.io/(revision|workload-generation)$`,
       String.raw`^argocd\.argoproj\.io/refresh$`,
       String.raw`^reconcile\.fluxcd\.io/requestedAt$`,
       String.raw`^(propagationpolicy\.karmada\.io/(name|namespace)|clusterpropagationpolicy\.karmada\.io/name)$`,
       String.raw`^cloud\.google\.com/neg(-status)?$`,
-      String.raw`^ingress\.kubernetes\.io/(url-map|(https-)?(forwarding-rule|target-proxy)|ssl-cert|static-ip)$`,
+      String.raw`^ingress\.kubernetes\.io/(backends|url-map|(https-)?(forwarding-rule|target-proxy)|ssl-cert|static-ip)$`,
       String.raw`^autopilot\.gke\.io/(resource-adjustment|warden-version)$`,
       String.raw`^kubernetes\.digitalocean\.com/load-balancer-id$`,
       String.raw`^metallb\.(io|universe\.tf)/ip-allocated-from-pool$`,

@@ -4,10 +4,11 @@ import { metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { Effective } from "./combine-settings";
 import type { Rule, RuleMatch } from "../model/settings";
-import { AUTOSCALED, BUILTIN_RULES, KUBERNETES_RULES } from "./builtin";
+import { BUILTIN_RULES, HELD_RULES, KUBERNETES_RULES } from "./builtin";
 import { covers, parseFieldPattern } from "./field-pattern";
 import { anyKeyPattern, memoized } from "./key-pattern";
 import type { Test } from "./key-pattern";
+import { RuleIndex } from "./rule-index";
 
 export interface CompiledRule {
   readonly name: string;
@@ -55,7 +56,10 @@ const compileBuiltin = (rules: Record<string, Rule>) =>
   Object.entries(rules).map(([name, rule]) => compile(`built-in: ${name}`, rule, true));
 const builtinRules = compileBuiltin(BUILTIN_RULES);
 const kubernetesRules = compileBuiltin(KUBERNETES_RULES);
-const autoscaledRules = compileBuiltin({ "autoscaled replicas": AUTOSCALED });
+const heldRules = { replicas: compileBuiltin(HELD_RULES.replicas), selector: compileBuiltin(HELD_RULES.selector) };
+
+/** What another object of the cluster sets in place of the program. */
+export type Held = keyof typeof heldRules;
 
 type RuleOption = "allowDestroy" | "retain" | "wait" | "wave" | "readyWhen" | "failedWhen";
 
@@ -94,25 +98,25 @@ export class ObjectRules {
 
 /** All of a resource's rules, compiled once. */
 export class RuleSet {
-  private readonly rules: CompiledRule[];
+  private readonly index: RuleIndex<CompiledRule>;
   private readonly reverts: Test;
 
   constructor(private readonly settings: Effective) {
     const keys = (name: string, type: "annotations" | "labels", patterns: readonly string[]) =>
       patterns.map((pattern) => compile(`${name}: ${pattern}`, { [type]: [pattern], undeclaredOnly: true }));
-    this.rules = [
+    this.index = new RuleIndex([
       ...keys("ignoreAnnotations", "annotations", settings.ignoreAnnotations),
       ...keys("ignoreLabels", "labels", settings.ignoreLabels),
       ...settings.rules.map((rule, index) => compile(`rules[${index}]`, rule)),
       ...(settings.builtinRules ? builtinRules : []),
       ...kubernetesRules,
-    ];
+    ]);
     this.reverts = anyGlob(settings.revertManagers);
   }
 
-  for(ref: Ref, autoscaled = false): ObjectRules {
-    const extra = autoscaled && this.settings.builtinRules ? autoscaledRules : [];
-    const rules = [...extra, ...this.rules].filter((rule) => rule.appliesTo(ref));
+  for(ref: Ref, held?: Held): ObjectRules {
+    const extra = held && this.settings.builtinRules ? heldRules[held] : [];
+    const rules = [...extra, ...this.index.candidates(ref)].filter((rule) => rule.appliesTo(ref));
     return new ObjectRules(rules, this.settings.undeclared, this.reverts);
   }
 }

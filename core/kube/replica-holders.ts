@@ -1,0 +1,90 @@
+// Finds the object that sets a workload's replica count, or a Service's selector, in place of the program.
+import { isBuiltin } from "../kinds/kinds";
+import { dig, field } from "../model/json";
+import type { Json } from "../model/json";
+import type { KubeDocument, Type } from "../model/object";
+import type { Cluster } from "./cluster";
+import { catchApiError, isApiError } from "./errors";
+
+export interface Holding {
+  readonly holder?: KubeDocument;
+  /** The kinds that could not be listed, and may hold it. */
+  readonly unlisted: string[];
+}
+
+const HPA = { apiVersion: "autoscaling/v1", kind: "HorizontalPodAutoscaler" };
+const isCanary = ({ apiVersion, kind }: Type) => kind === "Canary" && apiVersion.startsWith("flagger.app/");
+const isRollout = ({ apiVersion, kind }: Type) => kind === "Rollout" && apiVersion.startsWith("argoproj.io/");
+
+/** Flagger, Argo Rollouts, and whatever is named like a scaler: KEDA's ScaledObject, Datadog's autoscalers, CronHPA. */
+function mayHoldReplicas(type: Type): boolean {
+  const isScaler = /[Ss]cal(e|ing)|HPA/.test(type.kind) && !type.kind.includes("Vertical");
+  return isCanary(type) || isRollout(type) || (isScaler && !isBuiltin(type));
+}
+
+const servedTypes = new WeakMap<Cluster, Promise<Type[]>>();
+
+/** Each kind once, at its preferred version. */
+async function discoverTypes({ client }: Cluster): Promise<Type[]> {
+  type Version = { version: string; resources?: { responseKind?: { kind: string } }[] };
+  type Groups = { items?: { metadata: { name: string }; versions: Version[] }[] };
+  const accept = ["v2", "v2beta1"]
+    .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+    .concat("application/json")
+    .join();
+  const groups = await catchApiError(client.request<Groups>("GET", "/apis", { accept }));
+  const types = new Map<string, Type>();
+  for (const { metadata, versions } of isApiError(groups) ? [] : (groups.items ?? [])) {
+    for (const { version, resources = [] } of versions.toReversed()) {
+      for (const kind of resources.flatMap(({ responseKind }) => responseKind?.kind ?? [])) {
+        types.set(`${kind}.${metadata.name}`, { apiVersion: `${metadata.name}/${version}`, kind });
+      }
+    }
+  }
+  return [...types.values()];
+}
+
+async function served(cluster: Cluster, wanted: (type: Type) => boolean): Promise<Type[]> {
+  if (!servedTypes.has(cluster)) servedTypes.set(cluster, discoverTypes(cluster));
+  return (await servedTypes.get(cluster)!).filter(wanted);
+}
+
+async function search(
+  cluster: Cluster,
+  types: readonly Type[],
+  { metadata: { namespace } }: KubeDocument,
+  holds: (candidate: KubeDocument) => boolean,
+): Promise<Holding> {
+  const lists = await Promise.all(types.map((type) => catchApiError(cluster.list(type, { namespace }))));
+  return {
+    holder: lists.flatMap((list) => (isApiError(list) ? [] : list)).find(holds),
+    unlisted: types.filter((_type, index) => isApiError(lists[index])).map(({ kind }) => kind),
+  };
+}
+
+function targets(workload: KubeDocument): (candidate: KubeDocument) => boolean {
+  // KEDA and Flagger take a reference without a kind for a Deployment.
+  const isWorkload = (reference: Json | undefined) =>
+    field(reference, "name") === workload.metadata.name && (field(reference, "kind") ?? "Deployment") === workload.kind;
+  return ({ spec }) => ["scaleTargetRef", "targetRef", "workloadRef"].some((name) => isWorkload(field(spec, name)));
+}
+
+/** Costs one list. */
+export function autoscalerOf(cluster: Cluster, workload: KubeDocument): Promise<Holding> {
+  return search(cluster, [HPA], workload, targets(workload));
+}
+
+/** Looks among custom resources too, which costs discovery and a list for each likely kind. */
+export async function replicaHolderOf(cluster: Cluster, workload: KubeDocument): Promise<Holding> {
+  const builtin = await autoscalerOf(cluster, workload);
+  if (builtin.holder) return builtin;
+  const custom = await search(cluster, await served(cluster, mayHoldReplicas), workload, targets(workload));
+  return { holder: custom.holder, unlisted: [...builtin.unlisted, ...custom.unlisted] };
+}
+
+/** Flagger points the Service of a Canary at its own copy of the workload. */
+export async function selectorHolderOf(cluster: Cluster, service: KubeDocument): Promise<Holding> {
+  const serviceName = ({ spec }: KubeDocument) => dig(spec, "service", "name") ?? dig(spec, "targetRef", "name");
+  const types = await served(cluster, isCanary);
+  return search(cluster, types, service, (canary) => serviceName(canary) === service.metadata.name);
+}

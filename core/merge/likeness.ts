@@ -1,0 +1,63 @@
+// Tells which items of two lists without keys are the same item, by how much they have in common.
+import { isContainer, isEmptyContainer } from "../model/json";
+import type { Json } from "../model/json";
+import type { Path } from "../model/path";
+
+/** An item's values, each with its place in the item. */
+export type Traits = ReadonlySet<string>;
+
+/** `path` is the item's own. Values at the paths that are `ignored` say nothing about which item it is. */
+export function traitsOf(item: Json, path: Path = [], ignored?: (path: Path) => boolean): Traits {
+  const traits = new Set<string>();
+  function visit(value: Json | undefined, at: Path, place: string): void {
+    if (!isContainer(value) || isEmptyContainer(value)) {
+      if (value !== undefined && !ignored?.(at)) traits.add(`${place}=${JSON.stringify(value)}`);
+    } else if (Array.isArray(value)) {
+      value.forEach((inner, index) => visit(inner, [...at, { id: `${index}`, index, item: inner }], `${place}[]`));
+    } else {
+      for (const [key, inner] of Object.entries(value)) visit(inner, [...at, key], `${place}.${key}`);
+    }
+  }
+  visit(item, path, "");
+  return traits;
+}
+
+/** Beyond this many pairs of items that differ, only their positions count. */
+const MOST_COMPARISONS = 250_000;
+
+/**
+ * For each item of `next`, the index of the item of `old` that it most likely is, or -1.
+ * With `byPosition`, lists of one length also pair unlike items that stand at the same index.
+ */
+export function pairByLikeness(next: readonly Traits[], old: readonly Traits[], byPosition = true): number[] {
+  const pairs = next.map(() => -1);
+  const free = new Set(old.keys());
+  const unpaired = () => [...next.keys()].filter((index) => pairs[index] === -1);
+  function pair(index: number, at: number | undefined): void {
+    if (at !== undefined && pairs[index] === -1 && free.delete(at)) pairs[index] = at;
+  }
+
+  const [nextTexts, oldTexts] = [next, old].map((list) => list.map((traits) => [...traits].sort().join("\n")));
+  for (const index of next.keys()) if (nextTexts![index] === oldTexts![index]) pair(index, index);
+  const moved = new Map<string, number[]>();
+  for (const at of free) moved.set(oldTexts![at]!, [...(moved.get(oldTexts![at]!) ?? []), at]);
+  for (const index of unpaired()) pair(index, moved.get(nextTexts![index]!)?.shift());
+
+  if (unpaired().length * free.size <= MOST_COMPARISONS) {
+    const candidates = unpaired().flatMap((index) =>
+      [...free].map((at) => {
+        const shared = [...next[index]!].filter((trait) => old[at]!.has(trait)).length;
+        return { index, at, shared, distance: Math.abs(index - at) };
+      }),
+    );
+    candidates.sort((a, b) => b.shared - a.shared || a.distance - b.distance);
+    for (const { index, at, shared } of candidates) if (shared > 0) pair(index, at);
+  }
+  if (byPosition && next.length === old.length) for (const index of unpaired()) pair(index, index);
+  return pairs;
+}
+
+export function pairItems(next: readonly Json[], old: readonly Json[]): number[] {
+  const traits = (list: readonly Json[]) => list.map((item) => traitsOf(item));
+  return pairByLikeness(traits(next), traits(old));
+}
