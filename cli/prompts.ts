@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { printable } from "../core";
-import { PROMPT_FILE_VARIABLE } from "../core/kube/exec-plugin";
+import { PROMPT_FILE_VARIABLE } from "../core/kube/prompts";
 
 const POLL_EVERY = 200;
 

@@ -29,6 +29,12 @@ export function installPulumi(bin: string): void {
   fs.copyFileSync(real, target, fs.constants.COPYFILE_FICLONE);
   const node = quote(nodeForPlugins());
   writeScript(path.join(bin, "pulumi-language-nodejs"), `${node} ${quote(path.join(__dirname, "language-host.js"))}`);
-  const start = `require(require.resolve("@pulumi/pulumi/cmd/dynamic-provider", { paths: [process.cwd()] }))`;
-  writeScript(path.join(bin, "pulumi-resource-pulumi-nodejs"), `${node} -e ${quote(start)} -- provider`);
+  for (const [launcher, module] of [
+    ["pulumi-resource-pulumi-nodejs", "dynamic-provider"],
+    ["pulumi-analyzer-policy", "run-policy-pack"],
+  ] as const) {
+    const start = `require(require.resolve("@pulumi/pulumi/cmd/${module}", { paths: [process.cwd()] }))`;
+    // With -e there is no script name, and the module skips that argument.
+    writeScript(path.join(bin, launcher), `${node} -e ${quote(start)} -- ${module}`);
+  }
 }

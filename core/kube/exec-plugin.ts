@@ -1,7 +1,6 @@
 // Runs a kubeconfig's credential plugin, such as `aws eks get-token` or kubelogin.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import * as fs from "node:fs";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,6 +9,7 @@ import { load } from "js-yaml";
 import { ClusterError } from "./errors";
 import { pem } from "./kubeconfig";
 import type { ClusterEntry, ExecEntry } from "./kubeconfig";
+import { repeatOnTerminal, showPrompt } from "./prompts";
 
 /** The `status` of an ExecCredential. */
 export interface ExecStatus {
@@ -19,12 +19,11 @@ export interface ExecStatus {
   expirationTimestamp?: string;
 }
 
-/** Names a file to which a plugin's messages are appended, in place of standard error. */
-export const PROMPT_FILE_VARIABLE = "KUBESTEADY_PROMPT_FILE";
-
 const SILENT_TIMEOUT = 120_000;
 /** A plugin that has said something may be waiting for a person to log in. */
 const PROMPTED_TIMEOUT = 900_000;
+/** A plugin that is still running this long after it spoke has prompted, and not merely warned. */
+const REPEAT_AFTER = 3000;
 const MOST_QUOTED = 2000;
 
 function environmentFor(exec: ExecEntry, cluster: ClusterEntry, interactive: boolean): NodeJS.ProcessEnv {
@@ -40,14 +39,6 @@ function environmentFor(exec: ExecEntry, cluster: ClusterEntry, interactive: boo
     ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ""])),
     KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: "ExecCredential", spec }),
   };
-}
-
-function showPrompt(prompt: string): void {
-  // Pulumi passes on whole lines only, and a prompt often has no line end.
-  const line = prompt.endsWith("\n") ? prompt : `${prompt}\n`;
-  const file = process.env[PROMPT_FILE_VARIABLE];
-  if (file) fs.appendFileSync(file, line);
-  else process.stderr.write(line);
 }
 
 /** kubectl takes YAML as well as JSON. */
@@ -78,7 +69,10 @@ export async function runExecPlugin(exec: ExecEntry, cluster: ClusterEntry): Pro
   killAfter(interactive ? PROMPTED_TIMEOUT : SILENT_TIMEOUT);
   let said = "";
   child.stderr?.setEncoding("utf8").on("data", (prompt: string) => {
-    if (!said) killAfter(PROMPTED_TIMEOUT);
+    if (!said) {
+      killAfter(PROMPTED_TIMEOUT);
+      setTimeout(() => child.exitCode === null && repeatOnTerminal(said), REPEAT_AFTER).unref();
+    }
     said = (said + prompt).slice(-MOST_QUOTED);
     showPrompt(prompt);
   });
