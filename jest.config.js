@@ -1,5 +1,7 @@
 const shared = {
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", transform: { useDefineForClassFields: false } } }] },
+  // Pulumi's globals outlive a test file.
+  testEnvironmentOptions: { globalsCleanup: "off" },
   roots: ["<rootDir>/test"],
 };
 

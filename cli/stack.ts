@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
-import { field, parseDocuments, parseStackConfig, UserError } from "../core";
-import type { Deployment, Json, Settings } from "../core";
+import { field, parseDocuments, UserError } from "../core";
+import type { Deployment, Json } from "../core";
+import type { StackConfig } from "../provider/host";
 
 export interface StackOptions {
   readonly stack?: string;
@@ -15,8 +16,6 @@ export interface Finished {
   readonly stdout: string;
   readonly stderr: string;
 }
-
-type Config = Record<string, { value?: string; secret: boolean }>;
 
 interface RunOptions {
   readonly env?: NodeJS.ProcessEnv;
@@ -122,20 +121,12 @@ export class Stack {
     return JSON.parse(await this.run(["stack", "export", ...flags])) as Deployment;
   }
 
-  async config(): Promise<Config> {
-    return JSON.parse(await this.run(["config", "--json", "--show-secrets"])) as Config;
+  async config(): Promise<StackConfig> {
+    return JSON.parse(await this.run(["config", "--json", "--show-secrets"])) as StackConfig;
   }
 
   /** The value goes on standard input, since it may be secret. */
   async setConfig(key: string, value: string, secret = false): Promise<void> {
     await this.run(["config", "set", secret ? "--secret" : "--plaintext", key], value);
   }
-}
-
-export function settingsIn(config: Config): Settings {
-  const entries = Object.entries(config);
-  return parseStackConfig(
-    Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
-    entries.filter(([, { secret }]) => secret).map(([key]) => key),
-  );
 }

@@ -1,48 +1,94 @@
+// What a run needs from its surroundings, and how a provider under Pulumi gets it.
 import { execFile } from "node:child_process";
 import * as fs from "node:fs";
+import * as path from "node:path";
 import { promisify } from "node:util";
-import { isNoteworthy, planLines, printable } from "../core";
-import type { Deployment, Host, ObjectPlan, PlanEntry } from "../core";
+import { isNoteworthy, parseStackConfig, printable, renderDiagnostics } from "../core";
+import type { ClusterId, Deployment, Effective, ObjectPlan, Ref, Settings } from "../core";
+import { currentCommand } from "./command-line";
+import type { Command } from "./command-line";
+import { cancellation } from "./engine";
+
+/** What one resource has to show. It holds no secret. */
+export interface PlanEntry {
+  /** Absent for a resource that is being deleted. */
+  readonly urn?: string;
+  readonly plans: ObjectPlan[];
+  /** Absent while the kubeconfig is unknown. */
+  readonly cluster?: ClusterId;
+  /** All the objects that the resource declares, and its rules. Absent where the entry is about removals. */
+  readonly declared?: { readonly owner: string; readonly refs: Ref[]; readonly rules: Effective["rules"] };
+}
+
+/** Each answer is undefined if it cannot be had. */
+export interface Host {
+  readonly command?: Command;
+  /** Aborted when the user cancels the run. */
+  readonly signal: AbortSignal;
+  report(entry: PlanEntry): void;
+  /** Shows progress and warnings. */
+  say(line: string): void;
+  exportStack(stackName: string, decrypted: boolean): Promise<Deployment | undefined>;
+  /** The settings in the stack's config as it is now. */
+  stackSettings(stackName: string): Promise<Settings | undefined>;
+  /** Where the stack's state is kept. */
+  backendUrl(): Promise<string | undefined>;
+}
 
 /** Names the file to which the provider appends each `PlanEntry`, in place of printing them. `kubesteady preview` sets it. */
 export const PLAN_FILE_VARIABLE = "KUBESTEADY_PLAN_FILE";
 
-/** Plain creates beyond this many are counted and not listed. */
-const MOST_CREATES = 20;
+/** The output of `pulumi config --json`. */
+export type StackConfig = Record<string, { value?: string; secret: boolean }>;
+
+export function settingsIn(config: StackConfig): Settings {
+  const entries = Object.entries(config);
+  return parseStackConfig(
+    Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
+    entries.filter(([, { secret }]) => secret).map(([key]) => key),
+  );
+}
 
 /** Pulumi shows the provider's standard error as diagnostics. */
 function say(line: string): void {
   process.stderr.write(`${line.split("\n").map(printable).join("\n")}\n`);
 }
 
-function print(plans: ObjectPlan[]): void {
-  const plain = plans.filter(
-    (plan) => plan.action === "create" && !plan.missing && !plan.notes && plan.changes.length === 0,
-  );
-  const unlisted = new Set(plain.slice(MOST_CREATES));
-  const lines = plans.filter((plan) => !unlisted.has(plan)).flatMap((plan) => planLines(plan).map(({ text }) => text));
-  if (unlisted.size > 0) lines.push(`+ create ${unlisted.size} more objects`);
-  if (lines.length > 0) say(lines.join("\n"));
+async function pulumiJson<T>(...args: string[]): Promise<T | undefined> {
+  try {
+    const options = { maxBuffer: 2 ** 29, timeout: 120_000 };
+    return JSON.parse((await promisify(execFile)("pulumi", [...args, "--non-interactive"], options)).stdout) as T;
+  } catch {
+    return undefined;
+  }
 }
 
-async function exportStack(stack: string): Promise<Deployment> {
-  const args = ["stack", "export", "--non-interactive", "--stack", stack];
-  const { stdout } = await promisify(execFile)("pulumi", args, { maxBuffer: 2 ** 29, timeout: 120_000 });
-  return JSON.parse(stdout) as Deployment;
+/** Older file backends know stacks by their last name only. */
+async function askAboutStack<T>(stackName: string, ...args: string[]): Promise<T | undefined> {
+  const ask = (name: string) => pulumiJson<T>(...args, `--stack=${name}`);
+  return (await ask(stackName)) ?? ask(stackName.split("/").at(-1)!);
 }
 
-/**
- * A Pulumi that is killed leaves its providers running, and ours would go on writing with nobody to record it.
- * Pulumi drops blank lines, and once it is gone they cannot be written.
- */
-export function exitWithPulumi(): void {
-  process.stdout.on("error", () => process.exit(1));
-  setInterval(() => process.stdout.write("\n"), 250).unref();
+async function backendUrl(): Promise<string | undefined> {
+  const url = (await pulumiJson<{ url?: string }>("whoami", "--json"))?.url?.replace(/\/*(\?.*)?$/, "");
+  // The same relative path is another backend in another folder.
+  const folder = /^file:\/\/([^~].*)/.exec(url ?? "")?.[1];
+  return folder ? `file://${path.resolve(folder)}` : url;
 }
 
 export function pulumiHost(): Host {
+  const command = currentCommand();
   const printed = new Set<string>();
+  /** A resource that is replaced is planned twice. */
+  const isNew = (plan: ObjectPlan) => {
+    const text = JSON.stringify(plan);
+    if (printed.has(text)) return false;
+    printed.add(text);
+    return true;
+  };
   return {
+    command,
+    signal: cancellation(),
     say,
     report({ plans, ...rest }) {
       const file = process.env[PLAN_FILE_VARIABLE];
@@ -51,15 +97,19 @@ export function pulumiHost(): Host {
         fs.appendFileSync(file, `${JSON.stringify(entry)}\n`);
         return;
       }
-      // A resource that is replaced is planned twice.
-      print(plans.filter((plan) => isNoteworthy(plan) && printed.size < printed.add(JSON.stringify(plan)).size));
+      const text = renderDiagnostics(plans.filter(isNoteworthy).filter(isNew));
+      if (text) say(text);
     },
-    async resources(stackName) {
-      // Older file backends know stacks by their last name only.
-      const state = await exportStack(stackName)
-        .catch(() => exportStack(stackName.split("/").at(-1)!))
-        .catch(() => undefined);
-      return state && (state.deployment?.resources ?? []);
+    exportStack: (stackName, decrypted) =>
+      askAboutStack(stackName, "stack", "export", ...(decrypted ? ["--show-secrets"] : [])),
+    // A provider's `configure` would not do: in a refresh or a destroy, it gets the config of the last up.
+    async stackSettings(stackName) {
+      const file = command?.configFile ? [`--config-file=${command.configFile}`] : [];
+      const ask = (...more: string[]) => askAboutStack<StackConfig>(stackName, "config", "--json", ...file, ...more);
+      // The passphrase may have been typed at a prompt. Rules can be read without it.
+      const config = (await ask("--show-secrets")) ?? (await ask());
+      return config && settingsIn(config);
     },
+    backendUrl,
   };
 }

@@ -1,5 +1,6 @@
 // The stub in every stack's state loads this module as `kubesteady/provider`, so its name and export must stay.
-import { exitWithPulumi, pulumiHost } from "./host";
+import { exitWithPulumi } from "./engine";
+import { pulumiHost } from "./host";
 import { createProvider } from "./provider";
 
 exitWithPulumi();

@@ -1,22 +1,11 @@
-// Pulumi's calls for a KubeObject or a Manifests.
-import {
-  announce,
-  applySet,
-  decodeProgram,
-  decodeState,
-  destroy,
-  encodeState,
-  judge,
-  keyOf,
-  planSet,
-  plansToShow,
-  refresh,
-  throwIfAny,
-  UserError,
-  withNote,
-} from "../core";
-import type { Inputs, Outputs, Program, Run, SetPlan, State } from "../core";
-import type { Pruner } from "./pruner";
+// Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
+import { combine, definitionIn, definitionsIn, encodeState, hasSecrets, isCrd, keyOf, nextState } from "../core";
+import { planAgain, planRemovals, planSet, Redactor, resolveSet, sideBySide, UserError } from "../core";
+import type { ChangeSet, KubeDocument, Outputs, Program, SetPlan, State, Target } from "../core";
+import { assertAllowed, carryOut, report } from "./present";
+import type { Run, RunScope } from "./run";
+
+type Planned = SetPlan & { scope: RunScope };
 
 /** An up that failed after it wrote something. */
 export class PartialFailure extends UserError {
@@ -29,80 +18,89 @@ export class PartialFailure extends UserError {
   }
 }
 
-export class Objects {
-  /** `check` or `diff` makes the plan, and `create` or `update` carries out that very plan. */
-  private readonly planned = new Map<string, SetPlan>();
+function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, version: KubeDocument): void {
+  if (hasSecrets(desired)) run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
+}
 
-  constructor(
-    private readonly run: Run,
-    private readonly pruner: Pruner,
-  ) {}
+async function plan(run: Run, program: Program, state?: State): Promise<Planned> {
+  const settings = combine(program.stackSettings, program.ownSettings);
+  const access = { kubeconfig: program.kubeconfig, context: settings.context };
+  const scope = await run.openScope(settings, access, state, program.protect);
+  run.seenOwners.add(scope.marks.owner);
+  run.learnSecrets(state?.records ?? []);
 
-  /** Pulumi calls nothing else for a new resource in a preview. */
-  async checkNew(inputs: Inputs): Promise<void> {
-    this.show(await planSet(this.run, decodeProgram(inputs)));
+  const set = await resolveSet(scope, program, access, state);
+  // Before anything is read, since other resources are being planned at the same time.
+  scope.stack.declare(
+    program.urn,
+    set.targets.map(({ ref }) => ref),
+    scope.rules,
+  );
+  for (const target of set.targets) {
+    const { manifest } = target.normalized;
+    learnSecrets(run, target, manifest);
+    if (isCrd(manifest)) scope.stack.definitions.set(...definitionIn(manifest, false));
   }
 
-  async diff(outputs: Outputs, inputs: Inputs): Promise<"same" | "update" | "replace"> {
-    const [program, state] = [decodeProgram(inputs), decodeState(outputs)];
-    const plan = await planSet(this.run, program, state);
-    const [was, now] = [state.records.find(({ dropped }) => !dropped), plan.steps[0]];
-    if (!program.pruned && was && now && keyOf(was.ref) !== now.target.key) {
-      // Pulumi checks the new object as a resource of its own, and deletes the old one last.
-      announce(judge(plan.drops.map((drop) => ({ ...drop, lingers: false }))));
-      return "replace";
-    }
-    this.show(plan);
-    this.pruner.consider(program.urn, plan.drops);
-    if (!plan.changed) this.planned.delete(program.urn);
-    return plan.changed ? "update" : "same";
+  const planned = await planSet(set);
+  for (const [kind, definition] of definitionsIn(planned.changes)) scope.stack.definitions.set(kind, definition);
+  for (const { target, live } of planned.changes) if (live) learnSecrets(run, target, live);
+  return { ...planned, scope };
+}
+
+/** Shows a plan, stops the run if it may not be carried out, and keeps it for the call that will. */
+async function propose(run: Run, set: Planned): Promise<void> {
+  const { scope, program, changeSet, changes, targets } = set;
+  const plans = await report(run, scope, {
+    urn: program.urn,
+    plans: [...scope.stack.reloads.withReloads(changeSet.plans, changes), ...(program.unknown ?? [])],
+    declared: { owner: scope.marks.owner, refs: targets.map(({ ref }) => ref), rules: scope.settings.rules },
+  });
+  assertAllowed(run, plans, changeSet.problems);
+  run.planned.set(program.urn, set);
+  if (set.changed && !run.preview) run.unapplied.add(program.urn);
+}
+
+/** Pulumi calls nothing else for a new resource in a preview. */
+export async function checkNew(run: Run, program: Program): Promise<void> {
+  await propose(run, await plan(run, program));
+}
+
+export async function diff(run: Run, program: Program, state: State): Promise<"same" | "update" | "replace"> {
+  const set = await plan(run, program, state);
+  const [was, now] = [set.state!.records.find(({ dropped }) => !dropped), set.targets[0]];
+  if (program.pruned || !was || !now || keyOf(was.ref) === now.key) {
+    await propose(run, set);
+    return set.changed ? "update" : "same";
+  }
+  // Pulumi checks the new object as a resource of its own, and deletes the old one last.
+  const removal = await planRemovals(set.scope, "prune", set.dropped, set.readings);
+  assertAllowed(run, await report(run, set.scope, { urn: program.urn, plans: removal.plans }), removal.problems);
+  return "replace";
+}
+
+export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{ id: string; outputs: Outputs }> {
+  const set = run.planned.get(urn);
+  if (!set) throw new Error(`Pulumi asked to apply ${urn}, which it had not asked to check.`);
+  const { scope } = set;
+  const changes = new Map(set.changes.map((change) => [change.target.key, change]));
+
+  async function planOneAgain(key: string, attempt: number): Promise<ChangeSet> {
+    const change = await planAgain(set!, changes.get(key)!.target, attempt);
+    changes.set(key, change);
+    // Its kind may be served only now, and in another scope than was guessed.
+    scope.stack.declare(urn, [change.target.ref], scope.rules);
+    return { waves: sideBySide([change]), plans: [change.plan], problems: change.problem ? [change.problem] : [] };
   }
 
-  async apply(inputs: Inputs, outputs?: Outputs): Promise<{ id: string; outputs: Outputs }> {
-    const program = decodeProgram(inputs);
-    const plan = this.planned.get(program.urn) ?? (await this.replan(program, outputs && decodeState(outputs)));
-    this.planned.delete(program.urn);
-    const { state, failure } = await applySet(plan);
-    const result = { id: state.marks.owner, outputs: encodeState(state) };
-    if (failure === undefined) return result;
-    this.pruner.consider(program.urn, []);
-    throw outputs || state.records.length > 0
-      ? new PartialFailure(failure, result.id, result.outputs)
-      : new UserError(failure);
+  const cluster = await scope.session!.cluster.identify();
+  const outcome = await carryOut(run, scope, set.changeSet, planOneAgain);
+  const state = nextState(set, [...changes.values()], outcome, cluster);
+  const result = { id: state.marks.owner, outputs: encodeState(state) };
+  if (outcome.failure === undefined) {
+    run.unapplied.delete(urn);
+    return result;
   }
-
-  /** Undefined if the object of a KubeObject is gone. */
-  async read(outputs: Outputs): Promise<Outputs | undefined> {
-    const state = await refresh(this.run, decodeState(outputs));
-    return state.live && state.records.length === 0 ? undefined : encodeState(state);
-  }
-
-  delete(outputs: Outputs): Promise<void> {
-    return destroy(this.run, decodeState(outputs));
-  }
-
-  private async replan(program: Program, state?: State): Promise<SetPlan> {
-    const plan = await planSet(this.run, program, state);
-    throwIfAny(plan.steps.flatMap(({ problem }) => problem ?? []));
-    return plan;
-  }
-
-  private show(set: SetPlan): void {
-    const { program, steps } = set;
-    const pending = new Set(
-      steps.filter(({ target, plan }) => target.record?.pending && !plan.held).map(({ target }) => target.key),
-    );
-    const plans = plansToShow(set).map((plan) =>
-      pending.has(keyOf(plan)) && plan.action === "none"
-        ? withNote(plan, "It was not ready at the last up, which the next one waits for.")
-        : plan,
-    );
-    this.run.host.report({
-      plans: [...plans, ...(program.unknown ?? [])],
-      claimed: steps.map(({ target }) => target.key),
-      cluster: set.scope.session?.cluster.client.id.server,
-    });
-    throwIfAny(steps.flatMap(({ problem }) => problem ?? []));
-    if (!this.run.preview) this.planned.set(program.urn, set);
-  }
+  const hasState = isUpdate || state.records.length > 0;
+  throw hasState ? new PartialFailure(outcome.failure, result.id, result.outputs) : new UserError(outcome.failure);
 }

@@ -1,15 +1,17 @@
 // The dynamic provider's interface: sorts Pulumi's calls, and words their failures.
 import { randomUUID } from "node:crypto";
-import { describeError, Run, UserError } from "../core";
-import type { Host, Inputs, Outputs, PrunerInputs, Transient } from "../core";
-import { Objects, PartialFailure } from "./objects";
-import { Pruner } from "./pruner";
+import { decodeProgram, decodeState, describeError, UserError } from "../core";
+import type { DeclaredByResource, Inputs, Outputs, Program, PrunerInputs, Transient } from "../core";
+import type { Host } from "./host";
+import { apply, checkNew, diff, PartialFailure } from "./objects";
+import { noteLeftOut, planPrune, prune } from "./pruner";
+import { read } from "./refresh";
+import { remove } from "./removal";
+import { Run } from "./run";
 
 type Props<T> = (T | PrunerInputs) & Transient & { __provider?: string };
 
 const isPruner = (props: object): props is PrunerInputs => "__prunes" in props;
-
-const identityOf = (inputs: Props<Inputs>) => (isPruner(inputs) ? inputs.__prunes : inputs.__program);
 
 /** Pulumi's host prints `${error}: ${error.stack}` before it passes the message on. */
 function throwWithoutStack(error: unknown): never {
@@ -18,76 +20,103 @@ function throwWithoutStack(error: unknown): never {
 
 export function createProvider(host: Host) {
   const run = new Run(host);
-  const pruner = new Pruner();
-  const objects = new Objects(run, pruner);
-  /** The inputs that the running program has registered. */
-  const checked = new Set<string>();
-  /** The ids of the resources that a refresh found to have lost objects. */
-  const shrunk = new Set<string>();
 
-  async function apply(inputs: Props<Inputs>, outputs?: Outputs) {
+  function fail(error: unknown): never {
+    run.failed = true;
+    return throwWithoutStack(error);
+  }
+
+  function register(program: Program): void {
+    run.checked.add(program.urn);
+    run.nameStack(program.stackName, true);
+    if (!program.ownKubeconfig) run.programSettings = { ...program.stackSettings, kubeconfig: program.kubeconfig };
+    // Its companion will look for what a killed run left, which Pulumi forgets when it next saves the state.
+    if (program.pruned) void run.stack.inventory().catch(() => undefined);
+  }
+
+  async function checkPruner({ __prunes: urn }: PrunerInputs, isNew: boolean, declared = "[]"): Promise<void> {
+    // A replacement is checked again, as if it were new.
+    if (run.checked.has(`pruner of ${urn}`)) return;
+    run.checked.add(`pruner of ${urn}`);
+    noteLeftOut(run, JSON.parse(declared) as DeclaredByResource[]);
+    if (isNew) await planPrune(run, urn, urn);
+  }
+
+  async function write(inputs: Props<Inputs>, isUpdate: boolean) {
     try {
       if (isPruner(inputs)) {
         // After a failed first up, the set is there before its companion, which has no old self to do the pruning.
-        await pruner.prune(inputs.__prunes);
+        await prune(run, inputs.__prunes);
         return { id: randomUUID(), outs: { __prunes: inputs.__prunes } };
       }
-      const result = await objects.apply(inputs, outputs);
-      return { id: result.id, outs: result.outputs };
+      const { id, outputs } = await apply(run, decodeProgram(inputs).urn, isUpdate);
+      return { id, outs: outputs };
     } catch (error) {
-      if (!(error instanceof PartialFailure)) throwWithoutStack(error);
+      if (!(error instanceof PartialFailure)) fail(error);
+      run.failed = true;
       // With these three, Pulumi saves the state although the step failed.
       const properties = { ...error.outputs, __provider: inputs.__provider };
       throw Object.assign(error, { id: error.id, properties, reasons: [error.message] });
     }
   }
 
+  async function stepFor(id: string, olds: Outputs, news: Props<Inputs>): Promise<"same" | "update" | "replace"> {
+    const program = isPruner(news) ? undefined : decodeProgram(news);
+    const name = isPruner(news) ? `pruner of ${news.__prunes}` : program!.urn;
+    if (!run.checked.has(name)) {
+      // A refresh ends with a diff against the stored inputs. A plan for those would declare objects that the program
+      // may have dropped, and no delete would touch them.
+      if (run.refreshed.has(id)) return run.refreshed.get(id) ? "update" : "same";
+      throw new Error(`Pulumi asked for the diff of ${name}, which it had neither checked nor read.`);
+    }
+    if (!isPruner(news)) return diff(run, program!, decodeState(olds));
+    return (await planPrune(run, news.__prunes, id)) ? "replace" : "same";
+  }
+
   return {
     async check(olds: { __provider?: string }, news: Props<Inputs>) {
-      const { __preview, __problem, __after, ...inputs } = news;
-      checked.add(identityOf(inputs));
+      const { __preview, __problem, __after, __declared, ...inputs } = news;
+      const isNew = olds.__provider === undefined;
       run.hasProgram = true;
       run.preview = __preview === true;
       try {
         if (__problem) throw new UserError(__problem);
-        if (olds.__provider !== undefined) return { inputs };
-        if (isPruner(inputs)) pruner.plan(inputs.__prunes, inputs.__prunes);
-        else await objects.checkNew(inputs);
+        if (isPruner(inputs)) await checkPruner(inputs, isNew, __declared);
+        else {
+          const program = decodeProgram(inputs);
+          register(program);
+          if (isNew) await checkNew(run, program);
+        }
         return { inputs };
       } catch (error) {
+        run.failed = true;
         return { inputs, failures: [{ property: "", reason: describeError(error) }] };
       }
     },
 
     async diff(id: string, olds: Outputs, news: Props<Inputs>) {
-      // Pulumi also asks with stored inputs: after a refresh, and when a dependency is replaced. A plan for those would
-      // claim objects that the program may have dropped, and no delete would touch them.
-      if (!checked.has(identityOf(news))) return { changes: shrunk.has(id) };
+      const step = await stepFor(id, olds, news).catch(fail);
+      return { changes: step !== "same", replaces: step === "replace" ? ["objects"] : [] };
+    },
+
+    create: (inputs: Props<Inputs>) => write(inputs, false),
+    update: (_id: string, _olds: Outputs, news: Props<Inputs>) => write(news, true),
+
+    async read(id: string, props: Props<Outputs>) {
+      run.refreshed.set(id, false);
+      if (isPruner(props)) return { id, props };
       try {
-        const step = isPruner(news)
-          ? pruner.plan(news.__prunes, id)
-            ? "replace"
-            : "same"
-          : await objects.diff(olds, news);
-        return { changes: step !== "same", replaces: step === "replace" ? ["objects"] : [] };
+        const { outputs, changed } = await read(run, decodeState(props));
+        run.refreshed.set(id, changed);
+        return { id: outputs ? id : "", props: outputs };
       } catch (error) {
         throwWithoutStack(error);
       }
     },
 
-    create: (inputs: Props<Inputs>) => apply(inputs),
-    update: (_id: string, olds: Outputs, news: Props<Inputs>) => apply(news, olds),
-
-    async read(id: string, props: Props<Outputs>) {
-      if (isPruner(props)) return { id, props };
-      const current = await objects.read(props).catch(throwWithoutStack);
-      if (current?.__state !== props.__state) shrunk.add(id);
-      return { id: current ? id : "", props: current };
-    },
-
     async delete(id: string, props: Props<Outputs>) {
       try {
-        await (isPruner(props) ? pruner.prune(id) : objects.delete(props));
+        await (isPruner(props) ? prune(run, id) : remove(run, decodeState(props)));
       } catch (error) {
         throwWithoutStack(error);
       }

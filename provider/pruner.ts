@@ -1,31 +1,74 @@
 // Pulumi runs deletions last. A set that pruned during its own update would destroy an object that is moving to
 // another set, or that a workload still rolling out needs. So each set has a companion resource with no state of its
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
-import { announce, judge, sweep } from "../core";
-import type { Drop, Verdict } from "../core";
+import { findInterruptedWrites, groupKind, isOnline, keyOf, planRemovals, resourceName, UserError } from "../core";
+import type { DeclaredByResource } from "../core";
+import { assertAllowed, carryOut, report } from "./present";
+import type { Run } from "./run";
 
-export class Pruner {
-  private readonly drops = new Map<string, Drop[]>();
-  private readonly approved = new Map<string, Verdict[]>();
-
-  consider(urn: string, drops: Drop[]): void {
-    this.drops.set(urn, drops);
+/** Under `--target` Pulumi does not ask about the other resources, so the program says what they declare. */
+export function noteLeftOut(run: Run, others: readonly DeclaredByResource[]): void {
+  for (const { urn, refs } of others.filter((resource) => !run.planned.has(resource.urn))) {
+    for (const ref of refs) {
+      const key = `${groupKind(ref)}/${ref.name}`;
+      run.leftOut.set(key, [...(run.leftOut.get(key) ?? []), { ref, resource: resourceName(urn) }]);
+    }
   }
+}
 
-  /** Whether the companion of the set at `urn` has anything to do. If so, `prune(id)` will do it. */
-  plan(urn: string, id: string): boolean {
-    const verdicts = judge(this.drops.get(urn) ?? []);
-    // A replacement is checked again, as if it were new.
-    this.drops.delete(urn);
-    announce(verdicts);
-    this.approved.set(
-      id,
-      verdicts.filter(({ act }) => act),
+/** Whether a resource has failed, or was skipped since something that it depends on has. */
+export const isUnclean = (run: Run) => run.failed || run.unapplied.size > 0;
+
+/** Whether the companion of the set at `urn` has anything to do. If so, `prune` with this id will do it. */
+export async function planPrune(run: Run, urn: string, id: string): Promise<boolean> {
+  const set = run.planned.get(urn);
+  if (!set) {
+    if (run.failed || run.host.command?.partial !== false) return false;
+    throw new Error(`Pulumi asked to prune ${urn}, which it had not asked to check.`);
+  }
+  const { scope, changed, dropped } = set;
+  // Old hashed config is looked at only when the set changes anyway, so the plan after an up is empty.
+  const own = dropped.filter(({ hashed }) => changed || !hashed);
+  const left = isOnline(scope) ? await findInterruptedWrites(scope, set.namespace) : [];
+  const strays = left.filter(({ record }) => !run.strays.has(keyOf(record.ref)));
+  for (const { record } of strays) run.strays.add(keyOf(record.ref));
+  const records = [...own, ...strays.map(({ record }) => record)];
+  if (records.length === 0) return false;
+
+  const readings =
+    set.readings && new Map([...set.readings, ...strays.map(({ record, live }) => [keyOf(record.ref), live] as const)]);
+  const { waves, plans, problems } = await planRemovals(scope, "prune", records, readings);
+  if (isUnclean(run)) {
+    if (waves.length > 0) run.host.say(`Nothing is pruned from "${resourceName(urn)}" until an up has no failure.`);
+    return false;
+  }
+  if (plans.length > 0) assertAllowed(run, await report(run, scope, { urn, plans }), problems);
+  const operations = waves.flat();
+  const affected = new Set(operations.map(({ key }) => key));
+  const deletes = new Set(operations.filter(({ verb }) => verb === "delete").map(({ key }) => key));
+  run.prunes.set(id, { scope, records: records.filter(({ ref }) => affected.has(keyOf(ref))), deletes });
+  return waves.length > 0;
+}
+
+/** A companion is deleted with its set too, and then has nothing to do. */
+export async function prune(run: Run, id: string): Promise<void> {
+  const planned = run.prunes.get(id);
+  if (!planned || planned.records.length === 0) return;
+  if (isUnclean(run)) return run.host.say("Nothing is pruned until an up has no failure.");
+  const { scope, records, deletes } = planned;
+  // Planned again, since the plan is as old as the slowest rollout.
+  const readings = await scope.session!.reader.read(
+    records.map(({ ref }) => ref),
+    scope.marks.stack,
+    true,
+  );
+  const changeSet = await planRemovals(scope, "prune", records, readings);
+  const unshown = changeSet.plans.find((plan) => plan.action === "delete" && !deletes.has(keyOf(plan)));
+  if (unshown) {
+    throw new UserError(
+      `${unshown.kind} ${unshown.name} was to be retained, and has changed since. Run up again to see the new plan.`,
     );
-    return verdicts.some(({ act }) => act);
   }
-
-  prune(id: string): Promise<void> {
-    return sweep(this.approved.get(id) ?? []);
-  }
+  const { failure } = await carryOut(run, scope, changeSet);
+  if (failure !== undefined) throw new UserError(failure);
 }

@@ -1,38 +1,97 @@
+// Registers each set's companion resource. provider/pruner.ts says what it is for.
+import { AsyncResource } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { resourceType } from "../core";
-import type { Program, State } from "../core";
+import { refOf, resourceType } from "../core";
+import type { DeclaredByResource, Program, State } from "../core";
+import { currentRun } from "./registrations";
 import { PROVIDER_STUB } from "./stub";
+import { skipTransformations } from "./transformations";
 
-const registrations: Promise<unknown>[] = [];
+interface Registered {
+  readonly program: Program;
+  /** Absent where a preview does not know it. */
+  readonly state?: State;
+}
 
-/** Resolves once every resource of ours that the program has made so far is planned, or applied and ready. */
-async function allRegistered(): Promise<void> {
-  for (let count = -1; count !== registrations.length; await nextTurn()) {
-    count = registrations.length;
-    await Promise.allSettled(registrations);
+export function declaredBy({ urn, objects, stackSettings, ownSettings }: Program): DeclaredByResource {
+  const namespace = ownSettings.namespace ?? stackSettings.namespace;
+  const refs = objects.map(({ manifest }) => ({
+    ...refOf(manifest),
+    namespace: manifest.metadata.namespace || namespace,
+  }));
+  return { urn, refs };
+}
+
+/** Our resources in one run of a program. */
+class Registrations {
+  private readonly results: Promise<Registered | undefined>[] = [];
+  private readonly programEnded = new Promise<void>((resolve) => {
+    // Under Pulumi's language host, Node runs out of work once the program has made all its resources, also those
+    // behind an `await` or an `apply`. An inline program or a test shares its process, which may never be idle.
+    if (process.env.PULUMI_NODEJS_MONITOR) process.once("beforeExit", () => resolve());
+    else resolve();
+  });
+  private settling?: Promise<Registered[]>;
+
+  add(result: Promise<Registered | undefined>): void {
+    this.results.push(result);
+    this.settling = undefined;
+  }
+
+  /** Resolves once every resource of ours is planned, or applied and ready. */
+  async all(): Promise<Registered[]> {
+    await this.programEnded;
+    return (this.settling ??= this.settle());
+  }
+
+  private async settle(): Promise<Registered[]> {
+    for (;;) {
+      const settled = await Promise.allSettled(this.results);
+      await nextTurn();
+      if (settled.length < this.results.length) continue;
+      return settled.flatMap((result) => (result.status === "fulfilled" && result.value ? result.value : []));
+    }
   }
 }
 
-/** See provider/pruner.ts. */
+/** The Automation API runs many programs in one process, and a failed one leaves promises that never settle. */
+const byStack = new WeakMap<object, Registrations>();
+
+function currentRegistrations(): Registrations {
+  const stack = currentRun();
+  if (!byStack.has(stack)) byStack.set(stack, new Registrations());
+  return byStack.get(stack)!;
+}
+
 class Pruner extends pulumi.CustomResource {
-  constructor(name: string, set: pulumi.Resource, urn: string) {
+  constructor(name: string, set: pulumi.Resource, { program, state }: Registered, all: Registered[]) {
+    const mayPrune = !state || state.records.some(({ dropped }) => dropped);
+    const others = mayPrune ? all.filter((other) => other.program !== program) : [];
     const props = {
       __provider: PROVIDER_STUB,
       __preview: pulumi.runtime.isDryRun(),
-      __prunes: allRegistered().then(() => urn),
+      __prunes: program.urn,
+      __declared: JSON.stringify(others.map((other) => declaredBy(other.program))),
     };
     // The provider enforces the set's protection itself, with a better message.
-    super(resourceType("Pruner"), name, props, { parent: set, protect: false, retainOnDelete: false });
+    super(resourceType("Pruner"), name, props, {
+      parent: set,
+      protect: false,
+      retainOnDelete: false,
+      transformations: [skipTransformations],
+    });
   }
 }
 
 /** Gives a set its companion. `result` resolves once the set is planned, or applied and ready. */
-export function addPruner(
-  name: string,
-  set: pulumi.Resource,
-  result: Promise<{ program: Program; state?: State } | undefined>,
-): void {
-  registrations.push(result);
-  void result.then((known) => known?.program.pruned && new Pruner(name, set, known.program.urn));
+export function addPruner(name: string, set: pulumi.Resource, result: Promise<Registered | undefined>): void {
+  const registrations = currentRegistrations();
+  registrations.add(result);
+  const register = AsyncResource.bind((own: Registered, all: Registered[]) => new Pruner(name, set, own, all));
+  void result.then(
+    async (own) => own?.program.pruned && register(own, await registrations.all()),
+    // Pulumi reports the set's own failure.
+    () => undefined,
+  );
 }

@@ -4,7 +4,7 @@ import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { describeRef, LEGACY_SETTINGS, legacyObject, plural, resourceName, UserError } from "../../core";
 import type { StateResource } from "../../core";
-import { settingsIn } from "../stack";
+import { settingsIn } from "../../provider/host";
 import type { Stack } from "../stack";
 
 export interface HandoverOptions {

@@ -2,10 +2,12 @@
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { decodePublicState, emptyPlan, gravestFirst, keyOf, resourceType, withNote } from "../../core";
-import type { ObjectPlan, PlanEntry, Report, StateResource } from "../../core";
+import { gravestFirst, keyOf, resourceType } from "../../core";
+import type { ObjectPlan, Report, StateResource } from "../../core";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
 import { PLAN_FILE_VARIABLE } from "../../provider/host";
+import type { PlanEntry } from "../../provider/host";
+import { planRemovedResources } from "../removals";
 import type { Finished, Stack } from "../stack";
 
 interface PulumiStep {
@@ -33,36 +35,30 @@ const isPlumbing = (step: PulumiStep) =>
 const isChange = ({ op }: PulumiStep) =>
   !/^(same|read|refresh|discard)|^(create-replacement|remove-pending-replace)$/.test(op);
 
-/** A resource that is being deleted gets no call in a preview, so its objects come from its state. */
-function deletions({ op, oldState }: PulumiStep): ObjectPlan[] {
-  const state = oldState?.outputs?.__state;
-  if (!/^(delete|replace)/.test(op) || typeof state !== "string") return [];
-  return decodePublicState(state).records.flatMap(({ ref, retain, dropped, hashed }) => {
-    // The state remembers what was pruned until its next update.
-    if (dropped && !hashed) return [];
-    return retain || oldState?.retainOnDelete
-      ? withNote(emptyPlan(ref), "Its resource is deleted. The object is retained.")
-      : emptyPlan(ref, "delete");
-  });
+/** The old states of our resources that Pulumi deletes, also as half of a replacement. */
+function removedIn(steps: PulumiStep[]): StateResource[] {
+  const removing = steps.filter((step) => isOurs(step) && /^(delete|replace)/.test(step.op));
+  const states = removing.flatMap(({ oldState }) => oldState ?? []);
+  return [...new Map(states.map((state) => [`${state.urn} ${state.id}`, state])).values()];
 }
 
-function joinPlans(entries: PlanEntry[], steps: PulumiStep[]): ObjectPlan[] {
-  const id = (cluster: string | undefined, key: string) => `${cluster} ${key}`;
-  const claimed = new Set(entries.flatMap(({ claimed, cluster }) => claimed.map((key) => id(cluster, key))));
+/** One plan for each object. Of several, the last counts. */
+function joinPlans(entries: PlanEntry[]): ObjectPlan[] {
+  const clusterOf = ({ cluster }: PlanEntry) => cluster?.uid ?? cluster?.server;
+  const severalClusters = new Set(entries.flatMap((entry) => clusterOf(entry) ?? [])).size > 1;
+  const declared = new Set(
+    entries.flatMap((entry) => entry.declared?.refs.map((ref) => `${clusterOf(entry)} ${keyOf(ref)}`) ?? []),
+  );
   const plans = new Map<string, ObjectPlan>();
-  const add = (cluster: string | undefined, plan: ObjectPlan, leaving: boolean) => {
-    const key = keyOf(plan);
-    // An object that another resource declares is renamed or moved, and stays.
-    if (leaving && (claimed.has(id(cluster, key)) || claimed.has(id(undefined, key)))) return;
-    plans.set(key.includes("[unknown]") ? `${plans.size}` : id(cluster, key), plan);
-  };
-  for (const step of steps.filter(isOurs)) {
-    const state = step.oldState?.outputs?.__state;
-    const leaving = deletions(step);
-    const cluster = leaving.length > 0 ? decodePublicState(state as string).cluster.server : undefined;
-    for (const plan of leaving) add(cluster, plan, true);
+  for (const entry of entries) {
+    for (const plan of entry.plans) {
+      const id = `${clusterOf(entry)} ${keyOf(plan)}`;
+      // A KubeObject that takes a new name is planned before others have said that they declare its old object.
+      if (plan.action === "delete" && !plan.hook && declared.has(id)) continue;
+      const cluster = severalClusters ? entry.cluster?.server : plan.cluster;
+      plans.set(id.includes("[unknown]") ? `${plans.size}` : `${id} ${plan.hook}`, { ...plan, cluster });
+    }
   }
-  for (const { plans: some, cluster } of entries) for (const plan of some) add(cluster, plan, plan.action === "delete");
   return gravestFirst([...plans.values()]);
 }
 
@@ -115,11 +111,13 @@ export async function preview(
       console.error(message.trim());
     const list = (ours: boolean) =>
       steps.filter((step) => isOurs(step) === ours && !isPlumbing(step)).map(({ urn, op }) => ({ urn, op }));
+    const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest);
+    const removals = await planRemovedResources(stack, pulumiArgs, entries, removedIn(steps));
     return {
-      objects: joinPlans(entries, steps),
+      objects: joinPlans([...removals.entries, ...entries]),
       other: list(false),
       resources: list(true),
-      error: finished.code === 0 && digest ? undefined : failureOf(finished, digest),
+      error: failure ?? (removals.problems.join("\n") || undefined),
     };
   } finally {
     clearInterval(ticker);

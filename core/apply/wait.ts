@@ -1,113 +1,152 @@
+// Polls objects until they are ready or gone. Each wait returns its problems, masked.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isApiError } from "../kube/errors";
 import { deletesItself } from "../kinds/kinds";
 import { readinessOf } from "../kinds/readiness";
-import { throwIfAny } from "../model/errors";
+import { isApiError } from "../kube/errors";
+import type { Reading } from "../kube/reader";
+import type { WaitOperation } from "../model/change-set";
 import { dig, objectsIn } from "../model/json";
 import { describeRef, keyOf, kubectlTarget, refOf } from "../model/object";
-import type { KubeDocument, Ref } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import type { ApplyContext } from "./context";
 import { diagnose } from "./diagnose";
-import type { Host, ClusterSession } from "../plan/run";
-
-export interface Waiter {
-  readonly session: ClusterSession;
-  readonly host: Host;
-  readonly stack: string;
-  /** In seconds. */
-  readonly timeout: number;
-}
 
 const PROGRESS_EVERY = 10_000;
 /** How long the controller of a custom resource gets to report a first status. It may have no controller. */
 const FIRST_STATUS_WITHIN = 3000;
+/** How long a new object waits for its kind, Namespace or ServiceAccount, which something else may be making. */
+const PREREQUISITES_WITHIN = 15_000;
+const MOST_DIAGNOSED = 10;
 
-interface Open {
-  readonly object: KubeDocument;
+/** Ends early when the run is cancelled. */
+const pause = (milliseconds: number, signal: AbortSignal) =>
+  sleep(milliseconds, undefined, { signal }).catch(() => undefined);
+
+/** Repeats `attempt` for a short while, as long as it is too early for it. `timeout` is in seconds. */
+export async function patiently<T>(
+  { signal }: ApplyContext,
+  timeout: number,
+  attempt: () => Promise<T>,
+  tooEarly: (outcome: T) => boolean,
+): Promise<T> {
+  const deadline = Date.now() + Math.min(PREREQUISITES_WITHIN, timeout * 1000);
+  for (let interval = 100; ; interval = Math.min(interval * 2, 2000)) {
+    const outcome = await attempt();
+    if (!tooEarly(outcome) || Date.now() >= deadline || signal.aborted) return outcome;
+    await pause(interval, signal);
+  }
+}
+
+export async function waitUntilServed(context: ApplyContext, operations: readonly WaitOperation[]): Promise<string[]> {
+  const { discovery } = context.session.cluster;
+  const problems = operations.map(async ({ ref, timeout }) => {
+    const find = () => discovery.find(ref);
+    if (await patiently(context, timeout, find, (found) => !found)) return [];
+    return `${describeRef(ref)}: the cluster does not serve ${ref.kind} in ${ref.apiVersion}. Check the spelling, or install its definition.`;
+  });
+  return (await Promise.all(problems)).flat();
+}
+
+/** Why a wait is not over. */
+interface Verdict {
   readonly reason: string;
   readonly failed?: boolean;
 }
 
-/** Polls until `check` has nothing to say about any object, and returns those that it gave up on. */
+interface Open extends Verdict {
+  readonly operation: WaitOperation;
+  readonly live?: KubeDocument;
+}
+
+/** Says nothing once the wait is over. `waited` is in milliseconds. */
+type Check = (operation: WaitOperation, live: KubeDocument | undefined, waited: number) => Promise<Verdict | undefined>;
+
+/** Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it. */
 async function poll(
-  { session, host, stack, timeout }: Waiter,
-  objects: readonly KubeDocument[],
-  check: (
-    live: KubeDocument | undefined,
-    original: KubeDocument,
-    waited: number,
-  ) => Promise<Omit<Open, "object"> | undefined>,
+  context: ApplyContext,
+  operations: readonly WaitOperation[],
+  known: ReadonlyMap<string, Reading>,
+  check: Check,
 ): Promise<Open[]> {
+  const { session, stack, signal } = context;
   const start = Date.now();
   let nextProgress = start + PROGRESS_EVERY;
-  let open: Open[] = objects.map((object) => ({ object, reason: "" }));
-  let readings = new Map<string, unknown>(objects.map((object) => [keyOf(refOf(object)), object]));
-  for (let pause = 50; ; pause = Math.min(pause * 1.4, 2000)) {
-    const checked = open.map(async ({ object }) => {
-      const live = readings.get(keyOf(refOf(object))) as KubeDocument | undefined;
-      if (isApiError(live)) return [{ object, reason: live.message, failed: true }];
-      const verdict = await check(live, object, Date.now() - start);
-      return verdict ? [{ ...verdict, object: live?.metadata.uid === object.metadata.uid ? live! : object }] : [];
+  let remaining = operations;
+  let cached = known;
+  for (let interval = 50; remaining.length > 0; interval = Math.min(interval * 1.4, 2000)) {
+    const unread = remaining.map(({ ref }) => ref).filter((ref) => !cached.has(keyOf(ref)));
+    const readings = await session.reader.read(unread, stack, true);
+    const waited = Date.now() - start;
+    const checked = remaining.map(async (operation): Promise<Open[]> => {
+      const live = cached.get(keyOf(operation.ref)) ?? readings.get(keyOf(operation.ref));
+      if (isApiError(live)) return [{ operation, reason: live.message, failed: true }];
+      const verdict = await check(operation, live, waited);
+      return verdict ? [{ ...verdict, operation, live }] : [];
     });
-    open = (await Promise.all(checked)).flat();
-    if (open.length === 0 || open.some(({ failed }) => failed) || Date.now() - start >= timeout * 1000) return open;
+    const open = (await Promise.all(checked)).flat();
+    const failed = open.filter((item) => item.failed);
+    const late = open.filter(({ operation }) => signal.aborted || waited >= operation.timeout * 1000);
+    if (failed.length > 0) return failed;
+    if (late.length > 0 || open.length === 0) return late;
+
     if (Date.now() >= nextProgress) {
-      nextProgress = Date.now() + Math.max(PROGRESS_EVERY, (Date.now() - start) / 4);
+      nextProgress = Date.now() + Math.max(PROGRESS_EVERY, waited / 4);
+      const [{ operation, reason }] = open as [Open];
+      const mask = await context.masker(operation.key);
       const more = open.length > 1 ? ` (and ${open.length - 1} more)` : "";
-      host.say(
-        `Waiting for ${describeRef(refOf(open[0]!.object))}: ${open[0]!.reason}${more}, ${Math.round((Date.now() - start) / 1000)} s`,
-      );
+      context.say(`Waiting for ${describeRef(operation.ref)}: ${mask(reason)}${more}, ${Math.round(waited / 1000)} s`);
     }
-    await sleep(pause);
-    readings = await session.reader.read(
-      open.map(({ object }) => refOf(object)),
-      stack,
-      true,
-    );
+    await pause(interval, signal);
+    [remaining, cached] = [open.map(({ operation }) => operation), new Map()];
   }
+  return [];
 }
 
-const MOST_DIAGNOSED = 10;
+const gaveUp = ({ signal }: ApplyContext, { timeout }: WaitOperation) =>
+  signal.aborted ? "when the run was cancelled" : `after ${timeout} s`;
 
-export interface Unready {
-  readonly ref: Ref;
-  /** Absent for an object that was still on its way when another one failed. */
-  readonly reason?: string;
-}
-
-/** Waits for objects, given as last read. `seen` gets each one as it becomes ready. */
+/** `written` has the objects that this run wrote, by key. `onReady` gets each one as it becomes ready. */
 export async function waitUntilReady(
-  waiter: Waiter,
-  objects: readonly KubeDocument[],
-  seen: (live: KubeDocument) => void,
-): Promise<Unready[]> {
-  const { cluster } = waiter.session;
-  const open = await poll(waiter, objects, async (live, original, waited) => {
-    if (!live) return deletesItself(original) ? undefined : { reason: "it was deleted meanwhile", failed: true };
-    const readiness = readinessOf(live);
-    const quiet =
-      readiness.state === "silent" &&
-      (waited >= Math.min(FIRST_STATUS_WITHIN, waiter.timeout * 900) ||
-        !(await cluster.discovery.find(live))?.hasStatus);
-    if (readiness.state !== "ready" && !quiet)
-      return { reason: readiness.reason, failed: readiness.state === "failed" };
-    seen(live);
+  context: ApplyContext,
+  operations: readonly WaitOperation[],
+  written: ReadonlyMap<string, KubeDocument>,
+  onReady: (key: string, live: KubeDocument | undefined) => void,
+): Promise<string[]> {
+  const { cluster } = context.session;
+  // An object whose kind was not served when it was planned may have turned out to be in another scope.
+  const asWritten = operations.map((operation) => {
+    const object = written.get(operation.key);
+    return object ? { ...operation, ref: refOf(object) } : operation;
+  });
+  const known = new Map(
+    asWritten.flatMap(({ key, ref }) => (written.has(key) ? [[keyOf(ref), written.get(key)]] : [])),
+  );
+
+  const open = await poll(context, asWritten, known, async ({ key, timeout }, live, waited) => {
+    const original = written.get(key);
+    if (!live && !(original && deletesItself(original))) return { reason: "it was deleted meanwhile", failed: true };
+    const readiness = live && readinessOf(live);
+    if (live && readiness && readiness.state !== "ready") {
+      const patienceIsOver = waited >= Math.min(FIRST_STATUS_WITHIN, timeout * 900);
+      const hasNoController =
+        readiness.state === "silent" && (patienceIsOver || !(await cluster.discovery.find(live))?.hasStatus);
+      if (!hasNoController) return { reason: readiness.reason, failed: readiness.state === "failed" };
+    }
+    onReady(key, live);
     return undefined;
   });
-  const anyFailed = open.some(({ failed }) => failed);
   return Promise.all(
-    open.map(async ({ object, reason, failed }, index) => {
-      const ref = refOf(object);
-      if (anyFailed && !failed) return { ref };
-      const details = index < MOST_DIAGNOSED ? await diagnose(cluster, object) : [];
-      return {
-        ref,
-        reason: [`${failed ? "failed" : `not ready after ${waiter.timeout} s`}: ${reason}`, ...details].join("; "),
-      };
+    open.map(async ({ operation, live, reason, failed }, index) => {
+      const details = live && index < MOST_DIAGNOSED ? await diagnose(cluster, live) : [];
+      const mask = await context.masker(operation.key);
+      const outcome = failed ? "failed" : `not ready ${gaveUp(context, operation)}`;
+      const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
+      return `${describeRef(operation.ref)}: ${outcome}: ${why} It is applied, and the next up waits for it again.`;
     }),
   );
 }
 
-function holdUp(live: KubeDocument): string {
+function whyStillThere(live: KubeDocument): string {
   const finalizers = live.metadata.finalizers ?? [];
   // A Namespace says in its conditions what is left in it.
   const conditions = objectsIn(dig(live, "status", "conditions")).filter(
@@ -120,14 +159,15 @@ function holdUp(live: KubeDocument): string {
   return reasons.join("; ") || "it is still terminating";
 }
 
-export async function waitUntilGone(waiter: Waiter, objects: readonly KubeDocument[]): Promise<void> {
-  const open = await poll(waiter, objects, (live, original) =>
-    Promise.resolve(live && live.metadata.uid === original.metadata.uid ? { reason: holdUp(live) } : undefined),
+export async function waitUntilGone(context: ApplyContext, operations: readonly WaitOperation[]): Promise<string[]> {
+  const open = await poll(context, operations, new Map(), ({ uid }, live) =>
+    Promise.resolve(live && live.metadata.uid === uid ? { reason: whyStillThere(live) } : undefined),
   );
-  throwIfAny(
-    open.map(({ object, reason }) => {
-      const ref = refOf(object);
-      return `${describeRef(ref)}: not gone after ${waiter.timeout} s: ${reason}. See \`kubectl describe ${kubectlTarget(ref)}\`, then run again.`;
+  return Promise.all(
+    open.map(async ({ operation, reason }) => {
+      const { ref, key } = operation;
+      const mask = await context.masker(key);
+      return `${describeRef(ref)}: not gone ${gaveUp(context, operation)}: ${mask(reason)}. See \`kubectl describe ${kubectlTarget(ref)}\`, then run again.`;
     }),
   );
 }

@@ -1,5 +1,5 @@
 // What is special about particular kinds.
-import { dig } from "../model/json";
+import { dig, objectsIn } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind, groupOf } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
@@ -122,6 +122,21 @@ export function isBuiltin({ apiVersion }: Type): boolean {
 
 export const isSecretKind = (object: Type) => groupKind(object) === "Secret";
 export const isCrd = (object: Type) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
+
+export const isNamespace = (object: Type) => groupKind(object) === "Namespace";
+
+/** The kind that a CRD defines, at one of its served versions. */
+export function definedType(crd: KubeDocument): Type {
+  const version = objectsIn(dig(crd, "spec", "versions")).find(({ served }) => served)?.name;
+  return { apiVersion: `${dig(crd, "spec", "group")}/${version}`, kind: `${dig(crd, "spec", "names", "kind")}` };
+}
+
+export const definedKind = (crd: KubeDocument) => groupKind(definedType(crd));
+
+/** Helm leaves such an object in place when it is dropped from a chart, and at an uninstall. */
+export function isKeptByHelm({ metadata }: KubeDocument): boolean {
+  return metadata.annotations?.["helm.sh/resource-policy"]?.trim().toLowerCase() === "keep";
+}
 
 const CLUSTER_SCOPED =
   /^(Namespace|Node|PersistentVolume|Cluster\w+|CustomResourceDefinition|APIService|(Storage|Priority|Runtime|Ingress|Device)Class|CSI(Driver|Node)|(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration)$/;

@@ -1,5 +1,5 @@
 import { UserError } from "../model/errors";
-import type { JsonObject } from "../model/json";
+import type { Json } from "../model/json";
 import { FIELD_MANAGER } from "../model/marks";
 import { refOf } from "../model/object";
 import type { KubeDocument, Ref, Type } from "../model/object";
@@ -14,6 +14,11 @@ export interface ListOptions {
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
   readonly metadataOnly?: boolean;
+}
+
+export interface WriteOptions extends Pick<RequestOptions, "onWarning"> {
+  /** @default "kubesteady" */
+  readonly fieldManager?: string;
 }
 
 const PAGE_SIZE = "2000";
@@ -100,29 +105,34 @@ export class Cluster {
     }
   }
 
-  apply(object: KubeDocument, dryRun: boolean): Promise<KubeDocument> {
-    const options = { body: object, contentType: "application/apply-patch+yaml", query: { force: "true" } };
-    return this.write("PATCH", refOf(object), options, dryRun);
+  apply(object: KubeDocument, dryRun: boolean, options: WriteOptions = {}): Promise<KubeDocument> {
+    const request = { body: object, contentType: "application/apply-patch+yaml", query: { force: "true" } };
+    return this.write("PATCH", refOf(object), request, dryRun, options);
   }
 
-  patch(ref: Ref, patch: JsonObject, dryRun: boolean): Promise<KubeDocument> {
-    return this.write("PATCH", ref, { body: patch, contentType: "application/merge-patch+json" }, dryRun);
+  /** A list is a JSON patch, and anything else a JSON merge patch. */
+  patch(ref: Ref, patch: Json, dryRun: boolean, options: WriteOptions = {}): Promise<KubeDocument> {
+    const contentType = `application/${Array.isArray(patch) ? "json" : "merge"}-patch+json`;
+    return this.write("PATCH", ref, { body: patch, contentType }, dryRun, options);
   }
 
-  create(object: KubeDocument, dryRun: boolean): Promise<KubeDocument> {
-    return this.write("POST", refOf(object), { body: object }, dryRun);
+  create(object: KubeDocument, dryRun: boolean, options: WriteOptions = {}): Promise<KubeDocument> {
+    return this.write("POST", refOf(object), { body: object }, dryRun, options);
   }
 
-  /** Deletes this very object, never a successor of the same name. True if it is gone already. */
-  async delete(live: KubeDocument): Promise<boolean> {
-    const { uid, namespace, name } = live.metadata;
-    const resource = await this.discovery.findAnyVersion(live);
+  /**
+   * Deletes this very object, never a successor of the same name. True if it is gone already. A policy is always sent,
+   * since without one a Job would leave its pods behind.
+   */
+  async delete(ref: Ref, uid: string | undefined, propagationPolicy = "Background"): Promise<boolean> {
+    const resource = await this.discovery.findAnyVersion(ref);
     if (!resource) return true;
     this.writes++;
     try {
-      // Without a policy, a Job would leave its pods behind.
-      const body = { preconditions: { uid }, propagationPolicy: "Background" };
-      const answer = await this.client.request<KubeDocument>("DELETE", pathOf(resource, namespace, name), { body });
+      const body = { preconditions: { uid }, propagationPolicy };
+      const answer = await this.client.request<KubeDocument>("DELETE", pathOf(resource, ref.namespace, ref.name), {
+        body,
+      });
       return answer.metadata?.deletionTimestamp === undefined;
     } catch (error) {
       if (isApiError(error) && (error.notFound || error.code === 409)) return false;
@@ -135,6 +145,7 @@ export class Cluster {
     ref: Ref,
     options: RequestOptions,
     dryRun: boolean,
+    { fieldManager = FIELD_MANAGER, onWarning }: WriteOptions,
   ): Promise<KubeDocument> {
     const resource = await this.discovery.find(ref);
     if (!resource)
@@ -143,13 +154,13 @@ export class Cluster {
       );
     const query = {
       ...options.query,
-      fieldManager: FIELD_MANAGER,
+      fieldManager,
       fieldValidation: "Strict",
       dryRun: dryRun ? "All" : undefined,
     };
     const path = pathOf(resource, ref.namespace, method === "POST" ? undefined : ref.name);
     try {
-      return await this.client.request<KubeDocument>(method, path, { ...options, query });
+      return await this.client.request<KubeDocument>(method, path, { ...options, query, onWarning });
     } finally {
       if (!dryRun) this.writes++;
     }

@@ -1,3 +1,4 @@
+import { groupBy } from "../model/group";
 import { groupOf } from "../model/object";
 import type { Type } from "../model/object";
 import type { Client } from "./client";
@@ -12,6 +13,12 @@ export interface Resource extends Type {
 
 interface ResourceList {
   resources?: { name: string; kind: string; namespaced: boolean }[];
+}
+
+interface AggregatedResource {
+  scope?: string;
+  verbs?: string[];
+  responseKind?: { kind: string };
 }
 
 export function basePath(apiVersion: string): string {
@@ -58,7 +65,32 @@ export class Discovery {
 
   /** Every `group/version` and `group/version/Kind` that is served. */
   async all(): Promise<string[]> {
-    type Version = { version: string; resources?: { responseKind?: { kind: string } }[] };
+    return (await this.groups())
+      .flat()
+      .flatMap(({ apiVersion, resources }) => [
+        apiVersion,
+        ...resources.flatMap(({ responseKind }) => (responseKind ? `${apiVersion}/${responseKind.kind}` : [])),
+      ]);
+  }
+
+  /** The kinds that a Namespace can hold, each at one version. */
+  async namespacedTypes(): Promise<Type[]> {
+    return (await this.groups()).flatMap((versions) => {
+      const types = versions.flatMap(({ apiVersion, resources }) =>
+        resources.flatMap(({ scope, verbs, responseKind }) =>
+          scope === "Namespaced" && verbs?.includes("delete") && responseKind
+            ? { apiVersion, kind: responseKind.kind }
+            : [],
+        ),
+      );
+      // Versions come in the order of preference.
+      return groupBy(types, ({ kind }) => kind).map(([preferred]) => preferred!);
+    });
+  }
+
+  /** The versions of each group, from the server's aggregated discovery. */
+  private async groups(): Promise<{ apiVersion: string; resources: AggregatedResource[] }[][]> {
+    type Version = { version: string; resources?: AggregatedResource[] };
     type Aggregated = { items?: { metadata: { name?: string }; versions: Version[] }[] };
     const type = (version: string) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`;
     const accept = `${type("v2")},${type("v2beta1")},application/json`;
@@ -66,14 +98,11 @@ export class Discovery {
       ["/api", "/apis"].map((path) => this.client.request<Aggregated>("GET", path, { accept })),
     );
     return lists.flatMap(({ items = [] }) =>
-      items.flatMap(({ metadata, versions }) =>
-        versions.flatMap(({ version, resources = [] }) => {
-          const apiVersion = metadata.name ? `${metadata.name}/${version}` : version;
-          return [
-            apiVersion,
-            ...resources.flatMap(({ responseKind }) => (responseKind ? `${apiVersion}/${responseKind.kind}` : [])),
-          ];
-        }),
+      items.map(({ metadata, versions }) =>
+        versions.map(({ version, resources = [] }) => ({
+          apiVersion: metadata.name ? `${metadata.name}/${version}` : version,
+          resources,
+        })),
       ),
     );
   }

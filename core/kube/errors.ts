@@ -60,8 +60,28 @@ export class ApiError extends UserError {
   }
 
   get conflict(): boolean {
-    return this.code === 409 || (this.code === 422 && /^metadata\.uid/.test(this.message));
+    // A failed test in a JSON patch gets only the server's stock answer.
+    const outdated = /^metadata\.uid|^the server rejected our request due to an error in our request$/;
+    return this.code === 409 || (this.code === 422 && outdated.test(this.message));
   }
+
+  /** The server's own frame around the words of an admission webhook or policy. */
+  get deniedByAdmission(): boolean {
+    return /admission webhook ".*" denied the request|AdmissionPolicy '.*' .*denied request/.test(
+      this.status.message ?? "",
+    );
+  }
+
+  /** A new object needs a Namespace, a ServiceAccount or a PriorityClass that is not there. */
+  get lacksPrerequisite(): boolean {
+    return this.code === 404 || (this.code === 403 && /not found|no PriorityClass|being terminated/.test(this.message));
+  }
+}
+
+export const CONFLICT_ATTEMPTS = 10;
+
+export function keepsChanging(ref: Ref): string {
+  return `${describeRef(ref)}: something else kept writing to it through ${CONFLICT_ATTEMPTS} attempts. Try again when it has settled.`;
 }
 
 export const isApiError = (error: unknown): error is ApiError => error instanceof ApiError;

@@ -8,6 +8,7 @@ export interface StateResource {
   external?: boolean;
   delete?: boolean;
   retainOnDelete?: boolean;
+  protect?: boolean;
   provider?: string;
   parent?: string;
   deletedWith?: string;
@@ -18,7 +19,11 @@ export interface StateResource {
 }
 
 export interface Deployment {
-  deployment?: { resources?: StateResource[] };
+  deployment?: {
+    resources?: StateResource[];
+    /** The steps that were under way when the state was last saved. */
+    pending_operations?: { resource: StateResource; type: string }[];
+  };
 }
 
 /** The Pulumi type of one of our resources. */

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { JsonObject } from "./json";
 import type { KubeDocument } from "./object";
 
 export const FIELD_MANAGER = "kubesteady";
@@ -34,6 +35,12 @@ export function withMarks(object: KubeDocument, marks: Marks): KubeDocument {
       annotations: { ...annotations, [STACK_NAME_ANNOTATION]: marks.stackName },
     },
   };
+}
+
+/** The merge patch that takes our marks off this very object. */
+export function withoutMarksPatch(uid: string | undefined): JsonObject {
+  const labels = { [STACK_LABEL]: null, [OWNER_LABEL]: null };
+  return { metadata: { uid, labels, annotations: { [STACK_NAME_ANNOTATION]: null } } };
 }
 
 export function marksOf({ metadata }: KubeDocument): Partial<Marks> {

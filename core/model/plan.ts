@@ -98,6 +98,15 @@ export function hasUndeclared(plan: ObjectPlan): boolean {
   return plan.kept.some(({ reason }) => reason === "undeclared") || plan.changes.some((change) => change.undeclared);
 }
 
+type Gravity = Pick<ObjectPlan, "action" | "rollout">;
+
+/** What `next` does that `shown` did not warn of: a delete, a replacement or a rollout. */
+export function graverThan(shown: Gravity, next: Gravity): string | undefined {
+  if (next.action === "delete" && shown.action !== "delete") return "a delete";
+  if (next.action === "replace" && shown.action !== "replace") return "a replacement";
+  return next.rollout !== false && shown.rollout === false ? "a rollout" : undefined;
+}
+
 /** Whether a reader needs to see it. What rules keep is not news. */
 export function isNoteworthy(plan: ObjectPlan): boolean {
   const marked = plan.held ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;

@@ -1,7 +1,8 @@
 // What the SDK sends to the provider. Pulumi stores it as the resource's inputs.
 import type { Settings } from "./settings";
 import type { Pointer } from "./json";
-import type { KubeDocument } from "./object";
+import type { KubeDocument, Ref } from "./object";
+import { refOf } from "./object";
 import type { ObjectPlan } from "./plan";
 
 export interface Desired {
@@ -14,6 +15,8 @@ export interface Desired {
   readonly origin?: string;
   /** Its name ends in a hash of its content. */
   readonly hashed?: boolean;
+  /** A CRD from a chart's `crds/`, which is never deleted. False for a CRD among its templates. */
+  readonly keep?: boolean;
   /** Lower stages are applied first. */
   readonly stage?: number;
   /** Its name was generated for the Pulumi resource of this name, and the first one generated stays. */
@@ -53,6 +56,14 @@ export interface Transient {
   readonly __problem?: string;
   /** Carries the dependencies of the Outputs that went into the strings. */
   readonly __after?: unknown;
+  /** For a companion resource: a `DeclaredByResource[]` as JSON, of the program's other resources. */
+  readonly __declared?: string;
+}
+
+/** What one resource declares. A ref has the namespace that the program gave, if any. */
+export interface DeclaredByResource {
+  readonly urn: string;
+  readonly refs: Ref[];
 }
 
 export interface PrunerInputs {
@@ -66,7 +77,12 @@ export function hasSecrets(object: { secrets?: unknown[]; sensitive?: boolean })
 
 export function encodeProgram({ objects, kubeconfig, ...rest }: Program): Inputs {
   return {
-    __program: JSON.stringify({ ...rest, objects: objects.filter((object) => !hasSecrets(object)) }),
+    __program: JSON.stringify({
+      ...rest,
+      objects: objects.filter((object) => !hasSecrets(object)),
+      // Names are never secret. After a killed run, they tell what it may have written.
+      secretRefs: objects.filter(hasSecrets).map(({ manifest }) => refOf(manifest)),
+    }),
     __secrets: JSON.stringify({ kubeconfig, objects: objects.filter(hasSecrets) }),
   };
 }

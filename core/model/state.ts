@@ -21,6 +21,8 @@ export interface Applied {
   readonly observed?: Json;
   /** Who wrote values that a write of ours has since taken over along with the list around them, by path. */
   readonly authors?: Record<string, Author>;
+  /** A custom resource recorded with its nulls and repeated items. Earlier releases dropped those. */
+  readonly verbatim?: true;
   readonly secrets?: SecretPath[];
   readonly sensitive?: boolean;
 }
@@ -33,6 +35,12 @@ export interface ObjectRecord {
   /** Absent where the resource's setting holds. */
   readonly wait?: boolean;
   readonly hashed?: boolean;
+  /** For a CRD: whether it came from a chart's `crds/`. Absent in what earlier releases recorded. */
+  readonly keep?: boolean;
+  /** It existed before the stack took it over. */
+  readonly adopted?: boolean;
+  /** The owner label that it still has, where the record was taken over from another resource with no write. */
+  readonly owner?: string;
   /** Written, and not yet seen ready. */
   readonly pending?: boolean;
   /** No longer in the program, and not yet seen gone. */
@@ -45,6 +53,12 @@ export interface ClusterId {
   readonly ca?: string;
   /** The uid of kube-system, where that may be read. */
   readonly uid?: string;
+}
+
+/** Where the uid of either is unknown, a new address or a new authority alone does not make another cluster. */
+export function isSameCluster(a: ClusterId, b: ClusterId): boolean {
+  if (a.uid && b.uid) return a.uid === b.uid;
+  return a.server === b.server || (a.ca !== undefined && a.ca === b.ca);
 }
 
 export interface Access {
@@ -72,7 +86,9 @@ export interface Outputs {
 }
 
 export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
-type PublicState = Omit<State, "records" | "live"> & { version: number; records: PublicRecord[] };
+/** What can be read of a state without the stack's key. */
+export type RecordedState = Omit<State, "records" | "live"> & { readonly records: PublicRecord[] };
+type PublicState = RecordedState & { version: number };
 interface SecretState {
   kubeconfig?: string;
   live?: KubeDocument;

@@ -1,109 +1,113 @@
-// Whose an object is, and what may be done to it.
-import { deployerOf, holdsData } from "../kinds/kinds";
+// Whose an object is.
+import { deployerOf, isKeptByHelm } from "../kinds/kinds";
 import { marksOf, STACK_LABEL, writtenByUs } from "../model/marks";
-import type { Marks } from "../model/marks";
-import { describeRef, groupKind, keyOf, kubectlTarget, refOf } from "../model/object";
+import { describeRef, groupKind, keyOf, kubectlTarget } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
-import type { Applied, ObjectRecord } from "../model/state";
+import type { Applied, PublicRecord } from "../model/state";
 import type { Scope, Target } from "./scope";
 
 /** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
-export function stillOurs(live: KubeDocument, record: ObjectRecord, marks: Marks): boolean {
+export function stillOurs(live: KubeDocument, record: PublicRecord, resourceOwner: string): boolean {
   const { owner, stack } = marksOf(live);
-  // Unmarked and dropped, it has been let go.
+  // Unmarked and dropped, it has been released.
   if (stack === undefined) return owner === undefined && live.metadata.uid === record.uid && !record.dropped;
   // A replacement that was cut short leaves a new uid which the state does not know.
-  return owner === marks.owner && (live.metadata.uid === record.uid || writtenByUs(live));
+  const ownLabel = owner === resourceOwner || owner === record.owner;
+  return ownLabel && (live.metadata.uid === record.uid || writtenByUs(live));
 }
 
-export type Custody =
+export type Ownership =
   /** `last` is what the stack last applied to it, where that is known. */
   | { readonly kind: "ours" | "moved" | "adopted"; readonly last?: Applied }
   | { readonly kind: "refused"; readonly problem: string };
 
-const handover = (ref: Ref, resource: string) =>
+const refused = (problem: string): Ownership => ({ kind: "refused", problem });
+
+const needsHandover = (ref: Ref, resource: string) =>
   `${describeRef(ref)} is still managed by the pulumi-kubernetes resource "${resource}", and Pulumi would delete it with that resource. ` +
   "Run `npx kubesteady handover` first.";
 
-/** A resource whose import was changed has a new generated name, so only the state shows its predecessor. */
-export async function predecessorProblem(
-  { run, marks }: Scope,
-  { ref, desired, record }: Target,
-): Promise<string | undefined> {
-  if (!desired.autonamed || record) return undefined;
-  const legacy = (await run.neighbours(marks.stackName))?.legacy;
-  const old = legacy?.find((object) => object.resource === desired.autonamed && groupKind(object) === groupKind(ref));
-  return old && handover(old, old.resource);
+const howToUnmark = (ref: Ref) =>
+  `run \`kubectl label ${kubectlTarget(ref)} ${STACK_LABEL}-\`. Then set adopt: true here.`;
+
+function anotherStacks(ref: Ref, whose: string): Ownership {
+  return refused(
+    `${describeRef(ref)} belongs to ${whose}. Give it a retain rule there and remove it from that program; ` +
+      `or, if that stack is gone, ${howToUnmark(ref)}`,
+  );
 }
 
-export async function classifyOwnership(
-  scope: Scope,
-  { ref, key, record }: Target,
-  live: KubeDocument,
-): Promise<Custody> {
-  const { run, marks, settings } = scope;
-  const found = marksOf(live);
-  const sameStack = found.stack !== undefined && [marks.stack, scope.formerStack].includes(found.stack);
-  if (
-    record &&
-    (found.owner === marks.owner
-      ? sameStack
-      : found.stack === undefined && live.metadata.uid === record.uid && !record.dropped)
-  ) {
-    return { kind: "ours", last: record.applied };
-  }
-  if (found.stack !== undefined && writtenByUs(live)) {
-    if (sameStack) {
-      // Only the former resource's record tells an edit of the program from someone else's writing.
-      const neighbours = await run.neighbours(marks.stackName);
-      return { kind: "moved", last: neighbours?.applied(found.owner, live.metadata.uid) };
-    }
-    const problem =
-      `${describeRef(ref)} belongs to the stack ${found.stackName ?? found.stack}. Give it a retain rule there and remove it from that program; ` +
-      `or, if that stack is gone, run \`kubectl label ${kubectlTarget(ref)} ${STACK_LABEL}-\`. Then set adopt: true here.`;
-    return { kind: "refused", problem };
-  }
+/** A resource whose import was changed has a new generated name, so only the state shows its predecessor. */
+export async function predecessorProblem({ stack }: Scope, target: Target): Promise<string | undefined> {
+  const { ref, desired, record } = target;
+  if (!desired.autonamed || record) return undefined;
+  const legacy = (await stack.inventory())?.legacy;
+  const old = legacy?.find((object) => object.resource === desired.autonamed && groupKind(object) === groupKind(ref));
+  return old && needsHandover(old, old.resource);
+}
 
-  const legacy = (await run.neighbours(marks.stackName))?.legacy;
-  const holder = legacy?.find((object) => keyOf(object) === key);
-  if (holder) return { kind: "refused", problem: handover(ref, holder.resource) };
-  if (
-    settings.handedOver.some(
-      ({ kind, namespace, name }) => kind === ref.kind && namespace === ref.namespace && name === ref.name,
-    )
-  ) {
-    return { kind: "adopted" };
+/** The stack label is only a name, which a stack on another backend may have too. So the owner must be known here. */
+async function classifyNamesake(scope: Scope, ref: Ref, live: KubeDocument): Promise<Ownership> {
+  const { stack, marks, settings } = scope;
+  const owner = marksOf(live).owner ?? "";
+  // Our own write, from a run that was cut short before it was recorded.
+  if (owner === marks.owner) return { kind: "moved" };
+  const inventory = await stack.inventory();
+  if (inventory?.resources.some((resource) => resource.owner === owner)) {
+    // Only the former resource's record tells an edit of the program from someone else's writing.
+    return { kind: "moved", last: await stack.lastApplied(owner, live.metadata.uid!) };
   }
+  const madeHere = await stack.madeOnThisBackend(owner);
+  const wasBeingWritten = inventory?.interrupted.some(({ refs }) =>
+    refs.some((other) => groupKind(other) === groupKind(ref) && other.name === ref.name),
+  );
+  if (madeHere ?? wasBeingWritten) return { kind: "moved" };
+  if (madeHere === false) return anotherStacks(ref, `another stack named ${marks.stackName}, on a different backend`);
+  if (settings.adopt) return { kind: "adopted" };
+  const unknown = inventory ? "this stack's state does not hold it" : "`pulumi stack export` failed";
+  return refused(
+    `${describeRef(ref)} belongs to a stack named ${marks.stackName}, and ${unknown}, so it may be another stack's of that name. ` +
+      "If it is this stack's, set adopt: true.",
+  );
+}
+
+async function classifyUnmarked({ stack, settings }: Scope, target: Target, live: KubeDocument): Promise<Ownership> {
+  const { ref, key, desired } = target;
+  const legacy = (await stack.inventory())?.legacy;
+  const holder = legacy?.find((object) => keyOf(object) === key);
+  if (holder) return refused(needsHandover(ref, holder.resource));
+  const handedOver = settings.handedOver.some(
+    ({ kind, namespace, name }) => kind === ref.kind && namespace === ref.namespace && name === ref.name,
+  );
+  if (handedOver) return { kind: "adopted" };
   const deployer = deployerOf(live);
   if (!legacy && deployer === "pulumi-kubernetes") {
-    const problem = `${describeRef(ref)} was deployed by pulumi-kubernetes, and \`pulumi stack export\` failed, so it may still be in this stack. Make that command work, or run \`npx kubesteady handover\`.`;
-    return { kind: "refused", problem };
+    return refused(
+      `${describeRef(ref)} was deployed by pulumi-kubernetes, and \`pulumi stack export\` failed, so it may still be in this stack. ` +
+        "Make that command work, or run `npx kubesteady handover`.",
+    );
   }
-  if (settings.adopt) return { kind: "adopted" };
-  const managers = [
-    ...new Set(live.metadata.managedFields?.filter((entry) => !entry.subresource).map(({ manager }) => manager)),
-  ];
-  const owner = deployer ?? (managers.join(", ") || "an unknown tool");
-  return {
-    kind: "refused",
-    problem: `${describeRef(ref)} already exists, written by ${owner}, and is not managed by this stack. Set adopt: true to take it over, or choose another name.`,
-  };
+  // As under Helm, installing a chart again finds what its removal kept.
+  const keptForUs = writtenByUs(live) && (desired.keep === true || isKeptByHelm(live));
+  if (settings.adopt || keptForUs) return { kind: "adopted" };
+  const managers = live.metadata.managedFields?.filter((entry) => !entry.subresource).map(({ manager }) => manager);
+  const writer = deployer ?? ([...new Set(managers)].join(", ") || "an unknown tool");
+  return refused(
+    `${describeRef(ref)} already exists, written by ${writer}, and is not managed by this stack. Set adopt: true to take it over, or choose another name.`,
+  );
 }
 
-/** Why the object may not be deleted for a replacement or by pruning, if it may not. */
-export function destructionProblem(
-  { rules, protect }: Pick<Scope, "rules" | "protect">,
-  live: KubeDocument,
-  verb: "replaced" | "deleted",
-): string | undefined {
-  const ref = refOf(live);
-  const own = rules.for(ref);
-  const start = `${describeRef(ref)} would be ${verb}`;
-  if (protect) return `${start}, and its resource is protected. Undo the change, or remove the protect option first.`;
-  if (verb === "replaced" && own.option("retain"))
-    return `${start}, and it is marked to be retained. Undo the change, or give it a new name.`;
-  if (!holdsData(live) || own.option("allowDestroy")) return undefined;
-  const rule = `{ match: { kind: ${ref.kind}, name: ${ref.name} }, allowDestroy: true }`;
-  const retain = verb === "deleted" ? "; to keep it unmanaged, use retain: true instead" : "";
-  return `${start}, and the data it holds would be lost. To allow that, add the rule ${rule} to kubesteady:rules${retain}.`;
+export function classifyOwnership(scope: Scope, target: Target, live: KubeDocument): Promise<Ownership> | Ownership {
+  const { ref, record } = target;
+  const found = marksOf(live);
+  const unmarked = found.stack === undefined;
+  const sameName = !unmarked && [scope.marks.stack, scope.formerStack].includes(found.stack);
+  if (record) {
+    const ownLabel = sameName && found.owner === (record.owner ?? scope.marks.owner);
+    const lostItsMarks = unmarked && live.metadata.uid === record.uid && !record.dropped;
+    if (ownLabel || lostItsMarks) return { kind: "ours", last: record.applied };
+  }
+  if (unmarked || !writtenByUs(live)) return classifyUnmarked(scope, target, live);
+  if (sameName) return classifyNamesake(scope, ref, live);
+  return anotherStacks(ref, `the stack ${found.stackName ?? found.stack}`);
 }

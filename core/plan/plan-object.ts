@@ -1,60 +1,68 @@
 // Plans one object, by what was read of it.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isApiError } from "../kube/errors";
+import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import { describeRef } from "../model/object";
 import { emptyPlan, hasDrift, withNote } from "../model/plan";
-import { planCreate } from "./plan-create";
-import { creation, planFromState } from "./plan-offline";
+import { objectProblem } from "./dry-run";
+import { planCreate, planRecreation } from "./plan-create";
+import { planFromState } from "./plan-offline";
 import { planExisting } from "./plan-update";
-import type { ClusterSession } from "./run";
-import type { Scope, Step, Target } from "./scope";
-import { objectProblem } from "./write";
+import type { ObjectChange, OnlineScope, Scope, Target } from "./scope";
 
-export const CONFLICT_ATTEMPTS = 10;
 export const UNREADABLE = "no permission to read it, so it was compared with the last up";
 
-function guardDrift({ settings }: Scope, step: Step): Step {
-  const { plan } = step;
-  if (settings.onDrift !== "fail" || step.problem || plan.held || !hasDrift(plan)) return step;
+const KEEPS_ITS_NAME =
+  "Pods that use it will not roll, as they did under pulumi-kubernetes, since its generated name stays. " +
+  "To roll them, give it a content-hashed name: annotate it kustomize.config.k8s.io/needs-hash.";
+
+function driftProblem({ settings }: Scope, { plan }: ObjectChange): string | undefined {
+  if (settings.onDrift !== "fail" || plan.held || !hasDrift(plan)) return undefined;
   const drifted = plan.changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
   const what = drifted.map(({ path, manager }) => (manager ? `${path} by ${manager}` : path)).join(", ");
-  const problem =
+  return (
     `${describeRef(plan)} ${plan.missing ? "was deleted from the cluster" : `has drifted (${what})`}, and onDrift is fail. ` +
-    "Make the same change in the program, annotate the object kubesteady/hold, or set onDrift: revert.";
-  return { ...step, problem };
+    "Make the same change in the program, annotate the object kubesteady/hold, or set onDrift: revert."
+  );
 }
 
-export async function planObject(scope: Scope, session: ClusterSession, target: Target, first: Reading): Promise<Step> {
-  let reading = first;
-  for (let attempt = 1; ; attempt++) {
-    let step: Step | undefined;
-    if (isApiError(reading)) {
-      step = planFromState(scope, target, UNREADABLE);
-      if (!scope.run.preview) step = { ...step, problem: objectProblem(target, reading) };
-    } else if (!reading) {
-      step = await planCreate(scope, session, target);
-    } else if (reading.metadata.deletionTimestamp) {
-      const plan = withNote(creation(target), "It is being deleted, and will be created once it is gone.");
-      step = { target, live: reading, write: "create", plan };
-    } else {
-      step = await planExisting(scope, session, target, reading);
-    }
-    if (step) {
-      const { plan } = step;
-      return guardDrift(
-        scope,
-        plan.action === "none" && !step.draft?.edited
-          ? step
-          : { ...step, plan: withNote(plan, ...target.normalized.warnings) },
-      );
-    }
-    if (attempt === CONFLICT_ATTEMPTS) return { target, plan: emptyPlan(target.ref), problem: keepsChanging(target) };
-    await sleep(Math.random() * 20 * attempt);
-    reading = await session.reader.get(target.ref);
+/** Undefined if the object changed meanwhile. */
+async function planReading(scope: OnlineScope, target: Target, reading: Reading, attempt: number) {
+  if (isApiError(reading)) {
+    const change = await planFromState(scope, target, UNREADABLE);
+    return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
   }
+  if (!reading) return planCreate(scope, target);
+  if (reading.metadata.deletionTimestamp) return planRecreation(scope, target, reading);
+  return planExisting(scope, target, reading, attempt);
 }
 
-export function keepsChanging({ ref }: Target): string {
-  return `${describeRef(ref)}: something else kept writing to it through ${CONFLICT_ATTEMPTS} attempts. Try again when it has settled.`;
+function completed(scope: Scope, change: ObjectChange): ObjectChange {
+  const { target, edited } = change;
+  const untouched = change.plan.action === "none" && !edited;
+  let plan = untouched ? change.plan : withNote(change.plan, ...target.normalized.warnings);
+  if (target.record?.pending && plan.action === "none" && !plan.held) {
+    plan = withNote(plan, "It was not ready at the last up, which the next one waits for.");
+  }
+  const changesContent = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
+  if (target.desired.autonamed && plan.action === "update" && changesContent) plan = withNote(plan, KEEPS_ITS_NAME);
+  const operations = change.operations.map((operation) => ({ ...operation, plan }));
+  return { ...change, plan, operations, problem: change.problem ?? driftProblem(scope, change) };
+}
+
+/** `firstAttempt` is above 1 when writes have met conflicts already. */
+export async function planObject(
+  scope: OnlineScope,
+  target: Target,
+  first: Reading,
+  firstAttempt = 1,
+): Promise<ObjectChange> {
+  let reading = first;
+  for (let attempt = firstAttempt; attempt <= CONFLICT_ATTEMPTS; attempt++) {
+    const change = await planReading(scope, target, reading, attempt);
+    if (change) return completed(scope, change);
+    await sleep(Math.random() * 20 * attempt);
+    reading = await scope.session.reader.get(target.ref);
+  }
+  return { target, plan: emptyPlan(target.ref), operations: [], problem: keepsChanging(target.ref) };
 }

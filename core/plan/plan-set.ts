@@ -1,86 +1,149 @@
 // Plans all the objects of one Pulumi resource.
+import { isCrd, isNamespace } from "../kinds/kinds";
+import { isApiError } from "../kube/errors";
 import type { Reading } from "../kube/reader";
-import { isCrd } from "../kinds/kinds";
-import { settleAll } from "../model/errors";
-import { keyOf } from "../model/object";
+import type { ChangeSet } from "../model/change-set";
+import { settleAll, UserError } from "../model/errors";
+import { describeRef, groupKind, keyOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
 import type { Program } from "../model/program";
-import type { Access, State } from "../model/state";
-import { combine } from "../rules/combine-settings";
+import type { Access, ObjectRecord, State } from "../model/state";
+import { inheritHashedConfig } from "./hashed-config";
+import { planRecreation } from "./plan-create";
 import { planObject } from "./plan-object";
 import { planFromState } from "./plan-offline";
-import { findDrops } from "./prune";
-import type { Drop } from "./prune";
-import { readObjects } from "./read";
-import { optionsChanged } from "./record";
-import type { ClusterSession, Run } from "./run";
-import { openScope } from "./scope";
-import type { Scope, Step, Target } from "./scope";
-import { definedKind, resolveTargets } from "./targets";
+import { readObjects, withTrueRefs } from "./read";
+import { changesRecord } from "./record";
+import { isOnline } from "./scope";
+import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
+import { definitionIn, resolveTargets } from "./targets";
+import { toChangeSet } from "./waves";
 
-export interface SetPlan {
+/** A resource's program, with the identity of each object settled. */
+export interface ResolvedSet {
+  readonly scope: Scope;
   readonly program: Program;
   readonly state?: State;
-  readonly scope: Scope;
   readonly access: Access;
+  /** The namespace of objects that name none. */
   readonly namespace: string;
-  readonly steps: Step[];
-  /** Objects that the program no longer declares, and that are still there. */
-  readonly drops: Drop[];
+  readonly targets: Target[];
+}
+
+export interface SetPlan extends ResolvedSet {
+  readonly changes: ObjectChange[];
+  readonly changeSet: ChangeSet;
+  /** What the program no longer declares. It is removed last, by `planRemovals`. */
+  readonly dropped: ObjectRecord[];
+  /** Absent while the kubeconfig is unknown. */
+  readonly readings?: Map<string, Reading>;
   /** Whether an up has anything to write, to the cluster or to the state. */
   readonly changed: boolean;
 }
 
-export async function planTargets(
-  scope: Scope,
-  session: ClusterSession,
-  targets: readonly Target[],
-  readings: Map<string, Reading>,
-): Promise<Step[]> {
-  const plan = (some: Target[]) =>
-    settleAll(some.map((target) => planObject(scope, session, target, readings.get(target.key))));
-  // Definitions first: the server cannot judge a custom resource by a schema that is about to change.
-  const definitions = await plan(targets.filter(({ ref }) => isCrd(ref)));
-  for (const { target, plan } of definitions) {
-    const known = session.site.definitions.get(definedKind(target.normalized.manifest));
-    if (known) known.changing = plan.changes.some(({ path }) => path.startsWith("spec"));
-  }
-  return [...definitions, ...(await plan(targets.filter(({ ref }) => !isCrd(ref))))];
-}
-
-function changesState(scope: Scope, { target, plan, write, draft, live }: Step): boolean {
-  const { record } = target;
-  if (plan.held) return record?.dropped === true;
-  if (!record || write || plan.action !== "none" || draft?.edited || record.dropped) return true;
-  return (
-    record.pending === true ||
-    (live?.metadata.uid ?? record.uid) !== record.uid ||
-    optionsChanged(scope, target, record)
+/** Someone's `kubectl config set-context --namespace` is no request to move a stack. */
+function assertNamespaceIsMeant({ scope, state, namespace, targets }: ResolvedSet): void {
+  if (!state || scope.settings.namespace !== undefined || state.namespace === namespace) return;
+  const declared = new Set(targets.map(({ key }) => key));
+  const left = new Set(state.records.filter(({ dropped }) => !dropped).map(({ ref }) => keyOf(ref)));
+  const moving = targets.find(({ ref, record }) => {
+    const formerKey = keyOf({ ...ref, namespace: state.namespace });
+    return ref.namespace === namespace && !record && left.has(formerKey) && !declared.has(formerKey);
+  });
+  if (!moving) return;
+  throw new UserError(
+    `${describeRef({ ...moving.ref, namespace: state.namespace })} would move from the namespace ${state.namespace} to ${namespace}, which the kubeconfig's context now names. ` +
+      `Set kubesteady:namespace to ${state.namespace} to stay, or to ${namespace} to move.`,
   );
 }
 
-export async function planSet(run: Run, program: Program, state?: State): Promise<SetPlan> {
-  const settings = combine(program.stackSettings, program.ownSettings);
-  const access = { kubeconfig: program.kubeconfig, context: settings.context };
-  const scope = openScope(run, settings, access, program.stackName, state, program.protect);
-  const { session } = scope;
-  const namespace = settings.namespace ?? session?.cluster.client.connection.namespace ?? state?.namespace ?? "default";
-  const records = state?.records ?? [];
-  const targets = await resolveTargets(scope, program, namespace, records);
-  const declared = new Set(targets.map(({ key }) => key));
-  const undeclared = program.unknown ? [] : records.filter(({ ref }) => !declared.has(keyOf(ref)));
+export async function resolveSet(scope: Scope, program: Program, access: Access, stored?: State): Promise<ResolvedSet> {
+  const { session, settings } = scope;
+  const namespace =
+    settings.namespace ?? session?.cluster.client.connection.namespace ?? stored?.namespace ?? "default";
+  const state = stored && { ...stored, records: await withTrueRefs(session, stored.records) };
+  const targets = await resolveTargets(scope, program.objects, namespace, state?.records ?? []);
+  const set = { scope, program, state, access, namespace, targets };
+  assertNamespaceIsMeant(set);
+  return set;
+}
 
-  const readings = session && (await readObjects(session, scope.marks.stack, state, targets));
-  const steps = readings
-    ? await planTargets(scope, session, targets, readings)
-    : targets.map((target) => planFromState(scope, target, "the cluster is not known yet"));
-  const remembered = ({ access, wait, timeout, marks }: Pick<State, "access" | "wait" | "timeout" | "marks">) =>
-    JSON.stringify([access.kubeconfig, access.context, wait, timeout, marks.stack]);
+/** The custom kinds that these changes define. */
+export function definitionsIn(changes: readonly ObjectChange[]): Map<string, KindDefinition> {
+  const changesSpec = ({ plan }: ObjectChange) => plan.changes.some(({ path }) => path.startsWith("spec"));
+  return new Map(
+    changes
+      .filter(({ target }) => isCrd(target.ref))
+      .map((change) => definitionIn(change.target.normalized.manifest, changesSpec(change))),
+  );
+}
+
+const isLive = (reading: Reading): reading is KubeDocument => reading !== undefined && !isApiError(reading);
+
+export async function planTargets(
+  scope: OnlineScope,
+  targets: readonly Target[],
+  readings: Map<string, Reading>,
+): Promise<ObjectChange[]> {
+  // What is in a terminating Namespace may look alive, and is about to go with it.
+  const terminating = new Set(
+    [...readings.values()]
+      .filter(isLive)
+      .flatMap((live) => (isNamespace(live) && live.metadata.deletionTimestamp ? live.metadata.name : [])),
+  );
+  const plan = async (target: Target) => {
+    const reading = readings.get(target.key);
+    const goes = isLive(reading) && terminating.has(target.ref.namespace ?? "");
+    return goes ? planRecreation(scope, target, reading) : planObject(scope, target, reading);
+  };
+  // Definitions first: the server cannot judge a custom resource by a schema that is about to change.
+  const crds = await settleAll(targets.filter(({ ref }) => isCrd(ref)).map(plan));
+  const definitions = definitionsIn(crds);
+  const withSchemaState = (target: Target): Target => {
+    const kind = groupKind(target.ref);
+    const changing = (definitions.get(kind) ?? scope.stack.definitionOf(kind))?.changing;
+    return changing ? { ...target, schemaChanges: true } : target;
+  };
+  const others = targets.filter(({ ref }) => !isCrd(ref)).map(withSchemaState);
+  return [...crds, ...(await settleAll(others.map(plan)))];
+}
+
+/** A refresh and a destroy fall back on these, so a change to any of them has to reach the state. */
+function changesSettings({ scope: { settings, marks }, access }: ResolvedSet, state: State): boolean {
+  const sameAccess = access.kubeconfig === state.access.kubeconfig && access.context === state.access.context;
+  const sameWaits = settings.wait === state.wait && settings.timeout === state.timeout;
+  return !sameAccess || !sameWaits || marks.stack !== state.marks.stack;
+}
+
+export async function planSet(set: ResolvedSet): Promise<SetPlan> {
+  const { scope, program, state, targets } = set;
+  const readings = scope.session && (await readObjects(scope.session, scope.marks.stack, state, targets));
+  const changes =
+    isOnline(scope) && readings
+      ? await planTargets(scope, targets, readings)
+      : await Promise.all(targets.map((target) => planFromState(scope, target, "the cluster is not known yet")));
+
+  const declared = new Set(targets.map(({ key }) => key));
+  const isUndeclared = ({ ref }: ObjectRecord) => !declared.has(keyOf(ref));
+  // While some names are unknown, any recorded object may still be declared.
+  const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
+  const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
   const changed =
     !state ||
     program.unknown !== undefined ||
-    remembered(state) !== remembered({ ...settings, access, marks: scope.marks }) ||
-    undeclared.some(({ dropped }) => !dropped) ||
-    steps.some((step) => changesState(scope, step));
-  const drops = await findDrops(scope, undeclared, readings, changed);
-  return { program, state, scope, access, namespace, steps, drops, changed };
+    changesSettings(set, state) ||
+    dropped.some((record) => !record.dropped) ||
+    changes.some((change) => changesRecord(scope, change));
+  const changeSet = toChangeSet(scope, changes);
+  return { ...set, changes, changeSet, dropped: [...inherited, ...dropped], readings, changed };
+}
+
+/** Plans one object of a set again, against the cluster as it is now. Its operations keep their key. */
+export async function planAgain(set: ResolvedSet, earlier: Target, attempt: number): Promise<ObjectChange> {
+  const scope = set.scope as OnlineScope;
+  const resolved = earlier.unserved
+    ? (await resolveTargets(scope, [earlier.desired], set.namespace, set.state?.records ?? []))[0]!
+    : earlier;
+  const target = { ...resolved, key: earlier.key };
+  return planObject(scope, target, await scope.session.reader.get(target.ref), attempt);
 }

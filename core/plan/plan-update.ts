@@ -1,71 +1,102 @@
-// Plans an object that exists: asks the pure planner, and where that sees a change, the server.
-import { isApiError, catchApiError } from "../kube/errors";
-import { deployerOf } from "../kinds/kinds";
-import { isHeld, marksOf } from "../model/marks";
+// Plans an object that exists: asks the pure merge, and where that sees a change, the server.
+import { deployerOf, isNamespace } from "../kinds/kinds";
+import { isApiError } from "../kube/errors";
+import type { Draft } from "../merge/draft";
+import { HOLD_ANNOTATION, isHeld, marksOf } from "../model/marks";
 import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
+import type { ObjectPlan } from "../model/plan";
 import { draftFor } from "./draft-for";
+import { cannotAsk, dryRun, inconclusive, mayNeedReplacement, objectProblem } from "./dry-run";
+import { updateOperation } from "./operations";
 import { classifyOwnership } from "./ownership";
-import { cannotAsk, inconclusive, isImmutableChange } from "./dry-run";
 import { planReplace, replacement } from "./plan-replace";
-import type { ClusterSession } from "./run";
-import type { Scope, Step, Target } from "./scope";
-import { objectProblem, writeDraft } from "./write";
+import type { ObjectChange, OnlineScope, Target } from "./scope";
 
-/** Undefined if the object changed meanwhile. */
-async function askServer(
-  scope: Scope,
-  session: ClusterSession,
-  step: Step,
-  mustMark: boolean,
-): Promise<Step | undefined> {
-  const { target, plan } = step;
-  const draft = step.draft!;
-  const guess = (unverified: string): Step => {
-    const guessed = { ...step, plan: plan.action === "none" ? plan : { ...plan, unverified } };
-    if (draft.looksImmutable || draft.leavesHeadless) return replacement(scope, guessed);
-    return { ...guessed, write: plan.action !== "none" || mustMark ? "update" : undefined };
-  };
-  const obstacle = cannotAsk(session, { ...target, normalized: { ...target.normalized, manifest: draft.declared } });
-  if (obstacle) return guess(obstacle);
-  if (draft.leavesHeadless) return planReplace(scope, session, step);
-
-  const answer = await catchApiError(writeDraft(session.cluster, target.ref, draft, scope.marks, true));
-  if (isApiError(answer)) {
-    if (answer.conflict) return undefined;
-    if (isImmutableChange(answer)) return planReplace(scope, session, step);
-    const reason = inconclusive(answer);
-    return reason ? guess(reason) : { ...step, problem: objectProblem(target, answer, draft) };
-  }
-  const checked = draft.describe(answer);
-  const notes = draft
-    .unmet(answer)
-    .map((path) => `${path} is no longer declared, but the server keeps its value or has it as the default.`);
-  const write = checked.action !== "none" || mustMark ? "update" : undefined;
-  return { ...step, answer, write, plan: draft.edited ? withNote(checked, ...notes) : checked };
+interface Attempt {
+  readonly draft: Draft;
+  /** Our marks are missing or outdated, so it is written even if nothing else changes. */
+  readonly mustMark: boolean;
+  /** Counts from 1, and grows with each conflict. */
+  readonly number: number;
 }
 
+/** Undefined if the object changed meanwhile. */
+async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attempt): Promise<ObjectChange | undefined> {
+  const { target } = local;
+  const { draft, mustMark } = attempt;
+  const write = updateOperation(scope, target, local.plan, draft, attempt.number);
+  const withWrite = (plan: ObjectPlan, answer?: KubeDocument): ObjectChange => {
+    const needed = plan.action !== "none" || mustMark;
+    const expectation = answer && draft.expectation(answer);
+    return { ...local, plan, operations: needed ? [{ ...write, plan, expectation }] : [] };
+  };
+  const guess = (unverified: string) => {
+    const plan = local.plan.action === "none" ? local.plan : { ...local.plan, unverified };
+    const replaces = draft.looksImmutable || draft.leavesHeadless;
+    return replaces ? replacement(scope, { ...local, plan }, draft) : withWrite(plan);
+  };
+
+  const obstacle = cannotAsk(target, draft.declared);
+  if (obstacle) return guess(obstacle);
+  if (draft.leavesHeadless) return planReplace(scope, local, draft);
+
+  const { answer, warnings } = await dryRun(scope, write);
+  if (isApiError(answer)) {
+    if (answer.conflict) return undefined;
+    if (mayNeedReplacement(target.ref, answer)) return planReplace(scope, local, draft);
+    const reason = inconclusive(answer);
+    return reason ? guess(reason) : { ...local, problem: objectProblem(scope, target, answer, draft.redactor) };
+  }
+  const checked = draft.describe(answer);
+  const notes = (draft.edited ? draft.unmet(answer) : []).map(
+    (path) => `${path} is no longer declared, but the server keeps its value or has it as the default.`,
+  );
+  return withWrite(withNote(checked.action === "none" ? checked : { ...checked, warnings }, ...notes), answer);
+}
+
+function asAdoption(plan: ObjectPlan, live: KubeDocument): ObjectPlan {
+  const deployer = deployerOf(live);
+  const contents = isNamespace(live) ? ", with all that is in it" : "";
+  return withNote(
+    plan.action === "replace" ? plan : { ...plan, action: "adopt" },
+    ...(deployer ? [`It was deployed by ${deployer}, which must let go of it too.`] : []),
+    `Once it is adopted, removing it from the program deletes it${contents}, unless it has a retain rule.`,
+  );
+}
+
+/** Undefined if the object changed meanwhile. */
 export async function planExisting(
-  scope: Scope,
-  session: ClusterSession,
+  scope: OnlineScope,
   target: Target,
   live: KubeDocument,
-): Promise<Step | undefined> {
-  const custody = await classifyOwnership(scope, target, live);
-  if (custody.kind === "refused") return { target, live, plan: emptyPlan(target.ref), problem: custody.problem };
-  const ours = custody.kind === "ours";
-  const draft = await draftFor(session.cluster, scope.rules, target.normalized, live, custody.last);
-  const local: Step = { target, live, draft, plan: draft.describe() };
-  if (isHeld(live)) return { target, live, plan: { ...local.plan, action: "none", rollout: false, held: true } };
+  attempt: number,
+): Promise<ObjectChange | undefined> {
+  const ownership = await classifyOwnership(scope, target, live);
+  if (ownership.kind === "refused") {
+    return { target, live, plan: emptyPlan(target.ref), operations: [], problem: ownership.problem };
+  }
+  const { last } = ownership;
+  const found = marksOf(live);
+  const formerOwner = ownership.kind === "moved" ? found.owner : undefined;
+  const draft = await draftFor(scope.session.cluster, scope.rules, target.normalized, live, last);
+  const unwritten = { target, live, formerOwner, plan: draft.describe(), operations: [] };
+  if (isHeld(live)) {
+    const hold = live.metadata.annotations![HOLD_ANNOTATION];
+    const formerRecord =
+      formerOwner && last ? { ref: target.ref, uid: live.metadata.uid!, owner: formerOwner, applied: last } : undefined;
+    return {
+      ...unwritten,
+      formerRecord,
+      plan: { ...unwritten.plan, action: "none", rollout: false, held: true, hold },
+    };
+  }
 
-  const mustMark = !ours || (marksOf(live).stack ?? scope.marks.stack) !== scope.marks.stack;
+  const local = { ...unwritten, expected: draft.expected, memo: draft.memo, edited: draft.edited };
+  const outdatedMarks =
+    found.stack !== undefined && (found.stack !== scope.marks.stack || found.owner !== scope.marks.owner);
+  const mustMark = ownership.kind !== "ours" || outdatedMarks;
   if (!mustMark && !draft.edited && local.plan.action === "none") return local;
-  const step = await askServer(scope, session, local, mustMark);
-  if (!step || custody.kind !== "adopted") return step;
-  const deployer = deployerOf(live);
-  const adopted = step.write === "replace" ? step.plan : { ...step.plan, action: "adopt" as const };
-  return {
-    ...step,
-    plan: deployer ? withNote(adopted, `It was deployed by ${deployer}, which must let go of it too.`) : adopted,
-  };
+  const change = await askServer(scope, local, { draft, mustMark, number: attempt });
+  return change && ownership.kind === "adopted" ? { ...change, plan: asAdoption(change.plan, live) } : change;
 }

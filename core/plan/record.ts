@@ -1,11 +1,20 @@
-import { isSecretKind } from "../kinds/kinds";
+// What the state remembers of each object.
+import { isCrd, isSecretKind } from "../kinds/kinds";
+import { isApiError } from "../kube/errors";
+import { withoutCopies } from "../merge/normalize";
+import { rememberWrite } from "../merge/observe";
+import { isWrite } from "../model/change-set";
+import type { Outcome } from "../model/change-set";
 import { equal } from "../model/json";
+import { keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import type { Applied, ObjectRecord } from "../model/state";
+import type { Applied, ClusterId, ObjectRecord, State } from "../model/state";
 import { pooled, shapeOfPath } from "../secrets/secret-paths";
-import type { Scope, Target } from "./scope";
+import { stillOurs } from "./ownership";
+import type { SetPlan } from "./plan-set";
+import type { ObjectChange, Scope, Target } from "./scope";
 
-/** What a record holds beside the object. A change to any of it has to reach the state, since destroy reads it there. */
+/** What a record holds beside the object. A change to any of it has to reach the state, since a delete reads it there. */
 function recordOptions({ rules }: Scope, { ref, desired, normalized, record }: Target, declared: KubeDocument) {
   // Create-only fields keep old values, which stay as secret as they were.
   const inherited = equal(declared, normalized.manifest) ? [] : (record?.applied.secrets ?? []);
@@ -20,22 +29,85 @@ function recordOptions({ rules }: Scope, { ref, desired, normalized, record }: T
   };
 }
 
-export function toRecord(scope: Scope, target: Target, uid: string, applied: Applied, pending: boolean): ObjectRecord {
-  const { secrets, sensitive, ...options } = recordOptions(scope, target, applied.declared);
+type Options = Pick<ObjectRecord, "retain" | "wait" | "hashed"> & Pick<Applied, "secrets" | "sensitive">;
+
+const summarize = ({ retain, wait, hashed, sensitive, secrets }: Options) =>
+  JSON.stringify([retain, wait, hashed, sensitive, secrets?.map(shapeOfPath).sort()]);
+
+/** Whether an up would write this object or its record. */
+export function changesRecord(scope: Scope, change: ObjectChange): boolean {
+  const { target, plan, operations, edited, live, formerRecord } = change;
+  const { record } = target;
+  if (!record) return !plan.held || formerRecord !== undefined;
+  const options = recordOptions(scope, target, record.applied.declared);
+  if (plan.held) return record.dropped === true || record.retain !== options.retain;
+  if (operations.length > 0 || plan.action !== "none" || edited || record.dropped || record.pending) return true;
+  const sameObject = (live?.metadata.uid ?? record.uid) === record.uid;
+  return !sameObject || summarize({ ...record, ...record.applied }) !== summarize(options);
+}
+
+/** The record of an object once `outcome` is known. Undefined if it was never written. */
+function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaited: boolean): ObjectRecord | undefined {
+  const { target, memo, operations, plan, live } = change;
+  const { key, ref, desired } = target;
+  const earlier = target.record ?? change.formerRecord;
+  if (!memo) {
+    // It is held, or a Job that has come and gone: what was last applied stands.
+    if (!earlier) return undefined;
+    const { secrets, sensitive, ...options } = recordOptions(
+      scope,
+      { ...target, record: earlier },
+      earlier.applied.declared,
+    );
+    const applied = { ...earlier.applied, secrets, sensitive: sensitive ?? earlier.applied.sensitive };
+    return { ...earlier, ...options, applied, dropped: undefined };
+  }
+  const writes = operations.some(isWrite);
+  if (change.problem || (writes && !outcome.written.has(key))) return earlier;
+
+  const result = writes ? outcome.written.get(key)! : live!;
+  const { secrets, sensitive, ...options } = recordOptions(scope, target, memo.declared);
   return {
-    ref: target.ref,
-    uid,
+    ref,
+    uid: result.metadata.uid!,
     ...options,
-    pending: pending || undefined,
-    applied: { ...applied, secrets, sensitive },
+    keep: isCrd(ref) ? desired.keep === true : undefined,
+    adopted: plan.action === "adopt" || (earlier?.uid === result.metadata.uid && earlier?.adopted) || undefined,
+    pending: (awaited && !outcome.ready.has(key)) || undefined,
+    applied: { ...rememberWrite(memo, result), secrets, sensitive },
   };
 }
 
-type Options = Pick<ObjectRecord, "retain" | "wait" | "hashed"> & Pick<Applied, "secrets" | "sensitive">;
+/** What is known to be in the cluster after `outcome`, also after a failure. `changes` are as last planned. */
+export function nextState(set: SetPlan, changes: readonly ObjectChange[], outcome: Outcome, cluster: ClusterId): State {
+  const { scope, access, namespace, program, readings, changeSet } = set;
+  const waits = changeSet.waves.flat().filter((operation) => operation.verb === "wait" && operation.until === "ready");
+  const awaited = new Set(waits.map(({ key }) => key));
+  const declared = changes.flatMap(
+    (change) => nextRecord(scope, change, outcome, awaited.has(change.target.key)) ?? [],
+  );
 
-/** Whether a record of an unchanged object would be written differently now. */
-export function optionsChanged(scope: Scope, target: Target, record: ObjectRecord): boolean {
-  const summary = ({ retain, wait, hashed, sensitive, secrets }: Options) =>
-    JSON.stringify([retain, wait, hashed, sensitive, secrets?.map(shapeOfPath).sort()]);
-  return summary({ ...record, ...record.applied }) !== summary(recordOptions(scope, target, record.applied.declared));
+  // Dropped objects stay in the state until they are seen gone, so a failed prune is planned again.
+  const mayRemain = (record: ObjectRecord) => {
+    const key = keyOf(record.ref);
+    const reading = readings?.get(key);
+    if (!readings?.has(key) || isApiError(reading)) return true;
+    return reading !== undefined && stillOurs(reading, record, scope.marks.owner);
+  };
+  const dropped = set.dropped.filter(mayRemain).map((record) => ({ ...record, pending: undefined, dropped: true }));
+  const records = new Map([...dropped, ...declared].map((record) => [keyOf(record.ref), record]));
+
+  const [only] = program.single ? changes : [];
+  const live = only && (outcome.objects.get(only.target.key) ?? only.live);
+  const { wait, timeout } = scope.settings;
+  return {
+    marks: scope.marks,
+    cluster,
+    access,
+    namespace,
+    wait,
+    timeout,
+    records: [...declared, ...dropped].filter((record) => records.get(keyOf(record.ref)) === record),
+    live: live ? withoutCopies(live) : set.state?.live,
+  };
 }

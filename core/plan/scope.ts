@@ -1,24 +1,56 @@
-import { randomBytes } from "node:crypto";
-import { UNKNOWN } from "../model/json";
-import { skipsAwait } from "../model/legacy";
-import { stackId } from "../model/marks";
+// What the planners are given, and what they make of one object.
+import type { ClusterSession } from "../kube/session";
+import type { Normalized } from "../merge/normalize";
+import type { Memo } from "../merge/observe";
+import type { Operation } from "../model/change-set";
+import type { StackInventory } from "../model/inventory";
 import type { Marks } from "../model/marks";
-import { refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired } from "../model/program";
-import type { Access, ObjectRecord, State } from "../model/state";
-import type { Draft } from "../merge/draft";
-import type { Normalized } from "../merge/normalize";
-import { RuleSet } from "../rules/rules";
+import type { Applied, ObjectRecord } from "../model/state";
 import type { Effective } from "../rules/combine-settings";
-import type { ClusterSession, Run } from "./run";
+import type { RuleSet } from "../rules/rules";
+
+/** An object that some resource of the running program declares. */
+export interface Declaration {
+  readonly ref: Ref;
+  /** The name of that resource. */
+  readonly resource: string;
+  readonly rules?: RuleSet;
+}
+
+/** A custom kind that the program defines. */
+export interface KindDefinition {
+  readonly namespaced: boolean;
+  /** This up changes its schema, so the server cannot judge its objects yet. */
+  readonly changing: boolean;
+}
+
+/** What a planner may ask about the rest of the stack, as far as it is on the same cluster. */
+export interface StackView {
+  declarationOf(ref: Ref): Declaration | undefined;
+  declarations(): Declaration[];
+  definitionOf(groupKind: string): KindDefinition | undefined;
+  /** Undefined if the stack's state cannot be read. */
+  inventory(): Promise<StackInventory | undefined>;
+  /** What another resource last applied to an object, if that can be read. */
+  lastApplied(owner: string, uid: string): Promise<Applied | undefined>;
+  /** Whether an owner label was made on this stack's backend. Undefined if there is no telling. */
+  madeOnThisBackend(owner: string): Promise<boolean | undefined>;
+  /** Whether this run leaves a resource as it is, as `--target` may. */
+  leavesOut(owner: string): Promise<boolean>;
+  /** Takes the stack's secrets out of text about the object with this key. */
+  mask(text: string, key?: string): string;
+}
 
 /** What all the objects of one Pulumi resource share. */
 export interface Scope {
-  readonly run: Run;
+  /** Nothing will be written. */
+  readonly preview: boolean;
   /** Absent while the kubeconfig is unknown. */
   readonly session?: ClusterSession;
+  readonly stack: StackView;
   readonly settings: Effective;
   readonly rules: RuleSet;
   readonly marks: Marks;
@@ -27,54 +59,42 @@ export interface Scope {
   readonly protect: boolean;
 }
 
-/** An object that the program declares. */
+export interface OnlineScope extends Scope {
+  readonly session: ClusterSession;
+}
+
+export const isOnline = (scope: Scope): scope is OnlineScope => scope.session !== undefined;
+
+/** An object that the program declares, with its full identity. */
 export interface Target {
   readonly key: string;
   readonly ref: Ref;
-  readonly desired: Omit<Desired, "manifest" | "secrets">;
+  readonly desired: Desired;
   readonly normalized: Normalized;
   /** The cluster does not serve its kind yet. */
   readonly unserved?: boolean;
+  /** This up changes the schema of its kind. */
+  readonly schemaChanges?: boolean;
   readonly record?: ObjectRecord;
 }
 
-/** A plan, with what it takes to carry it out. */
-export interface Step {
+/** The plan for one declared object. Plain data. */
+export interface ObjectChange {
   readonly target: Target;
   readonly plan: ObjectPlan;
-  readonly write?: "create" | "update" | "replace";
-  readonly live?: KubeDocument;
-  readonly draft?: Draft;
-  /** What the server said it would store. */
-  readonly answer?: KubeDocument;
+  /** What brings it about, in order. Waiting for readiness is added with the waves. */
+  readonly operations: Operation[];
   /** Why it must not be carried out. */
   readonly problem?: string;
-}
-
-export function openScope(
-  run: Run,
-  settings: Effective,
-  access: Access,
-  stackName: string,
-  state?: State,
-  protect = false,
-): Scope {
-  return {
-    run,
-    session: Object.values(access).includes(UNKNOWN) ? undefined : run.session(access),
-    settings,
-    rules: new RuleSet(settings),
-    marks: { stack: stackId(stackName), stackName, owner: state?.marks.owner ?? randomBytes(8).toString("hex") },
-    formerStack: state?.marks.stack,
-    protect,
-  };
-}
-
-/** A rule outranks the object's annotation, which outranks the setting. */
-export function decideWait(rule: boolean | undefined, setting: boolean, object: KubeDocument): boolean {
-  return rule ?? (setting && !skipsAwait(object));
-}
-
-export function waitsFor({ rules, settings }: Scope, object: KubeDocument): boolean {
-  return decideWait(rules.for(refOf(object)).option("wait"), settings.wait, object);
+  readonly live?: KubeDocument;
+  /** What `live` should become. */
+  readonly expected?: KubeDocument;
+  /** What to record. Absent where the record stays as it is. */
+  readonly memo?: Memo;
+  /** The program says something else than at the last up. */
+  readonly edited?: boolean;
+  /** It comes from another resource of the stack, whose owner label this is. */
+  readonly formerOwner?: string;
+  /** That resource's record, where it is taken over with no write. */
+  readonly formerRecord?: ObjectRecord;
 }

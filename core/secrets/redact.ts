@@ -39,6 +39,15 @@ function spellings(text: string): string[] {
   ];
 }
 
+/** `values` come longest first. A short one is masked only where it stands as a word of its own. */
+export function maskValues(message: string, values: readonly string[]): string {
+  return values.reduce((text, secret) => {
+    if (secret.length >= SHORTEST_SUBSTRING) return text.replaceAll(secret, SECRET);
+    const word = new RegExp(`(?<![\\w.[-])${secret.replace(/[^\w]/g, "\\$&")}(?![\\w\\]-])`, "g");
+    return text.replace(word, SECRET);
+  }, message);
+}
+
 /** Keeps one object's secrets out of plans and messages. */
 export class Redactor {
   private readonly paths: SecretPath[];
@@ -79,11 +88,7 @@ export class Redactor {
   }
 
   text(message: string): string {
-    return this.secrets().reduce((text, secret) => {
-      if (secret.length >= SHORTEST_SUBSTRING) return text.replaceAll(secret, SECRET);
-      const word = new RegExp(`(?<![\\w.[-])${secret.replace(/[^\w]/g, "\\$&")}(?![\\w\\]-])`, "g");
-      return text.replace(word, SECRET);
-    }, message);
+    return maskValues(message, this.secrets());
   }
 
   private covering(path: Path): SecretPath | undefined {
@@ -93,7 +98,7 @@ export class Redactor {
   }
 
   /** Longest first, so that a secret which contains another is replaced whole. */
-  private secrets(): string[] {
+  secrets(): string[] {
     if (this.found || this.paths.length === 0) return this.found ?? [];
     const found = new Set<string>();
     const identity = new Set<Json | undefined>();

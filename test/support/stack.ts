@@ -1,18 +1,31 @@
 // Drives the provider in-process, with the calls and in the order that Pulumi's engine uses. What depends on the
 // engine itself is tested through the real CLI, in test/pulumi.
-import { planDrift } from "../../core/plan/drift";
-import { Run } from "../../core/plan/run";
+import { decodeState, encodeProgram, isNoteworthy, keyOf, parseSettings, resourceType } from "../../core";
+import { findDrift } from "../../provider/drift";
 import { createProvider } from "../../provider/provider";
-import { resourceType } from "../../core/model/deployment";
-import { keyOf } from "../../core/model/object";
-import { isNoteworthy } from "../../core/model/plan";
-import { encodeProgram } from "../../core/model/program";
-import { decodeState } from "../../core/model/state";
-import { combine } from "../../core/rules/combine-settings";
-import { parseSettings } from "../../core/rules/parse-settings";
+import { Run } from "../../provider/run";
 import { build } from "../../sdk/build";
+import { declaredBy } from "../../sdk/pruner";
 import { manySources, oneManifest } from "../../sdk/sources/gather";
 import { Space, unique } from "./cluster";
+
+const urnOf = (name) => `urn:pulumi:s::p::t::${name}`;
+
+/** As `pulumi stack export` prints a resource. */
+function exported([name, { inputs, outputs, protect }], decrypted) {
+  const seal = (props) =>
+    props &&
+    JSON.parse(JSON.stringify(props, (key, value) => (key === "__secrets" && !decrypted ? { ciphertext: "" } : value)));
+  return { urn: urnOf(name), type: resourceType("Manifests"), protect, inputs: seal(inputs), outputs: seal(outputs) };
+}
+
+export interface UpOptions {
+  /** As `--target` with `--target-dependents`: the names of the only resources to act on. */
+  target?: string[];
+  continueOnError?: boolean;
+  /** Pulumi is killed when this resource has been written, before it is recorded. */
+  killAt?: string;
+}
 
 export class TestStack {
   readonly name = `organization/test/${unique()}`;
@@ -22,6 +35,11 @@ export class TestStack {
   said = [];
   /** Whether `pulumi stack export` would work. */
   exportable = true;
+  backend = `file:///${unique()}`;
+  /** The steps that were under way when Pulumi was killed. */
+  pending = [];
+  /** Aborting it is a Ctrl-C. */
+  cancellation = new AbortController();
   /** Every plan of the last command, those with nothing to show too. */
   plans = [];
   /** Whether Pulumi would have shown any step. */
@@ -35,8 +53,8 @@ export class TestStack {
     return this;
   }
 
-  preview = () => this.execute(true);
-  up = () => this.execute(false);
+  preview = (options: UpOptions = {}) => this.execute(true, options);
+  up = (options: UpOptions = {}) => this.execute(false, options);
 
   /** An up that must do what its preview said, and leave nothing more to do. */
   async converge() {
@@ -55,7 +73,7 @@ export class TestStack {
   }
 
   async refresh() {
-    const provider = createProvider(this.host(new Map()));
+    const provider = createProvider(this.host(new Map(), "refresh"));
     for (const [name, resource] of this.state) {
       const { id, props } = await provider.read(resource.id, resource.outputs);
       if (id) resource.outputs = props;
@@ -64,87 +82,124 @@ export class TestStack {
   }
 
   async destroy() {
-    const provider = createProvider(this.host(new Map()));
-    for (const [name, { id, outputs }] of [...this.state].reverse()) {
-      await provider.delete(id, outputs);
-      this.state.delete(name);
+    const plans = new Map();
+    const provider = createProvider(this.host(plans, "destroy"));
+    try {
+      for (const [name, { id, outputs }] of [...this.state].reverse()) {
+        await provider.delete(id, outputs);
+        this.state.delete(name);
+      }
+    } finally {
+      this.plans = [...plans.values()];
     }
+    return this.plans;
   }
 
   async drift() {
-    const run = Object.assign(new Run(this.host(new Map())), { preview: true });
+    const run = Object.assign(new Run(this.host(new Map(), "preview")), { preview: true });
     const states = [...this.state.values()]
       .filter(({ outputs }) => outputs.__state)
       .map(({ outputs }) => decodeState(outputs));
-    const plans = await Promise.all(states.map((state) => planDrift(run, state, combine(this.config), state.access)));
-    return plans.flat().filter(isNoteworthy);
+    return (await findDrift(run, states)).filter(isNoteworthy);
   }
 
-  private host(plans) {
+  private host(plans, name, partial = false) {
+    const [resources, pending] = [[...this.state], this.pending];
     return {
-      report: (entry) => entry.plans.forEach((plan) => plans.set(keyOf(plan), JSON.parse(JSON.stringify(plan)))),
+      command: { name, partial },
+      signal: this.cancellation.signal,
+      report: (entry) =>
+        entry.plans.forEach((plan) => plans.set(`${keyOf(plan)} ${plan.hook}`, JSON.parse(JSON.stringify(plan)))),
       say: (line) => this.said.push(line),
-      resources: async () =>
-        this.exportable
-          ? [...this.state.values()].map(({ outputs }) => ({ type: resourceType("Manifests"), outputs }))
-          : undefined,
+      exportStack: async (_name, decrypted) => {
+        if (!this.exportable) return undefined;
+        const pending_operations = pending.map(({ type, step }) => ({ type, resource: exported(step, decrypted) }));
+        return { deployment: { resources: resources.map((entry) => exported(entry, decrypted)), pending_operations } };
+      },
+      stackSettings: async () => parseSettings(this.config, "kubesteady:"),
+      backendUrl: async () => this.backend,
     };
   }
 
-  private async execute(preview) {
+  private async build(name, { protect = false, ...args }, preview) {
+    const definition = args.manifest ? oneManifest(args) : manySources(name, args, (line) => this.said.push(line));
+    const stackSettings = parseSettings(this.config, "kubesteady:");
+    return (
+      await build(definition, { urn: urnOf(name), stackName: this.name, protect, preview, stackSettings, rules: [] })
+    ).program;
+  }
+
+  private async execute(preview, { target, continueOnError, killAt }: UpOptions) {
     const plans = new Map();
-    const provider = createProvider(this.host(plans));
-    const [seen, doomed, pruners] = [new Set(), [], []];
+    const provider = createProvider(this.host(plans, preview ? "preview" : "up", target !== undefined));
+    const isTargeted = (name) => target?.includes(name.replace(/ pruner$/, "")) ?? true;
+    const [seen, toDelete, programs, errors] = [new Set(), [], new Map(), []];
     this.changed = false;
+    // Pulumi keeps only the creates among the pending steps.
+    if (!preview) this.pending = this.pending.filter(({ type }) => type === "creating");
 
     const check = async (olds, news) => {
       const { inputs, failures } = await provider.check(olds, { ...news, __preview: preview, __provider: "stub" });
       if (failures) throw new Error(failures[0].reason);
       return inputs;
     };
-    const register = async (name, news) => {
-      seen.add(name);
+    const step = async (name, news, protect) => {
       const old = this.state.get(name);
       const inputs = await check(old?.inputs ?? {}, news);
       const { changes = true, replaces = [] } = old ? await provider.diff(old.id, old.outputs, inputs) : {};
-      if (!changes && !old.failed) return;
+      if (!changes && !old.failed) {
+        if (!preview) this.state.set(name, { ...old, inputs, protect });
+        return;
+      }
       this.changed = true;
-      if (replaces.length > 0) doomed.push([undefined, old]);
       if (replaces.length > 0) await check({}, news);
       if (preview) return;
+      const updating = old && replaces.length === 0;
       try {
-        const updating = old && replaces.length === 0;
         const { id, outs } = await (updating ? provider.update(old.id, old.outputs, inputs) : provider.create(inputs));
-        this.state.set(name, { id, inputs, outputs: outs });
+        if (name === killAt) {
+          this.pending = [...this.pending, { type: updating ? "updating" : "creating", step: [name, { inputs }] }];
+          throw new Error("Pulumi was killed");
+        }
+        this.state.set(name, { id, inputs, protect, outputs: outs });
       } catch (error) {
-        if (error.id) this.state.set(name, { id: error.id, inputs, outputs: error.properties, failed: true });
+        if (error.id) this.state.set(name, { id: error.id, inputs, protect, outputs: error.properties, failed: true });
         throw error;
+      } finally {
+        // Pulumi keeps the old self of a replaced resource in the state until it is deleted.
+        if (replaces.length > 0 && this.state.get(name) !== old)
+          this.state.set(`${name} ${old.id}`, { ...old, replaces: name });
       }
+    };
+    const register = async (name, news, protect = false) => {
+      seen.add(name);
+      if (!isTargeted(name)) return;
+      await step(name, news, protect).catch((error) => (continueOnError ? errors.push(error) : Promise.reject(error)));
     };
 
     try {
-      for (const [name, { protect = false, ...args }] of Object.entries(this.program)) {
-        const definition = args.manifest ? oneManifest(args) : manySources(name, args, (line) => this.said.push(line));
-        const stackSettings = parseSettings(this.config, "kubesteady:");
-        const surroundings = {
-          urn: `urn:pulumi:s::p::t::${name}`,
-          stackName: this.name,
-          protect,
-          preview,
-          stackSettings,
-          rules: [],
-        };
-        const { program } = await build(definition, surroundings);
-        await register(name, encodeProgram(program));
-        if (program.pruned) pruners.push([`${name} pruner`, { __prunes: program.urn }]);
+      for (const [name, args] of Object.entries(this.program)) {
+        programs.set(name, await this.build(name, args, preview));
+        await register(name, encodeProgram(programs.get(name)), args.protect);
       }
-      for (const [name, inputs] of pruners) await register(name, inputs);
-      doomed.push(...[...this.state].filter(([name]) => !seen.has(name)));
-      this.changed ||= doomed.length > 0;
-      for (const [name, { id, outputs }] of preview ? [] : doomed) {
+      for (const [name, program] of programs) {
+        const others = [...programs.values()].filter((other) => other !== program).map(declaredBy);
+        if (program.pruned)
+          await register(`${name} pruner`, { __prunes: program.urn, __declared: JSON.stringify(others) });
+      }
+      toDelete.push(
+        ...[...this.state].filter(([name, { replaces }]) => !seen.has(name) && isTargeted(replaces ?? name)),
+      );
+      this.changed ||= toDelete.length > 0;
+      if (toDelete.some(([, { protect, replaces }]) => protect && !replaces))
+        throw new Error("Pulumi: it is protected");
+      // Pulumi sends the deletes of independent resources together.
+      const deletes = (preview ? [] : toDelete).map(async ([name, { id, outputs }]) => {
         await provider.delete(id, outputs);
         this.state.delete(name);
-      }
+      });
+      for (const { reason } of await Promise.allSettled(deletes)) if (reason) errors.push(reason);
+      if (errors.length > 0) throw errors[0];
     } finally {
       this.plans = [...plans.values()];
     }

@@ -1,0 +1,95 @@
+// A resource that is being deleted gets no call in a preview. Its removal is planned here, as its delete will plan it.
+import {
+  ClusterError,
+  combine,
+  decodePublicState,
+  emptyPlan,
+  groupKind,
+  resourceName,
+  RuleSet,
+  withNote,
+} from "../core";
+import type { ChangeSet, RecordedState, StateResource } from "../core";
+import { parseCommand } from "../provider/command-line";
+import type { PlanEntry } from "../provider/host";
+import { planRecords, planRemoval } from "../provider/removal";
+import type { Run } from "../provider/run";
+import { planningRun } from "./run";
+import type { Stack } from "./stack";
+
+export interface Removals {
+  readonly entries: PlanEntry[];
+  /** Why the up would stop. */
+  readonly problems: string[];
+}
+
+/** Tells the run what the preview's provider learnt about the resources that stay. */
+async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
+  for (const { urn, cluster, declared } of entries) {
+    if (!urn || !declared) continue;
+    run.seenOwners.add(declared.owner);
+    if (cluster) {
+      const state = await run.clusterState(() => Promise.resolve(cluster));
+      state.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
+    } else {
+      for (const ref of declared.refs)
+        run.leftOut.set(`${groupKind(ref)}/${ref.name}`, [{ ref, resource: resourceName(urn) }]);
+    }
+  }
+}
+
+/** A kubeconfig in a resource's args is stored encrypted. */
+async function withKubeconfig(run: Run, state: RecordedState): Promise<RecordedState> {
+  const { owner } = state.marks;
+  const resource = (await run.stack.inventory())?.resources.find((other) => other.owner === owner);
+  if (!resource?.ownKubeconfig) return state;
+  return (await run.stack.decryptedStates()).find(({ marks }) => marks.owner === owner) ?? state;
+}
+
+async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }: StateResource): Promise<ChangeSet> {
+  if (retainOnDelete) {
+    const retained = state.records.filter(({ dropped }) => !dropped);
+    const plans = retained.map(({ ref }) =>
+      withNote(emptyPlan(ref), "Its resource is deleted. The object is retained."),
+    );
+    return { waves: [], plans, problems: [] };
+  }
+  try {
+    return (await planRemoval(run, await withKubeconfig(run, state), type.endsWith(":Manifests"))).changeSet;
+  } catch (error) {
+    if (!(error instanceof ClusterError)) throw error;
+    const stack = await run.clusterState(() => Promise.resolve(state.cluster));
+    const settings = combine((await run.stack.settings()) ?? {});
+    const scope = { preview: true, stack, settings, rules: new RuleSet(settings), marks: state.marks, protect: false };
+    return (await planRecords(run, scope, state.records)).changeSet;
+  }
+}
+
+/** `removed` are the old states of the resources that the preview deletes or replaces. */
+export async function planRemovedResources(
+  stack: Stack,
+  pulumiArgs: readonly string[],
+  entries: readonly PlanEntry[],
+  removed: readonly StateResource[],
+): Promise<Removals> {
+  const resources = removed.flatMap((resource) => {
+    const text = resource.outputs?.__state;
+    return typeof text === "string" ? { resource, state: decodePublicState(text) } : [];
+  });
+  if (resources.length === 0) return { entries: [], problems: [] };
+  const run = planningRun(stack, parseCommand(["up", ...pulumiArgs]));
+  run.nameStack(resources[0]!.state.marks.stackName);
+  await replay(run, entries);
+  for (const { state } of resources) run.seenOwners.add(state.marks.owner);
+
+  const planned = await Promise.all(
+    resources.map(async ({ resource, state }) => ({
+      cluster: state.cluster,
+      ...(await planOne(run, state, resource)),
+    })),
+  );
+  return {
+    entries: planned.map(({ cluster, plans }) => ({ cluster, plans })),
+    problems: planned.flatMap(({ problems }) => problems),
+  };
+}

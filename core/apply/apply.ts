@@ -1,0 +1,162 @@
+// Carries out a ChangeSet. It decides nothing: where a plan is outdated, it asks its caller for another.
+import { setTimeout as sleep } from "node:timers/promises";
+import { catchApiError, CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
+import type { ApiError } from "../kube/errors";
+import { describeFailure, sendWrite } from "../kube/write";
+import { findSurprises } from "../merge/surprises";
+import type { ChangeSet, Operation, Outcome, WaitOperation, WriteOperation } from "../model/change-set";
+import { describeError, settleAll, throwIfAny, UserError } from "../model/errors";
+import { withoutMarksPatch } from "../model/marks";
+import { describeRef } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import type { ObjectPlan } from "../model/plan";
+import { describeDifference, escalationProblem } from "./compare";
+import type { ApplyContext } from "./context";
+import { patiently, waitUntilGone, waitUntilReady, waitUntilServed } from "./wait";
+
+const isWait = (operation: Operation): operation is WaitOperation => operation.verb === "wait";
+
+/** An error that already names its object, and holds no secret. */
+class ReportedError extends UserError {}
+
+/** Someone else wrote, deleted or created the object after it was planned. */
+function isOutdated(operation: Operation, error: unknown): boolean {
+  const updates = operation.verb === "apply" || operation.verb === "patch";
+  return isApiError(error) && (error.conflict || (updates && error.notFound));
+}
+
+/** The server has yet to get something that this write needs. */
+function isTooEarly({ verb, newSchema }: WriteOperation, error: ApiError): boolean {
+  if (newSchema && !error.conflict && (error.malformed || [400, 422].includes(error.code))) return true;
+  return (verb === "create" || verb === "replace") && error.lacksPrerequisite;
+}
+
+class Application {
+  readonly outcome: Outcome = { objects: new Map(), written: new Map(), ready: new Set(), deleted: new Set() };
+
+  constructor(private readonly context: ApplyContext) {}
+
+  /** `shown` is the plan that the user saw, once an object has been planned again. */
+  async run({ waves, problems }: ChangeSet, attempt = 1, shown?: ObjectPlan): Promise<void> {
+    throwIfAny(problems);
+    for (const wave of waves) {
+      if (this.context.signal.aborted) throw new UserError("The run was cancelled. The next up goes on from here.");
+      const others = wave.filter((operation) => !isWait(operation));
+      await settleAll([
+        ...others.map((operation) => this.carryOut(operation, attempt, shown ?? operation.plan)),
+        this.wait(wave.filter(isWait)),
+      ]);
+    }
+  }
+
+  private async carryOut(operation: Operation, attempt: number, shown: ObjectPlan): Promise<void> {
+    if (operation.verb === "create" && operation.provisional) return this.planAgain(operation, attempt, shown);
+    try {
+      await this.send(operation);
+    } catch (error) {
+      if (error instanceof ReportedError) throw error;
+      if (!isOutdated(operation, error) || !this.context.planAgain) {
+        throw new UserError(describeFailure(operation, error, await this.context.masker(operation.key)));
+      }
+      await sleep(Math.random() * 20 * attempt);
+      return this.planAgain(operation, attempt, shown);
+    }
+    this.noteDifference(shown, operation.plan);
+  }
+
+  private async planAgain({ key, ref }: Operation, attempt: number, shown: ObjectPlan): Promise<void> {
+    if (attempt === CONFLICT_ATTEMPTS) throw new UserError(keepsChanging(ref));
+    const next = await this.context.planAgain!(key, attempt + 1);
+    throwIfAny([...next.problems, ...next.plans.flatMap((plan) => escalationProblem(shown, plan) ?? [])]);
+    if (next.waves.length === 0) for (const plan of next.plans) this.noteDifference(shown, plan);
+    await this.run(next, attempt + 1, shown);
+  }
+
+  private noteDifference(shown: ObjectPlan, done: ObjectPlan): void {
+    const difference = shown === done ? undefined : describeDifference(shown, done);
+    if (difference) this.context.say(`warning: ${difference}`);
+  }
+
+  private async send(operation: Operation): Promise<void> {
+    const { cluster } = this.context.session;
+    const { key, ref } = operation;
+    switch (operation.verb) {
+      case "wait":
+        return this.wait([operation]);
+      case "release": {
+        const answer = await catchApiError(cluster.patch(ref, withoutMarksPatch(operation.preconditions.uid), false));
+        if (isApiError(answer) && !answer.notFound && !answer.conflict) throw answer;
+        return;
+      }
+      case "delete":
+        if (await cluster.delete(ref, operation.preconditions.uid)) this.outcome.deleted.add(key);
+        return;
+      case "replace": {
+        const { uid } = operation.preconditions;
+        const gone = await cluster.delete(ref, uid, operation.propagation);
+        const untilGone: WaitOperation = { ...operation, verb: "wait", until: "gone", uid };
+        const problems = gone ? [] : await waitUntilGone(this.context, [untilGone]);
+        if (problems.length > 0) throw new ReportedError(problems.join("\n"));
+        return this.write(operation);
+      }
+      default:
+        return this.write(operation);
+    }
+  }
+
+  private async write(operation: WriteOperation): Promise<void> {
+    const { context } = this;
+    const { key, ref } = operation;
+    const warnings = new Set<string>();
+    const send = () =>
+      catchApiError(sendWrite(context.session.cluster, operation, false, (text) => warnings.add(text)));
+    const timeout = "timeout" in operation ? operation.timeout : Infinity;
+    const result = await patiently(
+      context,
+      timeout,
+      send,
+      (answer) => isApiError(answer) && isTooEarly(operation, answer),
+    );
+    if (isApiError(result)) throw result;
+    this.outcome.written.set(key, result);
+    this.outcome.objects.set(key, result);
+
+    // A plan that had a dry run has shown the server's warnings already.
+    if (warnings.size > 0 && !operation.plan.warnings) {
+      const mask = await context.masker(key);
+      for (const warning of warnings) context.say(`warning: ${describeRef(ref)}: ${mask(warning)}`);
+    }
+    const surprises =
+      "expectation" in operation && operation.expectation ? findSurprises(operation.expectation, result) : [];
+    if (surprises.length > 0) {
+      context.say(
+        `warning: ${describeRef(ref)} did not end up as planned at ${surprises.join(", ")}. An admission webhook may have changed it.`,
+      );
+    }
+  }
+
+  private async wait(operations: readonly WaitOperation[]): Promise<void> {
+    const { objects, ready, deleted } = this.outcome;
+    const until = (goal: WaitOperation["until"]) => operations.filter((operation) => operation.until === goal);
+    const onReady = (key: string, live: KubeDocument | undefined) => {
+      ready.add(key);
+      if (live) objects.set(key, live);
+    };
+    const problems = await Promise.all([
+      waitUntilServed(this.context, until("served")),
+      waitUntilGone(
+        this.context,
+        until("gone").filter(({ key }) => !deleted.has(key)),
+      ),
+      waitUntilReady(this.context, until("ready"), objects, onReady),
+    ]);
+    throwIfAny(problems.flat());
+  }
+}
+
+/** Never throws: what was written before a failure has to be recorded. */
+export async function applyChangeSet(changeSet: ChangeSet, context: ApplyContext): Promise<Outcome> {
+  const application = new Application(context);
+  const failure = await application.run(changeSet).then(() => undefined, describeError);
+  return { ...application.outcome, failure };
+}

@@ -1,0 +1,36 @@
+// What the stack's stored state says about all of its resources.
+import type { LegacyObject } from "./legacy";
+import type { Ref } from "./object";
+import type { Settings } from "./settings";
+import type { ClusterId, PublicRecord } from "./state";
+
+/** One of our resources. */
+export interface InventoryResource {
+  readonly name: string;
+  /** The value of its objects' owner label. */
+  readonly owner: string;
+  readonly cluster: ClusterId;
+  /** Those of objects that hold a secret come without what was applied. */
+  readonly records: PublicRecord[];
+  readonly protect: boolean;
+  /** The settings in its args. */
+  readonly ownSettings: Settings;
+  /** Its kubeconfig came from its args, and not from stack config. */
+  readonly ownKubeconfig: boolean;
+  /** The CRDs that it installed from a chart's `crds/`. */
+  readonly chartCrds: string[];
+}
+
+/** A resource that was being written when Pulumi was killed. */
+export interface InterruptedResource {
+  /** What it declared. A ref has the namespace that the program gave, if any. */
+  readonly refs: Ref[];
+  readonly ownSettings: Settings;
+}
+
+export interface StackInventory {
+  readonly resources: InventoryResource[];
+  readonly interrupted: InterruptedResource[];
+  /** The objects of pulumi-kubernetes resources. */
+  readonly legacy: LegacyObject[];
+}

@@ -1,0 +1,119 @@
+// What keeps one object from being deleted: retention, protection, and the data that would go with it.
+import { holdsData, isBuiltin, isCrd, isKeptByHelm } from "../kinds/kinds";
+import type { ApiError } from "../kube/errors";
+import { describeRef, refOf } from "../model/object";
+import type { KubeDocument, Ref } from "../model/object";
+import type { PublicRecord } from "../model/state";
+import { CLAIM, WORKLOADS } from "./dependents";
+import type { Dependents } from "./dependents";
+import type { Scope } from "./scope";
+
+/**
+ * - `prune`: a resource that stays no longer declares the object.
+ * - `rename`: its resource is gone, and another has taken over some of its objects but not this one.
+ * - `remove`: an up no longer has its resource.
+ * - `destroy`: the stack is being destroyed.
+ * - `replace`: a change needs a new object.
+ */
+export type RemovalCause = "prune" | "rename" | "remove" | "destroy" | "replace";
+
+export interface Candidate {
+  readonly record: PublicRecord;
+  /** As the server has it. */
+  readonly ref: Ref;
+  /** Absent if it could not be read. */
+  readonly live?: KubeDocument;
+  readonly unreadable?: ApiError;
+}
+
+export function allowDestroyRule({ kind, name }: Ref): string {
+  return `add the rule { match: { kind: ${kind}, name: ${name} }, allowDestroy: true } to kubesteady:rules`;
+}
+
+async function isFromChartCrds({ stack, marks }: Scope, { ref, record }: Candidate): Promise<boolean> {
+  if (!isCrd(ref) || record.keep !== undefined) return record.keep === true;
+  // Earlier releases did not record it.
+  const resource = (await stack.inventory())?.resources.find(({ owner }) => owner === marks.owner);
+  return resource?.chartCrds.includes(ref.name) ?? false;
+}
+
+/** Why the object is released and not deleted, if it is. */
+export async function retentionOf(
+  scope: Scope,
+  cause: RemovalCause,
+  candidate: Candidate,
+): Promise<string | undefined> {
+  const { ref, record, live } = candidate;
+  const rule = scope.rules.for(ref).option("retain");
+  const start = cause === "destroy" || cause === "remove" ? "Its resource is deleted." : "It is no longer declared.";
+  const outcome = "and will not be managed any more.";
+  if (rule ?? record.retain) return `${start} It is retained, ${outcome}`;
+  if (rule === false) return undefined;
+  const object = live ?? record.applied?.declared;
+  if (object && isKeptByHelm(object)) return `${start} It is retained by helm.sh/resource-policy, ${outcome}`;
+  return (await isFromChartCrds(scope, candidate))
+    ? `${start} It is retained, as Helm keeps a chart's crds/, ${outcome}`
+    : undefined;
+}
+
+export interface Loss {
+  readonly dependents: Ref[];
+  readonly notes: string[];
+  readonly problem?: string;
+}
+
+/** A cluster-scoped object may own these too. */
+const CLUSTER_DATA = ["Namespace", "PersistentVolume"].map((kind) => ({ apiVersion: "v1", kind }));
+
+/** Only an operator or a StatefulSet makes an object the owner of data. */
+async function findOwned({ ref, live }: Candidate, dependents?: Dependents) {
+  const mayOwnData = !isBuiltin(ref) || ref.kind === "StatefulSet";
+  if (!mayOwnData) return { owned: [], unknown: false };
+  if (!live || !dependents) return { owned: [], unknown: !isBuiltin(ref) };
+  const [data, workloads] = await Promise.all([
+    dependents.ownedBy(live, ref.namespace ? [CLAIM] : [CLAIM, ...CLUSTER_DATA]),
+    isBuiltin(ref) ? undefined : dependents.ownedBy(live, WORKLOADS),
+  ]);
+  return {
+    owned: [...data.objects, ...(workloads?.objects ?? [])],
+    unknown: !isBuiltin(ref) && data.unreadable.length > 0,
+  };
+}
+
+/** What goes with the object, and whether the user has allowed that. */
+export async function checkLoss(
+  scope: Scope,
+  cause: RemovalCause,
+  candidate: Candidate,
+  dependents?: Dependents,
+): Promise<Loss> {
+  const { ref, live, record } = candidate;
+  const rules = scope.rules.for(ref);
+  const { owned, unknown } = await findOwned(candidate, dependents);
+  const notes = unknown ? ["What it owns, which is deleted with it, could not be read."] : [];
+  const loss = { dependents: owned.map(refOf), notes };
+  const start = `${describeRef(ref)} would be ${cause === "replace" ? "replaced" : "deleted"}`;
+  const refuse = (reason: string): Loss => ({ ...loss, problem: `${start}, and ${reason}` });
+
+  // Removing a whole resource, or destroying the stack, is a request to delete its objects. Pulumi guards those.
+  if (cause === "remove" || cause === "destroy") return loss;
+  if (scope.protect) return refuse("its resource is protected. Undo the change, or remove the protect option first.");
+  if (cause === "replace" && rules.option("retain")) {
+    return refuse("it is marked to be retained. Undo the change, or give it a new name.");
+  }
+  if (rules.option("allowDestroy")) return loss;
+
+  const orRetain = cause === "replace" ? "" : "; to keep it unmanaged, use retain: true instead";
+  const wayOut = `To allow that, ${allowDestroyRule(ref)}${orRetain}.`;
+  const object = live ?? record.applied?.declared ?? { ...ref, metadata: { name: ref.name } };
+  const ownedData = owned.filter(holdsData).map((dependent) => describeRef(refOf(dependent)));
+  if (ownedData.length > 0) return refuse(`the data it holds would be lost: ${ownedData.join(", ")}. ${wayOut}`);
+  if (holdsData(object)) return refuse(`the data it holds would be lost. ${wayOut}`);
+  if (isBuiltin(ref)) return loss;
+  if (cause === "replace") return refuse(`its operator may delete what it stands for, data included. ${wayOut}`);
+  // With no cluster to ask, the up decides.
+  if (!unknown || !live) return loss;
+  return refuse(
+    `whether it owns PersistentVolumeClaims could not be read. Grant list on them; or ${allowDestroyRule(ref)}.`,
+  );
+}

@@ -1,0 +1,72 @@
+// Puts the operations on a set's objects in order.
+import { isCrd, Rank, rankOf } from "../kinds/kinds";
+import type { ChangeSet, Operation } from "../model/change-set";
+import { groupBy } from "../model/group";
+import { skipsAwait } from "../model/legacy";
+import type { KubeDocument, Ref } from "../model/object";
+import type { RuleSet } from "../rules/rules";
+import { waitOperation } from "./operations";
+import type { ObjectChange, Scope } from "./scope";
+
+/** Groups items by a number, the lowest first. */
+export function inOrderOf<T>(items: readonly T[], position: (item: T) => number): T[][] {
+  return groupBy(items, (item) => String(position(item))).sort((a, b) => position(a[0]!) - position(b[0]!));
+}
+
+/** Unless a rule says otherwise, Namespaces and CRDs are in the first wave, whichever that is. */
+export function waveOf(rules: RuleSet, ref: Ref, first = Number.MIN_SAFE_INTEGER): number {
+  return rules.for(ref).option("wave") ?? (rankOf(ref) === Rank.foundation ? first : 0);
+}
+
+/** A rule outranks the object's annotation, which outranks the setting. */
+export function decideWait(rule: boolean | undefined, setting: boolean, object: KubeDocument | undefined): boolean {
+  return rule ?? (setting && !(object && skipsAwait(object)));
+}
+
+/** Namespaces and CRDs come before every stage that a source asks for, and admission webhooks after. */
+function stageOf({ target }: ObjectChange): number {
+  const rank = rankOf(target.ref);
+  if (rank === Rank.foundation) return Number.MIN_SAFE_INTEGER;
+  return rank === Rank.admission ? Number.MAX_SAFE_INTEGER : (target.desired.stage ?? 0);
+}
+
+/** Everyone's first operation, then everyone's second, and so on. */
+export function sideBySide(changes: readonly ObjectChange[]): Operation[][] {
+  const longest = changes.reduce((most, { operations }) => Math.max(most, operations.length), 0);
+  return Array.from({ length: longest }, (_, step) => changes.flatMap(({ operations }) => operations[step] ?? []));
+}
+
+/** Whether the object has yet to be seen ready. */
+function isUnsettled({ target: { record }, plan, memo }: ObjectChange): boolean {
+  return memo !== undefined && (plan.action !== "none" || !record || record.pending === true);
+}
+
+function wavesFor(scope: Scope, changes: readonly ObjectChange[], gatesNext: boolean): Operation[][] {
+  const readiness = (some: readonly ObjectChange[]) =>
+    some.filter(isUnsettled).map(({ target, plan }) => waitOperation(scope, target, plan, "ready"));
+  const isDefinition = ({ target }: ObjectChange) => isCrd(target.ref);
+  const groups = inOrderOf(changes, stageOf).flatMap((stage) => inOrderOf(stage, ({ target }) => rankOf(target.ref)));
+  // CRDs are awaited at once, even with `wait: false`, since their objects cannot be applied before that.
+  const writes = groups.flatMap((group) => [...sideBySide(group), readiness(group.filter(isDefinition))]);
+  // The rest only after all the writes: a Job may need a webhook that comes last, and a claim its first consumer.
+  const awaited = changes.filter((change) => {
+    if (!isUnsettled(change) || isDefinition(change)) return false;
+    const rule = scope.rules.for(change.target.ref).option("wait");
+    return decideWait(rule, scope.settings.wait || gatesNext, change.memo?.declared);
+  });
+  return [...writes, readiness(awaited)];
+}
+
+export function toChangeSet(scope: Scope, changes: readonly ObjectChange[]): ChangeSet {
+  const active = changes.filter((change) => change.operations.length > 0 || isUnsettled(change));
+  const first = active.reduce((least, { target }) => Math.min(least, waveOf(scope.rules, target.ref, 0)), 0);
+  const numbers = new Map(active.map((change) => [change, waveOf(scope.rules, change.target.ref, first)]));
+  const ruleWaves = inOrderOf(active, (change) => numbers.get(change)!);
+  return {
+    waves: ruleWaves
+      .flatMap((wave, index) => wavesFor(scope, wave, index < ruleWaves.length - 1))
+      .filter((wave) => wave.length > 0),
+    plans: changes.map(({ plan }) => plan),
+    problems: changes.flatMap(({ problem }) => problem ?? []),
+  };
+}

@@ -1,0 +1,62 @@
+import { describeRef, groupKind, isSameCluster, keyOf, ReloadTracker, resourceName, throwIfAny } from "../core";
+import type { ClusterId, Declaration, KindDefinition, Ref, RuleSet, StackInventory, StackView } from "../core";
+import type { Run } from "./run";
+
+/** What the resources of one run know about one cluster, and about each other. */
+export class ClusterRunState implements StackView {
+  /** Custom kinds that the program defines, by group and kind. */
+  readonly definitions = new Map<string, KindDefinition>();
+  readonly reloads = new ReloadTracker();
+  private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
+  private ownInventory?: Promise<StackInventory | undefined>;
+
+  /** `identify` is absent while the kubeconfig is unknown. */
+  constructor(
+    private readonly run: Run,
+    readonly identify?: () => Promise<ClusterId>,
+  ) {}
+
+  /** Notes what a resource declares. Pulumi deletes last, and no delete may touch these. */
+  declare(urn: string, refs: readonly Ref[], rules: RuleSet): void {
+    const resource = resourceName(urn);
+    const problems: string[] = [];
+    for (const ref of refs) {
+      const earlier = this.declaredBy.get(keyOf(ref));
+      if (!earlier || earlier.urn === urn) this.declaredBy.set(keyOf(ref), { ref, urn, resource, rules });
+      else {
+        const names = `"${earlier.resource}" and "${resource}"`;
+        problems.push(`${describeRef(ref)} is declared twice, by the resources ${names}. Remove it from one of them.`);
+      }
+    }
+    throwIfAny(problems);
+  }
+
+  declarationOf(ref: Ref): Declaration | undefined {
+    // What is left out may name no namespace, and is spared in any.
+    const mayBeThis = ({ ref: other }: Declaration) =>
+      !other.namespace || !ref.namespace || other.namespace === ref.namespace;
+    return this.declaredBy.get(keyOf(ref)) ?? this.run.leftOut.get(`${groupKind(ref)}/${ref.name}`)?.find(mayBeThis);
+  }
+
+  declarations(): Declaration[] {
+    return [...this.declaredBy.values(), ...[...this.run.leftOut.values()].flat()];
+  }
+
+  definitionOf(kind: string): KindDefinition | undefined {
+    return this.definitions.get(kind);
+  }
+
+  inventory(): Promise<StackInventory | undefined> {
+    return (this.ownInventory ??= this.run.stack.inventory().then(async (all) => {
+      const [first, ...rest] = all?.resources ?? [];
+      if (!all || !this.identify || rest.every(({ cluster }) => isSameCluster(cluster, first!.cluster))) return all;
+      const id = await this.identify();
+      return { ...all, resources: all.resources.filter(({ cluster }) => isSameCluster(cluster, id)) };
+    }));
+  }
+
+  lastApplied = (owner: string, uid: string) => this.run.stack.lastApplied(owner, uid);
+  madeOnThisBackend = (owner: string) => this.run.stack.madeOnThisBackend(owner);
+  leavesOut = (owner: string) => this.run.leavesOut(owner);
+  mask = (text: string, key?: string) => this.run.secrets.mask(text, key);
+}

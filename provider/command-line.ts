@@ -1,0 +1,67 @@
+// Pulumi tells a provider neither which command is running nor whether it leaves resources out. An up that removes the
+// last resource makes the same calls as a destroy. The command line of the engine's process says both.
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import * as path from "node:path";
+
+export interface Command {
+  readonly name: "up" | "preview" | "refresh" | "destroy";
+  /** It acts on only some resources, as with `--target` or `--exclude`. */
+  readonly partial: boolean;
+  readonly configFile?: string;
+  /** The engine's process. */
+  readonly pid?: number;
+}
+
+const NAMES: Record<string, Command["name"]> = {
+  up: "up",
+  update: "up",
+  watch: "up",
+  preview: "preview",
+  pre: "preview",
+  refresh: "refresh",
+  destroy: "destroy",
+  down: "destroy",
+  dn: "destroy",
+};
+
+/** `args` are those after `pulumi`. */
+export function parseCommand(args: readonly string[]): Command | undefined {
+  const name = args.find((arg) => Object.hasOwn(NAMES, arg));
+  if (!name) return undefined;
+  const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : arg));
+  const configFlag = words.indexOf("--config-file");
+  return {
+    name: NAMES[name]!,
+    partial: words.some((word) => /^(--target|--target-replace|--exclude|-[tx].*)$/.test(word)),
+    configFile: configFlag < 0 ? undefined : words[configFlag + 1],
+  };
+}
+
+function describeProcess(pid: number): { parent: number; argv: string[] } {
+  if (process.platform === "linux") {
+    const parent = /^PPid:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))![1];
+    return { parent: Number(parent), argv: fs.readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0") };
+  }
+  const line = execFileSync("ps", ["-o", "ppid=,args=", "-p", `${pid}`], { encoding: "utf8", stdio: "pipe" });
+  const [parent, ...argv] = line.trim().split(/\s+/);
+  return { parent: Number(parent), argv };
+}
+
+/** A launcher script or two stand between the engine and a provider. */
+const MOST_ANCESTORS = 4;
+
+/** Undefined where other processes cannot be seen, as on Windows. */
+export function currentCommand(): Command | undefined {
+  try {
+    for (let [pid, level] = [process.ppid, 0]; level < MOST_ANCESTORS; level++) {
+      const { parent, argv } = describeProcess(pid);
+      const command = path.basename(argv[0] ?? "") === "pulumi" ? parseCommand(argv.slice(1)) : undefined;
+      if (command) return { ...command, pid };
+      pid = parent;
+    }
+  } catch {
+    // Callers go by Pulumi's calls alone then.
+  }
+  return undefined;
+}

@@ -1,0 +1,27 @@
+// Notices when Pulumi cancels a run, or dies. A provider is in a process group of its own, so no signal reaches it.
+import type { EventEmitter } from "node:events";
+import type { IncomingHttpHeaders } from "node:http2";
+
+/**
+ * A Pulumi that is killed leaves its providers running, and ours would go on writing with nobody to record it.
+ * Pulumi drops blank lines, and once it is gone they cannot be written.
+ */
+export function exitWithPulumi(): void {
+  process.stdout.on("error", () => process.exit(1));
+  setInterval(() => process.stdout.write("\n"), 250).unref();
+}
+
+/**
+ * Aborted at the first Ctrl-C. The engine then calls the provider's `Cancel`, which Pulumi's host for dynamic providers
+ * answers without telling us, so we listen on its gRPC server. Should that fail, a wait merely runs to its end.
+ */
+export function cancellation(): AbortSignal {
+  const controller = new AbortController();
+  const handles = (process as { _getActiveHandles?: () => Partial<EventEmitter>[] })._getActiveHandles?.() ?? [];
+  for (const server of handles.filter((handle) => handle.constructor?.name === "Http2Server")) {
+    server.on?.("stream", (_stream, headers: IncomingHttpHeaders) => {
+      if (headers[":path"] === "/pulumirpc.ResourceProvider/Cancel") controller.abort();
+    });
+  }
+  return controller.signal;
+}

@@ -1,0 +1,43 @@
+// What happens to every ChangeSet, whoever planned it: it is shown, checked, and carried out.
+import { applyChangeSet, isNoteworthy, isSameCluster, throwIfAny } from "../core";
+import type { ApplyContext, ChangeSet, ObjectPlan, Outcome } from "../core";
+import { assertApproved } from "./approved-plan";
+import type { PlanEntry } from "./host";
+import type { Run, RunScope } from "./run";
+
+async function hasSeveralClusters(run: Run): Promise<boolean> {
+  if (run.clusters.length > 1) return true;
+  const [first, ...rest] = (await run.stack.inventory())?.resources ?? [];
+  return rest.some(({ cluster }) => !isSameCluster(cluster, first!.cluster));
+}
+
+/** Shows plans, and returns them as they were shown. */
+export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "cluster">): Promise<ObjectPlan[]> {
+  const cluster = await scope.stack.identify?.();
+  const namesCluster = cluster && entry.plans.some(isNoteworthy) && (await hasSeveralClusters(run));
+  const plans = namesCluster ? entry.plans.map((plan) => ({ ...plan, cluster: cluster.server })) : entry.plans;
+  run.host.report({ ...entry, plans, cluster });
+  return plans;
+}
+
+/** Stops the run, before any write, if these plans may not be carried out. */
+export function assertAllowed(run: Run, plans: readonly ObjectPlan[], problems: readonly string[]): void {
+  throwIfAny(problems);
+  assertApproved(run.stack.name, plans);
+}
+
+export function carryOut(
+  run: Run,
+  scope: RunScope,
+  changeSet: ChangeSet,
+  planAgain?: ApplyContext["planAgain"],
+): Promise<Outcome> {
+  return applyChangeSet(changeSet, {
+    session: scope.session!,
+    stack: scope.marks.stack,
+    signal: run.host.signal,
+    say: (line) => run.host.say(line),
+    masker: (key) => run.masker(key),
+    planAgain,
+  });
+}

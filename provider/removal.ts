@@ -1,0 +1,76 @@
+// Pulumi's delete, for a resource that an up no longer has or that a destroy removes.
+import {
+  findInterruptedWrites,
+  findUnrecorded,
+  keyOf,
+  planRemovals,
+  readObjects,
+  UserError,
+  withTrueRefs,
+} from "../core";
+import type { ChangeSet, Reading, RecordedState, RemovalCause, State, Stray } from "../core";
+import { assertAllowed, carryOut, report } from "./present";
+import { isUnclean } from "./pruner";
+import type { Run, RunScope } from "./run";
+import { readStored } from "./stored-scope";
+import type { StoredScope } from "./stored-scope";
+
+export interface PlannedRemoval {
+  readonly scope: RunScope;
+  readonly changeSet: ChangeSet;
+}
+
+function causeOf({ host, hasProgram }: Run): RemovalCause {
+  const isDestroy = host.command ? host.command.name === "destroy" : !hasProgram;
+  return isDestroy ? "destroy" : "remove";
+}
+
+/** `readings` is absent if the cluster cannot be asked. */
+export async function planRecords(
+  run: Run,
+  scope: RunScope,
+  records: RecordedState["records"],
+  readings?: Map<string, Reading>,
+): Promise<PlannedRemoval> {
+  // If another resource has taken over some objects, this one was renamed, and the rest are pruned under its rules.
+  const successor = records.map(({ ref, dropped }) => !dropped && scope.stack.declarationOf(ref)).find(Boolean);
+  if (!successor) return { scope, changeSet: await planRemovals(scope, causeOf(run), records, readings) };
+  const renamed = { ...scope, rules: successor.rules ?? scope.rules };
+  return { scope, changeSet: await planRemovals(renamed, "rename", records, readings) };
+}
+
+/** What a killed run added to this set. A whole destroy also takes what it made of resources that were never recorded. */
+async function findStrays(run: Run, scope: StoredScope, state: RecordedState): Promise<Stray[]> {
+  const takesAll = run.host.command?.name === "destroy" && !run.host.command.partial;
+  const interrupted = await findInterruptedWrites(scope, state.namespace);
+  const found = [
+    ...(await findUnrecorded(scope, state.records)),
+    ...interrupted.filter(({ record }) => takesAll || !record.owner),
+  ];
+  return [...new Map(found.map((stray) => [keyOf(stray.record.ref), stray])).values()];
+}
+
+/** `isSet` says that a killed run may have added objects to it. */
+export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Promise<PlannedRemoval> {
+  return readStored(run, stored, async (scope) => {
+    const state = { ...stored, records: await withTrueRefs(scope.session, stored.records) };
+    const readings = await readObjects(scope.session, state.marks.stack, state);
+    const strays = isSet ? await findStrays(run, scope, state) : [];
+    for (const { record, live } of strays) readings.set(keyOf(record.ref), live);
+    return planRecords(run, scope, [...state.records, ...strays.map(({ record }) => record)], readings);
+  });
+}
+
+export async function remove(run: Run, state: State): Promise<void> {
+  run.learnSecrets(state.records);
+  const { scope, changeSet } = await planRemoval(run, state, !state.live);
+  if (changeSet.waves.length > 0 && run.hasProgram && isUnclean(run)) {
+    // Its objects may be moving to the resource that failed.
+    throw new UserError(
+      "Its objects were not deleted, since another resource has failed. The next clean up deletes them.",
+    );
+  }
+  assertAllowed(run, await report(run, scope, { plans: changeSet.plans }), changeSet.problems);
+  const { failure } = await carryOut(run, scope, changeSet);
+  if (failure !== undefined) throw new UserError(failure);
+}

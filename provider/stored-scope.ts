@@ -1,0 +1,53 @@
+// Pulumi's refresh and delete bring only a resource's state. They still go by today's rules and credentials.
+import { combine, equal, UserError } from "../core";
+import type { Access, OnlineScope, RecordedState, Settings } from "../core";
+import type { Run, RunScope } from "./run";
+
+export type StoredScope = RunScope & OnlineScope;
+
+/** Without the resource's own rules, which outrank the stack's, the stack's cannot take back a recorded `retain`. */
+function withoutRetainFalse(settings: Settings): Settings {
+  return { ...settings, rules: settings.rules?.map((rule) => ({ ...rule, retain: rule.retain || undefined })) };
+}
+
+async function todaysSettings(run: Run, state: RecordedState) {
+  const [stackSettings, inventory] = await Promise.all([
+    run.programSettings ?? run.stack.settings(),
+    run.stack.inventory(),
+  ]);
+  const resource = inventory?.resources.find(({ owner }) => owner === state.marks.owner);
+  const recorded = { wait: state.wait, timeout: state.timeout };
+  if (!stackSettings) {
+    run.warnOnce("warning: `pulumi config` failed, so this run goes by the rules and credentials of the last up.");
+    return { settings: combine(recorded, resource?.ownSettings ?? {}), access: state.access };
+  }
+  if (!resource) return { settings: combine(withoutRetainFalse(stackSettings), recorded), access: state.access };
+  const settings = combine(recorded, stackSettings, resource.ownSettings);
+  const kubeconfig = resource.ownKubeconfig ? state.access.kubeconfig : stackSettings.kubeconfig;
+  return { settings, access: { kubeconfig, context: settings.context } };
+}
+
+/**
+ * Runs `read` with today's credentials. If they fail or lead elsewhere, those of the last up get a try, since the
+ * settings may have moved on to another cluster. `read` must not write.
+ */
+export async function readStored<T>(
+  run: Run,
+  state: RecordedState,
+  read: (scope: StoredScope) => Promise<T>,
+): Promise<T> {
+  run.nameStack(state.marks.stackName);
+  run.seenOwners.add(state.marks.owner);
+  const { settings, access } = await todaysSettings(run, state);
+  const attempt = async (via: Access) => {
+    const scope = (await run.openScope(settings, via, state)) as StoredScope;
+    // Its objects have the labels of its last up, also if the stack has been renamed since.
+    return read({ ...scope, marks: state.marks });
+  };
+  try {
+    return await attempt(access);
+  } catch (error) {
+    if (!(error instanceof UserError) || equal({ ...access }, { ...state.access })) throw error;
+    return attempt(state.access).catch(() => Promise.reject(error));
+  }
+}
