@@ -45,7 +45,9 @@ function readJson(file: string): unknown {
 function isApprovedObject(value: unknown): value is ApprovedObject {
   const named = ["apiVersion", "kind", "name", "action"].every((key) => typeof field(value, key) === "string");
   const rollout = field(value, "rollout");
-  return named && (typeof rollout === "boolean" || rollout === "unknown");
+  return (
+    named && Array.isArray(field(value, "restarts") ?? []) && (typeof rollout === "boolean" || rollout === "unknown")
+  );
 }
 
 function readPlan(file: string): ApprovedPlan {

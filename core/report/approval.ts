@@ -2,12 +2,13 @@
 import { describeRef, keyOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { nameOf } from "./lines";
+import { isConfig } from "./pods";
 import { listed } from "./words";
 
 /** What the comparison needs of an object in the approved plan. */
 export type ApprovedObject = Pick<
   ObjectPlan,
-  "apiVersion" | "kind" | "namespace" | "name" | "action" | "rollout" | "cluster"
+  "apiVersion" | "kind" | "namespace" | "name" | "action" | "rollout" | "restarts" | "cluster"
 >;
 
 /** A plan names clusters only where its stack has several. */
@@ -42,12 +43,16 @@ export function unapproved(approved: readonly ApprovedObject[], plans: readonly 
     if (removes && !same.some(({ action }) => action === plan.action)) {
       return `${nameOf(plan)} would be ${plan.action}d, but ${insteadOf(same)}.`;
     }
-    if (plan.action !== "delete" && plan.rollout !== false && !same.some(rolls)) {
+    const isApproved = same.some(rolls) || inCluster.some(({ restarts }) => restarts?.includes(describeRef(plan)));
+    if (plan.action !== "delete" && plan.rollout !== false && !isApproved) {
       const verb = plan.rollout === true ? "would roll" : "may roll";
-      return `The pods of ${nameOf(plan)} ${verb}${causesOf(plan)}, but ${insteadOf(same)}.`;
+      return `The pods ${isConfig(plan) ? "that use" : "of"} ${nameOf(plan)} ${verb}${causesOf(plan)}, but ${insteadOf(same)}.`;
     }
-    // The workloads that Reloader restarts may belong to a resource that writes nothing itself.
-    const rolling = new Set([...inCluster, ...plans].filter(rolls).map(describeRef));
+    // The workloads that Reloader restarts may belong to a resource that writes nothing itself, or to no stack at all.
+    const rolling = new Set([
+      ...[...inCluster, ...plans].filter(rolls).map(describeRef),
+      ...inCluster.flatMap(({ restarts }) => restarts ?? []),
+    ]);
     return (plan.restarts ?? [])
       .filter((workload) => !rolling.has(workload))
       .map(

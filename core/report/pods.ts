@@ -1,8 +1,12 @@
 // Why an object's pods roll, in words.
 import { isBuiltin } from "../kinds/kinds";
+import { groupKind } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
 import { listed } from "./words";
+
+/** It has no pods of its own, so its `rollout` is about those that use it. */
+export const isConfig = (plan: ObjectPlan) => ["ConfigMap", "Secret"].includes(groupKind(plan));
 
 /** The reason for a rollout that is possible, but not certain. */
 export function whyUncertain(plan: ObjectPlan): string {
@@ -20,9 +24,12 @@ function causes(plan: ObjectPlan): string[] {
 
 /** What happens to pods because of this object. Undefined where a reader would not wonder. */
 export function podsText(plan: ObjectPlan): string | undefined {
-  if (plan.restarts?.length) return `Reloader restarts ${listed(plan.restarts, 10)}`;
-  if (plan.rollout === false) return ["update", "adopt", "replace"].includes(plan.action) ? "no rollout" : undefined;
-  const outcome = plan.rollout === true ? "pods will roll" : "pods may roll";
-  const because = causes(plan);
-  return because.length > 0 ? `${outcome}: ${because.join(", and ")}` : outcome;
+  const parts = plan.restarts?.length ? [`Reloader restarts ${listed(plan.restarts, 10)}`] : [];
+  if (plan.rollout !== false) {
+    const outcome = `${isConfig(plan) ? "pods that use it" : "pods"} ${plan.rollout === true ? "will" : "may"} roll`;
+    const because = causes(plan);
+    parts.push(because.length > 0 ? `${outcome}: ${because.join(", and ")}` : outcome);
+  }
+  if (parts.length > 0) return parts.join("; ");
+  return ["update", "adopt", "replace"].includes(plan.action) ? "no rollout" : undefined;
 }

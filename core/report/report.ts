@@ -1,6 +1,7 @@
 import { describeRef } from "../model/object";
 import { hasDrift, hasUndeclared } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
+import { distinct } from "./words";
 
 export interface ReportedObject extends ObjectPlan {
   /** The pulumi-kubernetes resource that manages it. Absent for kubesteady's own objects. */
@@ -13,6 +14,8 @@ export interface ResourceStep {
   readonly op: string;
   /** Why its objects are not known, for a resource that stands for some. Its pods may roll unless it is new. */
   readonly opaque?: string;
+  /** It is a chart or a set of YAML files of pulumi-kubernetes, whose objects have steps of their own. */
+  readonly component?: true;
 }
 
 /** What a policy pack found. */
@@ -47,7 +50,7 @@ export function gravity(plan: ObjectPlan): number {
   const tests = [
     plan.action === "delete",
     plan.action === "replace",
-    plan.rollout !== false,
+    plan.rollout !== false || plan.restarts !== undefined,
     plan.held === true,
     hasDrift(plan),
     plan.action === "update",
@@ -64,7 +67,13 @@ export function gravestFirst<Plan extends ObjectPlan>(plans: readonly Plan[]): P
 /** The steps of other providers that no entry of `objects` stands for. */
 export function otherSteps({ objects, other }: Report): ResourceStep[] {
   const described = new Set(objects.map(({ urn }) => urn));
-  return other.filter(({ urn }) => !described.has(urn));
+  return other.filter(({ urn, component }) => !described.has(urn) && !component);
+}
+
+/** The workloads that Reloader restarts and that have no plan here, since they are not this stack's. */
+export function restartedElsewhere({ objects }: Report): string[] {
+  const rolling = new Set(objects.filter(({ rollout }) => rollout !== false).map(describeRef));
+  return distinct(objects.flatMap(({ restarts }) => restarts ?? [])).filter((name) => !rolling.has(name));
 }
 
 export const stepMayRoll = ({ opaque, op }: ResourceStep) => opaque !== undefined && /update|replace/.test(op);
@@ -84,7 +93,10 @@ const countAction = (report: Report, action: string) =>
 
 /** What `--fail-on` can name, and how often each occurs. */
 export const GATES = {
-  rollout: (report: Report) => count(report, (plan) => plan.rollout !== false) + countSteps(report, stepMayRoll),
+  rollout: (report: Report) =>
+    count(report, (plan) => plan.rollout !== false) +
+    restartedElsewhere(report).length +
+    countSteps(report, stepMayRoll),
   replace: (report: Report) => countAction(report, "replace"),
   delete: (report: Report) => countAction(report, "delete"),
   drift: (report: Report) => count(report, hasDrift),

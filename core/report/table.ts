@@ -48,7 +48,7 @@ function notesCell(plan: ObjectPlan): string {
 }
 
 function podsCell(plan: ObjectPlan): string {
-  if (plan.restarts?.length) return `restarts ${someOf(plan.restarts)}`;
+  if (plan.restarts?.length) return `🔄 restarts ${someOf(plan.restarts)}`;
   if (plan.rollout === false) return "";
   const paths = plan.changes
     .filter(({ rollout }) => rollout)
@@ -79,6 +79,7 @@ export function table(report: Report, { listed: plans, repeats }: Outline): { he
   if (report.command === "drift") {
     const rows = plans.map((plan) => row(code(nameOf(plan)), notesCell(plan)));
     if (repeats.length > 0) rows.push(row(...repeatsCells(repeats)));
+    rows.push(...report.other.map(({ urn, opaque = "" }) => row(code(shortUrn(urn)), `not checked: ${prose(opaque)}`)));
     return { head: "| Object | Findings |\n|---|---|", rows };
   }
   const all = [

@@ -78,7 +78,10 @@ function objectLines(plans: readonly ObjectPlan[], style: Style): Line[] {
 }
 
 function stepLine({ op, urn, opaque }: ResourceStep): Line {
-  return line(/delete|replace/.test(op) ? "remove" : "change", `* ${op} ${urn}${opaque ? `  (${opaque})` : ""}`);
+  return line(
+    /delete|replace/.test(op) ? "remove" : "change",
+    `* ${op === "same" ? "not checked:" : op} ${urn}${opaque ? `  (${opaque})` : ""}`,
+  );
 }
 
 export function renderText(report: Report, { colour = false, showIgnored = false, full = false } = {}): string {

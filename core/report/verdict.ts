@@ -2,8 +2,8 @@
 import { describeRef } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
-import { whyUncertain } from "./pods";
-import { GATES, hasChanges, otherSteps, shortUrn, stepMayRoll } from "./report";
+import { isConfig, whyUncertain } from "./pods";
+import { GATES, hasChanges, otherSteps, restartedElsewhere, shortUrn, stepMayRoll } from "./report";
 import type { Report } from "./report";
 import { distinct, listed, plural } from "./words";
 
@@ -27,8 +27,9 @@ function graveActions(report: Report, quote: Quoting): string[] {
     return clause(`${action}s`, names, steps.length > 0 ? "resource" : "object");
   };
   const rolling = report.objects.filter(({ rollout }) => rollout === true);
-  const justNamed = rolling.length === 1 && rolling[0]!.action === "replace" && GATES.replace(report) === 1;
-  const restarts = justNamed ? ["restarts its pods"] : clause("restarts", rolling.map(describeRef), "workload");
+  const restarted = [...rolling.map(describeRef), ...restartedElsewhere(report)];
+  const justNamed = restarted.length === 1 && rolling[0]?.action === "replace" && GATES.replace(report) === 1;
+  const restarts = justNamed ? ["restarts its pods"] : clause("restarts", restarted, "workload");
   return [...removal("delete"), ...removal("replace"), ...restarts];
 }
 
@@ -54,10 +55,16 @@ function withReasons(subjects: string, reasons: string[], quote: Quoting): strin
 function possibleRollouts(report: Report, quote: Quoting): string | undefined {
   const plans = report.objects.filter(({ rollout }) => rollout === "unknown");
   const steps = otherSteps(report).filter(stepMayRoll);
-  const names = [...plans.map(describeRef), ...steps.map(({ urn }) => shortUrn(urn))];
-  if (names.length === 0) return undefined;
+  const owners = [
+    ...plans.filter((plan) => !isConfig(plan)).map(describeRef),
+    ...steps.map(({ urn }) => shortUrn(urn)),
+  ];
+  const some = (relation: string, names: string[]) =>
+    names.length > 0 ? [`the pods ${relation} ${listed(names.map(quote.name), MOST_NAMED)}`] : [];
+  const pods = [...some("of", owners), ...some("that use", plans.filter(isConfig).map(describeRef))];
+  if (pods.length === 0) return undefined;
   const reasons = [...plans.map(whyUncertain), ...steps.map(({ opaque }) => opaque!)];
-  return withReasons(`the pods of ${listed(names.map(quote.name), MOST_NAMED)} may roll`, reasons, quote);
+  return withReasons(`${listed(pods)} may roll`, reasons, quote);
 }
 
 /** A held object that is no longer declared has no changes, but a note about its deletion. */
@@ -101,10 +108,12 @@ export function findings(report: Report): string {
     [GATES.undeclared(report), "has undeclared values", "have undeclared values"],
     [count(({ held }) => held), "is on hold", "are on hold"],
     [count(({ warnings }) => warnings?.length), "has a warning from the server", "have warnings from the server"],
-    [GATES.unverified(report), "was not checked by the server", "were not checked by the server"],
+    [count(({ unverified }) => unverified), "was not checked by the server", "were not checked by the server"],
   ];
   const clauses = counts
     .filter(([n]) => n > 0)
     .map(([n, one, many], index) => `${index === 0 ? plural(n, "object") : n} ${n === 1 ? one : many}`);
+  const opaque = report.other.filter((step) => step.opaque).length;
+  if (opaque > 0) clauses.push(`${plural(opaque, "Helm release")} cannot be looked into`);
   return clauses.length > 0 ? `${listed(clauses)}.` : "";
 }

@@ -49,4 +49,5 @@ test.each([
 test("a ConfigMap may restart only the workloads that the plan rolls", () => {
   const config = object("settings", { restarts: ["Deployment prod/web", "Deployment prod/api"] });
   expect(unapproved([rollout], [config])).toEqual([expect.stringContaining("Reloader restart Deployment prod/api")]);
+  expect(unapproved([config], [config, rollout])).toEqual([]);
 });

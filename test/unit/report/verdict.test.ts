@@ -38,6 +38,14 @@ test("what may roll is named, with the reason, and never passes for no restarts"
   expect(verdict(report([object("[unknown]", { action: "create" })]))).toMatch(/^Up creates .* not known yet\.$/);
 });
 
+test("workloads of other stacks that Reloader restarts are counted, each once", () => {
+  const plan = report([rolling("web"), object("c", { restarts: ["Deployment prod/web", "Deployment prod/theirs"] })]);
+  expect([verdict(plan), GATES.rollout(plan)]).toEqual(["Up restarts 2 workloads and updates 1 other object.", 2]);
+  expect(verdict(report([object("c", { rollout: "unknown" })]))).toContain(
+    "the pods that use ConfigMap prod/c may roll",
+  );
+});
+
 test("a resource that cannot be looked into may roll pods, unless it is new", () => {
   const [updated, created] = ["update", "create"].map((op) => report([], { other: [{ ...release, op }] }));
   expect(verdict(updated)).toMatch(/^Up updates 1 resource, and the pods of \S+Release::db may roll \(it cannot/);
