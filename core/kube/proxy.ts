@@ -15,7 +15,7 @@ const familyOf = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
 function inRange(host: string, range: string): boolean {
   const [network = "", prefix] = range.split("/");
   const allBits = isIP(network) === 6 ? 128 : 32;
-  const bits = prefix === undefined ? allBits : Number.parseInt(prefix);
+  const bits = prefix === undefined ? allBits : Number(prefix || NaN);
   if (!isIP(host) || isIP(network) !== isIP(host) || !(bits >= 0 && bits <= allBits)) return false;
   const list = new BlockList();
   list.addSubnet(network, bits, familyOf(network));
@@ -24,7 +24,7 @@ function inRange(host: string, range: string): boolean {
 
 function matchesNoProxyEntry(entry: string, host: string, port: string): boolean {
   if (entry === "*") return true;
-  const [, name = entry, onlyPort] = /^\[(.+)\]:(\d*)$/.exec(entry) ?? /^([^:]+):(\d*)$/.exec(entry) ?? [];
+  const [, name = entry, onlyPort] = /^\[(.+)\]:(\d*)$/.exec(entry) ?? /^([^:/]+):(\d*)$/.exec(entry) ?? [];
   if (onlyPort && onlyPort !== port) return false;
   if (isIP(host)) return inRange(host, name);
   // "example.com" covers itself and its subdomains; ".example.com" and "*.example.com" cover only the subdomains.
