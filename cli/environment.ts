@@ -27,14 +27,18 @@ async function open(stack: Stack, name: string, organization: string | undefined
   );
 }
 
-/** Only Pulumi Cloud can evaluate interpolations and functions, and no command has it evaluate these. */
-function assertLiteral(values: Json | undefined): void {
-  const computed = SECTIONS.some((section) => /\$\{|"fn::/.test(JSON.stringify(field(values, section) ?? "")));
-  if (!computed) return;
-  throw new UserError(
-    "The stack's file computes environment variables or files in `environment.values`, which kubesteady cannot evaluate. " +
-      "Move them into an ESC environment, and import that.",
-  );
+/** Only Pulumi Cloud can evaluate the stack file's own interpolations and functions, and no command has it do that. */
+function literalsIn(section: Json | undefined): Record<string, unknown> {
+  const entries = Object.entries(isObject(section) ? section : {});
+  const literals = entries.filter(([, value]) => !isObject(value) && !`${value}`.includes("${"));
+  const isKubeconfig = ([name]: [string, unknown]) => name === "KUBECONFIG";
+  if (entries.some(isKubeconfig) && !literals.some(isKubeconfig)) {
+    throw new UserError(
+      "The stack's file computes KUBECONFIG in `environment.values`, which kubesteady cannot evaluate. " +
+        "Move it into an ESC environment, and import that.",
+    );
+  }
+  return Object.fromEntries(literals);
 }
 
 function writeTemporaryFile(content: string): string {
@@ -49,12 +53,11 @@ function writeTemporaryFile(content: string): string {
 export async function applyEnvironment(stack: Stack): Promise<void> {
   const environment = field(await stack.settingsFile(), "environment");
   if (!environment) return;
-  const inline = field(environment, "values");
-  assertLiteral(inline);
   const organization = await stack.organization();
   const imported = await Promise.all(importsOf(environment).map((name) => open(stack, name, organization)));
   for (const section of SECTIONS) {
-    const merged = Object.assign({}, ...[...imported, inline].map((values) => field(values, section))) as object;
+    const inline = literalsIn(dig(environment, "values", section));
+    const merged = Object.assign({}, ...imported.map((values) => field(values, section)), inline) as object;
     for (const [name, value] of Object.entries(merged)) {
       process.env[name] = section === "files" ? writeTemporaryFile(`${value}`) : `${value}`;
     }

@@ -14,7 +14,6 @@ import { readCheckout } from "./comment/checkout";
 import { currentJob } from "./comment/ci";
 import { publish } from "./comment/publish";
 import type { CommentMode } from "./comment/publish";
-import { applyEnvironment } from "./environment";
 import { makeReport, present, writeJobSummary, writeJsonFile } from "./present";
 import type { ViewOptions } from "./present";
 import { Stack } from "./stack";
@@ -103,10 +102,7 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
   .option("--suggest", "print stack config that would ignore the undeclared values")
   .action(async (options: StackOptions & ViewOptions) => {
     const job = currentJob(process.env);
-    const report = await makeReport("drift", options, async (stack) => {
-      await applyEnvironment(stack);
-      return { objects: await drift(stack, options.showIgnored === true) };
-    });
+    const report = await makeReport("drift", options, (stack) => drift(stack, options.showIgnored === true));
     present(report, options, job);
     writeJobSummary(report, job);
     process.exitCode = report.error !== undefined ? EXIT.error : hasChanges(report) ? EXIT.changes : EXIT.ok;

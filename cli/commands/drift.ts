@@ -1,21 +1,31 @@
 import { gravestFirst, isNoteworthy, UNREADABLE, UserError } from "../../core";
-import type { ObjectPlan } from "../../core";
+import type { Report } from "../../core";
 import { findDrift } from "../../provider/drift";
 import { statesIn } from "../../provider/inventory";
+import { applyEnvironment } from "../environment";
+import { driftOfPulumiKubernetes, NOT_READ } from "../pulumi-kubernetes/drift";
 import { planningRun } from "../run";
 import type { Stack } from "../stack";
 
-export async function drift(stack: Stack, showIgnored: boolean): Promise<ObjectPlan[]> {
-  const { deployment } = await stack.state("--show-secrets");
-  const states = statesIn({ deployment: { resources: deployment?.resources?.filter((resource) => !resource.delete) } });
-  if (states.length === 0) console.error("This stack has deployed nothing with kubesteady.");
+export async function drift(stack: Stack, showIgnored: boolean): Promise<Pick<Report, "objects" | "other">> {
+  const [{ deployment }] = await Promise.all([stack.state("--show-secrets"), applyEnvironment(stack)]);
+  const resources = deployment?.resources?.filter((resource) => !resource.delete) ?? [];
+  const states = statesIn({ deployment: { resources } });
+  const run = planningRun(stack);
+  const [ours, theirs] = await Promise.all([findDrift(run, states), driftOfPulumiKubernetes(stack, resources)]);
+  if (states.length + theirs.objects.length + theirs.other.length === 0) {
+    console.error("This stack has deployed nothing with kubesteady or pulumi-kubernetes.");
+  }
 
-  const all = await findDrift(planningRun(stack), states);
-  if (all.length > 0 && all.every(({ unverified }) => unverified === UNREADABLE)) {
+  const all = [...ours, ...theirs.objects];
+  if (all.length > 0 && all.every(({ unverified }) => unverified === UNREADABLE || unverified === NOT_READ)) {
     throw new UserError("These credentials may read none of the stack's objects. Grant get and list on them.");
   }
   const shown = all.map((plan) =>
     showIgnored ? plan : { ...plan, kept: plan.kept.filter(({ reason }) => reason !== "rule") },
   );
-  return gravestFirst(shown.filter((plan) => isNoteworthy(plan) || plan.kept.length > 0));
+  return {
+    objects: gravestFirst(shown.filter((plan) => isNoteworthy(plan) || plan.kept.length > 0)),
+    other: theirs.other,
+  };
 }

@@ -2,19 +2,18 @@
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
+import { parseArgs } from "node:util";
 import { gravestFirst, keyOf, resourceType } from "../../core";
 import type { ObjectPlan, Report, StateResource } from "../../core";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
 import { PLAN_FILE_VARIABLE } from "../../provider/host";
 import type { PlanEntry } from "../../provider/host";
+import { readEvents } from "../events";
+import { relayPrompts } from "../prompts";
+import type { PulumiStep } from "../pulumi-kubernetes/plan-step";
+import { describeStep, previewPulumiKubernetes } from "../pulumi-kubernetes/preview";
 import { planRemovedResources } from "../removals";
 import type { Finished, Stack } from "../stack";
-
-interface PulumiStep {
-  op: string;
-  urn: string;
-  oldState?: StateResource;
-}
 
 /** The output of `pulumi preview --json`. */
 interface Digest {
@@ -59,7 +58,7 @@ function joinPlans(entries: PlanEntry[]): ObjectPlan[] {
       plans.set(id.includes("[unknown]") ? `${plans.size}` : `${id} ${plan.hook}`, { ...plan, cluster });
     }
   }
-  return gravestFirst([...plans.values()]);
+  return [...plans.values()];
 }
 
 function parseDigest(stdout: string): Digest | undefined {
@@ -70,22 +69,36 @@ function parseDigest(stdout: string): Digest | undefined {
   }
 }
 
-function failureOf({ stderr, code }: Finished, digest: Digest | undefined): string {
+function failureOf({ stderr, code }: Finished, digest: Digest | undefined, stoppedByPolicy: boolean): string {
   const diagnostics = digest?.diagnostics ?? [];
   const errors = diagnostics
     .filter(({ severity }) => severity === "error")
     .map(({ message }) => message.trim().replace(/^error: /, ""));
   const specific = errors.filter((message) => !/^preview failed$/i.test(message));
+  if (specific.length === 0 && stoppedByPolicy) return "A mandatory policy is violated.";
   const fallback = [...diagnostics.map(({ message }) => message), stderr].join("").trim();
   return [...new Set(specific)].join("\n") || fallback || `pulumi preview ended with code ${code} and no plan.`;
 }
 
-export async function preview(
-  stack: Stack,
-  pulumiArgs: string[],
-): Promise<Pick<Report, "objects" | "other" | "resources" | "error">> {
+/** With `--refresh`, newer versions of Pulumi first list what the refresh found, as updates and deletes. */
+function withoutRefresh(steps: PulumiStep[]): PulumiStep[] {
+  if (!steps.some(({ op }) => op === "refresh")) return steps;
+  const programStart = steps.findIndex((step) => typeOf(step) === "pulumi:pulumi:Stack" && step.op !== "refresh");
+  return steps.filter((step, index) => index >= programStart || !typeOf(step).startsWith("kubernetes:"));
+}
+
+/** The event log that the user asked Pulumi for, which takes the place of ours. */
+function eventLogIn(pulumiArgs: string[]): string | undefined {
+  const options = { "event-log": { type: "string" } } as const;
+  const given = parseArgs({ args: pulumiArgs, options, strict: false }).values["event-log"];
+  return typeof given === "string" ? given : undefined;
+}
+
+/** Runs Pulumi, and collects what it and the provider write into a temporary folder. */
+async function runPreview(stack: Stack, pulumiArgs: string[]) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "kubesteady-"));
-  const file = path.join(folder, "plans");
+  const planFile = path.join(folder, "plans");
+  const eventLog = path.resolve(stack.folder, eventLogIn(pulumiArgs) ?? path.join(folder, "events"));
   const cleanUp = () => fs.rmSync(folder, { recursive: true, force: true });
   process.once("exit", cleanUp);
   const start = Date.now();
@@ -94,33 +107,44 @@ export async function preview(
     () => console.error(`Still previewing, ${Math.round((Date.now() - start) / 1000)} s`),
     PROGRESS_EVERY,
   );
+  const prompts = relayPrompts(folder);
   try {
-    fs.writeFileSync(file, "");
-    const finished = await stack.attempt(["preview", "--json"], pulumiArgs, {
+    fs.writeFileSync(planFile, "");
+    const env = {
+      ...prompts.env,
+      [PLAN_FILE_VARIABLE]: planFile,
       // This preview makes the next plan to approve, so it is not held to the last.
-      env: { [PLAN_FILE_VARIABLE]: file, [APPROVED_PLAN_VARIABLE]: undefined },
-    });
-    const digest = parseDigest(finished.stdout);
-    const steps = (digest?.steps ?? []).filter(isChange);
-    const entries = fs
-      .readFileSync(file, "utf8")
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => JSON.parse(line) as PlanEntry);
-    for (const { message } of digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [])
-      console.error(message.trim());
-    const list = (ours: boolean) =>
-      steps.filter((step) => isOurs(step) === ours && !isPlumbing(step)).map(({ urn, op }) => ({ urn, op }));
-    const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest);
-    const removals = await planRemovedResources(stack, pulumiArgs, entries, removedIn(steps));
-    return {
-      objects: joinPlans([...removals.entries, ...entries]),
-      other: list(false),
-      resources: list(true),
-      error: failure ?? (removals.problems.join("\n") || undefined),
+      [APPROVED_PLAN_VARIABLE]: undefined,
+      // Pulumi has --event-log only with this, which is how the Automation API gets its events too.
+      PULUMI_DEBUG_COMMANDS: "true",
     };
+    const finished = await stack.attempt(["preview", "--json"], [`--event-log=${eventLog}`, ...pulumiArgs], { env });
+    const lines = fs.readFileSync(planFile, "utf8").split("\n").filter(Boolean);
+    return { finished, entries: lines.map((line) => JSON.parse(line) as PlanEntry), ...(await readEvents(eventLog)) };
   } finally {
     clearInterval(ticker);
+    prompts.stop();
     cleanUp();
   }
+}
+
+export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Partial<Report>> {
+  const { finished, entries, policyViolations, previewedOutputs } = await runPreview(stack, pulumiArgs);
+  const digest = parseDigest(finished.stdout);
+  const warnings = digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [];
+  for (const { message } of warnings) console.error(message.trim());
+
+  const steps = withoutRefresh(digest?.steps ?? []).filter(isChange);
+  const listed = steps.filter((step) => !isPlumbing(step));
+  const removals = await planRemovedResources(stack, pulumiArgs, entries, removedIn(steps));
+  const stoppedByPolicy = policyViolations.some(({ level }) => level === "mandatory");
+  const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest, stoppedByPolicy);
+  const theirs = failure ? [] : await previewPulumiKubernetes(stack, steps, previewedOutputs);
+  return {
+    objects: gravestFirst([...joinPlans([...removals.entries, ...entries]), ...theirs]),
+    other: listed.filter((step) => !isOurs(step)).map(describeStep),
+    resources: listed.filter(isOurs).map(({ urn, op }) => ({ urn, op })),
+    policyViolations: policyViolations.length > 0 ? policyViolations : undefined,
+    error: failure ?? (removals.problems.join("\n") || undefined),
+  };
 }

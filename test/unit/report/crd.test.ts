@@ -13,9 +13,10 @@ const version = (name, properties, more = {}, spec = {}) => ({
   schema: { openAPIV3Schema: { type: "object", properties: { spec: { type: "object", properties, ...spec } } } },
   ...more,
 });
+const definition = (versions) => ({ ...crd("widgets"), metadata: {}, spec: { versions } });
 /** The changes as the planner finds them. */
 const changesBetween = (before, after) =>
-  diff({ spec: { versions: before } }, { spec: { versions: after } }, Ownership.of({ metadata: {} })).map((found) =>
+  diff(definition(before), definition(after), Ownership.of(definition(before))).map((found) =>
     change(formatPath(found.path), found.before, found.after, found.order && { reorder: true }),
   );
 const summary = (before, after) => {
