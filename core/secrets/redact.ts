@@ -1,8 +1,8 @@
-import { COPY_ANNOTATIONS, isSecretKind } from "../kinds/kinds";
+import { COPY_ANNOTATIONS, isBuiltin, isSecretKind } from "../kinds/kinds";
 import { equal, isObject, UNKNOWN, walk } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { Type } from "../model/object";
-import { formatKey, metadataKey } from "../model/path";
+import { formatKey, isPath, metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { SecretPath } from "../model/state";
 import { matches, pooled } from "./secret-paths";
@@ -13,13 +13,27 @@ export const UNKNOWN_TEXT = "[unknown]";
 /** A shorter secret is too likely to be part of an innocent value. It is still masked at its own path. */
 const SHORTEST_SUBSTRING = 6;
 
-function mapLeaves(value: Json, path: Path, replace: (leaf: Json, path: Path) => Json): Json {
+/** The maps of built-in kinds whose keys users choose. */
+const FREE_MAPS = new Set<unknown>(
+  "data stringData binaryData labels annotations matchLabels nodeSelector parameters".split(" "),
+);
+
+const covers = (secret: SecretPath, path: Path) =>
+  secret.length <= path.length && secret.every((step, i) => matches(step, path[i]!));
+
+/** A map for which `isLeaf` holds is replaced whole. */
+function mapLeaves(
+  value: Json,
+  path: Path,
+  replace: (leaf: Json, path: Path) => Json,
+  isLeaf?: (path: Path) => boolean,
+): Json {
   if (Array.isArray(value)) {
-    return value.map((item, index) => mapLeaves(item, [...path, { id: `${index}`, index, item }], replace));
+    return value.map((item, index) => mapLeaves(item, [...path, { id: `${index}`, index, item }], replace, isLeaf));
   }
-  if (!isObject(value)) return replace(value, path);
+  if (!isObject(value) || isLeaf?.(path)) return replace(value, path);
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, mapLeaves(item ?? null, [...path, key], replace)]),
+    Object.entries(value).map(([key, item]) => [key, mapLeaves(item ?? null, [...path, key], replace, isLeaf)]),
   );
 }
 
@@ -51,31 +65,37 @@ export function maskValues(message: string, values: readonly string[]): string {
 /** Keeps one object's secrets out of plans and messages. */
 export class Redactor {
   private readonly paths: SecretPath[];
+  /** Those that the program made secret. */
+  private readonly marked: SecretPath[];
+  private readonly keys = new Set<string>();
   private found?: string[];
 
   /** `versions` are the documents whose secret values must not be repeated. */
   constructor(
-    type: Type,
+    private readonly type: Type,
     paths: readonly SecretPath[],
     private readonly versions: readonly (Json | undefined)[],
   ) {
-    this.paths = [...pooled(paths), ...(isSecretKind(type) ? [["data"], ["stringData"]] : [])];
+    this.marked = pooled(paths);
+    this.paths = [...this.marked, ...(isSecretKind(type) ? [["data"], ["stringData"]] : [])];
   }
 
   value(path: Path, value: Json | undefined): Json | undefined {
     if (value === undefined) return undefined;
-    return mapLeaves(value, path, (leaf, at) => {
+    const mask = (leaf: Json, at: Path) => {
       if (leaf === UNKNOWN) return UNKNOWN_TEXT;
       const copied = (secret: string) => secret.length >= SHORTEST_SUBSTRING && String(leaf).includes(secret);
       const copy = COPY_ANNOTATIONS.includes(metadataKey(at)?.key ?? "");
       return copy || this.covering(at) || this.secrets().some(copied) ? SECRET : leaf;
-    });
+    };
+    return mapLeaves(value, path, mask, (at) => this.hidesKeysOf(at));
   }
 
   /** A path spells out list keys, which can be secret or unknown themselves. */
   path(path: Path): Path {
     return path.map((step, depth) => {
-      if (typeof step === "string" || !step.key) return step;
+      if (typeof step === "string") return this.hidesKeysOf(path.slice(0, depth)) ? SECRET : step;
+      if (!step.key) return step;
       const shown = Object.entries(step.key).map(([name, value]) => {
         const covering = this.covering([...path.slice(0, depth + 1), name]);
         // An item's name stays readable, unless it is the very value that was made secret.
@@ -88,13 +108,27 @@ export class Redactor {
   }
 
   text(message: string): string {
-    return maskValues(message, this.secrets());
+    const masked = maskValues(message, this.secrets());
+    return maskValues(
+      masked,
+      [...this.keys].sort((a, b) => b.length - a.length),
+    );
+  }
+
+  /**
+   * Whether the map at this path is secret as a whole, so that its keys are too. A built-in kind's own field names say
+   * nothing, and neither do the keys of a Secret that the program wrote out in plain.
+   */
+  private hidesKeysOf(path: Path): boolean {
+    if (this.marked.length === 0 || path.length === 0 || isPath(path, "metadata")) return false;
+    const holdsUsersKeys = FREE_MAPS.has(path.at(-1)) || !isBuiltin(this.type);
+    // A Secret's stringData is planned as the data that it becomes.
+    const spellings = isSecretKind(this.type) && isPath(path, "data") ? [path, ["stringData"]] : [path];
+    return holdsUsersKeys && this.marked.some((secret) => spellings.some((spelling) => covers(secret, spelling)));
   }
 
   private covering(path: Path): SecretPath | undefined {
-    return this.paths.find(
-      (secret) => secret.length <= path.length && secret.every((step, i) => matches(step, path[i]!)),
-    );
+    return this.paths.find((secret) => covers(secret, path));
   }
 
   /** Longest first, so that a secret which contains another is replaced whole. */
@@ -108,6 +142,12 @@ export class Redactor {
       });
       mapLeaves(version ?? null, [], (leaf, path) => {
         if (leaf === null || typeof leaf === "boolean" || identity.has(leaf) || !this.covering(path)) return leaf;
+        // The server quotes a key that it finds invalid. A whole secret text has too many ordinary keys for this.
+        const key = path.at(-1);
+        const isOwnMap = this.marked.some(
+          (secret) => secret.length > 0 && secret.length === path.length - 1 && covers(secret, path),
+        );
+        if (typeof key === "string" && isOwnMap && this.hidesKeysOf(path.slice(0, -1))) this.keys.add(key);
         const decoded = path[0] === "data" ? Buffer.from(String(leaf), "base64") : undefined;
         const plain = decoded?.toString("base64") === leaf ? [decoded.toString()] : [];
         for (const text of [String(leaf), ...plain].flatMap(spellings)) if (text) found.add(text);

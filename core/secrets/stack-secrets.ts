@@ -19,9 +19,8 @@ export class StackSecrets {
         .flatMap((redactor) => redactor.secrets())
         .filter((value) => holder === key || value.length >= SHORTEST_ELSEWHERE),
     );
-    return maskValues(
-      text,
-      values.filter((value) => text.includes(value)).sort((a, b) => b.length - a.length),
-    );
+    const quoted = values.filter((value) => text.includes(value)).sort((a, b) => b.length - a.length);
+    const own = this.byObject.get(key ?? "") ?? [];
+    return own.reduce((masked, redactor) => redactor.text(masked), maskValues(text, quoted));
   }
 }
