@@ -8,6 +8,8 @@ export interface Command {
   readonly name: "up" | "preview" | "refresh" | "destroy";
   /** It acts on only some resources, as with `--target` or `--exclude`. */
   readonly partial: boolean;
+  /** It is an up that shows a preview before it updates. */
+  readonly previewsFirst?: boolean;
   readonly configFile?: string;
   /** The engine's process. */
   readonly pid?: number;
@@ -34,6 +36,8 @@ export function parseCommand(args: readonly string[]): Command | undefined {
   return {
     name: NAMES[name]!,
     partial: words.some((word) => /^(--target|--target-replace|--exclude|-[tx].*)$/.test(word)),
+    previewsFirst:
+      NAMES[name] === "up" && name !== "watch" && !words.some((word) => /^(--skip-preview|-[a-z]*f[a-z]*)$/.test(word)),
     configFile: configFlag < 0 ? undefined : words[configFlag + 1],
   };
 }

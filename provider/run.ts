@@ -4,6 +4,7 @@ import { hasSecrets, keyOf, openSession, Redactor, RuleSet, stackId, StackSecret
 import type { Access, ClusterId, ClusterSession, Declaration, Effective, ObjectRecord } from "../core";
 import type { PublicRecord, RecordedState, Scope, SetPlan, Settings } from "../core";
 import { ClusterRunState } from "./cluster-state";
+import { ConfirmedPlan } from "./confirmed-plan";
 import type { Host } from "./host";
 import { StoredStack } from "./stored-stack";
 
@@ -59,7 +60,11 @@ export class Run {
   private stored?: StoredStack;
   private learning?: Promise<void>;
 
-  constructor(readonly host: Host) {}
+  readonly confirmedPlan: ConfirmedPlan;
+
+  constructor(readonly host: Host) {
+    this.confirmedPlan = new ConfirmedPlan(host.command);
+  }
 
   /** Each of Pulumi's calls names the stack before it needs this. */
   get stack(): StoredStack {
