@@ -1,7 +1,7 @@
 // A controller that writes status many times a second outdates an object's version before any write can arrive.
 // A JSON patch needs no version: the server tests the parts that we change, and changes them, in one step.
 import { stripServerFields } from "../merge/normalize";
-import { equal, field, keysOf } from "../model/json";
+import { equal, field, isContainer, keysOf } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { HOLD_ANNOTATION } from "../model/marks";
 import type { KubeDocument } from "../model/object";
@@ -14,6 +14,11 @@ const test = (keys: string[], value: Json | undefined): JsonObject => ({
   path: pointer(keys),
   value: value ?? null,
 });
+
+function hasNullItem(value: Json | undefined): boolean {
+  if (Array.isArray(value) && value.includes(null)) return true;
+  return isContainer(value) && Object.values(value).some(hasNullItem);
+}
 
 function testAndSet(keys: string[], before: Json | undefined, after: Json | undefined): JsonObject[] {
   if (equal(before, after)) return [];
@@ -42,5 +47,8 @@ export function guardedPatch(live: KubeDocument, expected: KubeDocument): JsonOb
       patch.push(...testAndSet(["metadata", name, key], field(found, key), field(wanted, key)));
     }
   }
-  return patch;
+  // The server crashes on a test of a list that holds a null. Only a custom resource has one, and its generation
+  // counts every change outside metadata and status.
+  const byGeneration = test(["metadata", "generation"], live.metadata.generation);
+  return patch.map((step) => (step.op === "test" && hasNullItem(step.value) ? byGeneration : step));
 }

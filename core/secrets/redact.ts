@@ -76,7 +76,9 @@ export class Redactor {
     paths: readonly SecretPath[],
     private readonly versions: readonly (Json | undefined)[],
   ) {
-    this.marked = pooled(paths);
+    // A Secret's stringData is planned as the data that it becomes.
+    const asData = isSecretKind(type) && paths.some((path) => equal(path as Json, ["stringData"])) ? [["data"]] : [];
+    this.marked = [...pooled(paths), ...asData];
     this.paths = [...this.marked, ...(isSecretKind(type) ? [["data"], ["stringData"]] : [])];
   }
 
@@ -122,9 +124,7 @@ export class Redactor {
   private hidesKeysOf(path: Path): boolean {
     if (this.marked.length === 0 || path.length === 0 || isPath(path, "metadata")) return false;
     const holdsUsersKeys = FREE_MAPS.has(path.at(-1)) || !isBuiltin(this.type);
-    // A Secret's stringData is planned as the data that it becomes.
-    const spellings = isSecretKind(this.type) && isPath(path, "data") ? [path, ["stringData"]] : [path];
-    return holdsUsersKeys && this.marked.some((secret) => spellings.some((spelling) => covers(secret, spelling)));
+    return holdsUsersKeys && this.marked.some((secret) => covers(secret, path));
   }
 
   private covering(path: Path): SecretPath | undefined {

@@ -33,6 +33,8 @@ export class TestStack {
   program = {};
   state = new Map();
   said = [];
+  /** Every plan that any command has shown, as it was shown. */
+  reported = [];
   /** Whether `pulumi stack export` would work. */
   exportable = true;
   backend = `file:///${unique()}`;
@@ -108,8 +110,10 @@ export class TestStack {
     return {
       command: { name, partial },
       signal: this.cancellation.signal,
-      report: (entry) =>
-        entry.plans.forEach((plan) => plans.set(`${keyOf(plan)} ${plan.hook}`, JSON.parse(JSON.stringify(plan)))),
+      report: (entry) => {
+        this.reported.push(...entry.plans);
+        for (const plan of entry.plans) plans.set(`${keyOf(plan)} ${plan.hook}`, JSON.parse(JSON.stringify(plan)));
+      },
       say: (line) => this.said.push(line),
       exportStack: async (_name, decrypted) => {
         if (!this.exportable) return undefined;

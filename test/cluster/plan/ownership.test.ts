@@ -121,3 +121,37 @@ describe("identity", () => {
     expect(await stack.converge()).toMatchObject([{ action: "create", missing: true }]);
   });
 });
+
+describe("a stack of the same name on another backend", () => {
+  const namesake = (stack, config = {}) =>
+    Object.assign(new TestStack({ ...stack.config, ...config }), { name: stack.name });
+
+  test("is refused as another stack, even with adopt", async () => {
+    const { stack } = await deployed([configMap("c")]);
+    await expect(namesake(stack, { adopt: true }).declare(configMap("c")).up()).rejects.toThrow(
+      `belongs to another stack named ${stack.name}, on a different backend`,
+    );
+    await stack.expectEmpty();
+  });
+
+  test("needs adopt for an object of an earlier release, whose marks name no backend", async () => {
+    const { stack } = await deployed([]);
+    await Object.assign(stack, { backend: undefined }).declare(configMap("c")).up();
+    await expect(namesake(stack).declare(configMap("c")).up()).rejects.toThrow("may be another stack's of that name");
+    expect(await namesake(stack, { adopt: true }).declare(configMap("c")).converge()).toMatchObject([
+      { action: "adopt" },
+    ]);
+  });
+
+  test.each([
+    ["its backend", (stack) => (stack.pending = [])],
+    ["Pulumi's pending steps", (stack) => (stack.backend = undefined)],
+  ])("is told from a killed first up by %s", async (_evidence, loseTheOther) => {
+    const { space, stack } = await deployed([]);
+    await expect(stack.declare(configMap("c")).up({ killAt: "app" })).rejects.toThrow("killed");
+    const { uid } = (await space.get(configMap("c"))).metadata;
+    loseTheOther(stack);
+    await stack.converge();
+    expect((await space.get(configMap("c"))).metadata.uid).toBe(uid);
+  });
+});

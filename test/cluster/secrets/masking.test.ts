@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { envOf, secret, web } from "../../support/manifests";
+import { configMap, envOf, secret, web } from "../../support/manifests";
+import { installWidgets } from "../../support/operator";
 import { APP, deployed, paths } from "../../support/stack";
 
 describe("secrets", () => {
@@ -68,4 +69,63 @@ describe("secrets", () => {
     }
     expectNoLeak(plans, plainState(stack));
   });
+});
+
+describe("a secret that is dropped", () => {
+  const withSecrets = () => [
+    web({ env: [{ name: "A", value: pulumi.secret("hunter2-env") }] }),
+    configMap("c", { plain: "1", hidden: pulumi.secret("hunter2-data") }),
+  ];
+  const without = () => [web(), configMap("c", { plain: "2" })];
+
+  test.each([true, false])("while its set is renamed is not shown, with a readable state: %s", async (exportable) => {
+    const { stack } = await deployed(withSecrets());
+    Object.assign(stack, { exportable, program: { renamed: { objects: without() } } });
+    const plans = await stack.converge();
+    expect(plans.flatMap(({ changes }) => paths(changes))).toEqual(
+      expect.arrayContaining(["data.hidden", `${APP}.env[name=A]`]),
+    );
+    expect(JSON.stringify(stack.reported)).not.toContain("hunter2");
+  });
+
+  test("after the up that added it was killed is not shown", async () => {
+    const { space, stack } = await deployed(without());
+    await expect(stack.declare(...withSecrets()).up({ killAt: "app" })).rejects.toThrow("killed");
+    await stack.declare(...without()).converge();
+    expect((await space.get(configMap("c"))).data).toEqual({ plain: "2" });
+    expect(JSON.stringify(stack.reported)).not.toContain("hunter2");
+  });
+});
+
+test.each([
+  ["that this up includes", undefined],
+  ["that --target leaves out", ["app"]],
+])("a condition that quotes the Secret of a resource %s is masked", async (_which, target) => {
+  const { space, stack } = await deployed([]);
+  const { widget } = await installWidgets(space, { status: true });
+  stack.program = {
+    password: { manifest: secret("s", { password: "hunter2-other" }) },
+    app: { objects: [widget({ size: 1 })] },
+  };
+  await stack.up();
+  const conditions = [{ type: "Ready", status: "False", message: "login with hunter2-other failed" }];
+  await space.patch({ status: { conditions } }, "operator", widget({}), "/status");
+  stack.program.app = { objects: [widget({ size: 2 })], wait: true, timeout: 1 };
+  await expect(stack.up({ target })).rejects.toThrow("login with [secret] failed");
+});
+
+test("the keys of a map that is secret as a whole are masked too", async () => {
+  const objects = (key) => [
+    configMap("c", pulumi.secret({ [key]: "1" })),
+    secret("s", pulumi.secret({ [key]: "1" })),
+    web({ metadata: { annotations: pulumi.secret({ [key]: "1" }) } }),
+  ];
+  const { stack } = await deployed(objects("hunter2-first"));
+  expect(await stack.declare(...objects("hunter2-second")).converge()).toHaveLength(3);
+  const error = await stack
+    .declare(...objects("hunter2 invalid"))
+    .up()
+    .catch((e) => e);
+  expect(error.message).toContain("[secret]");
+  expect(JSON.stringify([stack.reported, error.message])).not.toContain("hunter2");
 });

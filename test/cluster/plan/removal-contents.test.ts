@@ -1,0 +1,97 @@
+import { unique } from "../../support/cluster";
+import { claim, configMap, namespace, web, widgets } from "../../support/manifests";
+import { inNamespace, isAlive } from "../../support/operator";
+import { deployed } from "../../support/stack";
+
+const CONTAINERS = {
+  "a Namespace": (name) => ({ container: namespace(name), inside: inNamespace(name, claim()) }),
+  "a CRD": (name) => ({ container: widgets(name).crd, inside: widgets(name).widget({}) }),
+};
+
+describe.each(Object.keys(CONTAINERS))("%s", (kind) => {
+  async function deployBoth(args = {}) {
+    const { container, inside } = CONTAINERS[kind](unique());
+    const { space, stack } = await deployed([], { rules: [{ match: { kind: container.kind }, allowDestroy: true }] });
+    stack.program = { container: { manifest: container }, inside: { manifest: inside, ...args } };
+    await stack.up();
+    const named = new RegExp(`would be deleted, and with it ${inside.kind} .*${inside.metadata.name}, which`);
+    const survive = async () =>
+      expect([await isAlive(space, container), await isAlive(space, inside)]).toEqual([true, true]);
+    return { space, stack, container, inside, named, survive };
+  }
+
+  test("is not removed while it holds a declared object, also one that --target leaves out", async () => {
+    const { stack, named, survive } = await deployBoth();
+    delete stack.program.container;
+    await expect(stack.up()).rejects.toThrow(named);
+    await expect(stack.up({ target: ["container"] })).rejects.toThrow('the resource "inside" still declares');
+    await survive();
+  });
+
+  test("is not removed while it holds a protected object", async () => {
+    const { stack, survive } = await deployBoth({ protect: true });
+    stack.program = {};
+    await expect(stack.up({ target: ["container"] })).rejects.toThrow('the protected resource "inside"');
+    await survive();
+  });
+
+  test("is not removed by an up while it holds a retained object, and a destroy leaves it", async () => {
+    const { stack, named, survive } = await deployBoth({ rules: [{ retain: true }] });
+    stack.program = {};
+    await expect(stack.up()).rejects.toThrow(named);
+    expect(await stack.destroy()).toMatchObject([
+      { action: "none", notes: [expect.stringContaining("left in place")] },
+    ]);
+    await survive();
+  });
+
+  test("is not pruned along with a retained object of its own set", async () => {
+    const { stack, container, inside, named, survive } = await deployBoth();
+    stack.config.rules.push({ match: { kind: inside.kind }, retain: true });
+    await stack.declare(container, inside).up();
+    await expect(stack.declare().up()).rejects.toThrow(named);
+    await survive();
+  });
+
+  test("goes together with what is in it", async () => {
+    const { space, stack, container } = await deployBoth();
+    stack.program = {};
+    await stack.up();
+    expect(await isAlive(space, container)).toBe(false);
+  });
+});
+
+test.each([
+  ["workload", web({ replicas: 0 })],
+  ["claim", claim()],
+])("an adopted Namespace with someone else's %s goes only with allowDestroy", async (_what, theirs) => {
+  const name = unique();
+  const { space, stack } = await deployed([], { adopt: true });
+  await space.create(namespace(name));
+  await space.create(inNamespace(name, theirs));
+  stack.program = { labelled: { manifest: namespace(name) } };
+  expect(await stack.converge()).toMatchObject([
+    {
+      action: "adopt",
+      notes: [expect.stringContaining("removing it from the program deletes it, with all that is in it")],
+    },
+  ]);
+
+  stack.program = {};
+  const others = `${theirs.kind} ${name}/${theirs.metadata.name}`;
+  await expect(stack.up()).rejects.toThrow(`what this stack does not manage: ${others}`);
+  await expect(stack.destroy()).rejects.toThrow("allowDestroy: true");
+  expect(await isAlive(space, namespace(name))).toBe(true);
+  stack.config.rules = [{ match: { name }, allowDestroy: true }];
+  expect(await stack.up()).toMatchObject([{ action: "delete", dependents: [others] }]);
+});
+
+test("a destroy takes the stack's own Namespace with what others put there, and names it", async () => {
+  const name = unique();
+  const { space, stack } = await deployed([namespace(name)]);
+  await space.create(inNamespace(name, configMap("theirs")));
+  await space.create(inNamespace(name, claim()));
+  expect(await stack.destroy()).toMatchObject([
+    { action: "delete", dependents: [`PersistentVolumeClaim ${name}/data`, `ConfigMap ${name}/theirs`] },
+  ]);
+});

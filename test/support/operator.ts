@@ -1,0 +1,25 @@
+// What an operator does with a custom resource.
+import { eventually, unique } from "./cluster";
+import { claim, widgets } from "./manifests";
+
+/** Installs a CRD that belongs to no stack. */
+export async function installWidgets(space, options = {}, scope = "Namespaced") {
+  const defined = widgets(unique(), options);
+  defined.crd.spec.scope = scope;
+  await space.create(defined.crd);
+  await eventually(() => space.request("GET", defined.widget({}), { suffix: "" }));
+  return defined;
+}
+
+/** `manifest`, as an object that `owner` owns. */
+export function ownedBy({ apiVersion, kind, metadata: { name, uid } }, manifest = claim()) {
+  return { ...manifest, metadata: { ...manifest.metadata, ownerReferences: [{ apiVersion, kind, name, uid }] } };
+}
+
+export const inNamespace = (namespace, manifest) => ({ ...manifest, metadata: { ...manifest.metadata, namespace } });
+
+/** Whether the object is there and not on its way out. */
+export async function isAlive(space, manifest) {
+  const live = await space.get(manifest);
+  return live !== undefined && live.metadata.deletionTimestamp === undefined;
+}
