@@ -31,9 +31,19 @@ function proxyAgent(target: URL, proxy: URL, { ca, insecure }: TlsSettings): htt
     rejectUnauthorized: !insecure,
   };
   const options = { keepAlive: true, ...trust };
-  return target.protocol === "https:"
-    ? new (load("https-proxy-agent") as typeof import("https-proxy-agent")).HttpsProxyAgent(proxy, options)
-    : new (load("http-proxy-agent") as typeof import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+  if (target.protocol === "http:") {
+    return new (load("http-proxy-agent") as typeof import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+  }
+  const agent = new (load("https-proxy-agent") as typeof import("https-proxy-agent")).HttpsProxyAgent(proxy, options);
+  // The agent waits for a tunnel without end, and that socket would keep a command from exiting.
+  const connect = agent.connect.bind(agent);
+  agent.connect = (...args) => {
+    const opening = new AbortController();
+    const timer = setTimeout(() => opening.abort(), requestTimeout());
+    Object.assign(agent.connectOpts, { signal: opening.signal });
+    return connect(...args).finally(() => clearTimeout(timer));
+  };
+  return agent;
 }
 
 /** A keep-alive agent for one server, through `proxyUrl` or else the proxy that the environment names. */

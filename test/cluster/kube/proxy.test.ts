@@ -2,9 +2,8 @@
 import * as http from "node:http";
 import * as https from "node:https";
 import * as net from "node:net";
-import { connect } from "../../../core/kube/client";
 import { base64 } from "../../support/certificates";
-import { echo, echoCluster, expectBoth, kubeconfigOf, saved, serverTls } from "../../support/echo-cluster";
+import { askWithOurs, echo, echoCluster, expectBoth, kubeconfigOf, saved, serverTls } from "../../support/echo-cluster";
 import { listening } from "../../support/loopback";
 
 const arrived = { authorization: "Bearer t" };
@@ -69,11 +68,8 @@ test("a request to a plain HTTP server is forwarded, with no tunnel", async () =
   await expectBoth(configFor({ server: "http://api.localhost:8080" }), {}, { HTTP_PROXY: address });
 });
 
-test("a proxy that never answers meets the deadline", async () => {
-  const kubeconfig = configFor({ "proxy-url": `http://${await listening(net.createServer())}` });
-  process.env.KUBESTEADY_REQUEST_TIMEOUT = "0.1";
-  const request = connect({ kubeconfig })
-    .request("GET", "/")
-    .finally(() => delete process.env.KUBESTEADY_REQUEST_TIMEOUT);
-  await expect(request).rejects.toThrow("no answer in 0.1 s");
+test("a proxy that never answers meets the deadline, and the process ends", async () => {
+  const file = configFor({ "proxy-url": `http://${await listening(net.createServer())}` });
+  const { stderr } = await askWithOurs(file, { KUBESTEADY_REQUEST_TIMEOUT: "0.1" });
+  expect(stderr).toContain("no answer in 0.1 s");
 });
