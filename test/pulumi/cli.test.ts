@@ -87,11 +87,13 @@ test("the action keeps one comment, hides others' env values, and replaces a sta
   });
   fs.chmodSync(path.join(project.folder, "node_modules/.bin/kubesteady"), 0o755);
   const summary = path.join(project.folder, "summary");
+  const read = (name) => fs.readFileSync(path.join(project.folder, name), "utf8");
   const inputs = {
     INPUT_COMMAND: "preview",
     INPUT_STACK: "dev",
     INPUT_COMMENT: "always",
     INPUT_FAIL_ON: "delete",
+    INPUT_JSON_FILE: "plan.json",
     INPUT_PR: "",
   };
   const action = () =>
@@ -101,8 +103,14 @@ test("the action keeps one comment, hides others' env values, and replaces a sta
       GITHUB_STEP_SUMMARY: summary,
     });
 
-  expect(await action()).toMatchObject({ code: 0, stdout: expect.stringContaining("pods will roll") });
-  for (const text of [forge.comments[0].body, fs.readFileSync(summary, "utf8")]) {
+  const first = await action();
+  expect(first).toMatchObject({ code: 0, stdout: expect.stringContaining("pods will roll") });
+  // The event does not say that the repository is private.
+  for (const text of [first.output, read("plan.json")]) {
+    expect(text).toContain("[hidden]");
+    expect(text).not.toContain("hunter2");
+  }
+  for (const text of [forge.comments[0].body, read("summary")]) {
     expect(text).toMatch(
       /Up restarts[^]*env\[name=DB_PASSWORD\]: \[hidden\] +\(undeclared by kubectl-set at 20[^]*aaaaaaaaaaaa.*actions\/runs\/100/,
     );
@@ -123,6 +131,55 @@ test("the action keeps one comment, hides others' env values, and replaces a sta
     code: 0,
     stdout: expect.stringContaining("pods will roll"),
     stderr: expect.stringContaining("from a fork gets a read-only token"),
+  });
+
+  fs.rmSync(summary);
+  forge.requests.length = 0;
+  inputs.INPUT_COMMENT = "never";
+  await action();
+  expect([read("summary"), forge.requests]).toEqual([expect.stringContaining("Up restarts"), []]);
+});
+
+test("an up keeps to the approved plan, and writes nothing if it would go beyond it", async () => {
+  const { space, project, program, cli } = await newProject();
+  program(app("nginx:1", [configMap("old")]));
+  await project.up();
+  const up = () =>
+    project.attempt("pulumi", ["up", "--yes", "--skip-preview"], { KUBESTEADY_APPROVED_PLAN: "plan.json" });
+
+  program(app("nginx:1", [configMap("new")]));
+  expect((await cli("preview --json-file plan.json", { KUBESTEADY_APPROVED_PLAN: "plan.json" })).code).toBe(0);
+  // Putting this back would restart the pods, which nobody has reviewed.
+  await space.editContainer({ image: "nginx:hotfix" });
+  expect(await up()).toMatchObject({
+    output: expect.stringMatching(/beyond the approved plan[^]*web would roll.*kubectl-edit/),
+  });
+  const names = async () => (await space.kubectl("get configmaps -o name")).match(/old|new/g);
+  expect([(await space.container()).image, await names()]).toEqual(["nginx:hotfix", ["old"]]);
+
+  await space.editContainer({ image: "nginx:1" });
+  expect([(await up()).code, await names()]).toEqual([0, ["new"]]);
+});
+
+test("a policy pack's findings are in the report, also when they stop the preview", async () => {
+  const { project, program, cli } = await newProject();
+  program(app("nginx:1"));
+  project.write({
+    "policies/PulumiPolicy.yaml": "runtime: { name: nodejs, options: { typescript: false } }",
+    "policies/package.json": js({ name: "guard", version: "1.0.0" }),
+    "policies/index.js": `const policy = (enforcementLevel) => ({
+        name: "no-" + enforcementLevel,
+        description: "Sets are not allowed.",
+        enforcementLevel,
+        validateResource: ({ type }, report) => type.endsWith(":Manifests") && report("Found one."),
+      });
+      new (require("@pulumi/policy").PolicyPack)("guard", { policies: ["advisory", "mandatory"].map(policy) });`,
+  });
+  expect(await cli("preview --format markdown --policy-pack policies")).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(
+      /2 policy violations[^]*mandatory policy guard\/no-mandatory on \S+::app\n.*Sets are not allowed.\n.*Found one[^]*advisory/,
+    ),
   });
 });
 
