@@ -7,12 +7,12 @@ import type { Path } from "../model/path";
 export const CONTAINER_LISTS = ["containers", "initContainers", "ephemeralContainers"];
 const POD_SPEC_LISTS = [...CONTAINER_LISTS, "volumes", "imagePullSecrets", "hostAliases", "topologySpreadConstraints"];
 
-/** Whether the path leads into the pod spec of a template, or into a list of containers. */
+/** Whether the path leads into the pod spec of a template, or into a container. */
 export function isInPodTemplate(path: Path): boolean {
   return path.some((step, i) => {
     if (step === "template") return path[i + 1] === "spec" && POD_SPEC_LISTS.includes(path[i + 2] as string);
     const next = path[i + 1];
-    const isContainer = next === undefined || (typeof next === "object" && field(next.item, "image") !== undefined);
+    const isContainer = typeof next === "object" && typeof field(next.item, "image") === "string";
     return CONTAINER_LISTS.includes(step as string) && isContainer;
   });
 }
@@ -35,7 +35,7 @@ export function knownKeys(path: readonly unknown[], items: readonly Json[]): str
   const servicePorts = path.length === 2 && path[0] === "spec" && path[1] === "ports";
   const keys = servicePorts ? ["port", "protocol"] : LIST_KEYS.get(path.at(-1));
   const complete = (item: Json) =>
-    isObject(item) && keys?.every((key) => (item[key] ?? KEY_DEFAULTS[key]) !== undefined);
+    isObject(item) && keys?.every((key) => ["string", "number"].includes(typeof (item[key] ?? KEY_DEFAULTS[key])));
   return items.every(complete) ? keys : undefined;
 }
 

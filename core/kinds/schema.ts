@@ -65,6 +65,14 @@ export class Schema {
     return Object.fromEntries(keys.map((key) => [key, field(this.child(item, key), "default") ?? standard[key]]));
   }
 
+  /** Whether a null here fails validation. */
+  refusesNull(path: Path): boolean {
+    const node = this.nodeAt(path);
+    return (
+      field(node, "type") !== undefined && field(node, "nullable") !== true && field(node, "default") === undefined
+    );
+  }
+
   /** The fields without which a map is invalid. */
   required(path: Path): string[] {
     return (field(this.nodeAt(path), "required") ?? []) as string[];

@@ -62,7 +62,8 @@ export function alignByLikeness(context: Context, versions: Versions, position: 
   inheritIds(live, observed);
   inheritIds(desired, last);
   // An item that is new to the program may be in the cluster already.
-  const unclaimed = live.filter(notIn(desired));
+  const fromServer = observed.filter(notIn(last));
+  const unclaimed = live.filter(notIn([...desired, ...fromServer]));
   const added = desired.filter(notIn(last));
   inheritIds(
     added,

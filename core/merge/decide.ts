@@ -66,7 +66,9 @@ export function decideDeclared(context: Context, versions: Versions, position: P
   }
 
   const wasDeclared = last !== undefined && !isBlank(last);
-  const drifted = !changedInProgram || isHotfix(context, versions, position, meant && wasDeclared);
+  // Growing storage further undoes nothing of what was done to it in the cluster.
+  const grows = schema.builtin && shrinksStorage(path, live, desired);
+  const drifted = !changedInProgram || (!grows && isHotfix(context, versions, position, meant && wasDeclared));
   findings.change(position, { cause: drifted ? "drift" : "program", foreign: changedInCluster });
   return { declared: desired, body: desired, after: changedInProgram ? desired : observed };
 }
@@ -112,7 +114,13 @@ export function decideDropped(context: Context, versions: Versions, position: Po
   if (rule) return retain(context, versions, position, rule);
   // `serviceAccount` has a default only while its synonym is declared.
   const comesBack = schema.isDefault(path, live) && !(schema.builtin && path.at(-1) === "serviceAccount");
-  if (comesBack) return { after: live, onlyDefaults: true };
+  // An empty list with keys has no owner, so no apply removes it, kubectl's included.
+  const ownerless = schema.isVerbatim(path) && equal(live, []) && context.hasManagedFields && position.owners.unowned;
+  if (comesBack || ownerless) return { after: live, onlyDefaults: true };
+  return removeDropped(context, versions, position);
+}
+
+export function removeDropped(context: Context, versions: Versions, position: Position): Merged {
   const cause = holdsHotfix(context, versions, position) ? "drift" : "program";
   return remove(context, versions, position, { cause, dropped: true });
 }

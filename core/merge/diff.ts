@@ -83,3 +83,11 @@ export function mergePatch(before: Json | undefined, after: JsonObject): JsonObj
   }
   return patch;
 }
+
+/** Whether a null in a merge patch is meant as a value of `after`, and not as a removal. */
+export function writesNull(patch: Json | undefined, after: Json | undefined): boolean {
+  if (patch === null) return after === null;
+  // The server also drops the nulls inside a list that a merge patch brings.
+  if (Array.isArray(patch)) return patch.some((item, index) => writesNull(item, listOf(after)[index]));
+  return isObject(patch) && Object.entries(patch).some(([key, value]) => writesNull(value, field(after, key)));
+}

@@ -2,7 +2,7 @@ import { isImmutable } from "../kinds/immutable";
 import { isBuiltin } from "../kinds/kinds";
 import { Schema } from "../kinds/schema";
 import type { OpenApiKind } from "../kinds/schema";
-import { dig, equal, valueAt, walk } from "../model/json";
+import { dig, equal } from "../model/json";
 import type { JsonObject } from "../model/json";
 import { writtenByUs } from "../model/marks";
 import { groupKind, refOf } from "../model/object";
@@ -15,7 +15,7 @@ import type { Applied } from "../model/state";
 import type { ObjectRules } from "../rules/rules";
 import type { Redactor } from "../secrets/redact";
 import { describeChange, describeKept, isRoutine } from "./describe";
-import { diff, mergePatch } from "./diff";
+import { diff, mergePatch, writesNull } from "./diff";
 import type { Difference } from "./diff";
 import { Findings } from "./findings";
 import { Mask } from "./mask";
@@ -45,7 +45,7 @@ export interface ClusterFacts {
 
 /** A custom resource that an earlier release applied is read as it was then until it is edited, so an upgrade changes nothing. */
 function isUneditedSinceEarlierRelease(manifest: KubeDocument, last: Applied | undefined): last is Applied {
-  if (!last || (last as Remembered).verbatim || isBuiltin(manifest)) return false;
+  if (!last || last.verbatim || isBuiltin(manifest)) return false;
   return equal(manifest, last.declared) || equal(asEarlierReleasesApplied(manifest), last.declared);
 }
 
@@ -124,7 +124,7 @@ export class Draft {
     const { authors, unobserved } = this.findings;
     return {
       declared: this.declared,
-      unobserved: [...[...unobserved].map(([path, value]) => ({ path, value })), ...this.nullsLeftOut()],
+      unobserved: [...unobserved].map(([path, value]) => ({ path, value })),
       authors: Object.keys(authors).length > 0 ? authors : undefined,
       earlierForm: this.earlierForm || undefined,
     };
@@ -168,6 +168,11 @@ export class Draft {
   /** The write as a merge patch, where server-side apply cannot express it. */
   get patch(): JsonObject | undefined {
     return this.findings.needsPatch || this.desired.literal ? mergePatch(this.before, this.expected) : undefined;
+  }
+
+  /** `patch` would have to write a null, which in a merge patch removes the field. */
+  get needsJsonPatch(): boolean {
+    return !this.schema.builtin && writesNull(this.patch, this.expected);
   }
 
   /** The server keeps a cluster IP that is left out, so it would never say that this needs a new Service. */
@@ -236,15 +241,5 @@ export class Draft {
       ...describeChange(refOf(this.live), this.mask, difference, explain(difference) ?? unforeseen),
       ...(rollPods.has(difference) && { rollout: true }),
     }));
-  }
-
-  /** A merge patch cannot write a null. Recorded as written all the same, it is missed and applied by the next up. */
-  private nullsLeftOut(): Memo["unobserved"] {
-    const nulls: Memo["unobserved"] = [];
-    walk(this.schema.builtin ? undefined : this.patch, (value, pointer) => {
-      if (value !== null || !pointer.every((key) => typeof key === "string")) return;
-      if (valueAt(this.expected, pointer) === null) nulls.push({ path: formatPath(pointer), value });
-    });
-    return nulls;
   }
 }

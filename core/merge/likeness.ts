@@ -22,6 +22,9 @@ export function traitsOf(item: Json, path: Path = [], ignored?: (path: Path) => 
   return traits;
 }
 
+/** A shared name or host says more than a shared port or flag. */
+const weightOf = (trait: string) => (/^[^=]*(\.(id|key)|[Nn]ame|[Hh]ost)s?(\[\])?=/.test(trait) ? 3 : 1);
+
 /** Beyond this many pairs of items that differ, only their positions count. */
 const MOST_COMPARISONS = 250_000;
 
@@ -46,7 +49,7 @@ export function pairByLikeness(next: readonly Traits[], old: readonly Traits[], 
   if (unpaired().length * free.size <= MOST_COMPARISONS) {
     const candidates = unpaired().flatMap((index) =>
       [...free].map((at) => {
-        const shared = [...next[index]!].filter((trait) => old[at]!.has(trait)).length;
+        const shared = [...next[index]!].reduce((sum, trait) => sum + (old[at]!.has(trait) ? weightOf(trait) : 0), 0);
         return { index, at, shared, distance: Math.abs(index - at) };
       }),
     );

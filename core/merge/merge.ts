@@ -4,7 +4,7 @@ import { equal, field, isContainer, isEmptyContainer, isObject, keysOf, setField
 import type { Json, JsonObject } from "../model/json";
 import { alignByKey, alignByLikeness, orderItems } from "./align";
 import type { Steps } from "./align";
-import { decideDeclared, decideDropped, decideUndeclared, remove, ruleForItem } from "./decide";
+import { decideDeclared, decideDropped, decideUndeclared, remove, removeDropped, ruleForItem } from "./decide";
 import { holdsHotfix } from "./hotfix";
 import { firstId, interleave, listOf, shapeOf } from "./lists";
 import { descend, versionsOfEntry } from "./position";
@@ -20,10 +20,22 @@ export function merge(context: Context, given: Versions, position: Position): Me
     return { declared: desired, body: desired, after: live };
   }
   const inside = looksInside(versions, position) ? mergeInside(context, versions, position) : undefined;
+  if (inside && wouldBecomeNull(context, inside, versions, position)) context.findings.needsPatch = true;
   return inside ?? decideDeclared(context, versions, position);
 }
 
 const isItem = ({ path }: Position) => typeof path.at(-1) === "object";
+
+/** An apply that takes the last entry out of a custom resource's map leaves null, which its schema may refuse. */
+function wouldBecomeNull({ schema }: Context, { body }: Merged, { live }: Versions, position: Position): boolean {
+  const { path, owners, inAtomicValue } = position;
+  const emptied =
+    isObject(live) &&
+    isEmptyContainer(body) &&
+    !isEmptyContainer(live) &&
+    Object.keys(live).every((key) => owners.at(key).ours);
+  return emptied && !inAtomicValue && !owners.atomic && schema.isVerbatim(path) && schema.refusesNull(path);
+}
 
 /** Whether to merge a declared value entry by entry. */
 function looksInside({ desired, last, observed, live }: Versions, position: Position): boolean {
@@ -45,9 +57,11 @@ function mergeAbsent(context: Context, versions: Versions, position: Position): 
 
   const removedSome = merged.after !== live;
   if (removedSome && !isItem(position) && isObject(live) && isUselessRemnant(context, merged, position)) {
-    const { cause = "program", undeclared, dropped: wasDropped } = context.findings.reasons.at(-1) ?? {};
     context.findings.forgetRetained(position);
-    return remove(context, versions, position, { cause, undeclared, dropped: wasDropped });
+    if (dropped) return removeDropped(context, versions, position);
+    // It goes for the same reason as the last of its entries.
+    const { cause = "program", undeclared } = context.findings.reasons.at(-1) ?? {};
+    return remove(context, versions, position, { cause, undeclared });
   }
   // An apply that drops a map also drops what nobody owns in it.
   if (removedSome && merged.after !== undefined) context.findings.needsPatch = true;

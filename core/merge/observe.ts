@@ -108,7 +108,7 @@ export function memoOfNew(manifest: KubeDocument): Memo {
   };
 }
 
-export type Remembered = Pick<Applied, "declared" | "observed" | "authors"> & { readonly verbatim?: true };
+export type Remembered = Pick<Applied, "declared" | "observed" | "authors" | "verbatim">;
 
 /** What to record once the cluster holds `result`. */
 export function rememberWrite({ declared, unobserved, authors, earlierForm }: Memo, result: KubeDocument): Remembered {

@@ -35,7 +35,7 @@ export function updateOperation(
 ): ApplyOperation | PatchOperation {
   const { uid, resourceVersion } = draft.live.metadata;
   const common = { ...onObject(target, plan), preconditions: { uid, resourceVersion } };
-  if (attempt >= FIRST_ATTEMPT_BY_FIELDS) {
+  if (attempt >= FIRST_ATTEMPT_BY_FIELDS || draft.needsJsonPatch) {
     const body = guardedPatch(draft.live, withMarks(draft.expected, marks));
     return { verb: "patch", ...common, preconditions: { uid }, body };
   }

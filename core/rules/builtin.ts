@@ -134,7 +134,7 @@ export const BUILTIN_RULES: Record<string, Rule> = {
   },
 };
 
-/** In force even with `builtinRules: false`: without them a plan could fight Kubernetes itself for ever. */
+/** In force even with `builtinRules: false`: without them a plan could fight Kubernetes itself, or a `Patch`, for ever. */
 export const KUBERNETES_RULES: Record<string, Rule> = {
   "aggregated rules": {
     match: { kind: "ClusterRole" },
@@ -142,4 +142,5 @@ export const KUBERNETES_RULES: Record<string, Rule> = {
     managers: ["clusterrole-aggregation-controller"],
   },
   "Kubernetes controllers": { undeclaredOnly: true, managers: CONTROLLERS },
+  patches: { undeclaredOnly: true, managers: ["kubesteady-patch-*"] },
 };

@@ -18,8 +18,8 @@ export function keyPattern(source: string): Test {
   return (text) => pattern.matcher(text).find();
 }
 
-/** Remembers answers: the same few keys and names come up on every object. */
-export function memoized(test: Test): Test {
+/** Remembers answers: the same few keys come up on every object. */
+function memoized(test: Test): Test {
   const answers = new Map<string, boolean>();
   return (text) => {
     if (!answers.has(text)) answers.set(text, test(text));

@@ -2,34 +2,46 @@ import type { Ref } from "../model/object";
 import type { Rule } from "../model/settings";
 
 const PARTS = ["name", "namespace", "kind"] as const;
+/** Up to this many rules are quicker to try than to look up. */
+const FEW = 40;
 
-/** The text that whatever matches this glob must start with. */
-const literalPrefix = (glob = "") => /^[\w.:-]*/.exec(glob)![0];
+/** Something that every object which matches has: how its name, namespace or kind starts or ends. */
+function indexKey({ match }: Rule): string | undefined {
+  for (const part of PARTS) {
+    const glob = match?.[part] ?? "";
+    const [start, end] = [/^[\w.:-]+/.exec(glob)?.[0], /[\w.:-]+$/.exec(glob)?.[0]];
+    if (start) return `${part} starts ${start}`;
+    if (end && !glob.startsWith("!")) return `${part} ends ${end}`;
+  }
+  return undefined;
+}
 
-/** Narrows a long list of rules down to those that may match an object, by how their `match` globs begin. */
+function indexKeysOf(ref: Ref): string[] {
+  return PARTS.flatMap((part) => {
+    const text = ref[part] ?? "";
+    const cuts = Array.from({ length: text.length }, (_, index) => index);
+    return cuts.flatMap((at) => [`${part} starts ${text.slice(0, at + 1)}`, `${part} ends ${text.slice(at)}`]);
+  });
+}
+
+/** Narrows a long list of rules down to those that may match an object, without trying every glob. */
 export class RuleIndex<T extends { readonly source: Rule }> {
-  /** Positions in `rules`. */
-  private readonly everywhere: number[] = [];
-  private readonly byPrefix = new Map<string, number[]>();
+  /** Positions in `rules`. Those with no key may match anything. */
+  private readonly positions = new Map<string | undefined, number[]>();
 
   constructor(private readonly rules: readonly T[]) {
-    rules.forEach(({ source: { match } }, position) => {
-      const part = PARTS.find((name) => literalPrefix(match?.[name]) !== "");
-      if (!part) return void this.everywhere.push(position);
-      const key = `${part} ${literalPrefix(match?.[part])}`;
-      this.byPrefix.set(key, [...(this.byPrefix.get(key) ?? []), position]);
+    rules.forEach(({ source }, position) => {
+      const key = indexKey(source);
+      this.positions.set(key, [...(this.positions.get(key) ?? []), position]);
     });
   }
 
   /** In the order given, since the first or the last match wins. */
-  candidates(ref: Ref): T[] {
-    const positions = [...this.everywhere];
-    for (const part of PARTS) {
-      const text = ref[part] ?? "";
-      for (let length = 1; length <= text.length; length++) {
-        positions.push(...(this.byPrefix.get(`${part} ${text.slice(0, length)}`) ?? []));
-      }
-    }
-    return positions.sort((a, b) => a - b).map((position) => this.rules[position]!);
+  candidates(ref: Ref): readonly T[] {
+    if (this.rules.length <= FEW) return this.rules;
+    return [undefined, ...indexKeysOf(ref)]
+      .flatMap((key) => this.positions.get(key) ?? [])
+      .sort((a, b) => a - b)
+      .map((position) => this.rules[position]!);
   }
 }

@@ -6,7 +6,7 @@ import type { Effective } from "./combine-settings";
 import type { Rule, RuleMatch } from "../model/settings";
 import { BUILTIN_RULES, HELD_RULES, KUBERNETES_RULES } from "./builtin";
 import { covers, parseFieldPattern } from "./field-pattern";
-import { anyKeyPattern, memoized } from "./key-pattern";
+import { anyKeyPattern } from "./key-pattern";
 import type { Test } from "./key-pattern";
 import { RuleIndex } from "./rule-index";
 
@@ -24,7 +24,10 @@ function anyGlob(patterns: readonly string[]): Test {
   // Names are not paths: `*` has to match the slash in `apps/v1` too.
   const flat = (text: string) => text.replaceAll("/", "\u2215");
   const globs = patterns.map((pattern) => new Minimatch(flat(pattern), { dot: true, nocomment: true }));
-  return memoized((text) => globs.some((glob) => glob.match(flat(text)) || (text === "" && glob.pattern === "*")));
+  // The regular expression is far quicker than `match`, and differs from it only on empty text.
+  const expressions = globs.map((glob) => glob.makeRe());
+  const matchesEmpty = globs.some((glob) => glob.match("") || glob.pattern === "*");
+  return (text) => (text === "" ? matchesEmpty : expressions.some((glob) => glob && glob.test(flat(text))));
 }
 
 function compile(name: string, source: Rule, builtin = false): CompiledRule {

@@ -1,4 +1,5 @@
-import { configMap, envOf, web } from "../../support/manifests";
+import { eventually } from "../../support/cluster";
+import { claim, configMap, envOf, web } from "../../support/manifests";
 import { APP, deployed, paths, RESTARTED_AT } from "../../support/stack";
 
 describe("a hotfix, then an unrelated up", () => {
@@ -31,6 +32,12 @@ describe("a hotfix, then an unrelated up", () => {
         ),
       ),
     ).toEqual(["data.key"]);
+  });
+
+  test("onDrift: fail also stops when the program names a third value", async () => {
+    const { space, stack } = await hotfixed({ onDrift: "fail" });
+    await expect(stack.declare(web({ image: "nginx:3" }), configMap("c")).up()).rejects.toThrow(/has drifted/);
+    expect((await space.container()).image).toBe("nginx:hot");
   });
 
   test("a hold skips the object, is in every plan, and blocks pruning", async () => {
@@ -90,4 +97,27 @@ test("a failed rollout that is reverted converges, and so does a rollout undo", 
   expect(await stack.converge()).toMatchObject([{ rollout: true, changes: [{ cause: "drift" }, { cause: "drift" }] }]);
   expect(await space.container()).toMatchObject({ image: "nginx:2", env: envOf("NEW=1") });
   await stack.expectEmpty();
+});
+
+test("a claim that was enlarged in the cluster keeps its size, is reported, and blocks nothing", async () => {
+  const { space, stack } = await deployed([], { onDrift: "fail" });
+  const [metadata, storage] = [{ name: space.name }, { accessModes: ["ReadWriteOnce"], storageClassName: space.name }];
+  const sized = (size) => claim({ ...storage, resources: { requests: { storage: size } } });
+  const storageClass = { provisioner: "example.com/none", allowVolumeExpansion: true };
+  await space.create({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata, ...storageClass });
+  const volume = { ...storage, capacity: { storage: "1Gi" }, hostPath: { path: "/data" } };
+  await space.create({ apiVersion: "v1", kind: "PersistentVolume", metadata, spec: volume });
+  await stack.declare(sized("1Gi"), web()).up();
+  await eventually(() => space.patch(sized("3Gi"), "kubectl-edit", claim()));
+
+  const kept = [{ path: "spec.resources.requests.storage", value: "3Gi", manager: "kubectl-edit" }];
+  expect(await stack.declare(sized("1Gi"), web({ image: "nginx:2" })).converge()).toMatchObject([
+    { action: "none", kept, notes: [expect.stringContaining("cannot shrink")] },
+    { action: "update", rollout: true },
+  ]);
+  await stack.declare({ ...sized("2Gi"), metadata: { name: "data", labels: { a: "1" } } }, web()).converge();
+  expect(await stack.drift()).toMatchObject([{ kept }]);
+  await stack.declare(sized("4Gi"), web()).converge();
+  await stack.expectEmpty();
+  expect((await space.get(claim())).spec.resources.requests.storage).toBe("4Gi");
 });

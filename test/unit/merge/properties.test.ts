@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { Draft } from "../../../core/merge/draft";
 import { normalize } from "../../../core/merge/normalize";
+import { rememberWrite } from "../../../core/merge/observe";
 import { RuleSet } from "../../../core/rules/rules";
 import { combine } from "../../../core/rules/combine-settings";
 import { web } from "../../support/manifests";
@@ -47,7 +48,7 @@ const holds = (...arbitraries) => fc.assert(fc.property(...arbitraries), { seed:
 test("the plan after an apply is empty", () => {
   holds(manifest, manifest, manifest, rules, stamps, (last, desired, edited, objectRules, stamp) => {
     const draft = new Draft(desired, { declared: last.manifest }, stamped(edited.manifest, stamp), objectRules);
-    const next = new Draft(desired, draft.applied(draft.expected), draft.expected, objectRules);
+    const next = new Draft(desired, rememberWrite(draft.memo, draft.expected), draft.expected, objectRules);
     expect([next.describe().changes, next.edited]).toEqual([[], false]);
   });
 });

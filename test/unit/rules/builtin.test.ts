@@ -12,6 +12,8 @@ describe("built-in rules", () => {
     [template("reloader.stakater.com/last-reloaded-from"), true, true],
     [object("secrets.doppler.com/secretsupdate.db"), true, true],
     [object("cloud.google.com/neg"), true, false],
+    [object("ingress.kubernetes.io/backends"), true, false],
+    [object("rollout.argoproj.io/revision"), true, false],
     [object("kubernetes.io/change-cause"), true, false],
     [["metadata", "labels", "velero.io/backup-name"], true, false],
     [object("reloader.stakater.com/auto"), false, false],
