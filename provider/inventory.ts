@@ -27,6 +27,7 @@ function describeResource(resource: StateResource): InventoryResource[] {
   );
   return [
     {
+      urn: resource.urn,
       name: resourceName(resource.urn),
       owner: marks.owner,
       cluster,

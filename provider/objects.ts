@@ -22,10 +22,15 @@ function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, versi
   if (hasSecrets(desired)) run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
 }
 
-async function plan(run: Run, program: Program, state?: State): Promise<Planned> {
+async function plan(
+  run: Run,
+  program: Program,
+  state?: State,
+  replacement: Partial<Pick<RunScope, "formerSelf" | "replacedOnRequest">> = {},
+): Promise<Planned> {
   const settings = combine(program.stackSettings, program.ownSettings);
   const access = { kubeconfig: program.kubeconfig, context: settings.context };
-  const scope = await run.openScope(settings, access, state, program.protect);
+  const scope = { ...(await run.openScope(settings, access, state, program.protect)), ...replacement };
   run.seenOwners.add(scope.marks.owner);
   run.learnSecrets(state?.records ?? []);
 
@@ -45,15 +50,15 @@ async function plan(run: Run, program: Program, state?: State): Promise<Planned>
   const planned = await planSet(set);
   for (const [kind, definition] of definitionsIn(planned.changes)) scope.stack.definitions.set(kind, definition);
   for (const { target, live } of planned.changes) if (live) learnSecrets(run, target, live);
-  return { ...planned, scope };
+  return scope.stack.reloads.addTo({ ...planned, scope });
 }
 
 /** Shows a plan, stops the run if it may not be carried out, and keeps it for the call that will. */
 async function propose(run: Run, set: Planned): Promise<void> {
-  const { scope, program, changeSet, changes, targets } = set;
+  const { scope, program, changeSet, targets } = set;
   const plans = await report(run, scope, {
     urn: program.urn,
-    plans: [...scope.stack.reloads.withReloads(changeSet.plans, changes), ...(program.unknown ?? [])],
+    plans: [...changeSet.plans, ...(program.unknown ?? [])],
     declared: { owner: scope.marks.owner, refs: targets.map(({ ref }) => ref), rules: scope.settings.rules },
   });
   assertAllowed(run, plans, changeSet.problems);
@@ -62,8 +67,10 @@ async function propose(run: Run, set: Planned): Promise<void> {
 }
 
 /** Pulumi calls nothing else for a new resource in a preview. */
-export async function checkNew(run: Run, program: Program): Promise<void> {
-  await propose(run, await plan(run, program));
+export async function checkNew(run: Run, program: Program, isFirstCheck: boolean): Promise<void> {
+  const formerSelf = async () => (await run.stack.inventory())?.resources.find(({ urn }) => urn === program.urn);
+  // Any other replacement than `--replace` starts with a check against the old inputs.
+  await propose(run, await plan(run, program, undefined, { formerSelf, replacedOnRequest: isFirstCheck }));
 }
 
 export async function diff(run: Run, program: Program, state: State): Promise<"same" | "update" | "replace"> {

@@ -84,8 +84,9 @@ export function createProvider(host: Host) {
         if (isPruner(inputs)) await checkPruner(inputs, isNew, __declared);
         else {
           const program = decodeProgram(inputs);
+          const isFirstCheck = !run.checked.has(program.urn);
           register(program);
-          if (isNew) await checkNew(run, program);
+          if (isNew) await checkNew(run, program, isFirstCheck);
         }
         return { inputs };
       } catch (error) {

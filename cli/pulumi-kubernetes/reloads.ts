@@ -1,12 +1,5 @@
 // The restarts that Reloader adds to a preview of @pulumi/kubernetes resources.
-import {
-  changesConfig,
-  describeRef,
-  emptyPlan,
-  followsTemplate,
-  usesReloader,
-  withReloads as reloadedPlan,
-} from "../../core";
+import { changesConfig, describeRef, emptyPlan, withReloads as reloadedPlan } from "../../core";
 import type { KubeDocument, ReportedObject } from "../../core";
 import { documentOf, isPatch, managesObject, refOfResource } from "./resource";
 import type { Resource } from "./resource";
@@ -36,7 +29,7 @@ export function withReloads(planned: readonly Planned[], resources: readonly Res
   for (const resource of resources.filter((resource) => managesObject(resource) && !isPatch(resource))) {
     const workload = storedObject(resource);
     const own = plans.get(resource.urn) ?? { ...emptyPlan(refOfResource(resource)), urn: resource.urn };
-    if (own.action === "delete" || !usesReloader(workload) || !followsTemplate(workload, workload)) continue;
+    if (own.action === "delete") continue;
     const nearby = configs.filter((config) => config.resource.provider === resource.provider);
     const reloaded = reloadedPlan(own, workload, nearby);
     if (!reloaded.reloadedBy) continue;

@@ -2,9 +2,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { catchApiError, CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import type { ApiError } from "../kube/errors";
-import { describeFailure, sendWrite } from "../kube/write";
+import { describeFailure, isPortTaken, sendWrite } from "../kube/write";
 import { findSurprises } from "../merge/surprises";
-import type { ChangeSet, Operation, Outcome, WaitOperation, WriteOperation } from "../model/change-set";
+import type {
+  ChangeSet,
+  Operation,
+  Outcome,
+  ReplaceOperation,
+  WaitOperation,
+  WriteOperation,
+} from "../model/change-set";
 import { describeError, settleAll, throwIfAny, UserError } from "../model/errors";
 import { withoutMarksPatch } from "../model/marks";
 import { describeRef } from "../model/object";
@@ -12,7 +19,9 @@ import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { describeDifference, escalationProblem } from "./compare";
 import type { ApplyContext } from "./context";
-import { patiently, waitUntilGone, waitUntilReady, waitUntilServed } from "./wait";
+import { JobTtls } from "./job-ttl";
+import { patiently, waitUntilGone, waitUntilServed } from "./wait";
+import { waitUntilReady } from "./wait-ready";
 
 const isWait = (operation: Operation): operation is WaitOperation => operation.verb === "wait";
 
@@ -28,13 +37,18 @@ function isOutdated(operation: Operation, error: unknown): boolean {
 /** The server has yet to get something that this write needs. */
 function isTooEarly({ verb, newSchema }: WriteOperation, error: ApiError): boolean {
   if (newSchema && !error.conflict && (error.malformed || [400, 422].includes(error.code))) return true;
+  // Another Service may be about to give the port up.
+  if (isPortTaken(error)) return true;
   return (verb === "create" || verb === "replace") && error.lacksPrerequisite;
 }
 
 class Application {
   readonly outcome: Outcome = { objects: new Map(), written: new Map(), ready: new Set(), deleted: new Set() };
 
-  constructor(private readonly context: ApplyContext) {}
+  constructor(
+    private readonly context: ApplyContext,
+    private readonly jobTtls: JobTtls,
+  ) {}
 
   /** `shown` is the plan that the user saw, once an object has been planned again. */
   async run({ waves, problems }: ChangeSet, attempt = 1, shown?: ObjectPlan): Promise<void> {
@@ -91,33 +105,54 @@ class Application {
       case "delete":
         if (await cluster.delete(ref, operation.preconditions.uid)) this.outcome.deleted.add(key);
         return;
-      case "replace": {
-        const { uid } = operation.preconditions;
-        const gone = await cluster.delete(ref, uid, operation.propagation);
-        const untilGone: WaitOperation = { ...operation, verb: "wait", until: "gone", uid };
-        const problems = gone ? [] : await waitUntilGone(this.context, [untilGone]);
-        if (problems.length > 0) throw new ReportedError(problems.join("\n"));
-        return this.write(operation);
-      }
+      case "replace":
+        return this.replace(operation);
       default:
         return this.write(operation);
     }
+  }
+
+  private async replace(operation: ReplaceOperation): Promise<void> {
+    const { cluster } = this.context.session;
+    const {
+      key,
+      ref,
+      preconditions: { uid },
+      expansions = [],
+      fieldOwners,
+    } = operation;
+    for (const claim of expansions) await cluster.patch(claim.ref, claim.patch, false);
+
+    const gone = await cluster.delete(ref, uid, operation.propagation);
+    const untilGone: WaitOperation = { ...operation, verb: "wait", until: "gone", uid };
+    const problems = gone ? [] : await waitUntilGone(this.context, [untilGone]);
+    if (problems.length > 0) throw new ReportedError(problems.join("\n"));
+    await this.write(operation);
+    if (!fieldOwners) return;
+
+    // A create makes every field ours, and a later apply would then remove what others had set.
+    const { managedFields, applied } = fieldOwners;
+    const restored = await cluster.patch(ref, { metadata: { managedFields } }, false);
+    const result = applied ? await cluster.apply(applied, false) : restored;
+    this.outcome.written.set(key, result);
+    this.outcome.objects.set(key, result);
   }
 
   private async write(operation: WriteOperation): Promise<void> {
     const { context } = this;
     const { key, ref } = operation;
     const warnings = new Set<string>();
-    const send = () =>
-      catchApiError(sendWrite(context.session.cluster, operation, false, (text) => warnings.add(text)));
+    const request = this.jobTtls.beforeWrite(operation);
+    const send = () => catchApiError(sendWrite(context.session.cluster, request, false, (text) => warnings.add(text)));
     const timeout = "timeout" in operation ? operation.timeout : Infinity;
-    const result = await patiently(
+    const answer = await patiently(
       context,
       timeout,
       send,
-      (answer) => isApiError(answer) && isTooEarly(operation, answer),
+      (outcome) => isApiError(outcome) && isTooEarly(operation, outcome),
     );
-    if (isApiError(result)) throw result;
+    if (isApiError(answer)) throw answer;
+    const result = this.jobTtls.afterWrite(key, answer);
     this.outcome.written.set(key, result);
     this.outcome.objects.set(key, result);
 
@@ -140,7 +175,7 @@ class Application {
     const until = (goal: WaitOperation["until"]) => operations.filter((operation) => operation.until === goal);
     const onReady = (key: string, live: KubeDocument | undefined) => {
       ready.add(key);
-      if (live) objects.set(key, live);
+      if (live) objects.set(key, this.jobTtls.asDeclared(key, live));
     };
     const problems = await Promise.all([
       waitUntilServed(this.context, until("served")),
@@ -148,15 +183,18 @@ class Application {
         this.context,
         until("gone").filter(({ key }) => !deleted.has(key)),
       ),
-      waitUntilReady(this.context, until("ready"), objects, onReady),
+      waitUntilReady(this.context, until("ready"), objects, this.jobTtls, onReady),
     ]);
+    await this.jobTtls.restore(until("ready").map(({ key }) => key));
     throwIfAny(problems.flat());
   }
 }
 
 /** Never throws: what was written before a failure has to be recorded. */
 export async function applyChangeSet(changeSet: ChangeSet, context: ApplyContext): Promise<Outcome> {
-  const application = new Application(context);
+  const jobTtls = new JobTtls(context, changeSet);
+  const application = new Application(context, jobTtls);
   const failure = await application.run(changeSet).then(() => undefined, describeError);
+  await jobTtls.restore();
   return { ...application.outcome, failure };
 }

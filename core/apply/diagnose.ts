@@ -1,15 +1,14 @@
+// What an object's pods and events say about why it is not ready. Best effort: we may not be allowed to read them.
 import type { Cluster } from "../kube/cluster";
 import { dig, isObject, objectsIn } from "../model/json";
 import type { KubeDocument } from "../model/object";
+import { containersOf, failingLog } from "./container-log";
 
 const MOST = 3;
 
 function podTroubles(pod: KubeDocument): string[] {
-  const containers = ["initContainerStatuses", "containerStatuses"].flatMap((list) =>
-    objectsIn(dig(pod, "status", list)),
-  );
   // A termination message is the container's own output, and may hold anything, so only the reason is shown.
-  const states = containers.flatMap(({ name, state }) => {
+  const states = containersOf(pod).flatMap(({ name, state }) => {
     const [waiting, ended] = [dig(state, "waiting"), dig(state, "terminated")];
     if (isObject(waiting))
       return [`container ${name}: ${[waiting.reason, waiting.message].filter(Boolean).join(": ")}`];
@@ -25,8 +24,18 @@ function podTroubles(pod: KubeDocument): string[] {
   );
 }
 
-/** What the object's pods and events say about why it is not ready. Best effort: we may not be allowed to read them. */
-export async function diagnose(cluster: Cluster, object: KubeDocument): Promise<string[]> {
+export interface Diagnosis {
+  readonly details: string[];
+  /** The end of a failing container's log, under a heading. */
+  readonly log: string[];
+}
+
+/** `mask` is for the log, which has to be masked before it is cut to length. */
+export async function diagnose(
+  cluster: Cluster,
+  object: KubeDocument,
+  mask: (text: string) => string,
+): Promise<Diagnosis> {
   const { namespace } = object.metadata;
   const list = (kind: string, selector: object) =>
     cluster.list({ apiVersion: "v1", kind }, { namespace, ...selector }).catch(() => []);
@@ -41,5 +50,8 @@ export async function diagnose(cluster: Cluster, object: KubeDocument): Promise<
   const events = (await list("Event", { fieldSelector: "type=Warning" }))
     .filter((event) => uids.has(dig(event, "involvedObject", "uid") as string))
     .map(({ reason, message }) => `event ${reason}: ${message}`);
-  return [...pods.flatMap(podTroubles).slice(0, MOST), ...[...new Set(events)].slice(-MOST)];
+  return {
+    details: [...pods.flatMap(podTroubles).slice(0, MOST), ...[...new Set(events)].slice(-MOST)],
+    log: await failingLog(cluster, pods, mask).catch(() => []),
+  };
 }

@@ -1,22 +1,16 @@
-// Polls objects until they are ready or gone. Each wait returns its problems, masked.
+// Polls objects until a wait is over. Each wait returns its problems, masked.
 import { setTimeout as sleep } from "node:timers/promises";
-import { deletesItself } from "../kinds/kinds";
-import { readinessOf } from "../kinds/readiness";
 import { isApiError } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import type { WaitOperation } from "../model/change-set";
 import { dig, objectsIn } from "../model/json";
-import { describeRef, keyOf, kubectlTarget, refOf } from "../model/object";
+import { describeRef, keyOf, kubectlTarget } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
-import { diagnose } from "./diagnose";
 
 const PROGRESS_EVERY = 10_000;
-/** How long the controller of a custom resource gets to report a first status. It may have no controller. */
-const FIRST_STATUS_WITHIN = 3000;
 /** How long a new object waits for its kind, Namespace or ServiceAccount, which something else may be making. */
 const PREREQUISITES_WITHIN = 15_000;
-const MOST_DIAGNOSED = 10;
 
 /** Ends early when the run is cancelled. */
 const pause = (milliseconds: number, signal: AbortSignal) =>
@@ -48,12 +42,12 @@ export async function waitUntilServed(context: ApplyContext, operations: readonl
 }
 
 /** Why a wait is not over. */
-interface Verdict {
+export interface Verdict {
   readonly reason: string;
   readonly failed?: boolean;
 }
 
-interface Open extends Verdict {
+export interface Open extends Verdict {
   readonly operation: WaitOperation;
   readonly live?: KubeDocument;
 }
@@ -62,7 +56,7 @@ interface Open extends Verdict {
 type Check = (operation: WaitOperation, live: KubeDocument | undefined, waited: number) => Promise<Verdict | undefined>;
 
 /** Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it. */
-async function poll(
+export async function poll(
   context: ApplyContext,
   operations: readonly WaitOperation[],
   known: ReadonlyMap<string, Reading>,
@@ -102,49 +96,8 @@ async function poll(
   return [];
 }
 
-const gaveUp = ({ signal }: ApplyContext, { timeout }: WaitOperation) =>
+export const gaveUp = ({ signal }: ApplyContext, { timeout }: WaitOperation) =>
   signal.aborted ? "when the run was cancelled" : `after ${timeout} s`;
-
-/** `written` has the objects that this run wrote, by key. `onReady` gets each one as it becomes ready. */
-export async function waitUntilReady(
-  context: ApplyContext,
-  operations: readonly WaitOperation[],
-  written: ReadonlyMap<string, KubeDocument>,
-  onReady: (key: string, live: KubeDocument | undefined) => void,
-): Promise<string[]> {
-  const { cluster } = context.session;
-  // An object whose kind was not served when it was planned may have turned out to be in another scope.
-  const asWritten = operations.map((operation) => {
-    const object = written.get(operation.key);
-    return object ? { ...operation, ref: refOf(object) } : operation;
-  });
-  const known = new Map(
-    asWritten.flatMap(({ key, ref }) => (written.has(key) ? [[keyOf(ref), written.get(key)]] : [])),
-  );
-
-  const open = await poll(context, asWritten, known, async ({ key, timeout }, live, waited) => {
-    const original = written.get(key);
-    if (!live && !(original && deletesItself(original))) return { reason: "it was deleted meanwhile", failed: true };
-    const readiness = live && readinessOf(live);
-    if (live && readiness && readiness.state !== "ready") {
-      const patienceIsOver = waited >= Math.min(FIRST_STATUS_WITHIN, timeout * 900);
-      const hasNoController =
-        readiness.state === "silent" && (patienceIsOver || !(await cluster.discovery.find(live))?.hasStatus);
-      if (!hasNoController) return { reason: readiness.reason, failed: readiness.state === "failed" };
-    }
-    onReady(key, live);
-    return undefined;
-  });
-  return Promise.all(
-    open.map(async ({ operation, live, reason, failed }, index) => {
-      const details = live && index < MOST_DIAGNOSED ? await diagnose(cluster, live) : [];
-      const mask = await context.masker(operation.key);
-      const outcome = failed ? "failed" : `not ready ${gaveUp(context, operation)}`;
-      const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
-      return `${describeRef(operation.ref)}: ${outcome}: ${why} It is applied, and the next up waits for it again.`;
-    }),
-  );
-}
 
 function whyStillThere(live: KubeDocument): string {
   const finalizers = live.metadata.finalizers ?? [];

@@ -11,8 +11,6 @@ interface Quirks {
   readonly rank?: number;
   /** Deleting it destroys data, so pruning and replacing need `allowDestroy`. */
   readonly holdsData?: true;
-  /** Field patterns that cannot change. Consulted only where the server cannot be asked. */
-  readonly immutable?: readonly string[];
   /** It runs pods, which go when it is replaced. */
   readonly runsPods?: true;
   /** How many of its pods follow a change of `spec.template` at once. */
@@ -33,63 +31,52 @@ export const partitionOf = (object: KubeDocument) =>
 
 const deployment: Quirks = {
   runsPods: true,
-  immutable: ["spec.selector"],
   rolling: (object) => (dig(object, "spec", "paused") === true ? 0 : Infinity),
   behind: (object) => count(object, "status", "updatedReplicas") < count(object, "status", "replicas"),
 };
 const config = { rank: Rank.config };
 const policy = { rank: Rank.policy };
 const admission = { rank: Rank.admission };
-const binding = { ...config, immutable: ["roleRef"] };
-const inSpec = (...names: string[]) => names.map((name) => `spec.${name}`);
 
 const QUIRKS: Record<string, Quirks> = {
   Namespace: { rank: Rank.foundation, holdsData: true },
   "CustomResourceDefinition.apiextensions.k8s.io": {
     rank: Rank.foundation,
     holdsData: true,
-    immutable: ["spec.scope"],
   },
   ResourceQuota: policy,
   LimitRange: policy,
   ServiceAccount: policy,
   "Role.rbac.authorization.k8s.io": policy,
   "ClusterRole.rbac.authorization.k8s.io": policy,
-  "PriorityClass.scheduling.k8s.io": { ...policy, immutable: ["value", "preemptionPolicy"] },
-  "RuntimeClass.node.k8s.io": { ...policy, immutable: ["handler"] },
-  "StorageClass.storage.k8s.io": {
-    ...policy,
-    immutable: ["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"],
-  },
-  "RoleBinding.rbac.authorization.k8s.io": binding,
-  "ClusterRoleBinding.rbac.authorization.k8s.io": binding,
+  "PriorityClass.scheduling.k8s.io": policy,
+  "RuntimeClass.node.k8s.io": policy,
+  "StorageClass.storage.k8s.io": policy,
+  "RoleBinding.rbac.authorization.k8s.io": config,
+  "ClusterRoleBinding.rbac.authorization.k8s.io": config,
   ConfigMap: config,
-  Secret: { ...config, immutable: ["type"] },
-  Service: { ...config, immutable: ["spec.clusterIP"] },
+  Secret: config,
+  Service: config,
   PersistentVolume: { ...config, holdsData: true },
   PersistentVolumeClaim: {
     ...config,
     holdsData: true,
-    immutable: inSpec("accessModes", "storageClassName", "volumeMode", "selector", "dataSource"),
   },
   Pod: {
     runsPods: true,
-    immutable: inSpec("volumes", "containers[*].env", "containers[*].command", "containers[*].args"),
   },
   ReplicationController: { runsPods: true },
-  "ReplicaSet.apps": { runsPods: true, immutable: ["spec.selector"] },
-  "Job.batch": { runsPods: true, immutable: inSpec("selector", "template", "completionMode") },
+  "ReplicaSet.apps": { runsPods: true },
+  "Job.batch": { runsPods: true },
   "Deployment.apps": deployment,
   "Rollout.argoproj.io": deployment,
   "StatefulSet.apps": {
     runsPods: true,
-    immutable: inSpec("selector", "serviceName", "volumeClaimTemplates", "podManagementPolicy"),
     rolling: (object) => (updatesOnDelete(object) ? 0 : Math.max(0, replicasOf(object) - partitionOf(object))),
     behind: deployment.behind,
   },
   "DaemonSet.apps": {
     runsPods: true,
-    immutable: ["spec.selector"],
     rolling: (object) => (updatesOnDelete(object) ? 0 : Infinity),
     behind: (object) =>
       count(object, "status", "updatedNumberScheduled") < count(object, "status", "desiredNumberScheduled"),
@@ -146,9 +133,11 @@ export function looksNamespaced({ kind }: Type): boolean {
   return !CLUSTER_SCOPED.test(kind);
 }
 
+export const isJob = (object: Type) => groupKind(object) === "Job.batch";
+
 /** A Job with a TTL is expected to vanish. */
 export function deletesItself(manifest: KubeDocument): boolean {
-  return groupKind(manifest) === "Job.batch" && dig(manifest, "spec", "ttlSecondsAfterFinished") !== undefined;
+  return isJob(manifest) && dig(manifest, "spec", "ttlSecondsAfterFinished") !== undefined;
 }
 
 /** These annotations hold a copy of the object, secrets included. */

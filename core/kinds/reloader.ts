@@ -1,7 +1,7 @@
 // Stakater's Reloader restarts a workload when the data of a ConfigMap or Secret that it watches changes.
 // This follows its source, with its default flags and annotation names.
 import { RE2JS } from "re2js";
-import { dig, isObject, objectsIn } from "../model/json";
+import { dig, equal, isObject, objectsIn } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
@@ -50,6 +50,20 @@ export function pausePeriodOf(workload: KubeDocument): { text: string; seconds: 
 export function isPausedByReloader(workload: KubeDocument): boolean {
   return dig(workload, "spec", "paused") === true && Boolean(workload.metadata.annotations?.[PAUSED_AT]);
 }
+
+/** What Reloader writes to restart a workload, under any of its strategies. It creates a Job anew. */
+function reloadMarksOf(workload: KubeDocument): Json {
+  const variables = objectsIn(dig(podTemplateOf(workload), "spec", "containers")).flatMap(({ env }) => objectsIn(env));
+  return {
+    uid: workload.metadata.uid,
+    variables: variables.filter(({ name }) => `${name}`.startsWith("STAKATER_")),
+    annotation: templateAnnotationsOf(workload)[`${DOMAIN}/last-reloaded-from`],
+    restartAt: dig(workload, "spec", "restartAt"),
+  };
+}
+
+export const wasReloaded = (before: KubeDocument, now: KubeDocument) =>
+  !equal(reloadMarksOf(before), reloadMarksOf(now));
 
 const entriesOf = (list: Json | undefined) =>
   typeof list === "string" ? list.split(",").map((one) => one.trim()) : [];

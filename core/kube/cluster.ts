@@ -105,6 +105,13 @@ export class Cluster {
     }
   }
 
+  /** The last lines that a container wrote. For one that waits to restart, they are those of its last run. */
+  log({ namespace = "", name }: Ref, container: string, lines: number): Promise<string> {
+    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}/log`;
+    const query = { container, tailLines: `${lines}` };
+    return this.client.request<string>("GET", path, { query, text: true, retry: false });
+  }
+
   apply(object: KubeDocument, dryRun: boolean, options: WriteOptions = {}): Promise<KubeDocument> {
     const request = { body: object, contentType: "application/apply-patch+yaml", query: { force: "true" } };
     return this.write("PATCH", refOf(object), request, dryRun, options);
@@ -125,6 +132,7 @@ export class Cluster {
    * since without one a Job would leave its pods behind.
    */
   async delete(ref: Ref, uid: string | undefined, propagationPolicy = "Background"): Promise<boolean> {
+    if (!ref.name) throw new Error(`A delete of a ${ref.kind} without a name would delete them all.`);
     const resource = await this.discovery.findAnyVersion(ref);
     if (!resource) return true;
     this.writes++;

@@ -1,7 +1,7 @@
 // A plan as data. Bodies hold secrets, so a ChangeSet stays in memory; only its `plans` may be shown or stored.
 import type { Expectation } from "./expectation";
 import type { Json } from "./json";
-import type { KubeDocument, Ref } from "./object";
+import type { KubeDocument, ManagedFieldsEntry, Ref } from "./object";
 import type { ObjectPlan } from "./plan";
 
 interface OnObject {
@@ -53,6 +53,12 @@ export interface PatchOperation extends Update {
   readonly body: Json;
 }
 
+export interface ClaimExpansion {
+  readonly ref: Ref;
+  /** A JSON merge patch. */
+  readonly patch: Json;
+}
+
 /** Deletes the object, waits until it is gone, and creates `body`. */
 export interface ReplaceOperation extends OnObject {
   readonly verb: "replace";
@@ -61,6 +67,10 @@ export interface ReplaceOperation extends OnObject {
   readonly literal?: boolean;
   /** @default "Background" */
   readonly propagation?: "Background" | "Orphan";
+  /** The PersistentVolumeClaims to enlarge first, so that an interrupted replacement cannot skip them. */
+  readonly expansions?: ClaimExpansion[];
+  /** The new object is a copy of the old one, and its fields go back to the managers that had them. */
+  readonly fieldOwners?: { readonly managedFields: ManagedFieldsEntry[]; readonly applied?: KubeDocument };
   /** In seconds. */
   readonly timeout: number;
 }
@@ -76,6 +86,13 @@ export interface ReleaseOperation extends OnObject {
   readonly preconditions: Preconditions;
 }
 
+export interface ReadinessCriteria {
+  readonly readyWhen?: string;
+  readonly failedWhen?: string;
+  /** The value of the annotation `pulumi.com/waitFor`. */
+  readonly waitFor?: string;
+}
+
 export interface WaitOperation extends OnObject {
   readonly verb: "wait";
   /** "served" waits for the object's kind. */
@@ -84,6 +101,10 @@ export interface WaitOperation extends OnObject {
   readonly uid?: string;
   /** In seconds. */
   readonly timeout: number;
+  /** What decides readiness, in place of the usual checks. */
+  readonly criteria?: ReadinessCriteria;
+  /** Reloader is expected to restart it. This is the workload from before its config changed. */
+  readonly beforeReload?: KubeDocument;
 }
 
 export type WriteOperation = CreateOperation | ApplyOperation | PatchOperation | ReplaceOperation;

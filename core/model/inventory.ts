@@ -6,6 +6,7 @@ import type { ClusterId, PublicRecord } from "./state";
 
 /** One of our resources. */
 export interface InventoryResource {
+  readonly urn: string;
   readonly name: string;
   /** The value of its objects' owner label. */
   readonly owner: string;

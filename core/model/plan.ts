@@ -94,6 +94,11 @@ export function hasDrift(plan: ObjectPlan): boolean {
   return plan.missing === true || plan.changes.some((change) => change.cause === "drift" && !change.undeclared);
 }
 
+/** Whether more than the object's metadata changes, so that its controller has something to act on. */
+export function changesSpec({ changes }: ObjectPlan): boolean {
+  return changes.some(({ path }) => !/^metadata\b/.test(path));
+}
+
 export function hasUndeclared(plan: ObjectPlan): boolean {
   return plan.kept.some(({ reason }) => reason === "undeclared") || plan.changes.some((change) => change.undeclared);
 }

@@ -1,8 +1,10 @@
 // Builds the operations on one declared object.
+import { annotatedTimeout, WAIT_FOR } from "../kinds/await-annotations";
 import type { Draft } from "../merge/draft";
 import type { ApplyOperation, CreateOperation, PatchOperation, WaitOperation } from "../model/change-set";
+import { UNKNOWN } from "../model/json";
 import { withMarks } from "../model/marks";
-import type { KubeDocument } from "../model/object";
+import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { guardedPatch } from "./guarded-patch";
 import type { Scope, Target } from "./scope";
@@ -44,12 +46,32 @@ export function updateOperation(
   return { verb: "patch", ...common, body: withMarks({ ...patch, metadata: { ...patch.metadata } }, marks) };
 }
 
+/** How an object is awaited, by its rules and its annotations. */
+export function waitOptions({ rules, settings }: Scope, ref: Ref, object: KubeDocument) {
+  const own = rules.for(ref);
+  const waitFor = object.metadata.annotations?.[WAIT_FOR];
+  return {
+    timeout: annotatedTimeout(object) ?? settings.timeout,
+    criteria: {
+      readyWhen: own.option("readyWhen"),
+      failedWhen: own.option("failedWhen"),
+      waitFor: waitFor === UNKNOWN ? undefined : waitFor,
+    },
+  };
+}
+
 export function waitOperation(
-  { settings }: Scope,
+  scope: Scope,
   target: Target,
   plan: ObjectPlan,
   until: WaitOperation["until"],
   uid?: string,
 ): WaitOperation {
-  return { verb: "wait", ...onObject(target, plan), until, uid, timeout: settings.timeout };
+  return {
+    verb: "wait",
+    ...onObject(target, plan),
+    until,
+    uid,
+    ...waitOptions(scope, target.ref, target.normalized.manifest),
+  };
 }

@@ -12,9 +12,12 @@ import { emptyPlan, withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { ObjectRecord } from "../model/state";
 import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
+import { isReplacedOnRequest } from "./job-reruns";
 import { createOperation, waitOperation } from "./operations";
 import { predecessorProblem } from "./ownership";
 import type { ObjectChange, OnlineScope, Scope, Target } from "./scope";
+
+const NOT_SEEN_TO_COMPLETE = "It was not seen to complete at the last up, so it runs again.";
 
 /** `more` adds to the plan that is shown. */
 export function creation(scope: Scope, target: Target, more: Partial<ObjectPlan> = {}): ObjectChange {
@@ -25,6 +28,7 @@ export function creation(scope: Scope, target: Target, more: Partial<ObjectPlan>
     changes: unknownChanges(normalized),
     manifest: redactorOf(target).value([], normalized.manifest),
     ...(missing && { missing: true }),
+    ...(record?.pending && deletesItself(record.applied.declared) && { notes: [NOT_SEEN_TO_COMPLETE] }),
     ...more,
   };
   const create = createOperation(scope, target, plan);
@@ -56,7 +60,7 @@ async function recordElsewhere({ stack }: Scope, { key }: Target): Promise<Objec
 /** A Job with a TTL that has completed and gone does not run again until its manifest changes. */
 async function planFinished(scope: Scope, target: Target): Promise<ObjectChange | undefined> {
   const { ref, normalized } = target;
-  if (!deletesItself(normalized.manifest)) return undefined;
+  if (!deletesItself(normalized.manifest) || (await isReplacedOnRequest(scope))) return undefined;
   const record = target.record ?? (await recordElsewhere(scope, target));
   if (!record || record.pending || record.dropped) return undefined;
   const { applied } = record;

@@ -5,6 +5,7 @@ import type { Reading } from "../kube/reader";
 import { describeRef } from "../model/object";
 import { emptyPlan, hasDrift, withNote } from "../model/plan";
 import { objectProblem } from "./dry-run";
+import { withIndirectRollout } from "./indirect-rollouts";
 import { planCreate, planRecreation } from "./plan-create";
 import { planFromState } from "./plan-offline";
 import { planExisting } from "./plan-update";
@@ -60,7 +61,7 @@ export async function planObject(
   let reading = first;
   for (let attempt = firstAttempt; attempt <= CONFLICT_ATTEMPTS; attempt++) {
     const change = await planReading(scope, target, reading, attempt);
-    if (change) return completed(scope, change);
+    if (change) return completed(scope, await withIndirectRollout(scope, change));
     await sleep(Math.random() * 20 * attempt);
     reading = await scope.session.reader.get(target.ref);
   }

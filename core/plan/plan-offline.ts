@@ -1,5 +1,6 @@
 import { Draft } from "../merge/draft";
 import type { KubeDocument } from "../model/object";
+import { withIndirectRollout } from "./indirect-rollouts";
 import { creation } from "./plan-create";
 import { replacement } from "./plan-replace";
 import type { ObjectChange, Scope, Target } from "./scope";
@@ -11,5 +12,5 @@ export async function planFromState(scope: Scope, target: Target, unverified: st
   const recorded = (record.applied.observed ?? record.applied.declared) as KubeDocument;
   const draft = new Draft(normalized, record.applied, recorded, scope.rules.for(ref));
   const change = { target, plan: { ...draft.describe(), unverified }, operations: [], edited: draft.edited };
-  return draft.looksImmutable ? replacement(scope, change, draft) : change;
+  return draft.looksImmutable ? replacement(scope, change, draft) : withIndirectRollout(scope, change);
 }

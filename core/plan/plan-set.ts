@@ -16,6 +16,7 @@ import { readObjects, withTrueRefs } from "./read";
 import { changesRecord } from "./record";
 import { isOnline } from "./scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
+import { hasNewAddress, withMovedPorts } from "./services";
 import { definitionIn, resolveTargets } from "./targets";
 import { toChangeSet } from "./waves";
 
@@ -118,7 +119,7 @@ function changesSettings({ scope: { settings, marks }, access }: ResolvedSet, st
 export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   const { scope, program, state, targets } = set;
   const readings = scope.session && (await readObjects(scope.session, scope.marks.stack, state, targets));
-  const changes =
+  const planned =
     isOnline(scope) && readings
       ? await planTargets(scope, targets, readings)
       : await Promise.all(targets.map((target) => planFromState(scope, target, "the cluster is not known yet")));
@@ -127,11 +128,13 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   const isUndeclared = ({ ref }: ObjectRecord) => !declared.has(keyOf(ref));
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
+  const changes = await withMovedPorts(scope, planned, dropped);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
   const changed =
     !state ||
     program.unknown !== undefined ||
     changesSettings(set, state) ||
+    hasNewAddress(state, changes) ||
     dropped.some((record) => !record.dropped) ||
     changes.some((change) => changesRecord(scope, change));
   const changeSet = toChangeSet(scope, changes);

@@ -1,6 +1,7 @@
 // Plans an object that exists: asks the pure merge, and where that sees a change, the server.
 import { deployerOf, isNamespace } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
+import { isPortTaken } from "../kube/write";
 import type { Draft } from "../merge/draft";
 import { HOLD_ANNOTATION, isHeld, marksOf } from "../model/marks";
 import type { KubeDocument } from "../model/object";
@@ -8,6 +9,7 @@ import { emptyPlan, withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { draftFor } from "./draft-for";
 import { cannotAsk, dryRun, inconclusive, mayNeedReplacement, objectProblem } from "./dry-run";
+import { whyJobRunsAgain } from "./job-reruns";
 import { updateOperation } from "./operations";
 import { classifyOwnership } from "./ownership";
 import { planReplace, replacement } from "./plan-replace";
@@ -46,7 +48,9 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attem
     if (answer.conflict) return undefined;
     if (mayNeedReplacement(target.ref, answer)) return planReplace(scope, local, draft);
     const reason = inconclusive(answer);
-    return reason ? guess(reason) : { ...local, problem: objectProblem(scope, target, answer, draft.redactor) };
+    if (reason) return guess(reason);
+    const problem = objectProblem(scope, target, answer, draft.redactor);
+    return isPortTaken(answer) ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
   }
   const checked = draft.describe(answer);
   const notes = (draft.edited ? draft.unmet(answer) : []).map(
@@ -96,7 +100,10 @@ export async function planExisting(
   const outdatedMarks =
     found.stack !== undefined && (found.stack !== scope.marks.stack || found.owner !== scope.marks.owner);
   const mustMark = ownership.kind !== "ours" || outdatedMarks;
-  if (!mustMark && !draft.edited && local.plan.action === "none") return local;
-  const change = await askServer(scope, local, { draft, mustMark, number: attempt });
+  const rerun = await whyJobRunsAgain(scope, local);
+  if (!rerun && !mustMark && !draft.edited && local.plan.action === "none") return local;
+  const change = rerun
+    ? await planReplace(scope, { ...local, plan: withNote(local.plan, rerun) }, draft)
+    : await askServer(scope, local, { draft, mustMark, number: attempt });
   return change && ownership.kind === "adopted" ? { ...change, plan: asAdoption(change.plan, live) } : change;
 }

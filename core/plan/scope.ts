@@ -3,7 +3,7 @@ import type { ClusterSession } from "../kube/session";
 import type { Normalized } from "../merge/normalize";
 import type { Memo } from "../merge/observe";
 import type { Operation } from "../model/change-set";
-import type { StackInventory } from "../model/inventory";
+import type { InventoryResource, StackInventory } from "../model/inventory";
 import type { Marks } from "../model/marks";
 import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
@@ -57,6 +57,10 @@ export interface Scope {
   /** The stack's id at the last up, which differs once the stack is renamed. */
   readonly formerStack?: string;
   readonly protect: boolean;
+  /** For a resource that Pulumi presents as new: its old self, if it is in fact being replaced. */
+  readonly formerSelf?: () => Promise<InventoryResource | undefined>;
+  /** Such a replacement is the user's request, as with `--replace`, and follows from no change. */
+  readonly replacedOnRequest?: boolean;
 }
 
 export interface OnlineScope extends Scope {
@@ -86,6 +90,10 @@ export interface ObjectChange {
   readonly operations: Operation[];
   /** Why it must not be carried out. */
   readonly problem?: string;
+  /** `problem` is only that another Service has its node port or its address. */
+  readonly portTaken?: boolean;
+  /** The plans of objects that `operations` delete to make way for this one. */
+  readonly removals?: ObjectPlan[];
   readonly live?: KubeDocument;
   /** What `live` should become. */
   readonly expected?: KubeDocument;

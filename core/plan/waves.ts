@@ -1,5 +1,7 @@
 // Puts the operations on a set's objects in order.
+import { compileWaitFor } from "../kinds/await-annotations";
 import { isCrd, Rank, rankOf } from "../kinds/kinds";
+import { describeFailure } from "../kube/write";
 import type { ChangeSet, Operation } from "../model/change-set";
 import { groupBy } from "../model/group";
 import { skipsAwait } from "../model/legacy";
@@ -57,16 +59,30 @@ function wavesFor(scope: Scope, changes: readonly ObjectChange[], gatesNext: boo
   return [...writes, readiness(awaited)];
 }
 
+/** A malformed `pulumi.com/waitFor` is better found before the write than after it. */
+function waitProblems(scope: Scope, operation: Operation): string[] {
+  try {
+    if (operation.verb === "wait" && operation.criteria?.waitFor) compileWaitFor(operation.criteria.waitFor);
+    return [];
+  } catch (error) {
+    return [describeFailure(operation, error, (text) => scope.stack.mask(text, operation.key))];
+  }
+}
+
 export function toChangeSet(scope: Scope, changes: readonly ObjectChange[]): ChangeSet {
   const active = changes.filter((change) => change.operations.length > 0 || isUnsettled(change));
   const first = active.reduce((least, { target }) => Math.min(least, waveOf(scope.rules, target.ref, 0)), 0);
   const numbers = new Map(active.map((change) => [change, waveOf(scope.rules, change.target.ref, first)]));
   const ruleWaves = inOrderOf(active, (change) => numbers.get(change)!);
+  const waves = ruleWaves
+    .flatMap((wave, index) => wavesFor(scope, wave, index < ruleWaves.length - 1))
+    .filter((wave) => wave.length > 0);
   return {
-    waves: ruleWaves
-      .flatMap((wave, index) => wavesFor(scope, wave, index < ruleWaves.length - 1))
-      .filter((wave) => wave.length > 0),
-    plans: changes.map(({ plan }) => plan),
-    problems: changes.flatMap(({ problem }) => problem ?? []),
+    waves,
+    plans: changes.flatMap(({ plan, removals = [] }) => [plan, ...removals]),
+    problems: [
+      ...changes.flatMap(({ problem }) => problem ?? []),
+      ...waves.flat().flatMap((operation) => waitProblems(scope, operation)),
+    ],
   };
 }

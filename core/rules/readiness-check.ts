@@ -1,15 +1,12 @@
 // Chooses what decides whether an object is ready: its rules, else its annotation, else its kind and the conventions.
-import { compileWaitFor, WAIT_FOR } from "../kinds/await-annotations";
+import { compileWaitFor } from "../kinds/await-annotations";
 import type { ReadinessCheck } from "../kinds/await-annotations";
 import { isBuiltin } from "../kinds/kinds";
 import { readinessOf } from "../kinds/readiness";
 import { failed, NOT_OBSERVED, READY, statusIsOutdated, waiting } from "../kinds/status";
+import type { ReadinessCriteria } from "../model/change-set";
 import { UserError } from "../model/errors";
-import type { KubeDocument } from "../model/object";
-import type { Rule } from "../model/settings";
 import { compileExpression } from "./expression";
-
-export type ReadinessRules = Pick<Rule, "readyWhen" | "failedWhen">;
 
 function readyWhenCheck(source: string): ReadinessCheck {
   const isReady = compileExpression(source);
@@ -21,9 +18,8 @@ function readyWhenCheck(source: string): ReadinessCheck {
   };
 }
 
-/** Throws if the manifest's `pulumi.com/waitFor` is malformed. */
-export function readinessCheck(manifest: KubeDocument, { readyWhen, failedWhen }: ReadinessRules): ReadinessCheck {
-  const waitFor = manifest.metadata.annotations?.[WAIT_FOR];
+/** Throws if `waitFor` is malformed. */
+export function readinessCheck({ readyWhen, failedWhen, waitFor }: ReadinessCriteria = {}): ReadinessCheck {
   const custom = readyWhen ? readyWhenCheck(readyWhen) : waitFor ? compileWaitFor(waitFor) : undefined;
   const hasFailed = failedWhen ? compileExpression(failedWhen) : undefined;
 

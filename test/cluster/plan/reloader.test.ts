@@ -1,4 +1,5 @@
-import { configMap, secret, web } from "../../support/manifests";
+import { eventually, READ_ONLY } from "../../support/cluster";
+import { configMap, cronJob, job, secret, web } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
 describe("Reloader", () => {
@@ -56,4 +57,58 @@ describe("Reloader", () => {
       }),
     );
   });
+
+  const AUTO = { "reloader.stakater.com/auto": "true" };
+  const NAMED = { "configmap.reloader.stakater.com/reload": "settings" };
+
+  test("the ConfigMap names all that it restarts, whoever deployed it, and a workload has both its causes", async () => {
+    const { space, stack } = await deployed([configMap("settings"), watching("web", AUTO)]);
+    await space.create({ ...cronJob(), metadata: { name: "nightly", annotations: NAMED } });
+    await space.create({ ...job(), metadata: { name: "task", annotations: NAMED } });
+    stack.declare(configMap("settings", { key: "2" }), watching("web", AUTO, { image: "nginx:2" }));
+    const [config, workload] = await stack.preview();
+    expect(config.restarts.sort()).toEqual(
+      ["CronJob ~/nightly", "Deployment ~/web", "Job ~/task"].map((name) => name.replace("~", space.name)),
+    );
+    expect(workload).toMatchObject({ reloadedBy: [`ConfigMap ${space.name}/settings`], changes: [{ rollout: true }] });
+  });
+
+  test("a kind that has pods and may not be listed leaves it unknown", async () => {
+    const { space, stack } = await deployed([configMap("settings")]);
+    stack.config.kubeconfig = await space.account([{ ...READ_ONLY[0], resources: ["configmaps", "pods"] }]);
+    expect(await stack.declare(configMap("settings", { key: "2" })).preview()).toMatchObject([{ rollout: false }]);
+    await space.create(web({ kind: "StatefulSet" }));
+    await eventually(async () =>
+      expect(await stack.preview()).toMatchObject([
+        { rollout: "unknown", rolloutReason: "no permission to list StatefulSets, which Reloader may restart" },
+      ]),
+    );
+  });
+
+  test.each(["before", "after"])(
+    "up awaits the restart of a workload planned %s its config, if one starts",
+    async (order) => {
+      const { space, stack } = await deployed([], { wait: true });
+      const declare = (key) => {
+        const entries = [
+          ["web", { manifest: watching("web", AUTO) }],
+          ["config", { manifest: configMap("settings", { key }) }],
+        ];
+        stack.program = Object.fromEntries(order === "before" ? entries : entries.reverse());
+        return stack;
+      };
+      await declare("1").up();
+
+      const up = declare("2").up();
+      await eventually(async () => expect((await space.get(configMap("settings"))).data.key).toBe("2"));
+      await space.editContainer({ env: [{ name: "STAKATER_SETTINGS_CONFIGMAP", value: "2" }] }, "Reloader");
+      await up;
+      expect((await space.get()).status).toMatchObject({ observedGeneration: 2, replicas: 1, updatedReplicas: 1 });
+      await stack.expectEmpty();
+
+      stack.config.timeout = 0.3;
+      await declare("3").up();
+      expect(stack.said).toContainEqual(expect.stringMatching(/^warning: Deployment .* did not restart/));
+    },
+  );
 });

@@ -1,4 +1,5 @@
-import { web } from "../../support/manifests";
+import { eventually, READ_ONLY, Space, unique } from "../../support/cluster";
+import { podTemplate, web, widgets } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
 test("paused Deployments and OnDelete strategies do not roll, and resuming does", async () => {
@@ -18,4 +19,54 @@ test("paused Deployments and OnDelete strategies do not roll, and resuming does"
     { rollout: true, changes: [{ path: "spec.paused", rollout: true }] },
   ]);
   expect(await space.revision()).toBe(2);
+});
+
+describe("a custom resource", () => {
+  const { crd, widget } = widgets(unique());
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "web-1" }, spec: podTemplate().spec };
+
+  beforeAll(async () => {
+    const space = await Space.create();
+    await space.create(crd);
+    await eventually(() => space.create(widget({})));
+  });
+
+  test.each([web({ kind: "StatefulSet", replicas: 0 }), pod])("may roll the $kind that it owns", async (owned) => {
+    const { space, stack } = await deployed([widget({ image: "a" })]);
+    expect(await stack.declare(widget({ image: "b" })).preview()).toMatchObject([{ rollout: false }]);
+    const { apiVersion, kind, metadata } = await space.get(widget({}));
+    const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+    await space.create({ ...owned, metadata: { ...owned.metadata, ownerReferences } });
+    expect(await stack.converge()).toMatchObject([
+      { rollout: "unknown", rolloutReason: expect.stringContaining(`it owns ${owned.kind} ${space.name}/web`) },
+    ]);
+    const labelled = widget({ image: "b" }, { labels: { team: "db" } });
+    expect(await stack.declare(labelled).preview()).toMatchObject([{ rollout: false }]);
+  });
+
+  test("may roll what cannot be listed", async () => {
+    const { space, stack } = await deployed([widget({ image: "a" })]);
+    stack.config.kubeconfig = await space.account([{ ...READ_ONLY[0], resources: ["widgets", "configmaps"] }]);
+    expect(await stack.declare(widget({ image: "b" })).preview()).toMatchObject([
+      { rollout: "unknown", rolloutReason: expect.stringMatching(/^no permission to read Deployments, StatefulSets/) },
+    ]);
+  });
+});
+
+test("a Deployment without pods rolls if a Canary runs its template", async () => {
+  const { crd } = widgets("unused");
+  const names = { kind: "Canary", plural: "canaries" };
+  const versions = [{ ...crd.spec.versions[0], name: "v1beta1" }];
+  const metadata = { name: "canaries.flagger.app" };
+  const { space, stack } = await deployed([web({ replicas: 0 })]);
+  expect(await stack.declare(web({ replicas: 0, image: "nginx:2" })).preview()).toMatchObject([{ rollout: false }]);
+
+  await space.apply({ ...crd, metadata, spec: { ...crd.spec, group: "flagger.app", names, versions } }, "flagger");
+  const spec = { targetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" } };
+  await eventually(() =>
+    space.create({ apiVersion: "flagger.app/v1beta1", kind: "Canary", metadata: { name: "web" }, spec }),
+  );
+  expect(await stack.converge()).toMatchObject([
+    { rollout: true, rolloutReason: `Canary ${space.name}/web runs its pod template`, changes: [{ rollout: true }] },
+  ]);
 });

@@ -11,7 +11,8 @@ const widget = (status, annotations = {}) => ({
   spec: { replicas: 3 },
   ...(status && { status }),
 });
-const verdict = (object, rules = {}) => readinessCheck(object, rules)(object);
+const verdict = (object, rules = {}) =>
+  readinessCheck({ ...rules, waitFor: object.metadata.annotations["pulumi.com/waitFor"] })(object);
 
 describe("readyWhen and failedWhen", () => {
   const rules = { readyWhen: 'status.phase == "Up"', failedWhen: 'status.phase == "Down"' };

@@ -1,0 +1,171 @@
+// Waits until objects are ready. Where a sign may never come, it is awaited for a moment only.
+import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
+import { hasAddress } from "../kinds/readiness";
+import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
+import { tracksGeneration } from "../kinds/status";
+import type { WaitOperation } from "../model/change-set";
+import { equal } from "../model/json";
+import { describeRef, groupKind, keyOf, refOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import { changesSpec } from "../model/plan";
+import { readinessCheck } from "../rules/readiness-check";
+import type { ApplyContext } from "./context";
+import { diagnose } from "./diagnose";
+import type { JobTtls } from "./job-ttl";
+import { gaveUp, poll } from "./wait";
+import type { Open, Verdict } from "./wait";
+
+/** How long each of these may take, in seconds. */
+const GRACE = {
+  /** A custom resource's first status after a write. It may have no controller, or one with nothing new to say. */
+  status: 3,
+  /** A controller takes back a failure that it reported before the write. */
+  recovery: 5,
+  ingressAddress: 10,
+  /** Reloader starts the restart that was predicted. It may not be installed. */
+  reload: 10,
+};
+/** Reloader's pause gathers changes into one rollout. Waiting out a long one would defeat that. */
+const LONGEST_AWAITED_PAUSE = 30;
+const MOST_DIAGNOSED = 10;
+const MOST_NAMED = 3;
+
+/** What an object may pass with, for a warning. */
+const DOUBTS = {
+  silent: "reported no status, so readiness is not known. Add a rule with readyWhen to insist, or with wait: false",
+  noAddress: "got no address yet. A later up picks it up",
+  notReloaded: "did not restart, as Reloader was expected to make it. Check that Reloader watches the namespace",
+  paused: "will roll when Reloader's pause period ends, which up does not wait for",
+};
+
+/** The wait for one object. */
+class ReadyWait {
+  doubt?: keyof typeof DOUBTS;
+  private readonly check: ReturnType<typeof readinessCheck>;
+  private waited = 0;
+
+  /** `written` is the object as this run last wrote or saw it. */
+  constructor(
+    private readonly context: ApplyContext,
+    readonly operation: WaitOperation,
+    private readonly written: KubeDocument | undefined,
+  ) {
+    this.check = readinessCheck(operation.criteria);
+  }
+
+  /** Says nothing once the wait is over. */
+  async judge(live: KubeDocument | undefined, waited: number): Promise<Verdict | undefined> {
+    this.waited = waited;
+    if (this.awaitsReloader(live)) {
+      if (this.isWithin(GRACE.reload)) return { reason: "Reloader has not restarted it yet" };
+      this.doubt = "notReloaded";
+      return undefined;
+    }
+    if (!live) {
+      const vanished = this.written && deletesItself(this.written);
+      return {
+        reason: vanished ? "it was deleted before it was seen to complete" : "it was deleted meanwhile",
+        failed: true,
+      };
+    }
+    if (isPausedByReloader(live)) return this.judgePause(live);
+
+    const readiness = this.check(live);
+    if (readiness.state === "waiting") return { reason: readiness.reason };
+    const hasFailed = readiness.state === "failed";
+    if (readiness.state === "silent" || this.mayBeOldStatus(live)) {
+      const canReport = (await this.context.session.cluster.discovery.find(live))?.hasStatus;
+      if (canReport && this.isWithin(hasFailed ? GRACE.recovery : GRACE.status)) {
+        return { reason: "its controller has not reported on the change yet" };
+      }
+      if (canReport && readiness.state === "silent") this.doubt = "silent";
+    }
+    return hasFailed ? { reason: readiness.reason, failed: true } : this.judgeAddress(live);
+  }
+
+  /** A grace period ends before the timeout does, so that it never fails the up. */
+  private isWithin(seconds: number): boolean {
+    return this.waited < Math.min(seconds * 1000, this.operation.timeout * 900);
+  }
+
+  private awaitsReloader(live: KubeDocument | undefined): boolean {
+    const before = this.operation.beforeReload;
+    return before !== undefined && !(live && wasReloaded(before, live));
+  }
+
+  private judgePause(live: KubeDocument): Verdict | undefined {
+    const period = pausePeriodOf(live)?.seconds ?? Infinity;
+    if (period <= LONGEST_AWAITED_PAUSE && this.isWithin(period + GRACE.reload))
+      return { reason: "Reloader has paused it" };
+    this.doubt = "paused";
+    return undefined;
+  }
+
+  /** Without `observedGeneration`, a status that is the same as at our write may be about the former spec. */
+  private mayBeOldStatus(live: KubeDocument): boolean {
+    if (isBuiltin(live) || !this.written || !changesSpec(this.operation.plan)) return false;
+    return !tracksGeneration(live) && equal(live.status, this.written.status);
+  }
+
+  /** Programs export a new Ingress's address. Some controllers never report one, so the wait cannot insist. */
+  private judgeAddress(live: KubeDocument): Verdict | undefined {
+    const isNewIngress = groupKind(live) === "Ingress.networking.k8s.io" && this.operation.plan.action === "create";
+    if (!isNewIngress || hasAddress(live)) return undefined;
+    if (this.isWithin(GRACE.ingressAddress)) return { reason: "it has no address" };
+    this.doubt = "noAddress";
+    return undefined;
+  }
+}
+
+function warnOfDoubts(context: ApplyContext, waits: readonly ReadyWait[]): void {
+  for (const [doubt, text] of Object.entries(DOUBTS)) {
+    const names = waits.filter((wait) => wait.doubt === doubt).map(({ operation }) => describeRef(operation.ref));
+    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+    if (names.length > 0) context.say(`warning: ${names.slice(0, MOST_NAMED).join(", ")}${more} ${text}.`);
+  }
+}
+
+function whatNext({ operation, failed }: Open): string {
+  if (operation.plan.hook) return "";
+  if (operation.beforeReload) return "Reloader restarted it for config that this up changed.";
+  return failed && isJob(operation.ref)
+    ? "The next up runs it again."
+    : "It is applied, and the next up waits for it again.";
+}
+
+async function describeUnready(context: ApplyContext, open: Open, inDetail: boolean): Promise<string> {
+  const { operation, live, reason, failed } = open;
+  const mask = await context.masker(operation.key);
+  const { details = [], log = [] } = live && inDetail ? await diagnose(context.session.cluster, live, mask) : {};
+  const outcome = failed ? "failed" : `not ready ${gaveUp(context, operation)}`;
+  const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
+  return [`${describeRef(operation.ref)}: ${outcome}: ${why} ${whatNext(open)}`.trimEnd(), ...log].join("\n");
+}
+
+/** Returns its problems, masked. `written` has the objects that this run wrote, by key. */
+export async function waitUntilReady(
+  context: ApplyContext,
+  operations: readonly WaitOperation[],
+  written: ReadonlyMap<string, KubeDocument>,
+  jobTtls: JobTtls,
+  onReady: (key: string, live: KubeDocument | undefined) => void,
+): Promise<string[]> {
+  const waits = new Map<WaitOperation, ReadyWait>();
+  const known = new Map<string, KubeDocument>();
+  for (const planned of operations) {
+    const object = written.get(planned.key);
+    // An object whose kind was not served when it was planned may have turned out to be in another scope.
+    const operation = object ? { ...planned, ref: refOf(object) } : planned;
+    waits.set(operation, new ReadyWait(context, operation, object));
+    if (object) known.set(keyOf(operation.ref), object);
+  }
+
+  const open = await poll(context, [...waits.keys()], known, async (operation, live, waited) => {
+    const verdict = await waits.get(operation)!.judge(live, waited);
+    if (!verdict) onReady(operation.key, live);
+    else if (live && !verdict.failed && !operation.beforeReload) await jobTtls.extend(operation.key, live);
+    return verdict;
+  });
+  warnOfDoubts(context, [...waits.values()]);
+  return Promise.all(open.map((item, index) => describeUnready(context, item, index < MOST_DIAGNOSED)));
+}

@@ -1,0 +1,95 @@
+import { cluster, eventually, READ_ONLY, unique } from "../../support/cluster";
+import { claim, web } from "../../support/manifests";
+import { deployed, RESTARTED_AT } from "../../support/stack";
+
+const template = (name, storage, storageClassName) => ({
+  metadata: { name },
+  spec: { accessModes: ["ReadWriteOnce"], storageClassName, resources: { requests: { storage } } },
+});
+const database = (volumeClaimTemplates, more = {}) =>
+  web({
+    kind: "StatefulSet",
+    spec: { volumeClaimTemplates, persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } },
+    ...more,
+  });
+const SET = database([]);
+const uidsOf = async (space, kind) =>
+  (await cluster.list({ apiVersion: "v1", kind }, { namespace: space.name })).map(({ metadata }) => metadata.uid);
+const claimNamed = (name) => ({ ...claim(), metadata: { name } });
+const sizeOf = async (space, name) => (await space.get(claimNamed(name))).spec.resources.requests.storage;
+
+/** Makes a StorageClass and one volume of it, and waits until that is bound to the claim. */
+async function provision(space, claimName, className, allowVolumeExpansion) {
+  const metadata = { name: className };
+  await space.create({
+    apiVersion: "storage.k8s.io/v1",
+    kind: "StorageClass",
+    metadata,
+    provisioner: "example.com/none",
+    allowVolumeExpansion,
+  });
+  const claimRef = { namespace: space.name, name: claimName };
+  const spec = { accessModes: ["ReadWriteOnce"], capacity: { storage: "1Gi" }, storageClassName: className, claimRef };
+  await space.create({
+    apiVersion: "v1",
+    kind: "PersistentVolume",
+    metadata,
+    spec: { ...spec, csi: { driver: "example.com", volumeHandle: className } },
+  });
+}
+
+test("a larger claim template keeps the pods, and grows the claims whose class allows it", async () => {
+  const [elastic, fixed] = [unique(), unique()];
+  const sized = (size, more) => database([template("data", size, elastic), template("logs", size, fixed)], more);
+  const { space, stack } = await deployed([], { wait: true });
+  await provision(space, "data-web-0", elastic, true);
+  await provision(space, "logs-web-0", fixed, false);
+  await stack.declare(sized("1Gi")).up();
+  await space.stamp({ [RESTARTED_AT]: "noon" }, "kubectl-rollout", SET);
+  await eventually(async () => {
+    const { status } = await space.get(SET);
+    expect(status).toMatchObject({
+      observedGeneration: 2,
+      currentRevision: status.updateRevision,
+      availableReplicas: 1,
+    });
+    for (const name of ["data-web-0", "logs-web-0"])
+      expect((await space.get(claimNamed(name))).status.phase).toBe("Bound");
+  });
+  const before = [await uidsOf(space, "Pod"), await uidsOf(space, "PersistentVolumeClaim")];
+  const notes = [
+    expect.stringContaining("pods keep running"),
+    expect.stringContaining("data-web-0 will grow from 1Gi to 2Gi"),
+    expect.stringMatching(/logs-web-0 will stay at 1Gi: .* does not allow volume expansion/),
+  ];
+
+  stack.declare(sized("2Gi")).config.kubeconfig = await space.account(READ_ONLY);
+  expect(await stack.preview()).toMatchObject([{ action: "replace", rollout: false, notes }]);
+  delete stack.config.kubeconfig;
+  expect(await stack.converge()).toMatchObject([{ action: "replace", rollout: false, notes }]);
+  expect([await sizeOf(space, "data-web-0"), await sizeOf(space, "logs-web-0")]).toEqual(["2Gi", "1Gi"]);
+
+  // The stamp is still its writer's, so a later edit keeps it too.
+  await stack.declare(sized("2Gi", { metadata: { labels: { team: "db" } } })).converge();
+  expect((await space.template(SET)).metadata.annotations).toEqual({ [RESTARTED_AT]: "noon" });
+  expect([await uidsOf(space, "Pod"), await uidsOf(space, "PersistentVolumeClaim")]).toEqual(before);
+  const { managedFields } = (await space.get(SET)).metadata;
+  expect(managedFields.map(({ manager }) => manager)).toContain("kubectl-rollout");
+});
+
+test("the plan says when the pods cannot stay, or the claims cannot follow", async () => {
+  const plain = (templates, more) => web({ kind: "StatefulSet", spec: { volumeClaimTemplates: templates }, ...more });
+  const { stack } = await deployed([plain([template("data", "2Gi")])], { wait: true });
+  expect(await stack.declare(plain([template("data", "1Gi")])).preview()).toMatchObject([
+    { rollout: false, notes: [expect.anything(), expect.stringContaining("a claim cannot shrink")] },
+  ]);
+  expect(await stack.declare(plain([template("data", "3Gi")], { image: "nginx:2" })).preview()).toMatchObject([
+    {
+      rollout: true,
+      notes: [expect.stringContaining("pods roll as in an update"), expect.stringContaining("only a bound")],
+    },
+  ]);
+  expect(await stack.declare(plain([template("data", "2Gi"), template("more", "1Gi")])).preview()).toMatchObject([
+    { action: "replace", rollout: true, rolloutReason: "a running pod cannot get another claim" },
+  ]);
+});
