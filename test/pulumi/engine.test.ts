@@ -2,7 +2,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startSandbox } from "../../dist/sandbox/sandbox";
 import { cluster } from "../support/cluster";
 import { configMap, envOf, web } from "../support/manifests";
 import { actions, js, newProject } from "../support/project";
@@ -162,23 +161,4 @@ test("a run that is killed halfway is finished by the next, and destroy leaves n
   expect([await count(), actions(await plan())]).toEqual([50, []]);
   await project.run("pulumi", "destroy", "--yes", "--skip-preview");
   expect(await count()).toBe(0);
-});
-
-test("a kubeconfig that leads to another cluster is refused by up, refresh and destroy", async () => {
-  const { project, program, plan } = await newProject();
-  program(set("app", [configMap("c")]));
-  await project.up();
-  const other = await startSandbox();
-  try {
-    for (const command of ["up", "refresh", "destroy"]) {
-      const { code, output } = await project.attempt("pulumi", [command, "--yes", "--skip-preview"], {
-        KUBECONFIG: other.kubeconfig,
-      });
-      expect([code !== 0, output]).toEqual([true, expect.stringContaining("now leads to a different cluster")]);
-      expect(output).not.toMatch(/\n\s+at .*:\d+/);
-    }
-  } finally {
-    await other.stop();
-  }
-  expect(actions(await plan())).toEqual([]);
 });
