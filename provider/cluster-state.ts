@@ -47,16 +47,27 @@ export class ClusterRunState implements StackView {
   }
 
   inventory(): Promise<StackInventory | undefined> {
-    return (this.ownInventory ??= this.run.stack.inventory().then(async (all) => {
-      const [first, ...rest] = all?.resources ?? [];
-      if (!all || !this.identify || rest.every(({ cluster }) => isSameCluster(cluster, first!.cluster))) return all;
-      const id = await this.identify();
-      return { ...all, resources: all.resources.filter(({ cluster }) => isSameCluster(cluster, id)) };
-    }));
+    return (this.ownInventory ??= this.readInventory());
   }
 
   lastApplied = (owner: string, uid: string) => this.run.stack.lastApplied(owner, uid);
   madeOnThisBackend = (owner: string) => this.run.stack.madeOnThisBackend(owner);
   leavesOut = (owner: string) => this.run.leavesOut(owner);
   mask = (text: string, key?: string) => this.run.secrets.mask(text, key);
+
+  private async readInventory(): Promise<StackInventory | undefined> {
+    const all = await this.run.stack.inventory();
+    if (!all) return undefined;
+    const [first, ...rest] = all.resources;
+    const id = rest.some(({ cluster }) => !isSameCluster(cluster, first!.cluster))
+      ? await this.identify?.()
+      : undefined;
+    // Pulumi forgets a killed update when it next saves the state, which may be before we read it. The preview has seen it.
+    const previewed = this.run.preview ? [] : this.run.confirmedPlan.deletes();
+    return {
+      ...all,
+      resources: all.resources.filter(({ cluster }) => !id || isSameCluster(cluster, id)),
+      interrupted: [...all.interrupted, ...(previewed.length > 0 ? [{ refs: previewed, ownSettings: {} }] : [])],
+    };
+  }
 }

@@ -4,11 +4,11 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import { describeRef, graverThan, keyOf, throwIfAny } from "../core";
-import type { ObjectPlan } from "../core";
+import type { ObjectPlan, Ref } from "../core";
 import type { Command } from "./command-line";
 
 /** Names and actions only, so the file holds no value of any object. */
-type Line = Pick<ObjectPlan, "action" | "rollout"> & { readonly id: string };
+type Line = Pick<ObjectPlan, "action" | "rollout"> & { readonly id: string; readonly ref: Ref };
 
 const idOf = (server: string, plan: ObjectPlan) => `${server} ${keyOf(plan)}`;
 
@@ -40,8 +40,17 @@ export class ConfirmedPlan {
     );
   }
 
+  /** In the update, what the preview showed as deleted. */
+  deletes(): Ref[] {
+    const lines = this.file ? [...(this.confirmed ??= take(this.file)).values()] : [];
+    return lines.filter(({ action }) => action === "delete").map(({ ref }) => ref);
+  }
+
   private remember(file: string, server: string, plans: readonly ObjectPlan[]): void {
-    const lines = plans.map((plan): Line => ({ id: idOf(server, plan), action: plan.action, rollout: plan.rollout }));
+    const lines = plans.map((plan): Line => {
+      const { apiVersion, kind, namespace, name, action, rollout } = plan;
+      return { id: idOf(server, plan), ref: { apiVersion, kind, namespace, name }, action, rollout };
+    });
     if (this.output === undefined) {
       fs.rmSync(file, { force: true });
       this.output = fs.openSync(file, "wx", 0o600);
