@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
-import { describeRef, LEGACY_SETTINGS, legacyObject, plural, resourceName, UserError } from "../../core";
+import { describeRef, LEGACY_SETTINGS, legacyObject, legacyPatch, plural, resourceName, UserError } from "../../core";
 import type { StateResource } from "../../core";
 import { settingsIn } from "../../provider/host";
 import type { Stack } from "../stack";
@@ -25,7 +25,7 @@ async function confirmed(question: string): Promise<boolean> {
 }
 
 /** The state without these resources, and without anything that refers to them. */
-function without(resources: StateResource[], urns: Set<string>): StateResource[] {
+export function without(resources: StateResource[], urns: Set<string>): StateResource[] {
   const remaining = resources.filter(({ urn }) => !urns.has(urn));
   // An unused provider would still have Pulumi load its plugin.
   const unused = ({ type, urn }: StateResource) =>
@@ -42,6 +42,7 @@ function without(resources: StateResource[], urns: Set<string>): StateResource[]
       parent: ancestor(resource.parent),
       deletedWith: gone.has(resource.deletedWith ?? "") ? undefined : resource.deletedWith,
       dependencies: present(resource.dependencies),
+      replaceWith: present(resource.replaceWith),
       propertyDependencies:
         resource.propertyDependencies &&
         Object.fromEntries(
@@ -54,7 +55,7 @@ export async function handover(stack: Stack, { yes, target }: HandoverOptions): 
   const [state, config, name] = await Promise.all([stack.state(), stack.config(), stack.name()]);
   const settings = settingsIn(config);
   const resources = state.deployment?.resources ?? [];
-  const all = resources.flatMap((resource) => legacyObject(resource) ?? []);
+  const all = resources.flatMap((resource) => legacyObject(resource) ?? legacyPatch(resource) ?? []);
   const unmatched = target?.find((wanted) => !all.some(({ urn, resource }) => [urn, resource].includes(wanted)));
   if (unmatched)
     throw new UserError(
@@ -91,7 +92,10 @@ export async function handover(stack: Stack, { yes, target }: HandoverOptions): 
     await stack.setConfig(`kubesteady:${setting}`, value, secret);
     console.log(`kubernetes:${setting} is copied to kubesteady:${setting}.`);
   }
-  const deployment = { ...state.deployment, resources: without(resources, new Set(objects.map(({ urn }) => urn))) };
+  // What `.get` has read owns nothing, and would only keep pulumi-kubernetes' plugin needed.
+  const reads = target ? [] : resources.filter(({ type, external }) => external && type.startsWith("kubernetes:"));
+  const urns = new Set([...objects, ...reads].map(({ urn }) => urn));
+  const deployment = { ...state.deployment, resources: without(resources, urns) };
   await stack.run(["stack", "import"], JSON.stringify({ ...state, deployment }));
   console.log(
     `Handed over ${plural(objects.length, "object")}. Now change the program to kubesteady, commit it with the stack's config file, and run \`pulumi up\`.`,

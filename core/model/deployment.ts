@@ -12,6 +12,7 @@ export interface StateResource {
   provider?: string;
   parent?: string;
   deletedWith?: string;
+  replaceWith?: string[];
   dependencies?: string[];
   propertyDependencies?: Record<string, string[] | null>;
   inputs?: Record<string, unknown>;
