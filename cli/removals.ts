@@ -7,11 +7,13 @@ import {
   groupKind,
   resourceName,
   RuleSet,
+  UserError,
   withNote,
 } from "../core";
 import type { ChangeSet, RecordedState, StateResource } from "../core";
 import { parseCommand } from "../provider/command-line";
 import type { PlanEntry } from "../provider/host";
+import { planPatchRemoval } from "../provider/patches";
 import { planRecords, planRemoval } from "../provider/removal";
 import type { Run } from "../provider/run";
 import { planningRun } from "./run";
@@ -46,7 +48,16 @@ async function withKubeconfig(run: Run, state: RecordedState): Promise<RecordedS
   return (await run.stack.decryptedStates()).find(({ marks }) => marks.owner === owner) ?? state;
 }
 
+/** A patch's record is stored encrypted, since it holds values that are someone else's. */
+async function planRemovedPatch(run: Run, { marks }: RecordedState): Promise<ChangeSet> {
+  const state = (await run.stack.decryptedStates()).find((other) => other.marks.owner === marks.owner);
+  if (!state) throw new UserError("Planning the removal of a Patch needs the stack's secrets. Set its passphrase.");
+  const { plans, change } = await planPatchRemoval(run, state);
+  return { waves: [], plans, problems: change.problem ? [change.problem] : [] };
+}
+
 async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }: StateResource): Promise<ChangeSet> {
+  if (type.endsWith("Patch") && state.records.length === 0 && !retainOnDelete) return planRemovedPatch(run, state);
   if (retainOnDelete) {
     const retained = state.records.filter(({ dropped }) => !dropped);
     const plans = retained.map(({ ref }) =>

@@ -1,5 +1,6 @@
 import { describeRef, groupKind, isSameCluster, keyOf, ReloadTracker, resourceName, throwIfAny } from "../core";
 import type { ClusterId, Declaration, KindDefinition, Ref, RuleSet, StackInventory, StackView } from "../core";
+import { PatchLedger } from "./patch-ledger";
 import type { Run } from "./run";
 
 /** What the resources of one run know about one cluster, and about each other. */
@@ -8,6 +9,7 @@ export class ClusterRunState implements StackView {
   readonly definitions = new Map<string, KindDefinition>();
   readonly reloads = new ReloadTracker();
   private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
+  private readonly patchLedgers = new Map<string, PatchLedger>();
   private ownInventory?: Promise<StackInventory | undefined>;
 
   /** `identify` is absent while the kubeconfig is unknown. */
@@ -40,6 +42,11 @@ export class ClusterRunState implements StackView {
 
   declarations(): Declaration[] {
     return [...this.declaredBy.values(), ...[...this.run.leftOut.values()].flat()];
+  }
+
+  patchesOn(ref: Ref): PatchLedger {
+    if (!this.patchLedgers.has(keyOf(ref))) this.patchLedgers.set(keyOf(ref), new PatchLedger(ref));
+    return this.patchLedgers.get(keyOf(ref))!;
   }
 
   definitionOf(kind: string): KindDefinition | undefined {

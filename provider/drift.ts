@@ -1,12 +1,16 @@
 import { planDrift, settleAll } from "../core";
 import type { ObjectPlan, State } from "../core";
+import { planPatchDrift } from "./patches";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";
+import type { StoredScope } from "./stored-scope";
 
 /** Compares what these resources last applied with the cluster, under today's rules and credentials. */
 export async function findDrift(run: Run, states: readonly State[]): Promise<ObjectPlan[]> {
   for (const { records } of states) run.learnSecrets(records);
-  const found = await settleAll(states.map((state) => readStored(run, state, (scope) => planDrift(scope, state))));
+  const compare = async (scope: StoredScope, state: State) =>
+    state.patch ? [(await planPatchDrift(run, scope, state)).plan] : planDrift(scope, state);
+  const found = await settleAll(states.map((state) => readStored(run, state, (scope) => compare(scope, state))));
   if (run.clusters.length === 1) return found.flat();
   return found.flatMap((plans, index) => plans.map((plan) => ({ ...plan, cluster: states[index]!.cluster.server })));
 }

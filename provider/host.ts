@@ -3,11 +3,14 @@ import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { promisify } from "node:util";
-import { isNoteworthy, parseStackConfig, printable, renderDiagnostics } from "../core";
+import { isNoteworthy, parseStackConfig } from "../core";
 import type { ClusterId, Deployment, Effective, ObjectPlan, Ref, Settings } from "../core";
 import { currentCommand } from "./command-line";
 import type { Command } from "./command-line";
 import { cancellation } from "./engine";
+import type { EngineLog } from "./engine-log";
+import { PlanPrinter } from "./plan-printer";
+import { ShownPlans } from "./shown-plans";
 
 /** What one resource has to show. It holds no secret. */
 export interface PlanEntry {
@@ -25,7 +28,7 @@ export interface Host {
   readonly command?: Command;
   /** Aborted when the user cancels the run. */
   readonly signal: AbortSignal;
-  report(entry: PlanEntry): void;
+  report(entry: PlanEntry, preview: boolean): void;
   /** Shows progress and warnings. */
   say(line: string): void;
   exportStack(stackName: string, decrypted: boolean): Promise<Deployment | undefined>;
@@ -47,11 +50,6 @@ export function settingsIn(config: StackConfig): Settings {
     Object.fromEntries(entries.map(([key, { value }]) => [key, value])),
     entries.filter(([, { secret }]) => secret).map(([key]) => key),
   );
-}
-
-/** Pulumi shows the provider's standard error as diagnostics. */
-function say(line: string): void {
-  process.stderr.write(`${line.split("\n").map(printable).join("\n")}\n`);
 }
 
 async function pulumiJson<T>(...args: string[]): Promise<T | undefined> {
@@ -76,29 +74,21 @@ async function backendUrl(): Promise<string | undefined> {
   return folder ? `file://${path.resolve(folder)}` : url;
 }
 
-export function pulumiHost(): Host {
+export function pulumiHost(log: EngineLog): Host {
   const command = currentCommand();
-  const printed = new Set<string>();
-  /** A resource that is replaced is planned twice. */
-  const isNew = (plan: ObjectPlan) => {
-    const text = JSON.stringify(plan);
-    if (printed.has(text)) return false;
-    printed.add(text);
-    return true;
-  };
+  const printer = new PlanPrinter(log, new ShownPlans(command));
   return {
     command,
     signal: cancellation(),
-    say,
-    report({ plans, ...rest }) {
+    say: (line) => log.write(line),
+    report({ plans, ...rest }, preview) {
       const file = process.env[PLAN_FILE_VARIABLE];
       if (file) {
         const entry: PlanEntry = { plans: plans.filter((plan) => isNoteworthy(plan) || plan.kept.length > 0), ...rest };
         fs.appendFileSync(file, `${JSON.stringify(entry)}\n`);
         return;
       }
-      const text = renderDiagnostics(plans.filter(isNoteworthy).filter(isNew));
-      if (text) say(text);
+      printer.print(plans, rest.urn, preview);
     },
     exportStack: (stackName, decrypted) =>
       askAboutStack(stackName, "stack", "export", ...(decrypted ? ["--show-secrets"] : [])),

@@ -1,8 +1,15 @@
 // The stub in every stack's state loads this module as `kubesteady/provider`, so its name and export must stay.
 import { exitWithPulumi } from "./engine";
+import { EngineLog } from "./engine-log";
 import { pulumiHost } from "./host";
 import { createProvider } from "./provider";
 
 exitWithPulumi();
 
-export const provider = createProvider(pulumiHost());
+const log = new EngineLog();
+const calls = Object.entries(createProvider(pulumiHost(log))) as [string, (...args: unknown[]) => Promise<unknown>][];
+
+// Pulumi may end the provider as soon as a call is answered, so each waits until its messages have arrived.
+export const provider = Object.fromEntries(
+  calls.map(([name, call]) => [name, (...args: unknown[]) => call(...args).finally(() => log.flush())]),
+);

@@ -16,7 +16,8 @@ export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "
   const cluster = await scope.stack.identify?.();
   const namesCluster = cluster && entry.plans.some(isNoteworthy) && (await hasSeveralClusters(run));
   const plans = namesCluster ? entry.plans.map((plan) => ({ ...plan, cluster: cluster.server })) : entry.plans;
-  run.host.report({ ...entry, plans, cluster });
+  run.host.report({ ...entry, plans, cluster }, run.preview);
+  if (cluster) run.confirmedPlan.hold(run.preview, cluster.server, plans);
   return plans;
 }
 

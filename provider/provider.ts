@@ -2,8 +2,10 @@
 import { randomUUID } from "node:crypto";
 import { decodeProgram, decodeState, describeError, UserError } from "../core";
 import type { DeclaredByResource, Inputs, Outputs, Program, PrunerInputs, Transient } from "../core";
+import { unlessGone } from "./cluster-gone";
 import type { Host } from "./host";
 import { apply, checkNew, diff, PartialFailure } from "./objects";
+import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./patches";
 import { noteLeftOut, planPrune, prune } from "./pruner";
 import { read } from "./refresh";
 import { remove } from "./removal";
@@ -26,12 +28,13 @@ export function createProvider(host: Host) {
     return throwWithoutStack(error);
   }
 
-  function register(program: Program): void {
+  async function register(program: Program): Promise<void> {
     run.checked.add(program.urn);
     run.nameStack(program.stackName, true);
     if (!program.ownKubeconfig) run.programSettings = { ...program.stackSettings, kubeconfig: program.kubeconfig };
     // Its companion will look for what a killed run left, which Pulumi forgets when it next saves the state.
-    if (program.pruned) void run.stack.inventory().catch(() => undefined);
+    const inventory = program.pruned ? run.stack.inventory().catch(() => undefined) : undefined;
+    if (!run.preview) await inventory;
   }
 
   async function checkPruner({ __prunes: urn }: PrunerInputs, isNew: boolean, declared = "[]"): Promise<void> {
@@ -49,7 +52,8 @@ export function createProvider(host: Host) {
         await prune(run, inputs.__prunes);
         return { id: randomUUID(), outs: { __prunes: inputs.__prunes } };
       }
-      const { id, outputs } = await apply(run, decodeProgram(inputs).urn, isUpdate);
+      const { urn, patch } = decodeProgram(inputs);
+      const { id, outputs } = await (patch ? applyPatch(run, urn) : apply(run, urn, isUpdate));
       return { id, outs: outputs };
     } catch (error) {
       if (!(error instanceof PartialFailure)) fail(error);
@@ -69,7 +73,7 @@ export function createProvider(host: Host) {
       if (run.refreshed.has(id)) return run.refreshed.get(id) ? "update" : "same";
       throw new Error(`Pulumi asked for the diff of ${name}, which it had neither checked nor read.`);
     }
-    if (!isPruner(news)) return diff(run, program!, decodeState(olds));
+    if (!isPruner(news)) return (program!.patch ? diffPatch : diff)(run, program!, decodeState(olds));
     return (await planPrune(run, news.__prunes, id)) ? "replace" : "same";
   }
 
@@ -85,8 +89,8 @@ export function createProvider(host: Host) {
         else {
           const program = decodeProgram(inputs);
           const isFirstCheck = !run.checked.has(program.urn);
-          register(program);
-          if (isNew) await checkNew(run, program, isFirstCheck);
+          await register(program);
+          if (isNew) await (program.patch ? checkNewPatch(run, program) : checkNew(run, program, isFirstCheck));
         }
         return { inputs };
       } catch (error) {
@@ -107,7 +111,8 @@ export function createProvider(host: Host) {
       run.refreshed.set(id, false);
       if (isPruner(props)) return { id, props };
       try {
-        const { outputs, changed } = await read(run, decodeState(props));
+        const state = decodeState(props);
+        const { outputs, changed = true } = (await unlessGone(run, state, () => read(run, state))) ?? {};
         run.refreshed.set(id, changed);
         return { id: outputs ? id : "", props: outputs };
       } catch (error) {
@@ -117,7 +122,9 @@ export function createProvider(host: Host) {
 
     async delete(id: string, props: Props<Outputs>) {
       try {
-        await (isPruner(props) ? prune(run, id) : remove(run, decodeState(props)));
+        if (isPruner(props)) return await prune(run, id);
+        const state = decodeState(props);
+        await unlessGone(run, state, () => (state.patch ? removePatch : remove)(run, state));
       } catch (error) {
         throwWithoutStack(error);
       }

@@ -1,8 +1,12 @@
-// Pulumi's read.
-import { encodeState, refresh } from "../core";
-import type { Outputs, State } from "../core";
+// Pulumi's read. Its drift detection is a refresh that expects no changes, so a resource counts as changed exactly when
+// `kubesteady drift` would find drift in it.
+import { encodeState, hasDrift, planDrift, refresh, UNREADABLE, UserError, withoutCopies } from "../core";
+import type { ObjectPlan, Outputs, State } from "../core";
+import { planPatchDrift } from "./patches";
+import { report } from "./present";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";
+import type { StoredScope } from "./stored-scope";
 
 export interface Refreshed {
   /** Absent if the object of a KubeObject is gone. */
@@ -11,8 +15,33 @@ export interface Refreshed {
   readonly changed: boolean;
 }
 
-export async function read(run: Run, stored: State): Promise<Refreshed> {
-  const state = await readStored(run, stored, ({ session }) => refresh(session, stored));
-  if (state.live && state.records.length === 0) return { changed: true };
-  return { outputs: encodeState(state), changed: state.records.length < stored.records.length };
+interface Compared {
+  readonly state: State;
+  readonly plans: ObjectPlan[];
+}
+
+async function compareObjects(scope: StoredScope, stored: State): Promise<Compared> {
+  const state = await refresh(scope.session, stored);
+  return { state, plans: await planDrift(scope, state) };
+}
+
+async function comparePatch(run: Run, scope: StoredScope, stored: State): Promise<Compared> {
+  const { live, plan } = await planPatchDrift(run, scope, stored);
+  if (plan.unverified === UNREADABLE)
+    throw new UserError(`There is no permission to read ${plan.kind} ${plan.name}. Grant get on it.`);
+  return { state: live ? { ...stored, live: withoutCopies(live) } : stored, plans: [plan] };
+}
+
+const declaredCount = ({ records }: State) => records.filter(({ dropped }) => !dropped).length;
+
+export function read(run: Run, stored: State): Promise<Refreshed> {
+  run.learnSecrets(stored.records);
+  return readStored(run, stored, async (scope) => {
+    const { state, plans } = await (stored.patch ? comparePatch(run, scope, stored) : compareObjects(scope, stored));
+    const drifted = plans.filter(hasDrift);
+    // With `up --refresh`, the plan that follows shows it.
+    if (drifted.length > 0 && run.host.command?.name === "refresh") await report(run, scope, { plans: drifted });
+    if (state.live && !state.patch && state.records.length === 0) return { changed: true };
+    return { outputs: encodeState(state), changed: drifted.length > 0 || declaredCount(state) < declaredCount(stored) };
+  });
 }

@@ -6,6 +6,7 @@ import type { PublicRecord, RecordedState, Scope, SetPlan, Settings } from "../c
 import { ClusterRunState } from "./cluster-state";
 import { ConfirmedPlan } from "./confirmed-plan";
 import type { Host } from "./host";
+import type { PlannedPatch } from "./patches";
 import { StoredStack } from "./stored-stack";
 
 export interface RunScope extends Scope {
@@ -42,6 +43,10 @@ export class Run {
   readonly refreshed = new Map<string, boolean>();
   /** By URN. `check` or `diff` makes a plan, and `create` or `update` carries out that very plan. */
   readonly planned = new Map<string, SetPlan & { scope: RunScope }>();
+  /** The same for each Patch. */
+  readonly patches = new Map<string, PlannedPatch>();
+  /** Whether a cluster is gone, by its identity and credentials. */
+  readonly gone = new Map<string, Promise<boolean>>();
   /** The URNs whose plans have changes that are not carried out yet. */
   readonly unapplied = new Set<string>();
   /** By the id of the companion resource. */

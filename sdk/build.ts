@@ -19,6 +19,8 @@ export interface Surroundings extends Pick<Program, "urn" | "stackName" | "prote
   readonly preview: boolean;
   readonly stackSettings: Settings;
   readonly providerSettings?: Settings;
+  /** Its options make it wait for other resources. */
+  readonly dependsOn?: boolean;
   /** From the resource's options. */
   readonly rules: Rule[];
 }
@@ -46,7 +48,7 @@ export async function build(
   surroundings: Surroundings,
   resolver = new Resolver(),
 ): Promise<Built> {
-  const { urn, stackName, protect, preview, rules } = surroundings;
+  const { urn, stackName, protect, preview, rules, dependsOn } = surroundings;
   const [stackSettings, own] = underProvider(
     surroundings.stackSettings,
     surroundings.providerSettings,
@@ -76,6 +78,7 @@ export async function build(
     stackName,
     protect,
     single: definition.single,
+    patch: definition.patch && { hasDependencies: dependsOn === true || resolver.dependencies.length > 0 },
     pruned: !definition.single || sources.some(({ hashed }) => hashed),
     objects: sources.filter((source) => !isUnknown(source)).map(({ plainName, ...desired }) => desired),
     unknown: unknown.length > 0 ? unknown : undefined,

@@ -120,6 +120,9 @@ export async function buildResource(
     preview: pulumi.runtime.isDryRun(),
     stackSettings,
     providerSettings: await providerSettings(opts, resolver),
+    dependsOn: lineage(resource).some(
+      (level) => [level.opts.dependsOn ?? []].flat().length > 0 || (level.custom && level.resource !== resource),
+    ),
     rules: [
       ...ignoreChangesRules(opts.ignoreChanges ?? [], resourceClass.ignorePrefix),
       ...(retain ? [{ retain: true }] : []),

@@ -2,6 +2,7 @@ export { getObject } from "./get-object";
 export { KubeObject } from "./kube-object";
 export { Manifests } from "./manifests";
 export { objectsOf } from "./objects-of";
+export { Patch } from "./patch";
 export { Provider } from "./provider";
 export { token } from "./sources/tokens";
 
@@ -16,5 +17,6 @@ export type {
   SettingsArgs,
 } from "./args";
 export type { GetObjectArgs, GetObjectOptions } from "./get-object";
+export type { PatchArgs } from "./patch";
 export type { ProviderArgs } from "./provider";
 export type { DeclaredObject } from "./objects-of";

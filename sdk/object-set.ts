@@ -6,6 +6,7 @@ import { buildResource, transform } from "./declaration";
 import type { ResourceClass } from "./declaration";
 import { explicitHost } from "./host-provider";
 import { isMocked, MOCKABLE_FIELDS, mockApplied } from "./mocks";
+import { packManifests } from "./objects-of";
 import { predictObject } from "./predict";
 import { addPruner } from "./pruner";
 import { isLegacyProvider, isOurProvider } from "./registrations";
@@ -33,8 +34,13 @@ function inputsFor(building: Promise<Built>, resolver: Resolver): pulumi.Inputs 
   const encoded = building.then(({ program }) => encodeProgram(program)).catch(() => undefined);
   return {
     __provider: PROVIDER_STUB,
-    __program: encoded.then((inputs) => inputs?.__program ?? ""),
-    __secrets: pulumi.secret(encoded.then((inputs) => inputs?.__secrets ?? "")),
+    objects: {
+      __program: encoded.then((inputs) => inputs?.objects.__program ?? ""),
+      __secrets: pulumi.secret(encoded.then((inputs) => inputs?.objects.__secrets ?? "")),
+      manifests: pulumi.secret(building.then(packManifests, () => "")),
+    },
+    // After a failed update, Pulumi encrypts an output only if the input of that name is secret.
+    __secrets: pulumi.secret(""),
     __state: undefined,
     __preview: pulumi.runtime.isDryRun(),
     __problem: building.then(
@@ -73,7 +79,8 @@ async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): 
   const [id, __state, __secrets] = await Promise.all(["id", "__state", "__secrets"].map(read));
   if (typeof __state === "string" && typeof __secrets === "string")
     return { ...built, state: decodeState({ __state, __secrets }) };
-  const predictable = preview && typeof id === "string" && built.program.single && !resolver.sawUnknown;
+  const { single, patch } = built.program;
+  const predictable = preview && typeof id === "string" && single && !patch && !resolver.sawUnknown;
   return predictable ? { ...built, predicted: await predictObject(built, id) } : built;
 }
 

@@ -1,10 +1,7 @@
 // In a preview, Pulumi gives a dynamic resource that will be updated no outputs at all. Whatever is made from them
 // would then show as an update too, and a workload as "may roll". A dry run tells what they will be.
-import { UNKNOWN, UserError, withoutCopies } from "../core";
-import type { Cluster, KubeDocument } from "../core";
-import { normalize } from "../core/merge/normalize";
-import { isHeld, marksOf, withMarks } from "../core/model/marks";
-import type { Marks } from "../core/model/marks";
+import { isHeld, marksOf, normalize, UNKNOWN, UserError, withMarks, withoutCopies } from "../core";
+import type { Cluster, KubeDocument, Marks } from "../core";
 import type { Built } from "./build";
 import { currentRun } from "./registrations";
 import type { Destination } from "./settings";

@@ -2,8 +2,7 @@
 // written for pulumi-kubernetes looks for. So we run them ourselves, on what the program wrote.
 import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
-import { describeRef, refOf, UserError } from "../core";
-import { setAt, valueAt } from "../core/model/json";
+import { describeRef, refOf, setAt, UserError, valueAt } from "../core";
 import type { Json, Source } from "../core";
 import { lineage, stackTransforms } from "./registrations";
 import type { AnyOptions } from "./registrations";

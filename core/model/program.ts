@@ -32,6 +32,8 @@ export interface Program {
   /** A companion resource prunes what is dropped. Otherwise a new name replaces the resource. */
   readonly pruned: boolean;
   readonly protect: boolean;
+  /** A `Patch`. One that depends on other resources may be of an object that those are yet to make. */
+  readonly patch?: { readonly hasDependencies: boolean };
   readonly objects: Desired[];
   /** Stand-ins for objects, or whole sources, whose identity is not known yet. */
   readonly unknown?: ObjectPlan[];
@@ -43,11 +45,17 @@ export interface Program {
   readonly ownKubeconfig: boolean;
 }
 
-/** Pulumi leaves properties named `__…` out of its display, and is much faster with one string than with maps. */
-export interface Inputs {
+/** Pulumi is much faster with one string than with maps. */
+export interface EncodedProgram {
   readonly __program: string;
   readonly __secrets: string;
 }
+
+/**
+ * Pulumi's diff leaves out properties named `__…`, but older versions name a changed one at the top beside the resource.
+ * Earlier releases stored the program there.
+ */
+export type Inputs = { readonly objects: EncodedProgram } | EncodedProgram;
 
 /** Sent along with the inputs, and taken off by `check` before Pulumi stores them. */
 export interface Transient {
@@ -75,8 +83,8 @@ export function hasSecrets(object: { secrets?: unknown[]; sensitive?: boolean })
   return object.sensitive === true || (object.secrets?.length ?? 0) > 0;
 }
 
-export function encodeProgram({ objects, kubeconfig, ...rest }: Program): Inputs {
-  return {
+export function encodeProgram({ objects, kubeconfig, ...rest }: Program): { objects: EncodedProgram } {
+  const encoded = {
     __program: JSON.stringify({
       ...rest,
       objects: objects.filter((object) => !hasSecrets(object)),
@@ -85,10 +93,12 @@ export function encodeProgram({ objects, kubeconfig, ...rest }: Program): Inputs
     }),
     __secrets: JSON.stringify({ kubeconfig, objects: objects.filter(hasSecrets) }),
   };
+  return { objects: encoded };
 }
 
 export function decodeProgram(inputs: Inputs): Program {
-  const plain = JSON.parse(inputs.__program) as Program;
-  const secret = JSON.parse(inputs.__secrets) as Pick<Program, "kubeconfig" | "objects">;
+  const { __program, __secrets } = "objects" in inputs ? inputs.objects : inputs;
+  const plain = JSON.parse(__program) as Program;
+  const secret = JSON.parse(__secrets) as Pick<Program, "kubeconfig" | "objects">;
   return { ...plain, kubeconfig: secret.kubeconfig, objects: [...plain.objects, ...secret.objects] };
 }

@@ -3,6 +3,7 @@ import { UserError } from "./errors";
 import type { Json } from "./json";
 import type { Marks } from "./marks";
 import type { KubeDocument, Ref } from "./object";
+import type { PatchRecord } from "./patch";
 import type { Author } from "./plan";
 import { hasSecrets } from "./program";
 
@@ -77,6 +78,8 @@ export interface State {
   readonly records: ObjectRecord[];
   /** The live object of a `KubeObject`. */
   readonly live?: KubeDocument;
+  /** For a `Patch`, which has no records, since it owns no object. */
+  readonly patch?: PatchRecord;
 }
 
 /** `__secrets` has the name of a secret input: only then does Pulumi encrypt it after a failed update too. */
@@ -87,17 +90,18 @@ export interface Outputs {
 
 export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
 /** What can be read of a state without the stack's key. */
-export type RecordedState = Omit<State, "records" | "live"> & { readonly records: PublicRecord[] };
+export type RecordedState = Omit<State, "records" | "live" | "patch"> & { readonly records: PublicRecord[] };
 type PublicState = RecordedState & { version: number };
 interface SecretState {
   kubeconfig?: string;
   live?: KubeDocument;
+  patch?: PatchRecord;
   /** By index in `records`. */
   applied: Record<number, Applied>;
 }
 
-export function encodeState({ access, live, records, ...rest }: State): Outputs {
-  const secret: SecretState = { kubeconfig: access.kubeconfig, live, applied: {} };
+export function encodeState({ access, live, patch, records, ...rest }: State): Outputs {
+  const secret: SecretState = { kubeconfig: access.kubeconfig, live, patch, applied: {} };
   const visible = records.map((record, index): PublicRecord => {
     if (!hasSecrets(record.applied)) return record;
     secret.applied[index] = record.applied;
@@ -120,7 +124,7 @@ export function decodePublicState(text: string): PublicState {
 
 export function decodeState(outputs: Outputs): State {
   const { version, ...plain } = decodePublicState(outputs.__state);
-  const { kubeconfig, live, applied } = JSON.parse(outputs.__secrets) as SecretState;
+  const { kubeconfig, live, patch, applied } = JSON.parse(outputs.__secrets) as SecretState;
   const records = plain.records.map((record, index) => ({ ...record, applied: record.applied ?? applied[index]! }));
-  return { ...plain, access: { ...plain.access, kubeconfig }, live, records };
+  return { ...plain, access: { ...plain.access, kubeconfig }, live, patch, records };
 }

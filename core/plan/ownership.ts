@@ -93,7 +93,7 @@ async function classifyUnmarked({ stack, settings }: Scope, target: Target, live
   const managers = live.metadata.managedFields?.filter((entry) => !entry.subresource).map(({ manager }) => manager);
   const writer = deployer ?? ([...new Set(managers)].join(", ") || "an unknown tool");
   return refused(
-    `${describeRef(ref)} already exists, written by ${writer}, and is not managed by this stack. Set adopt: true to take it over, or choose another name.`,
+    `${describeRef(ref)} already exists, written by ${writer}, and is not managed by this stack. Set adopt: true to take it over, or choose another name. To change only some of its fields, and never delete it, use a Patch.`,
   );
 }
 

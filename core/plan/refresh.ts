@@ -7,7 +7,10 @@ import type { KubeDocument } from "../model/object";
 import type { State } from "../model/state";
 import { readObjects, withTrueRefs } from "./read";
 
-/** Forgets what is gone. What was applied stays as it is, since drift is measured against it. */
+/**
+ * Forgets what was pruned, and a KubeObject's object if it is gone. A set's deleted objects stay, as does all that was
+ * applied, since drift is measured against them.
+ */
 export async function refresh(session: ClusterSession, stored: State): Promise<State> {
   const state = { ...stored, records: await withTrueRefs(session, stored.records) };
   const readings = await readObjects(session, state.marks.stack, state);
@@ -15,8 +18,10 @@ export async function refresh(session: ClusterSession, stored: State): Promise<S
   const refused = state.records.find(({ ref }) => isApiError(readings.get(keyOf(ref))));
   if (refused) throw about(refused.ref, readings.get(keyOf(refused.ref)));
 
+  const keepsMissing = !state.live && !process.env.KUBESTEADY_NEW_CLUSTER;
   const records = state.records.filter(
-    ({ ref, applied, dropped }) => readings.get(keyOf(ref)) ?? (!dropped && deletesItself(applied.declared)),
+    ({ ref, applied, dropped }) =>
+      readings.get(keyOf(ref)) ?? (!dropped && (keepsMissing || deletesItself(applied.declared))),
   );
   const live = state.live && (readings.get(keyOf(refOf(state.live))) as KubeDocument | undefined);
   return { ...state, records, live: live ? withoutCopies(live) : state.live };

@@ -20,11 +20,22 @@ export interface TypedOptions extends pulumi.CustomResourceOptions {
 
 /** The outputs of pulumi-kubernetes' class `Original`, on a resource of ours. */
 export type Typed<Original> = pulumi.CustomResource & Omit<Original, keyof pulumi.CustomResource>;
+
+/** @internal */
+export interface TypedKind {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** Its top-level fields, which become outputs. */
+  readonly fields: readonly string[];
+}
+
 export interface TypedClass<Args, Original> {
   new (name: string, args?: Args, opts?: TypedOptions): Typed<Original>;
   /** Reads an existing object, at every preview and up. `id` is `namespace/name`, or a name. */
   get(name: string, id: pulumi.Input<string>, opts?: TypedOptions): Typed<Original>;
   isInstance(value: unknown): value is Typed<Original>;
+  /** @internal */
+  readonly typedKind: TypedKind;
 }
 
 /** pulumi-kubernetes' types spell `x-kubernetes-*` with underscores. */
@@ -51,18 +62,19 @@ function refuseOldDestination(provider: pulumi.ProviderResource | undefined, set
     );
 }
 
-function define(name: string, args: JsonObject, opts: TypedOptions): Definition {
+function define(name: string, args: JsonObject, opts: TypedOptions, patch?: true): Definition {
   const { kubesteady = {}, parent } = opts;
   return {
     args: kubesteady,
     sourceArgs: [],
     single: true,
+    patch,
     async load(resolver, { settings }) {
       refuseOldDestination(nearestProvider(opts, true), settings);
       const { value, secrets } = await resolver.resolve(args, "args");
       const manifest =
         args.kind === "CustomResourceDefinition" ? withWireNames(value as JsonObject) : (value as JsonObject);
-      if (manifest.metadata === UNKNOWN || field(manifest.metadata, "name"))
+      if (patch || manifest.metadata === UNKNOWN || field(manifest.metadata, "name"))
         return toSources(manifest, `"${name}"`, secrets);
 
       // Derived from the URN, it is known in a preview. The provider keeps the first name through later renames.
@@ -85,19 +97,26 @@ function define(name: string, args: JsonObject, opts: TypedOptions): Definition 
 
 const outputNames = (fields: readonly string[]) => ["apiVersion", "kind", "metadata", ...fields];
 
-class TypedResource extends Single {
-  constructor(name: string, manifest: JsonObject, fields: readonly string[], opts: TypedOptions = {}) {
+interface Shape {
+  readonly fields: readonly string[];
+  readonly patch?: true;
+}
+
+export class TypedResource extends Single {
+  /** @internal */
+  constructor(name: string, manifest: JsonObject, { fields, patch }: Shape, opts: TypedOptions = {}) {
+    const kind = `${manifest.kind}${patch ? "Patch" : ""}`;
     // As in pulumi-kubernetes, what a transformation adds that the kind does not have, such as `tags`, is left out.
     const known = [...outputNames(fields), ...Object.keys(manifest)];
     const redefine = ({ props, opts }: Declaration) =>
-      define(name, Object.fromEntries(Object.entries(props).filter(([key]) => known.includes(key))), opts);
+      define(name, Object.fromEntries(Object.entries(props).filter(([key]) => known.includes(key))), opts, patch);
     const resourceClass = {
       // The kind is part of the type, since a Deployment and a Service often share a resource name.
-      type: `${manifest.apiVersion}.${manifest.kind}`.replaceAll("/", "."),
+      type: `${manifest.apiVersion}.${kind}`.replaceAll("/", "."),
       ignorePrefix: "",
-      typed: { type: kubernetesType(`${manifest.apiVersion}`, `${manifest.kind}`), props: manifest },
+      typed: { type: kubernetesType(`${manifest.apiVersion}`, kind), props: manifest },
       redefine,
-      ...define(name, manifest, opts),
+      ...define(name, manifest, opts, patch),
     };
     super(name, resourceClass, opts);
     for (const key of outputNames(fields)) Object.assign(this, { [key]: this.liveField(key) });
@@ -141,6 +160,8 @@ export function typed<Args, Original>(
   fields: readonly string[],
 ): TypedClass<Args, Original> {
   return class extends TypedResource {
+    static readonly typedKind: TypedKind = { apiVersion, kind, fields };
+
     static get(name: string, id: pulumi.Input<string>, opts?: TypedOptions) {
       return new ReadResource(name, { apiVersion, kind, id }, fields, opts);
     }
@@ -150,7 +171,7 @@ export function typed<Args, Original>(
     }
 
     constructor(name: string, args?: Args, opts?: TypedOptions) {
-      super(name, { ...args, apiVersion, kind }, fields, opts);
+      super(name, { ...args, apiVersion, kind }, { fields }, opts);
     }
   } as unknown as TypedClass<Args, Original>;
 }
@@ -168,6 +189,6 @@ export class CustomResource extends TypedResource {
   }
 
   constructor(name: string, args: import("@pulumi/kubernetes").apiextensions.CustomResourceArgs, opts?: TypedOptions) {
-    super(name, args as JsonObject, ["spec", "status"], opts);
+    super(name, args as JsonObject, { fields: ["spec", "status"] }, opts);
   }
 }

@@ -21,7 +21,7 @@ export async function declared(inputs, resource) {
   await valueOf(resource.urn);
   const props = inputs[resource.__name];
   const objects = objectsOf(props);
-  return { objects, program: JSON.parse((pulumi.runtime.unwrapRpcSecret(props.objects) ?? props).__program) };
+  return { objects, program: JSON.parse(pulumi.runtime.unwrapRpcSecret(props.objects).__program) };
 }
 
 export const component = (name, opts) => new pulumi.ComponentResource("test:index:App", name, {}, opts);

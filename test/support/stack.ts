@@ -74,13 +74,17 @@ export class TestStack {
     expect(this.changed).toBe(false);
   }
 
+  /** Whether Pulumi would have shown a change. */
   async refresh() {
     const provider = createProvider(this.host(new Map(), "refresh"));
+    let changed = false;
     for (const [name, resource] of this.state) {
       const { id, props } = await provider.read(resource.id, resource.outputs);
       if (id) resource.outputs = props;
       else this.state.delete(name);
+      changed ||= !id || (await provider.diff(id, props, resource.inputs)).changes;
     }
+    return changed;
   }
 
   async destroy() {
@@ -126,7 +130,12 @@ export class TestStack {
   }
 
   private async build(name, { protect = false, ...args }, preview) {
-    const definition = args.manifest ? oneManifest(args) : manySources(name, args, (line) => this.said.push(line));
+    const { patch, ...settings } = args;
+    const definition = patch
+      ? { ...oneManifest({ ...settings, manifest: patch }), patch: true }
+      : args.manifest
+        ? oneManifest(args)
+        : manySources(name, args, (line) => this.said.push(line));
     const stackSettings = parseSettings(this.config, "kubesteady:");
     return (
       await build(definition, { urn: urnOf(name), stackName: this.name, protect, preview, stackSettings, rules: [] })

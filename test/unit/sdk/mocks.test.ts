@@ -40,10 +40,10 @@ test("getObject and .get ask the mock's call, and a Secret stays secret", async 
 
 test("objectsOf gives the manifests, secret ones too, and nothing for other resources", async () => {
   const inputs = await mocked();
-  const objects = [web({ image: pulumi.output("app:2") }), secret("s", { password: pulumi.secret("x") })];
+  const objects = [secret("s", { password: pulumi.secret("x") }), web({ image: pulumi.output("app:2") })];
   expect((await declared(inputs, new Manifests("app", { objects }))).objects).toEqual([
-    web({ image: "app:2" }),
     secret("s", { password: "x" }),
+    web({ image: "app:2" }),
   ]);
   expect([objectsOf({ objects: ["a"], bucket: "b" }), objectsOf({}), objectsOf(undefined)]).toEqual([[], [], []]);
 });

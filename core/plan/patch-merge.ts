@@ -1,0 +1,163 @@
+// What a patch makes of an object, as a pure function of its fields, its last record, the live object and the rules.
+import { isCollection } from "../kinds/fields";
+import { stripServerFields } from "../merge/normalize";
+import { Ownership } from "../merge/ownership";
+import { equal } from "../model/json";
+import type { KubeDocument } from "../model/object";
+import { isPatchManager } from "../model/patch";
+import type { FieldPath, Original, PatchedField } from "../model/patch";
+import { metadataKey, overlaps } from "../model/path";
+import type { Author } from "../model/plan";
+import type { CompiledRule, ObjectRules } from "../rules/rules";
+import { existingSteps, idOf, isItemKey, ownersAt, readField, removeField, toPath, writeField } from "./patch-fields";
+import type { Field } from "./patch-fields";
+
+export interface PatchInput {
+  readonly manager: string;
+  /** None when the patch is removed. */
+  readonly fields: readonly Field[];
+  readonly last: readonly PatchedField[];
+  readonly live: KubeDocument;
+  readonly rules: ObjectRules;
+  /** What a field was before, where the live value is already that of another patch. */
+  readonly inherited?: (path: FieldPath) => Original | undefined;
+  /** It takes over from a patch of pulumi-kubernetes. */
+  readonly handedOver?: boolean;
+}
+
+export interface FieldDecision {
+  readonly field: PatchedField;
+  /** Why it is written. Absent if it stays as it is. */
+  readonly cause?: "program" | "drift";
+  /** The live value is not what this patch wrote. */
+  readonly foreign: boolean;
+  readonly author?: Author;
+  /** The rule that leaves someone else's value in place. */
+  readonly keptBy?: CompiledRule;
+}
+
+export interface PatchMerge {
+  /** The object, without status and server fields, before and after. */
+  readonly before: KubeDocument;
+  readonly after: KubeDocument;
+  readonly decisions: FieldDecision[];
+  /** The fields that the patch no longer sets. */
+  readonly dropped: PatchedField[];
+  /** Those of them that someone else has written since, and that therefore stay. */
+  readonly left: PatchedField[];
+}
+
+const isUnder = (path: FieldPath, prefix: FieldPath) =>
+  path.length >= prefix.length && overlaps(toPath(path), toPath(prefix));
+
+class Merger {
+  readonly before: KubeDocument;
+  readonly after: KubeDocument;
+  private readonly owners: Ownership;
+
+  constructor(private readonly input: PatchInput) {
+    this.before = stripServerFields(input.live);
+    this.after = structuredClone(this.before);
+    this.owners = Ownership.of(input.live);
+  }
+
+  /** Puts back what was there before the patch. False if someone else's writing stays instead. */
+  restore(field: PatchedField): boolean {
+    const { path, original } = field;
+    if (equal(original.value, field.observed)) return true;
+    if (this.wasWrittenSince(field)) return readField(this.before, path) === undefined;
+    if (original.value === undefined) return this.removeAdded(field);
+    // A value that the patch removed does not come back to a list item that has gone since.
+    const item = path.slice(0, path.findLastIndex((step) => typeof step !== "string") + 1);
+    if (readField(this.after, item) !== undefined) writeField(this.after, path, original.value);
+    return true;
+  }
+
+  decide(declared: Field, last: PatchedField | undefined): FieldDecision {
+    const { path } = declared;
+    const { rules, inherited } = this.input;
+    const value = last && rules.createOnly(toPath(path, this.before)) ? last.value : declared.value;
+    const others = this.othersAt(path);
+    const foreign = !last || !equal(readField(this.before, path), last.observed);
+    const author = foreign ? others[0] : undefined;
+    const changed = !last || !equal(value, last.value);
+    if (!changed && !foreign) return { field: last, foreign };
+
+    const keptBy = changed ? undefined : rules.find(toPath(path, this.before), true, others.map(managerOf));
+    if (keptBy) return { field: last!, foreign, author, keptBy };
+    // Its owner may have moved on, as in an upgrade, and that is then the value to go back to. A hand edit is not.
+    const ownerWroteAgain = author?.manager !== undefined && author.manager === last?.original.manager;
+    const original = last && !ownerWroteAgain ? last.original : (inherited?.(path) ?? this.originalAt(path, author));
+    return { field: { ...last, path, value, original }, cause: changed ? "program" : "drift", foreign, author };
+  }
+
+  private originalAt(path: FieldPath, author: Author | undefined): Original {
+    // pulumi-kubernetes kept no earlier values. A label or an annotation that only its patch set is taken as its addition.
+    const onlyLegacy = this.othersAt(path).every(({ manager }) => manager?.startsWith("pulumi-kubernetes"));
+    if (this.input.handedOver && author && onlyLegacy && metadataKey(toPath(path)))
+      return { existing: path.length - 1 };
+    return { value: readField(this.after, path), existing: existingSteps(this.after, path), manager: author?.manager };
+  }
+
+  private othersAt(path: FieldPath): Author[] {
+    const owners = ownersAt(this.owners, path);
+    return owners.others().filter(({ manager }) => manager !== this.input.manager);
+  }
+
+  private wasWrittenSince({ path, observed, sharedWith = [] }: PatchedField): boolean {
+    if (!equal(readField(this.before, path), observed)) return true;
+    // Inside an atomic map, ownership says only who last changed any of it.
+    if (ownersAt(this.owners, path).insideAtomic || isItemKey(path)) return false;
+    return this.othersAt(path).some((author) => !sharedWith.includes(managerOf(author)));
+  }
+
+  /** A container or a probe that the patch added goes as a whole, with the defaults that the server put into it. */
+  private removeAdded({ path, original, sharedWith = [] }: PatchedField): boolean {
+    for (let depth = original.existing + 1; depth < path.length; depth++) {
+      const prefix = path.slice(0, depth);
+      const isItem = typeof prefix.at(-1) !== "string";
+      const holdsItems = typeof path[depth] !== "string";
+      const { atomic } = ownersAt(this.owners, prefix);
+      if (this.input.fields.some((field) => isUnder(field.path, prefix))) continue;
+      if (!isItem && (holdsItems || atomic || isCollection(toPath(prefix)))) continue;
+      const shared = !atomic && this.othersAt(prefix).some((author) => !sharedWith.includes(managerOf(author)));
+      const edited = this.input.last.some((field) => isUnder(field.path, prefix) && this.wasWrittenSince(field));
+      if (!shared && !edited) {
+        removeField(this.after, prefix, original.existing);
+        return true;
+      }
+      // Half a container would be invalid.
+      if (isItem) return false;
+    }
+    if (!isItemKey(path)) removeField(this.after, path, original.existing);
+    return true;
+  }
+}
+
+const managerOf = ({ manager }: Author) => manager ?? "";
+
+export function mergePatchFields(input: PatchInput): PatchMerge {
+  const merger = new Merger(input);
+  const declared = new Set(input.fields.map(({ path }) => idOf(path)));
+  const dropped = input.last.filter(({ path }) => !declared.has(idOf(path)));
+  const left = dropped.filter((field) => !merger.restore(field));
+  const last = new Map(input.last.map((field) => [idOf(field.path), field]));
+  // All are decided before any is written, so that none takes another's writing for what was there before.
+  const decisions = input.fields.map((field) => merger.decide(field, last.get(idOf(field.path))));
+  for (const { field } of decisions.filter(({ cause }) => cause)) {
+    if (field.value === undefined) removeField(merger.after, field.path);
+    else writeField(merger.after, field.path, field.value);
+  }
+  return { before: merger.before, after: merger.after, decisions, dropped, left };
+}
+
+/** The fields to record once the cluster holds `result`. */
+export function recordFields({ decisions }: PatchMerge, manager: string, result: KubeDocument): PatchedField[] {
+  const owners = Ownership.of(result);
+  return decisions.map(({ field, cause }) => {
+    if (!cause) return field;
+    const others = ownersAt(owners, field.path).others().map(managerOf);
+    const sharedWith = others.filter((other) => other !== manager && !isPatchManager(other));
+    return { ...field, observed: readField(result, field.path), sharedWith };
+  });
+}

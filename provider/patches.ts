@@ -1,0 +1,269 @@
+// Pulumi's calls for a Patch.
+import { setTimeout as sleep } from "node:timers/promises";
+import { combine, decideWait, encodeState, equal, isApiError, isOnline, looksNamespaced } from "../core";
+import { declaredValues, emptyPatchPlan, ownershipOperation, patchManager, patchTarget, planPatch } from "../core";
+import { escalationProblem, keyOf, loadConnection, readObjects, recordedTarget, recordPatch } from "../core";
+import { throwIfAny, UNKNOWN, UserError, waitOperation, withNote, withoutCopies } from "../core";
+import type { Access, ChangeSet, KubeDocument, ObjectPlan, Operation, Outputs, PatchChange } from "../core";
+import type { PatchRecord, PatchRequest, Program, Reading, Scope, SetPlan, State, Target } from "../core";
+import { PartialFailure } from "./objects";
+import { assertAllowed, carryOut, report } from "./present";
+import { isUnclean } from "./pruner";
+import type { Run, RunScope } from "./run";
+import { readStored } from "./stored-scope";
+import type { StoredScope } from "./stored-scope";
+
+export interface PlannedPatch {
+  readonly scope: RunScope;
+  readonly request: PatchRequest;
+  readonly change: PatchChange;
+  readonly access: Access;
+  readonly namespace: string;
+}
+
+/** In seconds. A controller makes some objects just after what they belong to, such as a namespace's ServiceAccount. */
+const APPEARS_WITHIN = 10;
+
+const toChangeSet = (...operations: (Operation | undefined)[]): ChangeSet => ({
+  waves: operations.flatMap((operation) => (operation ? [[operation]] : [])),
+  plans: operations.flatMap((operation) => operation?.plan ?? []),
+  problems: [],
+});
+
+function requestFor(run: Run, scope: RunScope, target: Target, manager: string, last?: PatchRecord): PatchRequest {
+  const recordOf = async (other: string) =>
+    scope.stack.patchesOn(target.ref).written.get(other) ??
+    (await run.stack.decryptedStates())
+      .map(({ patch }) => patch)
+      .find((patch) => patch?.manager === other && keyOf(patch.ref) === target.key);
+  return { target, manager, last, recordOf };
+}
+
+/** Stops, as for any object, if the kubeconfig now leads to another cluster than the one that was patched. */
+async function readTarget({ session, marks }: StoredScope, { ref, key }: Target, state?: State): Promise<Reading> {
+  if (!state?.patch || keyOf(state.patch.ref) !== key) return session.reader.get(ref);
+  return (await readObjects(session, marks.stack, { ...state, records: [{ ref, uid: state.patch.uid }] })).get(key);
+}
+
+async function planChange(
+  scope: RunScope,
+  request: PatchRequest,
+  program: Program,
+  state?: State,
+): Promise<PatchChange> {
+  const { target } = request;
+  const later = (unverified: string): PatchChange => ({
+    target,
+    operations: [],
+    plan: { ...emptyPatchPlan(target), action: "update", rollout: "unknown", unverified },
+  });
+  if (!isOnline(scope)) return later("the cluster is not known yet");
+  let reading = await readTarget(scope, target, state);
+  if (!reading && program.patch?.hasDependencies) {
+    if (scope.preview) return later("it does not exist yet");
+    const deadline = Date.now() + Math.min(APPEARS_WITHIN, scope.settings.timeout) * 1000;
+    while (!reading && Date.now() < deadline)
+      reading = await sleep(250).then(() => scope.session.reader.get(target.ref));
+  }
+  return planPatch(scope, request, reading);
+}
+
+async function plan(run: Run, program: Program, state?: State): Promise<PlannedPatch | undefined> {
+  const settings = combine(program.stackSettings, program.ownSettings);
+  const access = { kubeconfig: program.kubeconfig, context: settings.context };
+  const scope = await run.openScope(settings, access, state, program.protect);
+  run.seenOwners.add(scope.marks.owner);
+  const [desired] = program.objects;
+  if (!desired) {
+    const plans = (program.unknown ?? []).map((unknown): ObjectPlan => ({
+      ...unknown,
+      action: "update",
+      rollout: "unknown",
+      patch: true,
+    }));
+    assertAllowed(run, await report(run, scope, { urn: program.urn, plans }), []);
+    return undefined;
+  }
+  const { manifest } = desired;
+  const served = await scope.session?.cluster.discovery.find(manifest);
+  const namespace =
+    settings.namespace ?? (scope.session ? loadConnection(access).namespace : state?.namespace) ?? UNKNOWN;
+  const namespaced = served?.namespaced ?? looksNamespaced(manifest);
+  const target = patchTarget(desired, namespaced ? manifest.metadata.namespace || namespace : undefined);
+  const last = state?.patch && keyOf(state.patch.ref) === target.key ? state.patch : undefined;
+  const manager = last?.manager ?? patchManager(program.stackName, program.urn);
+  const request = requestFor(run, scope, target, manager, last);
+  scope.stack.patchesOn(target.ref).declare({ urn: program.urn, manager, values: declaredValues(target) });
+  return { scope, request, access, namespace, change: await planChange(scope, request, program, state) };
+}
+
+/** With the workloads that Reloader restarts for it. */
+async function plansOf(scope: RunScope, change: PatchChange): Promise<ObjectPlan[]> {
+  const { target, expected } = change;
+  const whole = expected && { ...target, normalized: { ...target.normalized, manifest: expected } };
+  const changeSet: ChangeSet = { waves: [], plans: [change.plan], problems: [] };
+  const changes: SetPlan["changes"] = [{ ...change, target: whole ?? target }];
+  return (await scope.stack.reloads.addTo({ scope: scope as Scope, changes, changeSet } as SetPlan)).changeSet.plans;
+}
+
+async function propose(run: Run, urn: string, planned: PlannedPatch): Promise<void> {
+  const { scope, request, change } = planned;
+  const waits = request.last?.pending && change.plan.action === "none";
+  const plan = waits
+    ? withNote(change.plan, "It was not ready at the last up, which the next one waits for.")
+    : change.plan;
+  const plans = await report(run, scope, { urn, plans: await plansOf(scope, { ...change, plan }) });
+  assertAllowed(run, plans, change.problem ? [change.problem] : []);
+  run.patches.set(urn, planned);
+}
+
+export async function checkNewPatch(run: Run, program: Program): Promise<void> {
+  const planned = await plan(run, program);
+  if (planned) await propose(run, program.urn, planned);
+}
+
+/** Whether the state has to be written again, though the object may need no write. */
+async function isOutdated({ scope, request, change, access }: PlannedPatch, state: State): Promise<boolean> {
+  const { merge, live, plan } = change;
+  if (plan.action !== "none") return true;
+  if (!merge) return !plan.held && !equal(request.target.desired.manifest, state.patch!.declared);
+  const record = await recordPatch(scope as StoredScope, request, merge, live!);
+  const { wait, timeout } = scope.settings;
+  const summary = (...parts: unknown[]) => JSON.parse(JSON.stringify(parts)) as never;
+  return !equal(summary(record, access, wait, timeout), summary(state.patch, state.access, state.wait, state.timeout));
+}
+
+export async function diffPatch(run: Run, program: Program, state: State): Promise<"same" | "update" | "replace"> {
+  const planned = await plan(run, program, state);
+  if (!planned) return "update";
+  // Pulumi checks the patch of the other object as a resource of its own, and deletes the old one last.
+  if (!planned.request.last) return planned.scope.session ? "replace" : "update";
+  await propose(run, program.urn, planned);
+  return (await isOutdated(planned, state)) ? "update" : "same";
+}
+
+interface Written {
+  /** Absent if nothing was written, and the record stays as it is. */
+  readonly record?: PatchRecord;
+  readonly live?: KubeDocument;
+  readonly failure?: string;
+}
+
+/** Writes the values, and then their ownership. */
+async function write(run: Run, scope: StoredScope, request: PatchRequest, shown: PatchChange): Promise<Written> {
+  const { key, ref } = request.target;
+  const read = () => scope.session.reader.get(ref);
+  let change = shown;
+  const planAgain = async (): Promise<ChangeSet> => {
+    change = await planPatch(scope, request, await read());
+    throwIfAny([change.problem, escalationProblem(shown.plan, change.plan)].filter((problem) => problem !== undefined));
+    return toChangeSet(...change.operations);
+  };
+  // Another patch may have had its turn since. With no write of its own, this one would not notice by a conflict.
+  const first = shown.operations.length > 0 ? toChangeSet(...shown.operations) : await planAgain();
+  const values = await carryOut(run, scope, first, planAgain);
+  const live = values.written.get(key) ?? change.live;
+  if (values.failure !== undefined || !change.merge) return { live, failure: values.failure };
+
+  const record = await recordPatch(scope, request, change.merge, live!);
+  const ownership = (current: Reading) =>
+    !current || isApiError(current) || current.metadata.uid !== record.uid
+      ? toChangeSet()
+      : toChangeSet(ownershipOperation(request, current, record.fields, change.merge!.dropped.length > 0));
+  const { failure } = await carryOut(run, scope, ownership(live), async () => ownership(await read()));
+  scope.stack.patchesOn(ref).written.set(request.manager, record);
+  return { record, live, failure };
+}
+
+async function writeAndWait(
+  run: Run,
+  scope: StoredScope,
+  request: PatchRequest,
+  change: PatchChange,
+): Promise<Written> {
+  const { target, last } = request;
+  const written = await scope.stack.patchesOn(target.ref).inTurn(() => write(run, scope, request, change));
+  const wanted = decideWait(
+    scope.rules.for(target.ref).option("wait"),
+    scope.settings.wait,
+    target.normalized.manifest,
+  );
+  const unsettled = change.plan.action !== "none" || last?.pending === true;
+  if (!written.record || written.failure !== undefined || !wanted || !unsettled) return written;
+  const { objects, failure } = await carryOut(
+    run,
+    scope,
+    toChangeSet(waitOperation(scope, target, change.plan, "ready")),
+  );
+  const record = { ...written.record, pending: failure === undefined ? undefined : true };
+  return { record, live: objects.get(target.key) ?? written.live, failure };
+}
+
+export async function applyPatch(run: Run, urn: string): Promise<{ id: string; outputs: Outputs }> {
+  const planned = run.patches.get(urn);
+  if (!planned) throw new Error(`Pulumi asked to apply ${urn}, which it had not asked to check.`);
+  const { request, change, access, namespace } = planned;
+  const scope = planned.scope as StoredScope;
+  const cluster = await scope.session.cluster.identify();
+  const { live, failure, ...written } = await writeAndWait(run, scope, request, change);
+  if (failure !== undefined && !written.record) throw new UserError(failure);
+
+  // A new patch of an object that is on hold has set nothing yet.
+  const { target, manager } = request;
+  const nothing = {
+    ref: target.ref,
+    uid: live!.metadata.uid!,
+    manager,
+    fields: [],
+    secrets: target.normalized.secrets,
+  };
+  const patch = written.record ?? request.last ?? { ...nothing, declared: target.desired.manifest };
+  const { marks, settings } = scope;
+  const { wait, timeout } = settings;
+  const state = { marks, cluster, access, namespace, wait, timeout, records: [], patch, live: withoutCopies(live!) };
+  const outputs = encodeState(state);
+  if (failure !== undefined) throw new PartialFailure(failure, marks.owner, outputs);
+  return { id: marks.owner, outputs };
+}
+
+async function planRecorded(run: Run, scope: StoredScope, state: State, removed: boolean) {
+  const last = state.patch!;
+  const target = recordedTarget(last);
+  const request = { ...requestFor(run, scope, target, last.manager, last), removed };
+  const reading = await readTarget(scope, target, state);
+  return { scope, request, change: await planPatch(scope, request, reading) };
+}
+
+/** The plan for a program that declares exactly what was last applied. */
+export async function planPatchDrift(run: Run, scope: StoredScope, state: State): Promise<PatchChange> {
+  const settings = { ...scope.settings, onDrift: "revert" as const };
+  return (await planRecorded(run, { ...scope, settings, preview: true }, state, false)).change;
+}
+
+export function planPatchRemoval(run: Run, state: State) {
+  return readStored(run, state, async (scope) => {
+    const patch = state.patch!;
+    const retained = scope.rules.for(patch.ref).option("retain") ?? patch.retain;
+    // As if each field had been so before.
+    const fields = patch.fields.map((field) => ({ ...field, original: { ...field.original, value: field.observed } }));
+    const planned = await planRecorded(run, scope, retained ? { ...state, patch: { ...patch, fields } } : state, true);
+    const { change } = planned;
+    const kept = { ...change.plan, notes: ["The patch is removed. Its values are retained."] };
+    return { ...planned, plans: retained ? [kept] : await plansOf(scope, change) };
+  });
+}
+
+export async function removePatch(run: Run, state: State): Promise<void> {
+  const { scope, request, change, plans } = await planPatchRemoval(run, state);
+  // It is replaced by itself, as with `--replace`, and its successor has taken its record over.
+  if (scope.stack.patchesOn(request.target.ref).declares(request.manager)) return;
+  if (change.operations.length > 0 && run.hasProgram && isUnclean(run)) {
+    throw new UserError(
+      "The patch was not taken back, since another resource has failed. The next clean up does that.",
+    );
+  }
+  assertAllowed(run, await report(run, scope, { plans }), change.problem ? [change.problem] : []);
+  // What it leaves is someone else's to keep ready, so there is no wait.
+  const { failure } = await scope.stack.patchesOn(request.target.ref).inTurn(() => write(run, scope, request, change));
+  if (failure !== undefined) throw new UserError(failure);
+}

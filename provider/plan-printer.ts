@@ -1,0 +1,48 @@
+// Prints plans in Pulumi's own output, each under its resource.
+import { hasDrift, isNoteworthy, plural, renderDiagnostics } from "../core";
+import type { ObjectPlan } from "../core";
+import type { EngineLog } from "./engine-log";
+import type { ShownPlans } from "./shown-plans";
+
+/** "3 objects, 1 rollout". Pulumi puts the first line of a message beside its resource. */
+export function summarize(plans: readonly ObjectPlan[]): string {
+  const count = (test: (plan: ObjectPlan) => boolean) => plans.filter(test).length;
+  const changed = count(({ action, held }) => action !== "none" && !held);
+  const restarted = plans.flatMap(({ rollout, kind, namespace, name, restarts = [] }) => [
+    ...(rollout === true ? [`${kind} ${namespace}/${name}`] : []),
+    ...restarts,
+  ]);
+  const details: [number, string][] = [
+    [new Set(restarted).size, "rollout"],
+    [count(({ rollout }) => rollout === "unknown"), "possible rollout"],
+    [count(({ action, held }) => action === "replace" && !held), "replacement"],
+    [count(({ action, held }) => action === "delete" && !held), "delete"],
+  ];
+  const drifted = count(hasDrift);
+  return [
+    changed > 0 ? plural(changed, "object") : "No object changes",
+    ...details.filter(([number]) => number > 0).map(([number, noun]) => plural(number, noun)),
+    ...(drifted > 0 ? [`${drifted} drifted`] : []),
+  ].join(", ");
+}
+
+export class PlanPrinter {
+  /** A resource that is replaced is planned twice. */
+  private readonly printed = new Set<string>();
+
+  constructor(
+    private readonly log: Pick<EngineLog, "write">,
+    private readonly shown: Pick<ShownPlans, "add" | "has">,
+  ) {}
+
+  print(plans: readonly ObjectPlan[], urn: string | undefined, preview: boolean): void {
+    const news = plans.filter((plan) => isNoteworthy(plan) && !this.printed.has(JSON.stringify(plan)));
+    if (news.length === 0) return;
+    for (const plan of news) this.printed.add(JSON.stringify(plan));
+    const summary = summarize(news);
+    const text = `${summary}\n${renderDiagnostics(news)}`;
+    if (preview) this.shown.add(text);
+    if (!preview && this.shown.has(text)) this.log.write(summary, { urn, ephemeral: true });
+    else this.log.write(text, { urn });
+  }
+}

@@ -1,0 +1,189 @@
+import { Space, unique } from "../../support/cluster";
+import { configMap, envOf, secret, web } from "../../support/manifests";
+import { APP, paths, TestStack } from "../../support/stack";
+
+const dns = (data) => configMap("dns", data);
+const ofWeb = (pod) => ({
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  metadata: { name: "web" },
+  spec: { template: { spec: pod } },
+});
+const ofApp = (fields) => ofWeb({ containers: [{ name: "app", ...fields }] });
+
+/** Someone else's object, and a stack that may patch it. */
+async function foreign(object, config = {}) {
+  const space = await Space.create();
+  const original = await space.apply(object, "owner");
+  const stack = new TestStack({ namespace: space.name, wait: false, ...config });
+  const patches = (byName) => {
+    stack.program = Object.fromEntries(Object.entries(byName).map(([name, patch]) => [name, { patch }]));
+    return stack;
+  };
+  return { space, stack, original, patches, data: async () => (await space.get(object)).data };
+}
+
+test("it sets its fields and nothing else, and removing it leaves the object as it was, for its owner to apply", async () => {
+  const { space, stack, original, patches, data } = await foreign(dns({ main: "old", other: "1", gone: "x" }));
+  const patch = { ...dns({ main: "new", extra: "added", gone: null }), metadata: { name: "dns", labels: { a: "b" } } };
+  expect(await patches({ patch }).converge()).toMatchObject([{ action: "update", patch: true, rollout: false }]);
+  const patched = await space.get(dns());
+  expect([patched.data, patched.metadata.labels]).toEqual([{ main: "new", other: "1", extra: "added" }, { a: "b" }]);
+  expect(patched.metadata.annotations).toBeUndefined();
+
+  await patches({ patch: dns({ extra: "changed" }) }).converge();
+  expect(await data()).toEqual({ ...original.data, extra: "changed" });
+  await stack.destroy();
+  const { metadata, data: restored } = await space.get(dns());
+  expect([restored, metadata.uid, metadata.labels]).toEqual([original.data, original.metadata.uid, undefined]);
+  expect(metadata.managedFields.map(({ manager }) => manager)).toEqual(["owner"]);
+});
+
+test("it never creates its object, and outlives it", async () => {
+  const { space, stack, patches, data } = await foreign(dns({ a: "1" }));
+  await expect(patches({ patch: configMap("typo") }).preview()).rejects.toThrow("a Patch never creates an object");
+  await patches({ patch: dns({ a: "2" }) }).up();
+  await space.delete(dns());
+  expect(await stack.drift()).toMatchObject([{ missing: true }]);
+  await space.apply(dns({ a: "3" }), "owner");
+  await stack.converge();
+  await patches({}).up();
+  expect(await data()).toEqual({ a: "3" });
+  await patches({ patch: dns({ a: "2" }) }).up();
+  await space.delete(dns());
+  await stack.destroy();
+  expect(await space.get(dns())).toBeUndefined();
+});
+
+test("what someone has written since stays, even the same value", async () => {
+  const { space, patches, data } = await foreign(dns({ a: "0", b: "0", c: "0" }));
+  await patches({ patch: dns({ a: "1", b: "1", c: "1" }) }).up();
+  await space.patch({ data: { a: "edited" } }, "kubectl-edit", dns());
+  await space.apply(dns({ b: "1" }), "other");
+  expect((await patches({}).up())[0].notes.join()).toContain("has written it too: data.a, data.b");
+  expect(await data()).toEqual({ a: "edited", b: "1", c: "0" });
+});
+
+test("drift is shown and reverted, unless a rule keeps it or onDrift is fail", async () => {
+  const { space, stack, patches, data } = await foreign(dns({ a: "0" }));
+  await patches({ patch: dns({ a: "1" }) }).up();
+  await space.patch({ data: { unrelated: "x" } }, "kubectl-edit", dns());
+  expect([await stack.drift(), await stack.refresh()]).toEqual([[], false]);
+  await space.patch({ data: { a: "edited" } }, "kubectl-edit", dns());
+  const changes = [{ path: "data.a", before: "edited", after: "1", cause: "drift", manager: "kubectl-edit" }];
+  expect([await stack.refresh(), await stack.drift()]).toMatchObject([true, [{ changes }]]);
+  stack.config.onDrift = "fail";
+  await expect(stack.up()).rejects.toThrow("has drifted (data.a by kubectl-edit)");
+  stack.config.rules = [{ fields: ["data.a"] }];
+  await stack.expectEmpty();
+  Object.assign(stack.config, { rules: [], onDrift: "revert" });
+  expect(await stack.converge()).toMatchObject([{ changes }]);
+  await stack.destroy();
+  expect((await data()).a).toBe("0");
+});
+
+test("once the owner has written a field again, that is the value to go back to", async () => {
+  const { space, stack, patches, data } = await foreign(dns({ a: "v1" }));
+  await patches({ patch: dns({ a: "ours" }) }).up();
+  await space.apply(dns({ a: "v2" }), "owner");
+  await stack.converge();
+  await stack.destroy();
+  expect(await data()).toEqual({ a: "v2" });
+});
+
+test("list items are merged by key, a rollout is announced, and what was added goes with its defaults", async () => {
+  const { space, stack, original, patches } = await foreign(
+    web({ env: envOf("A=1"), pod: { nodeSelector: { a: "1" } } }),
+  );
+  const app = {
+    name: "app",
+    env: envOf("B=2"),
+    resources: { limits: { cpu: 0.5 } },
+    livenessProbe: { tcpSocket: { port: 80 } },
+  };
+  const patch = ofWeb({ containers: [app, { name: "sidecar", image: "proxy:1" }], nodeSelector: { b: "2" } });
+  patch.metadata.finalizers = ["example.com/keep"];
+  const [plan] = await patches({ patch }).converge();
+  expect([plan.rollout, paths(plan.changes)]).toEqual([true, expect.arrayContaining([`${APP}.env[name=B]`])]);
+  expect((await space.template()).spec).toMatchObject({
+    containers: [{ image: "nginx:1", env: envOf("A=1", "B=2") }, { name: "sidecar" }],
+    nodeSelector: { a: "1", b: "2" },
+  });
+  expect(await stack.destroy()).toMatchObject([{ action: "update", rollout: true }]);
+  const { spec, metadata } = await space.get();
+  expect([spec, metadata.finalizers]).toEqual([original.spec, undefined]);
+});
+
+test("patches share an object and a value, and the last one to go puts the original back", async () => {
+  const { patches, data } = await foreign(dns({ shared: "0" }));
+  const [a, b] = [dns({ shared: "1", a: "1" }), dns({ shared: "1", b: "1" })];
+  await patches({ a, b }).up();
+  await patches({ a, b }).expectEmpty();
+  await patches({ b }).up();
+  expect(await data()).toEqual({ shared: "1", b: "1" });
+  await patches({ renamed: b }).up();
+  await patches({ renamed: b }).expectEmpty();
+  await patches({}).up();
+  expect(await data()).toEqual({ shared: "0" });
+});
+
+test("two that set one field differently are refused, in one stack or in two", async () => {
+  const { space, patches, data } = await foreign(dns({ a: "0" }));
+  const [one, two] = [dns({ a: "1" }), dns({ a: "2" })];
+  await expect(patches({ one, two }).preview()).rejects.toThrow('the patches "one" and "two" set data.a to different');
+  await patches({ one }).up();
+  const other = Object.assign(new TestStack({ namespace: space.name }), { program: { two: { patch: two } } });
+  await expect(other.up()).rejects.toThrow("is set to another value by another Patch");
+  expect(await data()).toEqual({ a: "1" });
+});
+
+test("it may add to an object of a set, but not overrule what the set declares", async () => {
+  const space = await Space.create();
+  const stack = new TestStack({ namespace: space.name, undeclared: "remove" });
+  const app = { objects: [dns({ a: "0" })] };
+  stack.program = { app, patch: { patch: configMap("dns", { b: "1" }, { labels: { team: "a" } }) } };
+  await stack.up();
+  stack.program = { app, patch: { patch: dns({ a: "1" }) } };
+  await expect(stack.preview()).rejects.toThrow(/data.a is declared by the stack/);
+});
+
+test("a Secret's earlier value is put back, and is in no plan and no plain state", async () => {
+  const password = unique("hunter2");
+  const { stack, original, patches, data } = await foreign(secret("s", { password }));
+  const shown = [await patches({ patch: secret("s", { password: "hunter2-new" }) }).converge()];
+  shown.push(stack.state.get("patch").outputs.__state, await stack.destroy());
+  expect(JSON.stringify(shown)).not.toMatch(/hunter2|aHVudGVyM/);
+  expect(await data()).toEqual(original.data);
+});
+
+test("a retain rule leaves its values, and a hold keeps it from writing", async () => {
+  const { space, stack, patches, data } = await foreign(dns({ a: "0" }), { rules: [{ retain: true }] });
+  await patches({ patch: dns({ a: "1" }) }).up();
+  await space.kubectl("annotate configmap dns kubesteady/hold=incident");
+  expect(await patches({ patch: dns({ a: "2" }) }).up()).toMatchObject([{ action: "none", held: true }]);
+  await stack.destroy();
+  expect(await data()).toEqual({ a: "1" });
+});
+
+test("a rollout that does not become ready fails, and can still be taken back", async () => {
+  const { space, stack, patches } = await foreign(web(), { wait: true, timeout: 1 });
+  await expect(patches({ patch: ofApp({ image: "broken" }) }).up()).rejects.toThrow("not ready after 1 s");
+  await stack.destroy();
+  expect((await space.container()).image).toBe("nginx:1");
+});
+
+test("after a handover, removing it takes off the labels of pulumi-kubernetes' patch, and keeps other values", async () => {
+  const { space, stack, patches } = await foreign(dns({ main: "old" }));
+  const patch = configMap("dns", { main: "new" }, { labels: { a: "b" } });
+  await space.apply(patch, "pulumi-kubernetes-1234abcd");
+  stack.config.handedOver = [{ kind: "ConfigMapPatch", namespace: space.name, name: "dns", resource: "patch" }];
+  expect(await patches({ patch }).converge()).toEqual([]);
+  await stack.destroy();
+  const { data, metadata } = await space.get(dns());
+  expect([data, metadata.labels]).toEqual([{ main: "new" }, undefined]);
+});
+
+test("the error for an object that exists offers a Patch", async () => {
+  const { stack } = await foreign(dns({}));
+  await expect(stack.declare(dns({})).preview()).rejects.toThrow(/adopt: true.*use a Patch/);
+});
