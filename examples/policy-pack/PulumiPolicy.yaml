@@ -1,0 +1,2 @@
+description: Forbids privileged containers in any kubesteady resource
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: unit-tests
+description: A component, and Jest tests of it that need no cluster
+runtime: nodejs
