@@ -109,9 +109,7 @@ export abstract class ObjectSet extends pulumi.CustomResource {
       // Under mocks there is no provider to report it.
       (error: unknown) => (isMocked() ? Promise.reject(toRunError(error) as Error) : undefined),
     );
-    // An up that leaves a new set out, as `--exclude` does, gives it no state. Its companion would have no parent.
-    const registered = (value?: Result) => (value?.state || pulumi.runtime.isDryRun() ? value : undefined);
-    addPruner(name, this, result.then(registered, () => undefined) as Parameters<typeof addPruner>[2]);
+    addPruner(name, this, result);
     // The URN carries the dependency and is known in a preview. The function keeps Pulumi from walking the result.
     this.result = this.urn.apply(() => result.then((value) => () => value));
   }

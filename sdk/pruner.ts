@@ -3,7 +3,7 @@ import { AsyncResource } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { refOf, resourceType } from "../core";
-import type { DeclaredByResource, Program, State } from "../core";
+import type { DeclaredByResource, Program } from "../core";
 import { currentRun } from "./registrations";
 import { PROVIDER_STUB } from "./stub";
 import { skipTransformations } from "./transformations";
@@ -11,7 +11,7 @@ import { skipTransformations } from "./transformations";
 interface Registered {
   readonly program: Program;
   /** Absent where a preview does not know it. */
-  readonly state?: State;
+  readonly state?: { readonly records: ReadonlyArray<{ readonly dropped?: boolean }> };
 }
 
 export function declaredBy({ urn, objects, stackSettings, ownSettings }: Program): DeclaredByResource {
@@ -89,8 +89,10 @@ export function addPruner(name: string, set: pulumi.Resource, result: Promise<Re
   const registrations = currentRegistrations();
   registrations.add(result);
   const register = AsyncResource.bind((own: Registered, all: Registered[]) => new Pruner(name, set, own, all));
+  // An up that leaves a new set out, as `--exclude` does, gives it no state. Its companion would have no parent.
+  const exists = ({ state }: Registered) => state !== undefined || pulumi.runtime.isDryRun();
   void result.then(
-    async (own) => own?.program.pruned && register(own, await registrations.all()),
+    async (own) => own?.program.pruned && exists(own) && register(own, await registrations.all()),
     // Pulumi reports the set's own failure.
     () => undefined,
   );

@@ -18,7 +18,7 @@ export const uid = web.uid, names = set.names, objects = set.objects;
 test("a TypeScript program: up, a restart, an empty preview, and a plan with no false updates", async () => {
   const { space, project, pulumi, outputs } = await newProject({}, { "index.ts": typescript("nginx:1") });
   await project.run("pulumi", "config", "set", "--path", "kubesteady:ignoreAnnotations[0]", "^example\\.com/stamp$");
-  expect(await project.run("pulumi", "up", "--yes")).toContain(`address: '[unknown]'`);
+  expect(await project.run("pulumi", "up", "--yes")).toContain(`+ data.address: [unknown]`);
   project.env.PULUMI_NODEJS_TRANSPILE_ONLY = "true";
   const { clusterIP } = (await space.get(service())).spec;
   const info = await space.get(configMap("web-info"));
