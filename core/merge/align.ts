@@ -70,7 +70,8 @@ export function alignByLikeness(context: Context, versions: Versions, position: 
     unclaimed.filter(({ item, index }) => !isLeftToOthers(item, index)),
     noLastApplied,
   );
-  inheritIds(added.filter(notIn(live)), noLastApplied ? live.filter(notIn(desired)) : [], false);
+  // On adoption, that includes the items that a rule would otherwise leave to others.
+  if (noLastApplied) inheritIds(added.filter(notIn(live)), live.filter(notIn(desired)), false);
 
   const formerIndexes = new Map(last.map(({ id, index }) => [id, `${index}`]));
   const undeclared = new Set(live.filter(notIn(desired)).map(({ id }) => id));

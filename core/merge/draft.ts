@@ -23,14 +23,12 @@ import type { Secrecy } from "./mask";
 import { merge } from "./merge";
 import { asEarlierReleasesApplied, stripServerFields } from "./normalize";
 import type { Normalized } from "./normalize";
-import { rememberWrite } from "./observe";
-import type { Memo, Remembered } from "./observe";
+import type { Memo } from "./observe";
 import { Ownership } from "./ownership";
 import { PathIndex } from "./path-index";
 import { dropsDigest, movesDigest } from "./pinned-images";
 import { explainer, stablePrefix } from "./reasons";
 import { predictRollout } from "./rollout";
-import { findSurprises } from "./surprises";
 import type { Expectation } from "./surprises";
 import { findUnrecorded } from "./unrecorded";
 
@@ -43,7 +41,7 @@ export interface ClusterFacts {
   readonly notes?: readonly string[];
 }
 
-/** A custom resource that an earlier release applied is read as it was then until it is edited, so an upgrade changes nothing. */
+/** Until it is edited, a custom resource is read as the release that applied it did, so an upgrade changes nothing. */
 function isUneditedSinceEarlierRelease(manifest: KubeDocument, last: Applied | undefined): last is Applied {
   if (!last || last.verbatim || isBuiltin(manifest)) return false;
   return equal(manifest, last.declared) || equal(asEarlierReleasesApplied(manifest), last.declared);
@@ -205,9 +203,8 @@ export class Draft {
     return withNote(plan, ...this.findings.notes, ...(this.facts.notes ?? []));
   }
 
-  /** The paths that the program dropped and the server keeps; or, given `planned`, where the answer departs from it. */
-  unmet(answer: KubeDocument, planned?: KubeDocument): string[] {
-    if (planned) return findSurprises(this.expectation(planned), answer);
+  /** The paths that the program dropped and the server keeps. */
+  unmet(answer: KubeDocument): string[] {
     const happened = new PathIndex(this.differences(stripServerFields(answer)), ({ path }) => path);
     return this.findings.reasons
       .filter(({ dropped, path }) => dropped && happened.overlapping(stablePrefix(path)).length === 0)
@@ -217,11 +214,6 @@ export class Draft {
   /** `planned` is the dry run's answer, where there is one. */
   expectation(planned: KubeDocument = this.expected): Expectation {
     return { live: this.live, planned, secrecy: this.secrecy };
-  }
-
-  /** What to remember once the cluster holds `result`. */
-  applied(result: KubeDocument): Remembered {
-    return rememberWrite(this.memo, result);
   }
 
   private get mask(): Mask {

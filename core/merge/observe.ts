@@ -108,7 +108,7 @@ export function memoOfNew(manifest: KubeDocument): Memo {
   };
 }
 
-export type Remembered = Pick<Applied, "declared" | "observed" | "authors" | "verbatim">;
+type Remembered = Pick<Applied, "declared" | "observed" | "authors" | "verbatim">;
 
 /** What to record once the cluster holds `result`. */
 export function rememberWrite({ declared, unobserved, authors, earlierForm }: Memo, result: KubeDocument): Remembered {
@@ -122,13 +122,4 @@ export function rememberWrite({ declared, unobserved, authors, earlierForm }: Me
     authors,
     verbatim: isBuiltin(declared) || earlierForm ? undefined : true,
   };
-}
-
-/** What to record of an object that was written just as `declared`. `instead` overrides observed values by address. */
-export function remember(
-  declared: KubeDocument,
-  result: KubeDocument,
-  instead: ReadonlyMap<string, Json | undefined> = new Map(),
-): Remembered {
-  return rememberWrite({ declared, unobserved: [...instead].map(([path, value]) => ({ path, value })) }, result);
 }

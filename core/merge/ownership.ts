@@ -69,11 +69,7 @@ export class Ownership {
     return this.owners.some(isOurs);
   }
 
-  get applied(): boolean {
-    return this.owners.some(isOurApply);
-  }
-
-  /** Leaving the value out of an apply deletes it only then. */
+  /** Our apply is its one owner, so leaving it out of the next apply deletes it. */
   get onlyApplied(): boolean {
     return !this.unowned && this.owners.every(isOurApply);
   }

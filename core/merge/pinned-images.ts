@@ -1,4 +1,5 @@
-// Some admission webhooks turn `app:1` into `app:1@sha256:…`. A record says so for each image. Without one, a dry run does.
+// Some admission webhooks turn `app:1` into `app:1@sha256:…`.
+// An object's record shows where that happened. Without a record, only a dry run can.
 import type { Json } from "../model/json";
 import { endsWith } from "../model/path";
 import type { Difference } from "./diff";
