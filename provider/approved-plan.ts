@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
-import { field, isObject, throwIfAny, unapproved, UserError } from "../core";
-import type { ApprovedObject, ObjectPlan } from "../core";
+import { field, isObject, keyOf, planRemovals, throwIfAny, unapproved, UserError } from "../core";
+import type { ApprovedObject, ObjectPlan, Ref, Scope, SetPlan } from "../core";
 
 /** Names the JSON of an earlier `kubesteady preview`. */
 export const APPROVED_PLAN_VARIABLE = "KUBESTEADY_APPROVED_PLAN";
@@ -13,7 +13,9 @@ const HOW_TO_MAKE = "Make one with `kubesteady preview --format json > plan.json
 interface ApprovedPlan {
   /** `project/stack` */
   readonly stack: string;
+  readonly file: string;
   readonly objects: ApprovedObject[];
+  readonly moved: Ref[];
 }
 
 const planError = (file: string, problem: string) =>
@@ -42,8 +44,11 @@ function readJson(file: string): unknown {
   }
 }
 
+const hasTexts = (value: unknown, ...keys: string[]) => keys.every((key) => typeof field(value, key) === "string");
+const isRef = (value: unknown): value is Ref => hasTexts(value, "apiVersion", "kind", "name");
+
 function isApprovedObject(value: unknown): value is ApprovedObject {
-  const named = ["apiVersion", "kind", "name", "action"].every((key) => typeof field(value, key) === "string");
+  const named = isRef(value) && hasTexts(value, "action");
   const rollout = field(value, "rollout");
   return (
     named && Array.isArray(field(value, "restarts") ?? []) && (typeof rollout === "boolean" || rollout === "unknown")
@@ -54,28 +59,35 @@ function readPlan(file: string): ApprovedPlan {
   const plan = readJson(file);
   if (!isObject(plan) || !Array.isArray(plan.objects)) throw planError(file, "is not a kubesteady plan");
   const { version, command, error, project, stack, objects } = plan;
+  const moved: unknown = plan.moved ?? [];
   if (version !== 1) throw planError(file, "is not a plan of version 1, the only one that this kubesteady reads");
   if (command !== "preview") throw planError(file, "is not the plan of a preview");
   if (error !== undefined) throw planError(file, "is the plan of a preview that failed");
   const broken = objects.findIndex((object) => !isApprovedObject(object));
   if (broken >= 0) throw planError(file, `is damaged at objects[${broken}]`);
-  return { stack: `${project}/${stack}`, objects: objects as ApprovedObject[] };
+  if (!Array.isArray(moved) || !moved.every(isRef)) throw planError(file, "is damaged at moved");
+  return { stack: `${project}/${stack}`, file, objects: objects as ApprovedObject[], moved };
 }
 
 /** A run has many resources, and they all keep to the file as it was first read. */
 const plansRead = new Map<string, ApprovedPlan>();
+
+function approvedPlan(): ApprovedPlan | undefined {
+  const name = process.env[APPROVED_PLAN_VARIABLE];
+  if (!name) return undefined;
+  const file = locate(name);
+  if (!plansRead.has(file)) plansRead.set(file, readPlan(file));
+  return plansRead.get(file);
+}
 
 /**
  * Throws if `plans` have a rollout, a replacement or a delete that the approved plan lacks. Does nothing if no plan was
  * approved. `stackName` is `organization/project/stack`.
  */
 export function assertApproved(stackName: string, plans: readonly ObjectPlan[]): void {
-  const name = process.env[APPROVED_PLAN_VARIABLE];
-  if (!name) return;
-  const file = locate(name);
-  const approved = plansRead.get(file) ?? readPlan(file);
-  plansRead.set(file, approved);
-
+  const approved = approvedPlan();
+  if (!approved) return;
+  const { file } = approved;
   const stack = stackName.split("/").slice(-2).join("/");
   if (approved.stack !== stack) throw planError(file, `is the plan of the stack ${approved.stack}, not of ${stack}`);
   const differences = unapproved(approved.objects, plans);
@@ -84,4 +96,18 @@ export function assertApproved(stackName: string, plans: readonly ObjectPlan[]):
     `This goes beyond the approved plan in ${file}. Preview and review again, or unset ${APPROVED_PLAN_VARIABLE}.`,
     ...differences,
   ]);
+}
+
+/**
+ * A set is pruned after every write, since another resource may yet declare what it drops. The approved plan has seen them
+ * all, so a prune that it lacks can be refused before the set's own writes, also in an up with no preview.
+ */
+export async function assertPruneApproved(stackName: string, set: SetPlan & { scope: Scope }): Promise<void> {
+  const approved = approvedPlan();
+  if (!approved || set.scope.preview || !set.program.pruned) return;
+  const moved = new Set(approved.moved.map(keyOf));
+  // Whether old hashed config is still in use is not settled yet.
+  const dropped = set.dropped.filter(({ ref, hashed }) => !hashed && !moved.has(keyOf(ref)));
+  if (dropped.length > 0)
+    assertApproved(stackName, (await planRemovals(set.scope, "prune", dropped, set.readings)).plans);
 }

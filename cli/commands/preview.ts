@@ -3,8 +3,8 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
-import { gravestFirst, keyOf, resourceType } from "../../core";
-import type { ObjectPlan, Report, StateResource } from "../../core";
+import { decodePublicState, gravestFirst, keyOf, resourceType } from "../../core";
+import type { ObjectPlan, Ref, Report, StateResource } from "../../core";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
 import { PLAN_FILE_VARIABLE } from "../../provider/host";
 import type { PlanEntry } from "../../provider/host";
@@ -39,6 +39,19 @@ function removedIn(steps: PulumiStep[]): StateResource[] {
   const removing = steps.filter((step) => isOurs(step) && /^(delete|replace)/.test(step.op));
   const states = removing.flatMap(({ oldState }) => oldState ?? []);
   return [...new Map(states.map((state) => [`${state.urn} ${state.id}`, state])).values()];
+}
+
+/** The objects that a set's state records, and that now only another resource declares. */
+function movedIn(steps: PulumiStep[], entries: PlanEntry[]): Ref[] {
+  const keysIn = (some: PlanEntry[]) => new Set(some.flatMap(({ declared }) => declared?.refs.map(keyOf) ?? []));
+  const declared = keysIn(entries);
+  return steps.filter(isOurs).flatMap(({ urn, op, oldState }) => {
+    const state = oldState?.outputs?.__state;
+    if (op !== "update" || typeof state !== "string") return [];
+    const own = keysIn(entries.filter((entry) => entry.urn === urn));
+    const recorded = decodePublicState(state).records.map(({ ref }) => ref);
+    return recorded.filter((ref) => declared.has(keyOf(ref)) && !own.has(keyOf(ref)));
+  });
 }
 
 /** One plan for each object. Of several, the last counts. */
@@ -140,10 +153,12 @@ export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Parti
   const stoppedByPolicy = policyViolations.some(({ level }) => level === "mandatory");
   const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest, stoppedByPolicy);
   const theirs = failure ? [] : await previewPulumiKubernetes(stack, steps, previewedOutputs);
+  const moved = movedIn(steps, entries);
   return {
     objects: gravestFirst([...joinPlans([...removals.entries, ...entries]), ...theirs]),
     other: listed.filter((step) => !isOurs(step)).map(describeStep),
     resources: listed.filter(isOurs).map(({ urn, op }) => ({ urn, op })),
+    moved: moved.length > 0 ? moved : undefined,
     policyViolations: policyViolations.length > 0 ? policyViolations : undefined,
     error: failure ?? (removals.problems.join("\n") || undefined),
   };

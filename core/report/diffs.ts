@@ -8,15 +8,17 @@ import { plural } from "./words";
 const { low, normal, high } = Priority;
 const DROP = 0;
 
-/** The rounds of cutting, in order: a priority, and how many lines each of its sections keeps. */
+/** CRDs and repeats are cut first, to this many lines each and this share of the room. */
+const LOW = { lines: 12, share: 0.15 };
+
+/** The further rounds of cutting, in order: a priority, and how many lines each of its sections keeps. */
 const CUTS = [
-  [low, 12],
   [normal, 200],
   [normal, 40],
   [high, 1000],
-  [low, DROP],
   [normal, 12],
   [normal, 4],
+  [low, DROP],
   [normal, DROP],
   [high, 200],
   [high, 60],
@@ -44,6 +46,11 @@ function drop(sections: readonly Section[], priority: number, excess: number): S
 
 export function diffs(all: readonly Section[], budget: Budget): string[] {
   let sections = [...all];
+  if (sizeOfDiffs(sections) > budget.left) {
+    sections = shorten(sections, low, LOW.lines);
+    const overShare = sizeOfDiffs(sections.filter(({ priority }) => priority === low)) - budget.left * LOW.share;
+    sections = drop(sections, low, Math.min(overShare, sizeOfDiffs(sections) - budget.left));
+  }
   for (const [priority, most] of CUTS) {
     const excess = sizeOfDiffs(sections) - budget.left;
     if (excess <= 0) break;

@@ -1,36 +1,56 @@
 // Helm puts the same three marks on every object of a release. Adopting a release is one piece of news.
 import type { Json } from "../model/json";
+import { isNoteworthy } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { distinct, listed, plural } from "./words";
 
 const RELEASE_NOTE = /^It was deployed by Helm \((.*?)\), which must let go of it too\.$/;
 const RELEASE_ANNOTATION = /^metadata\.annotations\["meta\.helm\.sh\/release-name(space)?"\]$/;
+const RELEASE_NAME = 'metadata.annotations["meta.helm.sh/release-name"]';
+const MOST_RELEASES = 10;
 const MANAGED_BY = 'metadata.labels["app.kubernetes.io/managed-by"]';
 
 const isMark = (path: string, value: Json | undefined) =>
   RELEASE_ANNOTATION.test(path) || (path === MANAGED_BY && value === "Helm");
 
-const releasesOf = ({ notes = [] }: ObjectPlan) => notes.flatMap((note) => RELEASE_NOTE.exec(note)?.[1] ?? []);
+const notedReleases = ({ notes = [] }: ObjectPlan) => notes.flatMap((note) => RELEASE_NOTE.exec(note)?.[1] ?? []);
 
-/** The plans without Helm's marks on the objects that are adopted, and one sentence in their place. */
-export function foldHelmMarks(plans: readonly ObjectPlan[]): { plans: ObjectPlan[]; notice?: string } {
-  const adopted = new Set(plans.filter((plan) => releasesOf(plan).length > 0));
-  if (adopted.size === 0) return { plans: [...plans] };
-  const withoutMarks = (plan: ObjectPlan): ObjectPlan => {
-    const notes = plan.notes?.filter((note) => !RELEASE_NOTE.test(note));
-    return {
-      ...plan,
-      changes: plan.changes.filter(({ path, before, after }) => after !== undefined || !isMark(path, before)),
-      kept: plan.kept.filter(({ path, value }) => !isMark(path, value)),
-      notes: notes?.length ? notes : undefined,
-    };
-  };
-  const releases = distinct([...adopted].flatMap(releasesOf));
-  const removed = [...adopted].some((plan) => withoutMarks(plan).changes.length < plan.changes.length);
+/** The release that an object is adopted from, or whose marks it still has. */
+function releasesOf(plan: ObjectPlan): string[] {
+  const marks = plan.kept.filter(({ path, reason }) => path === RELEASE_NAME && reason === "undeclared");
+  return [...notedReleases(plan), ...marks.map(({ value }) => `${value}`)];
+}
+
+function withoutMarks(plan: ObjectPlan): ObjectPlan {
+  const notes = plan.notes?.filter((note) => !RELEASE_NOTE.test(note));
   return {
-    plans: plans.map((plan) => (adopted.has(plan) ? withoutMarks(plan) : plan)),
-    notice:
-      `${plural(adopted.size, "object")} ${adopted.size === 1 ? "was" : "were"} deployed by Helm (${listed(releases, 10)}), ` +
-      `which must let go of them too. Helm's own marks ${removed ? "are removed" : "stay"}.`,
+    ...plan,
+    changes: plan.changes.filter(({ path, before, after }) => after !== undefined || !isMark(path, before)),
+    kept: plan.kept.filter(({ path, value }) => !isMark(path, value)),
+    notes: notes?.length ? notes : undefined,
+  };
+}
+
+function noticeOf(marked: readonly ObjectPlan[]): string {
+  const releases = listed(distinct(marked.flatMap(releasesOf)), MOST_RELEASES);
+  const letGo = marked.some((plan) => notedReleases(plan).length > 0) ? ", which must let go of them too" : "";
+  const removed = marked.some((plan) => withoutMarks(plan).changes.length < plan.changes.length);
+  const kept = marked.some((plan) =>
+    plan.kept.some(({ path, reason }) => path === RELEASE_NAME && reason === "undeclared"),
+  );
+  const marks = kept
+    ? " Its marks on them stay until an up with revertManagers: [helm]."
+    : removed
+      ? " Its marks on them are removed."
+      : "";
+  return `${plural(marked.length, "object")} ${marked.length === 1 ? "was" : "were"} deployed by Helm (${releases})${letGo}.${marks}`;
+}
+
+/** The plans without Helm's marks, and one line in their place. A plan that had nothing else to tell is left out. */
+export function foldHelmMarks(plans: readonly ObjectPlan[]): { plans: ObjectPlan[]; notice?: string } {
+  const marked = new Set(plans.filter((plan) => releasesOf(plan).length > 0));
+  return {
+    plans: plans.flatMap((plan) => (marked.has(plan) ? [withoutMarks(plan)].filter(isNoteworthy) : plan)),
+    notice: marked.size > 0 ? noticeOf([...marked]) : undefined,
   };
 }

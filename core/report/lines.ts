@@ -71,17 +71,15 @@ function holdText({ hold, changes }: ObjectPlan): string {
 function newObjectLines(plan: ObjectPlan, style: Style): Line[] {
   if (plan.manifest === undefined || style.drift) return [];
   const lines = isCrd(plan) && !style.full ? newCrdLines(plan.manifest) : manifestLines(plan.manifest, style);
-  return plan.action === "create" ? lines : [line("quiet", "| the new object:"), ...lines];
+  return plan.changes.length === 0 ? lines : [line("quiet", "| the new object:"), ...lines];
 }
 
 export function bodyOf(plan: ObjectPlan, style: Style): Body {
   // Drift is listed change by change, since each has its own author.
   const summarised = isCrd(plan) && !style.full && !style.drift;
   const crd = summariseCrd(isCrd(plan) && !style.drift ? plan.changes : []);
-  // The changes of a new object are its unknown values, which its manifest shows too.
-  const inManifest = plan.action === "create" && plan.manifest !== undefined;
   const changes = plan.changes
-    .filter((change) => !inManifest && !(summarised && isVersionChange(change)))
+    .filter((change) => !(summarised && isVersionChange(change)))
     .map((change) => (plan.held ? { ...change, rollout: undefined } : change));
   const { remarks, content } = detailsBody({ ...plan, changes }, style);
   const dependents = listed(plan.dependents ?? [], style.full ? Infinity : MOST_DEPENDENTS);

@@ -101,7 +101,7 @@ function objects(report: Report, budget: Budget, full?: boolean): string[] {
   const notices = arranged.notices.map((notice) => line("warn", `! ${notice}`));
   const noticeBlock = block(notices, "the notices", budget, 0.25);
 
-  const { head, rows } = table(report, arranged);
+  const { head, rows } = table(report, arranged, full);
   const tableRoom = Math.max(budget.left * TABLE_SHARE, budget.left - sizeOfDiffs(sections));
   const shownTable = rows.length > 0 ? [[head, ...budget.take(rows, tableRoom, "table row")].join("\n")] : [];
   return [...shownTable, ...noticeBlock, ...diffs(sections, budget), ...keptByRules(plans, budget)];

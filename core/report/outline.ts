@@ -40,7 +40,7 @@ const ACCESS_GROUPS = ["rbac.authorization.k8s.io", "admissionregistration.k8s.i
 
 export const grantsAccess = (plan: ObjectPlan) => ACCESS_GROUPS.includes(groupOf(plan.apiVersion));
 
-function priorityOf(plan: ObjectPlan): number {
+export function priorityOf(plan: ObjectPlan): number {
   if (["delete", "replace"].includes(plan.action) || plan.rollout !== false || plan.restarts) return Priority.high;
   const isWorkload = quirksOf(plan).runsPods || groupKind(plan) === "CronJob.batch";
   if (isWorkload || grantsAccess(plan)) return Priority.high;
@@ -83,9 +83,9 @@ function sharedSection({ members, details }: Shared, style: Style): Section {
 }
 
 function repeatsSection(repeats: readonly ObjectPlan[], style: Style): Section {
-  const title = `${plural(repeats.length, "object")} with nothing but what is shared`;
   const names = (plans: ObjectPlan[]) => plans.map((plan) => nameOf(plan).slice(plan.kind.length + 1));
   const updates = !style.drift && repeats.every(({ action }) => action === "update");
+  const title = `${plural(repeats.length, "object")} with only the shared ${updates ? "changes" : "findings"}`;
   return {
     title,
     heading: line("change", updates ? `~ update ${title}  (no rollout)` : `~ ${title}`),
@@ -111,7 +111,9 @@ export function outline(allPlans: readonly ObjectPlan[], style: Style): Outline 
     const sections = plans.map((plan) => objectSection(plan, bodyOf(plan, style), style));
     return { listed: plans, repeats: [], sections, notices: [] };
   }
-  const { plans, notice } = foldHelmMarks(inReadingOrder(allPlans));
+  const ordered = inReadingOrder(allPlans);
+  // A drift report owes each value its author and its time.
+  const { plans, notice } = style.drift ? { plans: ordered, notice: undefined } : foldHelmMarks(ordered);
   const visible = (plan: ObjectPlan) => ({ ...plan, kept: plan.kept.filter(({ reason }) => reason !== "rule") });
   const { shared, own } = splitShared(style.showIgnored ? plans : plans.map(visible));
   const sharing = new Set(shared.flatMap(({ members }) => members));
@@ -126,10 +128,12 @@ export function outline(allPlans: readonly ObjectPlan[], style: Style): Outline 
   const several = objects.filter(({ isRepeat }) => isRepeat).length > MOST_NAMES;
   const repeats = objects.filter(({ isRepeat }) => several && isRepeat).map(({ plan }) => plan);
   const rest = objects.filter(({ isRepeat }) => !several || !isRepeat);
+  const single = rest.map(({ section }) => section);
   const sections = [
-    ...rest.map(({ section }) => section),
+    ...single.filter(({ priority }) => priority !== Priority.low),
     ...shared.map((group) => sharedSection(group, style)),
     ...(several ? [repeatsSection(repeats, style)] : []),
+    ...single.filter(({ priority }) => priority === Priority.low),
   ];
   return {
     listed: rest.map(({ plan }) => plan),

@@ -1,4 +1,5 @@
 import { describeRef } from "../model/object";
+import type { Ref } from "../model/object";
 import { hasDrift, hasUndeclared } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { distinct } from "./words";
@@ -40,6 +41,8 @@ export interface Report {
   readonly other: ResourceStep[];
   /** Steps of kubesteady's own resources, some of which change nothing but Pulumi's state. */
   readonly resources: ResourceStep[];
+  /** Objects that one resource drops and another declares. They are not deleted. */
+  readonly moved?: Ref[];
   readonly policyViolations?: PolicyViolation[];
   /** The command failed, and `objects` is incomplete. */
   readonly error?: string;

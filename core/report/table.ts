@@ -1,22 +1,27 @@
 // The table at the top of a comment: one row for each object.
 import { isCrd } from "../kinds/kinds";
+import { groupBy } from "../model/group";
 import { dig, objectsIn } from "../model/json";
-import { hasDrift } from "../model/plan";
+import { hasDrift, hasUndeclared } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { summariseCrd } from "./crd";
 import { nameOf } from "./lines";
 import { code, prose } from "./markup";
-import { describeMembers } from "./outline";
+import { describeMembers, Priority, priorityOf } from "./outline";
 import type { Outline } from "./outline";
 import { whyUncertain } from "./pods";
 import { otherSteps, shortUrn, stepMayRoll } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { distinct, listed, plural } from "./words";
 
-const GRAVE_ACTIONS: Record<string, string> = { delete: "🗑️ **delete**", replace: "♻️ **replace**" };
+const GRAVE_ACTIONS: Record<string, string> = { delete: "🗑️&nbsp;**delete**", replace: "♻️&nbsp;**replace**" };
+/** In a table that is longer than this, routine objects of one kind share a row. */
+const READABLE_ROWS = 25;
+const FEWEST_IN_A_ROW = 3;
 const MOST_NAMED = 2;
 
 const someOf = (names: readonly string[]) => listed(names.map(code), MOST_NAMED);
+const stacked = (...parts: string[]) => parts.filter(Boolean).join("<br>");
 const row = (...cells: string[]) => `| ${cells.join(" | ")} |`;
 
 /** The point of a new RoleBinding or ClusterRoleBinding. */
@@ -61,41 +66,70 @@ function podsCell(plan: ObjectPlan): string {
     plan.reloadedBy && `Reloader, for ${someOf(plan.reloadedBy)}`,
     reason && prose(reason),
   ].filter(Boolean);
-  return `🔄 **${plan.rollout === true ? "roll" : "may roll"}**${causes.length > 0 ? `: ${causes.join("; ")}` : ""}`;
+  return `🔄 **${plan.rollout === true ? "pods roll" : "pods may roll"}**${causes.length > 0 ? `: ${causes.join("; ")}` : ""}`;
+}
+
+const objectRow = (plan: ObjectPlan) =>
+  row(GRAVE_ACTIONS[plan.action] ?? plan.action, code(nameOf(plan)), stacked(podsCell(plan), notesCell(plan)));
+
+/** Whether its row would say no more than what happens to it. */
+function isRoutine(plan: ObjectPlan): boolean {
+  const marked = plan.held ?? plan.hook ?? plan.patch ?? plan.notes ?? plan.warnings;
+  const breaks = isCrd(plan) && summariseCrd(plan.changes).breaking.length > 0;
+  return priorityOf(plan) !== Priority.high && !marked && !breaks && !hasDrift(plan) && !hasUndeclared(plan);
+}
+
+function routineRows(plans: readonly ObjectPlan[]): string[] {
+  return groupBy(plans, ({ action, kind }) => `${action} ${kind}`).flatMap((group) => {
+    if (group.length < FEWEST_IN_A_ROW) return group.map(objectRow);
+    const { action, kind } = group[0]!;
+    const unverified = group.filter((plan) => plan.unverified).length;
+    const objects = `${group.length} × ${code(kind)}: ${listed(
+      group.map(({ name }) => code(name)),
+      1,
+    )}`;
+    return row(action, objects, unverified > 0 ? `${unverified} not checked by the server` : "");
+  });
 }
 
 function stepRow(step: ResourceStep): string {
-  const pods = stepMayRoll(step) ? "🔄 **may roll**" : "";
+  const pods = stepMayRoll(step) ? "🔄 **pods may roll**" : "";
   const notes = step.opaque ? prose(step.opaque) : "another provider";
-  return row(GRAVE_ACTIONS[step.op] ?? step.op, code(shortUrn(step.urn)), pods, notes);
+  return row(GRAVE_ACTIONS[step.op] ?? step.op, code(shortUrn(step.urn)), stacked(pods, notes));
 }
 
 function repeatsCells(repeats: readonly ObjectPlan[]): [string, string] {
-  return [`${repeats.length} more: ${code(describeMembers(repeats))}`, "nothing but what is shared"];
+  return [
+    `${repeats.length} more: ${code(describeMembers(repeats))}`,
+    repeats.every(({ changes }) => changes.length > 0) ? "only the shared changes" : "only the shared findings",
+  ];
 }
 
 /** The head of the table, and its rows with those that may be cut last. */
-export function table(report: Report, { listed: plans, repeats }: Outline): { head: string; rows: string[] } {
+export function table(
+  report: Report,
+  { listed: plans, repeats }: Outline,
+  full = false,
+): { head: string; rows: string[] } {
   if (report.command === "drift") {
     const rows = plans.map((plan) => row(code(nameOf(plan)), notesCell(plan)));
     if (repeats.length > 0) rows.push(row(...repeatsCells(repeats)));
     rows.push(...report.other.map(({ urn, opaque = "" }) => row(code(shortUrn(urn)), `not checked: ${prose(opaque)}`)));
     return { head: "| Object | Findings |\n|---|---|", rows };
   }
+  const routine = new Set(!full && plans.length > READABLE_ROWS ? plans.filter(isRoutine) : []);
   const all = [
-    ...plans.map((plan) => ({
-      action: plan.action,
-      text: row(GRAVE_ACTIONS[plan.action] ?? plan.action, code(nameOf(plan)), podsCell(plan), notesCell(plan)),
-    })),
+    ...plans.filter((plan) => !routine.has(plan)).map((plan) => ({ action: plan.action, text: objectRow(plan) })),
     ...otherSteps(report).map((step) => ({ action: step.op, text: stepRow(step) })),
   ];
   const rows = [
     ...Object.keys(GRAVE_ACTIONS).flatMap((grave) => all.filter(({ action }) => action === grave)),
     ...all.filter(({ action }) => !(action in GRAVE_ACTIONS)),
   ].map(({ text }) => text);
+  rows.push(...routineRows([...routine]));
   if (repeats.length > 0) {
     const [objects, notes] = repeatsCells(repeats);
-    rows.push(row(distinct(repeats.map(({ action }) => action)).join(", "), objects, "", notes));
+    rows.push(row(distinct(repeats.map(({ action }) => action)).join(", "), objects, notes));
   }
-  return { head: "| Action | Object | Pods | Notes |\n|---|---|---|---|", rows };
+  return { head: "| Action | Object | Pods and notes |\n|---|---|---|", rows };
 }

@@ -70,7 +70,7 @@ jobs:
         env:
           CONTENTS: ${{ secrets.KUBECONFIG_DEPLOY }}
         run: mkdir -p ~/.kube && printf '%s' "$CONTENTS" > ~/.kube/config
-      # Without --skip-preview, the whole stack is compared with the plan before anything is written.
+      # Leave out --skip-preview, so that every declared resource is compared with the plan before any is written.
       - run: pulumi up --stack prod --yes
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}

@@ -142,23 +142,25 @@ test("the action keeps one comment, hides others' env values, and replaces a sta
 
 test("an up keeps to the approved plan, and writes nothing if it would go beyond it", async () => {
   const { space, project, program, cli } = await newProject();
-  program(app("nginx:1", [configMap("old")]));
+  program(app("nginx:1", [configMap("old"), configMap("moving")]));
   await project.up();
   const up = () =>
     project.attempt("pulumi", ["up", "--yes", "--skip-preview"], { KUBESTEADY_APPROVED_PLAN: "plan.json" });
 
-  program(app("nginx:1", [configMap("new")]));
+  // The second set is checked only once the first is written.
+  program(`const app = ${app("nginx:1", [configMap("new")])}
+    new Manifests("second", { objects: ${js([configMap("moving")])} }, { dependsOn: app });`);
   expect((await cli("preview --json-file plan.json", { KUBESTEADY_APPROVED_PLAN: "plan.json" })).code).toBe(0);
   // Putting this back would restart the pods, which nobody has reviewed.
   await space.editContainer({ image: "nginx:hotfix" });
   expect(await up()).toMatchObject({
     output: expect.stringMatching(/beyond the approved plan[^]*web would roll.*kubectl-edit/),
   });
-  const names = async () => (await space.kubectl("get configmaps -o name")).match(/old|new/g);
-  expect([(await space.container()).image, await names()]).toEqual(["nginx:hotfix", ["old"]]);
+  const names = async () => (await space.kubectl("get configmaps -o name")).match(/old|new|moving/g);
+  expect([(await space.container()).image, await names()]).toEqual(["nginx:hotfix", ["moving", "old"]]);
 
   await space.editContainer({ image: "nginx:1" });
-  expect([(await up()).code, await names()]).toEqual([0, ["new"]]);
+  expect([(await up()).code, await names()]).toEqual([0, ["moving", "new"]]);
 });
 
 test("a policy pack's findings are in the report, also when they stop the preview", async () => {

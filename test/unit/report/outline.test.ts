@@ -52,23 +52,6 @@ describe("what many objects share", () => {
   });
 });
 
-test("Helm's marks on adopted releases take one line", () => {
-  const adopted = (index) => {
-    const marks = {
-      'metadata.annotations["meta.helm.sh/release-name"]': `r${index % 3}`,
-      'metadata.annotations["meta.helm.sh/release-namespace"]': "prod",
-      'metadata.labels["app.kubernetes.io/managed-by"]': "Helm",
-    };
-    const kept = Object.entries(marks).map(([path, value]) => ({ path, value, reason: "undeclared", manager: "helm" }));
-    const notes = [`It was deployed by Helm (r${index % 3}), which must let go of it too.`];
-    return object(`c${index}`, { action: "adopt", kept, notes });
-  };
-  const lines = renderText(report(times(9, adopted))).split("\n");
-  expect(lines.filter((line) => /helm/i.test(line))).toEqual([
-    expect.stringContaining("9 objects were deployed by Helm (r0, r1 and r2)"),
-  ]);
-});
-
 describe("a plan that is too long", () => {
   const role = object("admin", { apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", changes: longDiff("role") });
   const vital = [
@@ -86,8 +69,14 @@ describe("a plan that is too long", () => {
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(65_000);
     for (const kept of ["role line 149", "workload line 149", "warning: gone", "config9 line 0"])
       expect(text).toContain(kept);
-    expect(text).not.toContain("definition 0");
+    expect(occurrences(text, "definition ")).toBeLessThan(25);
     expect(text).toMatch(/Cut to fit: .*--full/);
+  });
+
+  test("gives routine objects of one kind one row of the table, and keeps a few short CRD summaries", () => {
+    const text = renderMarkdown(report([...definitions.slice(0, 2), ...routine, ...vital]));
+    expect(text.match(/^\| (update|.*delete)/gm)).toHaveLength(6);
+    expect(text).toMatch(/30 × <code>ConfigMap[^]*definition 1 [^]*Cut to fit/);
   });
 
   test("keeps workloads, RBAC and small diffs whole as text, and says how to see the rest", () => {
