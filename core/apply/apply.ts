@@ -1,7 +1,6 @@
 // Carries out a ChangeSet. It decides nothing: where a plan is outdated, it asks its caller for another.
 import { setTimeout as sleep } from "node:timers/promises";
-import { catchApiError, CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
-import type { ApiError } from "../kube/errors";
+import { ApiError, catchApiError, CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import { describeFailure, isPortTaken, sendWrite } from "../kube/write";
 import { findSurprises } from "../merge/surprises";
 import type {
@@ -121,6 +120,9 @@ class Application {
       expansions = [],
       fieldOwners,
     } = operation;
+    if (operation.generation !== undefined && (await cluster.get(ref))?.metadata.generation !== operation.generation) {
+      throw new ApiError(409, { message: "it changed after it was planned" });
+    }
     for (const claim of expansions) await cluster.patch(claim.ref, claim.patch, false);
 
     const gone = await cluster.delete(ref, uid, operation.propagation);

@@ -67,6 +67,8 @@ export interface ReplaceOperation extends OnObject {
   readonly literal?: boolean;
   /** @default "Background" */
   readonly propagation?: "Background" | "Orphan";
+  /** `body` is a copy of the object at this generation, and is outdated if the object has a later one. */
+  readonly generation?: number;
   /** The PersistentVolumeClaims to enlarge first, so that an interrupted replacement cannot skip them. */
   readonly expansions?: ClaimExpansion[];
   /** The new object is a copy of the old one, and its fields go back to the managers that had them. */

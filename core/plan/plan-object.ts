@@ -2,13 +2,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import type { Reading } from "../kube/reader";
+import { FIELD_MANAGER } from "../model/marks";
 import { describeRef } from "../model/object";
 import { emptyPlan, hasDrift, withNote } from "../model/plan";
+import type { Change } from "../model/plan";
 import { objectProblem } from "./dry-run";
 import { withIndirectRollout } from "./indirect-rollouts";
 import { planCreate, planRecreation } from "./plan-create";
 import { planFromState } from "./plan-offline";
 import { planExisting } from "./plan-update";
+import { goesWithNamespace } from "./terminating";
 import type { ObjectChange, OnlineScope, Scope, Target } from "./scope";
 
 export const UNREADABLE = "no permission to read it, so it was compared with the last up";
@@ -17,9 +20,13 @@ const KEEPS_ITS_NAME =
   "Pods that use it will not roll, as they did under pulumi-kubernetes, since its generated name stays. " +
   "To roll them, give it a content-hashed name: annotate it kustomize.config.k8s.io/needs-hash.";
 
+/** A Job has a longer TTL while it is awaited, and keeps that if the run is killed. */
+const isOwnTtl = ({ path, manager }: Change) => path === "spec.ttlSecondsAfterFinished" && manager === FIELD_MANAGER;
+
 function driftProblem({ settings }: Scope, { plan }: ObjectChange): string | undefined {
-  if (settings.onDrift !== "fail" || plan.held || !hasDrift(plan)) return undefined;
-  const drifted = plan.changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
+  const changes = plan.changes.filter((change) => !isOwnTtl(change));
+  if (settings.onDrift !== "fail" || plan.held || !hasDrift({ ...plan, changes })) return undefined;
+  const drifted = changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
   const what = drifted.map(({ path, manager }) => (manager ? `${path} by ${manager}` : path)).join(", ");
   return (
     `${describeRef(plan)} ${plan.missing ? "was deleted from the cluster" : `has drifted (${what})`}, and onDrift is fail. ` +
@@ -34,7 +41,8 @@ async function planReading(scope: OnlineScope, target: Target, reading: Reading,
     return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
   }
   if (!reading) return planCreate(scope, target);
-  if (reading.metadata.deletionTimestamp) return planRecreation(scope, target, reading);
+  if (reading.metadata.deletionTimestamp || (await goesWithNamespace(scope, reading)))
+    return planRecreation(scope, target, reading);
   return planExisting(scope, target, reading, attempt);
 }
 

@@ -53,13 +53,14 @@ async function replacementAroundPods(scope: Scope, update: ObjectChange, draft: 
     `Only the StatefulSet object is replaced. Its ${update.plan.rollout ? "pods roll as in an update" : "pods keep running"}, and its claims stay.`,
     ...notes,
   );
-  const { managedFields } = draft.live.metadata;
+  const { generation, managedFields } = draft.live.metadata;
   const operation: ReplaceOperation = {
     ...replaceOperation(scope, target, plan, draft),
     // With what others stamped on the pod template, since the pods would roll without it.
     body: withMarks(draft.expected, scope.marks),
     literal: true,
     propagation: "Orphan",
+    generation,
     expansions,
     fieldOwners: managedFields && {
       managedFields,

@@ -81,7 +81,9 @@ export class ReloadTracker {
   private readonly users = new ReloaderUsers();
 
   /** Adds the restarts to a resource's plans, with the plans of other resources' workloads, and a wave that awaits them. */
-  async addTo<Planned extends SetPlan>(set: Planned): Promise<Planned> {
+  async addTo<Planned extends Pick<SetPlan, "scope" | "changes" | "changeSet" | "changed">>(
+    set: Planned,
+  ): Promise<Planned> {
     const { scope, changes, changeSet } = set;
     const plans = new Map<string, ObjectPlan>();
     const ownConfigs: ChangedConfig[] = [];

@@ -1,9 +1,10 @@
 import { reloadsFor } from "../../core/kinds/reloader";
 import { cluster, eventually, Space } from "../support/cluster";
-import { configMap, cronJob, job } from "../support/manifests";
+import { configMap, cronJob, job, web } from "../support/manifests";
 import { describeWith } from "../support/programs";
 import { RELOADER_PROGRAMS, startReloader } from "../support/reloader";
 import { reloaderCases } from "../support/reloader-cases";
+import { deployed } from "../support/stack";
 
 describeWith(RELOADER_PROGRAMS, "the Reloader prediction", () => {
   const settings = (key) => configMap("settings", { key });
@@ -26,6 +27,29 @@ describeWith(RELOADER_PROGRAMS, "the Reloader prediction", () => {
       const reloaded = live.filter(({ spec }) => JSON.stringify(spec.template).includes("STAKATER_"));
       expect(reloaded.map(({ metadata }) => metadata.name).sort()).toEqual(predicted.sort());
     });
+  });
+
+  test("up returns when the restarts that it predicted are over, and the next plan is empty", async () => {
+    const paused = { ...annotations, "deployment.reloader.stakater.com/pause-period": "2s" };
+    const task = { ...job(), metadata: { name: "task", annotations } };
+    const workloads = [
+      web({ metadata: { annotations: paused } }),
+      web({ kind: "StatefulSet", metadata: { annotations } }),
+      task,
+    ];
+    const { space, stack } = await deployed([settings("1"), ...workloads], { wait: true });
+    const first = await space.get(task);
+    await startReloader(space);
+
+    const [config] = await stack.declare(settings("2"), ...workloads).up();
+    expect(config.restarts).toHaveLength(3);
+    const [deployment, statefulSet, rerun] = await Promise.all(workloads.map((workload) => space.get(workload)));
+    expect(deployment.metadata.annotations["deployment.kubernetes.io/revision"]).toBe("2");
+    expect(statefulSet.status).toMatchObject({ observedGeneration: 2, updatedReplicas: 1, availableReplicas: 1 });
+    expect(rerun.metadata.uid).not.toBe(first.metadata.uid);
+    expect(rerun.status.succeeded).toBe(1);
+    expect(stack.said).toEqual([]);
+    expect(await stack.preview()).toEqual([]);
   });
 
   test("a watched Job runs again, and a watched CronJob starts one", async () => {

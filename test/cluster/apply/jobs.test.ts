@@ -42,6 +42,13 @@ describe("a Job that deletes itself", () => {
   });
 });
 
+test("the longer TTL that a killed run left on a Job is put back, even under onDrift: fail", async () => {
+  const { space, stack } = await deployed([vanishing("broken")], { onDrift: "fail" });
+  await space.patch({ spec: { ttlSecondsAfterFinished: 120 } }, "kubesteady", job());
+  await stack.converge();
+  expect((await space.get(job())).spec.ttlSecondsAfterFinished).toBe(0);
+});
+
 test("a Job that failed runs again at the next up, unless nobody waits for it", async () => {
   const { space, stack } = await deployed([], { wait: true });
   await expect(stack.declare(migration("crash")).up()).rejects.toThrow(/BackoffLimitExceeded.*exit code 1/);

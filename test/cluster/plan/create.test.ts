@@ -24,3 +24,9 @@ test("a Job that deleted itself is not run again until its manifest changes", as
   expect(await stack.drift()).toEqual([]);
   expect(await stack.declare(version("busybox:2"), configMap("more")).preview()).toMatchObject([{ action: "create" }]);
 });
+
+test("an up does not succeed while its objects are about to go with a Namespace that it does not declare", async () => {
+  const { space, stack } = await deployed([configMap("c")], { timeout: 0.5 });
+  await space.delete(namespace(space.name));
+  await expect(stack.up()).rejects.toThrow(/not gone|being terminated|not found/);
+});

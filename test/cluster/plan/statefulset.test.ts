@@ -1,5 +1,6 @@
 import { cluster, eventually, READ_ONLY, unique } from "../../support/cluster";
 import { claim, web } from "../../support/manifests";
+import { proxied } from "../../support/proxy";
 import { deployed, RESTARTED_AT } from "../../support/stack";
 
 const template = (name, storage, storageClassName) => ({
@@ -75,6 +76,17 @@ test("a larger claim template keeps the pods, and grows the claims whose class a
   expect([await uidsOf(space, "Pod"), await uidsOf(space, "PersistentVolumeClaim")]).toEqual(before);
   const { managedFields } = (await space.get(SET)).metadata;
   expect(managedFields.map(({ manager }) => manager)).toContain("kubectl-rollout");
+});
+
+test("a stamp that lands between the plan and the replacement is kept", async () => {
+  const proxy = await proxied();
+  const sized = (size) => database([template("data", size)], { replicas: 0 });
+  const { space, stack } = await deployed([sized("1Gi")], { kubeconfig: proxy.kubeconfig });
+  proxy.intercept = async ({ url }) => {
+    if (url.includes("persistentvolumeclaims")) await space.stamp({ [RESTARTED_AT]: "noon" }, "kubectl-rollout", SET);
+  };
+  await stack.declare(sized("2Gi")).up();
+  expect((await space.template(SET)).metadata.annotations).toEqual({ [RESTARTED_AT]: "noon" });
 });
 
 test("the plan says when the pods cannot stay, or the claims cannot follow", async () => {
