@@ -3,6 +3,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { MOST_DEPTH, setField, UNKNOWN, UserError } from "../core";
 import type { Json, JsonObject, Pointer } from "../core";
+import { refuseEndlessExpansion } from "./sources/expansion";
 
 /** Members that every Output has, and that Pulumi's own dynamic resources and lifted properties use. */
 interface OutputInternals {
@@ -30,6 +31,9 @@ export class Resolver {
 
   /** `what` names the input in errors. */
   async resolve(input: unknown, what: string): Promise<Resolved> {
+    await refuseEndlessExpansion(input, what, async (pending) =>
+      pulumi.Output.isInstance(pending) ? (await peek(pending)).inner : pending,
+    );
     const secrets: Pointer[] = [];
     const later: Promise<void>[] = [];
     const root: JsonObject = {};

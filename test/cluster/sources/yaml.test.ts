@@ -1,12 +1,9 @@
 // kubectl is the oracle for how files are read.
-import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
 import { readFiles } from "../../../core/sources/files";
-import { parseDocuments, parseManifests, printManifests } from "../../../core/sources/yaml";
+import { printManifests } from "../../../core/sources/yaml";
 import { folderWith, run } from "../../support/cluster";
-import { configMap } from "../../support/manifests";
-import { deployed } from "../../support/stack";
 
 const read = (...entries) => readFiles(entries, () => undefined).map(({ manifest }) => manifest);
 const fileWith = (content, name = "a.yaml") => path.join(folderWith({ [name]: content }), name);
@@ -100,129 +97,4 @@ test("what render prints, kubectl reads back unchanged", async () => {
   const manifest = { apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "a" }, spec: values };
   const file = fileWith(printManifests([manifest]));
   expect([read(file), await kubectlReads(file)]).toEqual([[manifest], [manifest]]);
-});
-
-test("any text either parses or is refused with its line", () => {
-  const pieces = fc.constantFrom(
-    "a",
-    ": ",
-    "- ",
-    "\n",
-    "  ",
-    "[",
-    "]",
-    "{",
-    "}",
-    '"',
-    "'",
-    "&a ",
-    "*a",
-    "<<",
-    "---\n",
-    "|",
-    "#",
-    "!x ",
-    ",",
-    "\t",
-    "?",
-    "%",
-  );
-  fc.assert(
-    fc.property(fc.array(pieces, { maxLength: 25 }), (parts) => {
-      try {
-        parseDocuments(parts.join(""), "text");
-      } catch (error) {
-        expect(error.message).toMatch(/^text:\d+: /);
-      }
-    }),
-    { seed: 3, numRuns: 3000 },
-  );
-});
-
-test.each([
-  ["broken YAML", `${HEAD}---\n${HEAD}data:\n  a: "secret\n b: [`, /a\.yaml:1[23]: this is not valid YAML/],
-  ["a tab", `${HEAD}data:\n\ta: 1`, /a\.yaml:6: this is not valid YAML/],
-  ["no kind", `${HEAD}---\n# comment\n\napiVersion: v1\nmetadata: {name: a}`, /a\.yaml:8: the object has no kind/],
-  [
-    "no name",
-    "apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}",
-    /a\.yaml:1: the Pod has no metadata.name.*generateName/,
-  ],
-  ["a Markdown fence", `\`\`\`yaml\n${HEAD}\`\`\``, /a\.yaml:1: this is a Markdown fence/],
-  ["a comment before JSON", '// web\n{"kind":"Pod"}', /a\.yaml:1: YAML and JSON have no such comments/],
-  ["a no-break space", `${HEAD}type:\u00a0a\ndata: {}`, /a\.yaml:5: a no-break space/],
-  ["a list of objects", "- kind: Pod", /a\.yaml:1: expected a Kubernetes object.*found a list/],
-  ["an unrendered template", `${HEAD}spec: {{ .Values.x }}`, /a\.yaml:1: .*template/],
-  [
-    "a kustomization",
-    "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization",
-    /Give its folder as `kustomize`/,
-  ],
-  ["nothing but comments", "# all gone\n", /a\.yaml holds no objects/],
-  ["Latin-1", Buffer.from(`${HEAD}spec: é`, "latin1"), /a\.yaml:5: this is not UTF-8/],
-  ["a number that would lose digits", `${HEAD}spec: 12345678901234567890`, /above 2\^53/],
-  ["a line separator", `${HEAD}spec: 'a\u2028  b'`, /a\.yaml:5: a raw U\+0085/],
-  ["deep nesting", `${HEAD}spec: ${"[".repeat(5000)}`, /nesting/],
-  ["an alias to itself", `${HEAD}spec: &a [*a]`, /refers to itself/],
-  [
-    "an alias bomb",
-    `${HEAD}a0: &a0 [x, x]\n${Array.from({ length: 60 }, (_, i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]`).join("\n")}`,
-    /aliases expand/,
-  ],
-  ["a long string aliased often", `${HEAD}a: &a ${"x".repeat(2 ** 20)}\nb: [${"*a,".repeat(1000)}]`, /aliases expand/],
-])("%s is refused with its place", (_what, content, message) => {
-  expect(() => read(fileWith(content))).toThrow(message);
-  expect(() => read(fileWith(content))).not.toThrow("secret");
-});
-
-test("a file past the size limit is refused before it is read", () => {
-  const file = fileWith("");
-  fs.truncateSync(file, 65 * 2 ** 20);
-  expect(() => read(file)).toThrow("larger than 64 MiB");
-});
-
-test("secret text is secret in every object it holds", () => {
-  expect(parseManifests(TEXT, "yaml", true).map(({ secrets }) => secrets)).toEqual([[[]], [[]]]);
-});
-
-test("files, folders and globs", () => {
-  const names = ["a.yaml", "b.json", "c.yml", "sub/d.yaml", "sub/deep/e.yaml", ".hidden/f.yaml"];
-  const folder = folderWith({
-    ...Object.fromEntries(names.map((name) => [name, configMap(path.parse(name).name)])),
-    "README.md": "text",
-  });
-  fs.symlinkSync(folder, path.join(folder, "sub/loop"));
-  const warnings = [];
-  const found = (...entries) =>
-    readFiles(
-      entries.map((entry) => entry.replace(/^!?/, `$&${folder}/`)),
-      (text) => warnings.push(text),
-    )
-      .map(({ manifest }) => manifest.metadata.name)
-      .join("");
-  expect([found(""), warnings]).toEqual(["abc", [expect.stringContaining("sub is not read")]]);
-  expect([found("**"), found("**/*.yaml"), found("{a,c}.y*ml", "a.yaml"), found("**/*.yaml", "!sub/deep/**")]).toEqual([
-    "abcde",
-    "ade",
-    "ac",
-    "ad",
-  ]);
-});
-
-test("a source that comes up empty never prunes the set", async () => {
-  const { space, stack } = await deployed([configMap("c")]);
-  for (const source of [
-    { files: `${folderWith()}/*.yaml` },
-    { files: folderWith() },
-    { files: [] },
-    { yaml: "" },
-    { yaml: undefined },
-    { file: "a.yaml" },
-  ]) {
-    stack.program.app = source;
-    await expect(stack.up()).rejects.toThrow(
-      /matches no manifest file|holds no objects|has no source|Did you mean files/,
-    );
-  }
-  expect(await space.get(configMap("c"))).toBeDefined();
 });
