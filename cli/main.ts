@@ -8,9 +8,8 @@ import { drift } from "./commands/drift";
 import { handover } from "./commands/handover";
 import type { HandoverOptions } from "./commands/handover";
 import { preview } from "./commands/preview";
-import { render } from "./commands/render";
-import type { RenderOptions } from "./commands/render";
 import { readCheckout } from "./comment/checkout";
+import { addRenderCommand } from "./commands/render";
 import { currentJob } from "./comment/ci";
 import { publish } from "./comment/publish";
 import type { CommentMode } from "./comment/publish";
@@ -108,17 +107,7 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
     process.exitCode = report.error !== undefined ? EXIT.error : hasChanges(report) ? EXIT.changes : EXIT.ok;
   });
 
-program
-  .command("render")
-  .description("print the final YAML, with hashed names and references resolved; needs no cluster")
-  .argument("[paths...]", "files, folders, globs or kustomizations")
-  .option("-k, --kustomize <target>", "a kustomization's folder or URL", (target, earlier: string[] = []) => [
-    ...earlier,
-    target,
-  ])
-  .option("-n, --namespace <name>", "where objects that name no namespace will go, for matching references", "default")
-  .option("--show-secrets", "print the data of Secrets")
-  .action(async (paths: string[], options: RenderOptions) => void process.stdout.write(await render(paths, options)));
+addRenderCommand(program);
 
 stackCommand("handover", "take pulumi-kubernetes resources out of the state, leaving their objects to be adopted")
   .option("-t, --target <resource...>", "only these URNs or resource names")

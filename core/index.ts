@@ -61,3 +61,7 @@ export { decideWait, sideBySide } from "./plan/waves";
 export { Redactor, SECRET, UNKNOWN_TEXT } from "./secrets/redact";
 export { secretPaths } from "./secrets/secret-paths";
 export { StackSecrets } from "./secrets/stack-secrets";
+export { hookEvents } from "./model/release";
+export { planCleanUp, planStart, readLeftover } from "./plan/releases/hooks";
+export type { FinishedHook, HookPhase, Phase, PhasedPlan } from "./plan/releases/hooks";
+export { withDeleteHooks } from "./plan/releases/uninstall";

@@ -2,7 +2,8 @@
 import { combine, definitionIn, definitionsIn, encodeState, hasSecrets, isCrd, keyOf, nextState } from "../core";
 import { planAgain, planRemovals, planSet, Redactor, resolveSet, sideBySide, UserError } from "../core";
 import type { ChangeSet, KubeDocument, Outputs, Program, SetPlan, State, Target } from "../core";
-import { assertAllowed, carryOut, report } from "./present";
+import { carryOutPhases } from "./hooks";
+import { assertAllowed, report } from "./present";
 import type { Run, RunScope } from "./run";
 
 type Planned = SetPlan & { scope: RunScope };
@@ -19,7 +20,8 @@ export class PartialFailure extends UserError {
 }
 
 function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, version: KubeDocument): void {
-  if (hasSecrets(desired)) run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
+  if (hasSecrets(desired) || normalized.secrets.length > 0)
+    run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
 }
 
 async function plan(
@@ -50,7 +52,9 @@ async function plan(
   const planned = await planSet(set);
   for (const [kind, definition] of definitionsIn(planned.changes)) scope.stack.definitions.set(kind, definition);
   for (const { target, live } of planned.changes) if (live) learnSecrets(run, target, live);
-  return scope.stack.reloads.addTo({ ...planned, scope });
+  const reloading = await scope.stack.reloads.addTo({ ...planned, scope });
+  const reloaderWaits = reloading.changeSet.waves.slice(planned.changeSet.waves.length);
+  return { ...reloading, phases: [...planned.phases, { waves: reloaderWaits, plans: [], problems: [] }] };
 }
 
 /** Shows a plan, stops the run if it may not be carried out, and keeps it for the call that will. */
@@ -101,7 +105,7 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   }
 
   const cluster = await scope.session!.cluster.identify();
-  const outcome = await carryOut(run, scope, set.changeSet, planOneAgain);
+  const outcome = await carryOutPhases(run, scope, set.phases, planOneAgain);
   const state = nextState(set, [...changes.values()], outcome, cluster);
   const result = { id: state.marks.owner, outputs: encodeState(state) };
   if (outcome.failure === undefined) {

@@ -2,8 +2,10 @@
 // another set, or that a workload still rolling out needs. So each set has a companion resource with no state of its
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
 import { findInterruptedWrites, groupKind, isOnline, keyOf, planRemovals, resourceName, UserError } from "../core";
-import type { DeclaredByResource } from "../core";
-import { assertAllowed, carryOut, report } from "./present";
+import { withDeleteHooks } from "../core";
+import type { ChangeSet, DeclaredByResource } from "../core";
+import { carryOutPhases } from "./hooks";
+import { assertAllowed, report } from "./present";
 import type { Run } from "./run";
 
 /** Under `--target` Pulumi does not ask about the other resources, so the program says what they declare. */
@@ -26,18 +28,18 @@ export async function planPrune(run: Run, urn: string, id: string): Promise<bool
     if (run.failed || run.host.command?.partial !== false) return false;
     throw new Error(`Pulumi asked to prune ${urn}, which it had not asked to check.`);
   }
-  const { scope, changed, dropped } = set;
-  // Old hashed config is looked at only when the set changes anyway, so the plan after an up is empty.
-  const own = dropped.filter(({ hashed }) => changed || !hashed);
+  const { scope, unreferenced } = set;
   const left = isOnline(scope) ? await findInterruptedWrites(scope, set.namespace) : [];
   const strays = left.filter(({ record }) => !run.strays.has(keyOf(record.ref)));
   for (const { record } of strays) run.strays.add(keyOf(record.ref));
-  const records = [...own, ...strays.map(({ record }) => record)];
+  const records = [...unreferenced, ...strays.map(({ record }) => record)];
   if (records.length === 0) return false;
 
   const readings =
     set.readings && new Map([...set.readings, ...strays.map(({ record, live }) => [keyOf(record.ref), live] as const)]);
-  const { waves, plans, problems } = await planRemovals(scope, "prune", records, readings);
+  const withHooks = (removal: ChangeSet) =>
+    withDeleteHooks(scope, removal, set.releases.departed, set.state?.records ?? []);
+  const { waves, plans, problems } = (await withHooks(await planRemovals(scope, "prune", records, readings))).changeSet;
   if (isUnclean(run)) {
     if (waves.length > 0) run.host.say(`Nothing is pruned from "${resourceName(urn)}" until an up has no failure.`);
     return false;
@@ -46,7 +48,7 @@ export async function planPrune(run: Run, urn: string, id: string): Promise<bool
   const operations = waves.flat();
   const affected = new Set(operations.map(({ key }) => key));
   const deletes = new Set(operations.filter(({ verb }) => verb === "delete").map(({ key }) => key));
-  run.prunes.set(id, { scope, records: records.filter(({ ref }) => affected.has(keyOf(ref))), deletes });
+  run.prunes.set(id, { scope, records: records.filter(({ ref }) => affected.has(keyOf(ref))), deletes, withHooks });
   return waves.length > 0;
 }
 
@@ -55,7 +57,7 @@ export async function prune(run: Run, id: string): Promise<void> {
   const planned = run.prunes.get(id);
   if (!planned || planned.records.length === 0) return;
   if (isUnclean(run)) return run.host.say("Nothing is pruned until an up has no failure.");
-  const { scope, records, deletes } = planned;
+  const { scope, records, deletes, withHooks } = planned;
   // Planned again, since the plan is as old as the slowest rollout.
   const readings = await scope.session!.reader.read(
     records.map(({ ref }) => ref),
@@ -69,6 +71,6 @@ export async function prune(run: Run, id: string): Promise<void> {
       `${unshown.kind} ${unshown.name} was to be retained, and has changed since. Run up again to see the new plan.`,
     );
   }
-  const { failure } = await carryOut(run, scope, changeSet);
+  const { failure } = await carryOutPhases(run, scope, (await withHooks(changeSet)).phases);
   if (failure !== undefined) throw new UserError(failure);
 }

@@ -2,14 +2,17 @@
 import {
   findInterruptedWrites,
   findUnrecorded,
+  hookEvents,
   keyOf,
   planRemovals,
   readObjects,
   UserError,
+  withDeleteHooks,
   withTrueRefs,
 } from "../core";
-import type { ChangeSet, Reading, RecordedState, RemovalCause, State, Stray } from "../core";
-import { assertAllowed, carryOut, report } from "./present";
+import type { ChangeSet, Phase, Reading, RecordedState, RemovalCause, State, Stray } from "../core";
+import { carryOutPhases } from "./hooks";
+import { assertAllowed, report } from "./present";
 import { isUnclean } from "./pruner";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
@@ -18,6 +21,8 @@ import type { StoredScope } from "./stored-scope";
 export interface PlannedRemoval {
   readonly scope: RunScope;
   readonly changeSet: ChangeSet;
+  /** The same, with the delete hooks of Helm releases around it. */
+  readonly phases?: Phase[];
 }
 
 function causeOf({ host, hasProgram }: Run): RemovalCause {
@@ -44,10 +49,15 @@ async function findStrays(run: Run, scope: StoredScope, state: RecordedState): P
   const takesAll = run.host.command?.name === "destroy" && !run.host.command.partial;
   const interrupted = await findInterruptedWrites(scope, state.namespace);
   const found = [
-    ...(await findUnrecorded(scope, state.records)),
+    // As under Helm, what a hook leaves behind stays.
+    ...(await findUnrecorded(scope, state.records)).filter(({ live }) => !hookEvents(live)),
     ...interrupted.filter(({ record }) => takesAll || !record.owner),
   ];
   return [...new Map(found.map((stray) => [keyOf(stray.record.ref), stray])).values()];
+}
+
+async function decrypted(run: Run, { marks }: RecordedState): Promise<State | undefined> {
+  return (await run.stack.decryptedStates()).find((state) => state.marks.owner === marks.owner);
 }
 
 /** `isSet` says that a killed run may have added objects to it. */
@@ -57,13 +67,20 @@ export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Pr
     const readings = await readObjects(scope.session, state.marks.stack, state);
     const strays = isSet ? await findStrays(run, scope, state) : [];
     for (const { record, live } of strays) readings.set(keyOf(record.ref), live);
-    return planRecords(run, scope, [...state.records, ...strays.map(({ record }) => record)], readings);
+    const { changeSet } = await planRecords(
+      run,
+      scope,
+      [...state.records, ...strays.map(({ record }) => record)],
+      readings,
+    );
+    const whole = stored.hasDeleteHooks ? await decrypted(run, stored) : stored;
+    return { scope, ...(await withDeleteHooks(scope, changeSet, whole?.releases ?? [], whole?.records ?? [])) };
   });
 }
 
 export async function remove(run: Run, state: State): Promise<void> {
   run.learnSecrets(state.records);
-  const { scope, changeSet } = await planRemoval(run, state, !state.live);
+  const { scope, changeSet, phases } = await planRemoval(run, state, !state.live);
   if (changeSet.waves.length > 0 && run.hasProgram && isUnclean(run)) {
     // Its objects may be moving to the resource that failed.
     throw new UserError(
@@ -71,6 +88,6 @@ export async function remove(run: Run, state: State): Promise<void> {
     );
   }
   assertAllowed(run, await report(run, scope, { plans: changeSet.plans }), changeSet.problems);
-  const { failure } = await carryOut(run, scope, changeSet);
+  const { failure } = await carryOutPhases(run, scope, phases ?? [changeSet]);
   if (failure !== undefined) throw new UserError(failure);
 }

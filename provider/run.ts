@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasSecrets, keyOf, openSession, Redactor, RuleSet, stackId, StackSecrets, UNKNOWN } from "../core";
 import type { Access, ClusterId, ClusterSession, Declaration, Effective, ObjectRecord } from "../core";
-import type { PublicRecord, RecordedState, Scope, SetPlan, Settings } from "../core";
+import type { ChangeSet, PhasedPlan, PublicRecord, RecordedState, Scope, SetPlan, Settings } from "../core";
 import { ClusterRunState } from "./cluster-state";
 import { ConfirmedPlan } from "./confirmed-plan";
 import type { Host } from "./host";
@@ -18,6 +18,8 @@ export interface PlannedPrune {
   readonly scope: RunScope;
   readonly records: PublicRecord[];
   readonly deletes: Set<string>;
+  /** Adds the delete hooks of the Helm releases that go. */
+  readonly withHooks: (removal: ChangeSet) => Promise<PhasedPlan>;
 }
 
 /** Deletes that do not depend on each other are sent together, and arrive within this many milliseconds. */

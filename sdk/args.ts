@@ -31,6 +31,38 @@ export interface HelmArgs {
   /** Outputs and secrets may stand at any depth. These override `valueFiles`. */
   readonly values?: pulumi.Input<object>;
   readonly valueFiles?: pulumi.Input<ReadonlyArray<pulumi.Input<string>>>;
+  /**
+   * Leaves out the chart's `crds/` folders.
+   * @default false
+   */
+  readonly skipCrds?: pulumi.Input<boolean>;
+  /**
+   * Asks for new values in place of those that the chart once made at random or from the clock. A key is `Kind/name`,
+   * or `Kind/name/key` for one field. They are made anew each time that its value changes, as in `{ "Secret/db": 2 }`.
+   */
+  readonly regenerate?: pulumi.Input<Record<string, pulumi.Input<string | number>>>;
+}
+
+export interface KustomizeArgs {
+  /** The folder or URL of a kustomization. */
+  readonly path: pulumi.Input<string>;
+  /**
+   * Lets its `helmCharts` run your `helm`.
+   * @default false
+   */
+  readonly enableHelm?: pulumi.Input<boolean>;
+}
+
+/** An object as its source gave it, to be edited. */
+export interface EditableObject extends Fields {
+  apiVersion: string;
+  kind: string;
+  metadata: Fields & {
+    name: string;
+    namespace?: string;
+    labels?: Record<string, pulumi.Input<string>>;
+    annotations?: Record<string, pulumi.Input<string>>;
+  };
 }
 
 type OneOrMore<T> = pulumi.Input<T | ReadonlyArray<pulumi.Input<T>>>;
@@ -40,14 +72,19 @@ export interface ManifestsArgs extends SettingsArgs {
   readonly objects?: pulumi.Input<ReadonlyArray<pulumi.Input<Manifest>>>;
   /** YAML or JSON text, read as kubectl reads it. */
   readonly yaml?: OneOrMore<string>;
-  /** Files, folders and minimatch globs. An entry that starts with `!` leaves files out. */
+  /** Files, folders and globs. An entry that starts with `!` leaves files out. */
   readonly files?: OneOrMore<string>;
   /** A cdk8s App or Chart. Use `token` to put Outputs into it. */
   readonly cdk8s?: { readonly node: object };
   /** The folder or URL of a kustomization, built by your `kustomize` or `kubectl`. */
-  readonly kustomize?: OneOrMore<string>;
-  /** A chart, rendered by your `helm` for the target cluster's version. */
+  readonly kustomize?: OneOrMore<string | KustomizeArgs>;
+  /** A chart, rendered by your `helm` against the target cluster. */
   readonly helm?: OneOrMore<HelmArgs>;
+  /**
+   * Called with each object of every source, before content hashes are computed. Edit the object, or return another, or
+   * return null to leave it out.
+   */
+  readonly transform?: (object: EditableObject) => Manifest | null | void | Promise<Manifest | null | void>;
 }
 
 export interface ObjectMetadata {

@@ -1,5 +1,14 @@
 // From a resource's args to the program that the provider gets.
-import { emptyPlan, looksNamespaced, refOf, resolveHashes, UNKNOWN, UNKNOWN_TEXT, UserError } from "../core";
+import {
+  collectReleases,
+  emptyPlan,
+  looksNamespaced,
+  refOf,
+  resolveHashes,
+  UNKNOWN,
+  UNKNOWN_TEXT,
+  UserError,
+} from "../core";
 import type { ObjectPlan, Program, Rule, Settings, Source } from "../core";
 import { Resolver } from "./resolver";
 import { Destination, ownSettings, underProvider } from "./settings";
@@ -56,10 +65,8 @@ export async function build(
   );
   const destination = new Destination(stackSettings, own);
   const loaded = await definition.load(resolver, destination);
-  const sources = resolveHashes(
-    loaded,
-    loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "",
-  );
+  const namespace = loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "";
+  const { sources, releases } = collectReleases(resolveHashes(loaded, namespace));
   if (resolver.sawUnknown && !preview) {
     throw new UserError(
       "Some of its inputs are not known, since they come from resources that this up leaves out. Include those too.",
@@ -81,6 +88,7 @@ export async function build(
     patch: definition.patch && { hasDependencies: dependsOn === true || resolver.dependencies.length > 0 },
     pruned: !definition.single || sources.some(({ hashed }) => hashed),
     objects: sources.filter((source) => !isUnknown(source)).map(({ plainName, ...desired }) => desired),
+    releases,
     unknown: unknown.length > 0 ? unknown : undefined,
     stackSettings: withoutKubeconfig(stackSettings),
     ownSettings: { ...withoutKubeconfig(own), rules: [...(own.rules ?? []), ...rules] },

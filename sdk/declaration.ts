@@ -11,6 +11,7 @@ import { lineage } from "./registrations";
 import type { AnyOptions } from "./registrations";
 import { peek } from "./resolver";
 import type { Resolver } from "./resolver";
+import { dependenciesCreated } from "./sources/prerequisites";
 import {
   differs,
   inheritedOption,
@@ -129,6 +130,7 @@ export async function buildResource(
     ],
   };
   const definition = definitionOf(resourceClass, transformed.original ?? transformed.props, declaration);
+  resolver.prerequisites = () => dependenciesCreated(opts.dependsOn, resource);
   const built = await build(definition, surroundings, resolver);
   if (!resourceClass.typed && definition === resourceClass && !("transform" in resourceClass.args))
     await refuseObjectEdits(transformed.transformations, resource, built.sources);

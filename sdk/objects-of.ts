@@ -18,13 +18,14 @@ export interface DeclaredObject extends Fields {
 const PREFIX = "kubesteady:";
 
 /** @internal The input `objects.manifests`. */
-export function packManifests({ sources, destination }: Built): string {
+export function packManifests({ sources, program, destination }: Built): string {
   const { namespace } = destination.settings;
   const place = (manifest: KubeDocument) =>
     namespace && looksNamespaced(manifest) && !manifest.metadata.namespace
       ? { ...manifest, metadata: { ...manifest.metadata, namespace } }
       : manifest;
-  const manifests = sources.map(({ manifest }) => manifest).filter(({ kind }) => kind !== UNKNOWN);
+  const hooks = program.releases?.flatMap((release) => release.hooks) ?? [];
+  const manifests = [...sources, ...hooks].map(({ manifest }) => manifest).filter(({ kind }) => kind !== UNKNOWN);
   const text = JSON.stringify(manifests.map(place)).replaceAll(UNKNOWN, UNKNOWN_TEXT);
   return `${PREFIX}${gzipSync(text, { level: 1 }).toString("base64")}`;
 }

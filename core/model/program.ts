@@ -4,6 +4,8 @@ import type { Pointer } from "./json";
 import type { KubeDocument, Ref } from "./object";
 import { refOf } from "./object";
 import type { ObjectPlan } from "./plan";
+import type { ChartOrigin, Release } from "./release";
+import type { SecretPath } from "./state";
 
 export interface Desired {
   readonly manifest: KubeDocument;
@@ -17,6 +19,10 @@ export interface Desired {
   readonly hashed?: boolean;
   /** A CRD from a chart's `crds/`, which is never deleted. False for a CRD among its templates. */
   readonly keep?: boolean;
+  /** For an object of a Helm release. */
+  readonly chart?: ChartOrigin;
+  /** In place of `secrets`, where the planner declares an object as it was last applied. */
+  readonly recordedSecrets?: SecretPath[];
   /** Lower stages are applied first. */
   readonly stage?: number;
   /** Its name was generated for the Pulumi resource of this name, and the first one generated stays. */
@@ -35,6 +41,7 @@ export interface Program {
   /** A `Patch`. One that depends on other resources may be of an object that those are yet to make. */
   readonly patch?: { readonly hasDependencies: boolean };
   readonly objects: Desired[];
+  readonly releases?: Release[];
   /** Stand-ins for objects, or whole sources, whose identity is not known yet. */
   readonly unknown?: ObjectPlan[];
   readonly stackSettings: Settings;
@@ -83,7 +90,7 @@ export function hasSecrets(object: { secrets?: unknown[]; sensitive?: boolean })
   return object.sensitive === true || (object.secrets?.length ?? 0) > 0;
 }
 
-export function encodeProgram({ objects, kubeconfig, ...rest }: Program): { objects: EncodedProgram } {
+export function encodeProgram({ objects, kubeconfig, releases, ...rest }: Program): { objects: EncodedProgram } {
   const encoded = {
     __program: JSON.stringify({
       ...rest,
@@ -91,7 +98,7 @@ export function encodeProgram({ objects, kubeconfig, ...rest }: Program): { obje
       // Names are never secret. After a killed run, they tell what it may have written.
       secretRefs: objects.filter(hasSecrets).map(({ manifest }) => refOf(manifest)),
     }),
-    __secrets: JSON.stringify({ kubeconfig, objects: objects.filter(hasSecrets) }),
+    __secrets: JSON.stringify({ kubeconfig, releases, objects: objects.filter(hasSecrets) }),
   };
   return { objects: encoded };
 }
@@ -99,6 +106,6 @@ export function encodeProgram({ objects, kubeconfig, ...rest }: Program): { obje
 export function decodeProgram(inputs: Inputs): Program {
   const { __program, __secrets } = "objects" in inputs ? inputs.objects : inputs;
   const plain = JSON.parse(__program) as Program;
-  const secret = JSON.parse(__secrets) as Pick<Program, "kubeconfig" | "objects">;
-  return { ...plain, kubeconfig: secret.kubeconfig, objects: [...plain.objects, ...secret.objects] };
+  const secret = JSON.parse(__secrets) as Pick<Program, "kubeconfig" | "releases" | "objects">;
+  return { ...plain, ...secret, objects: [...plain.objects, ...secret.objects] };
 }

@@ -1,9 +1,32 @@
 // What a program says about a Helm release, and what the state remembers of it. Both are stored encrypted: hooks and
 // generated values may be secret, and so may what a digest was made from.
+import { dig } from "./json";
 import type { Json, Pointer } from "./json";
 import type { KubeDocument } from "./object";
 
-export const HOOK_ANNOTATION = "helm.sh/hook";
+/** The entries of one of Helm's annotations, read as Helm reads them. Undefined without the annotation. */
+export function helmList(object: Json | undefined, annotation: string): string[] | undefined {
+  const value = dig(object, "metadata", "annotations", annotation);
+  return value === undefined ? undefined : `${value}`.split(",").map((entry) => entry.trim().toLowerCase());
+}
+
+export const hookEvents = (object: Json | undefined) => helmList(object, "helm.sh/hook");
+
+/** The hooks for `pre-install`, or with `install` those before and after it. */
+export function hooksOn(hooks: readonly Hook[], event: string): Hook[] {
+  return hooks.filter(({ manifest }) => hookEvents(manifest)?.some((name) => name.endsWith(event)));
+}
+
+/** Whether a live object is part of a release that Helm has installed. Helm leaves a kept one behind with its marks. */
+export function isInstalledByHelm(live: KubeDocument): boolean {
+  const kept = helmList(live, "helm.sh/resource-policy")?.includes("keep");
+  return !kept && live.metadata.annotations?.["meta.helm.sh/release-name"] !== undefined;
+}
+
+/** What the predictable copy of a chart renders in place of a random value. */
+export const RANDOM_MARK = "zq7random";
+/** What it renders in place of a salted hash, followed by the hashed text in hex. */
+export const SALTED_MARK = "zq7salted";
 
 /** What Helm would be doing to the release. */
 export type ReleaseEvent = "install" | "upgrade" | "delete";
@@ -33,6 +56,8 @@ export interface Variants {
   readonly generated?: Variant[];
   /** Different in a first install with no cluster to ask. The empty pointer means that it has no such object. */
   readonly offline?: Variant[];
+  /** That install's whole object, where it differs in more than generated values. Never stored in the state. */
+  readonly offlineManifest?: KubeDocument;
   /** The chart read this very object with `lookup`. */
   readonly lookedUp?: boolean;
 }
@@ -41,6 +66,8 @@ export interface Hook {
   readonly id: string;
   readonly manifest: KubeDocument;
   readonly secrets?: Pointer[];
+  /** As in `ChartOrigin`. */
+  readonly edits?: string;
 }
 
 export interface Release {
@@ -55,19 +82,22 @@ export interface Release {
   readonly regenerate?: Record<string, string>;
   /** By id. */
   readonly variants: Record<string, Variants>;
-  /** Objects that only a first install with no cluster to ask renders, as `Kind/name`. */
+  /** The ids of what only a first install with no cluster to ask renders. */
   readonly offlineOnly?: string[];
+  /** Its `lookup` found some of its own objects, and no others. */
+  readonly looksUpOnlyItself?: boolean;
   /** What the chart tried to `lookup`, and may not read. */
   readonly denied?: string[];
   /** Why the chart does not render as an upgrade. It matters only once there is something to upgrade. */
   readonly upgradeProblem?: string;
 }
 
-export interface ReleaseRecord extends Pick<Release, "name" | "digest" | "hooks" | "rendered" | "regenerate"> {
+export interface ReleaseRecord extends Pick<
+  Release,
+  "name" | "digest" | "hooks" | "rendered" | "regenerate" | "variants" | "denied"
+> {
   /** Counts the changes of the digest. */
   readonly revision: number;
-  /** By id, the fields that came from the cluster. They are kept when a later `lookup` is not permitted. */
-  readonly fromCluster?: Record<string, Pointer[]>;
   /** Begun and not finished, so the next up runs its hooks again. */
   readonly pending?: ReleaseEvent;
 }

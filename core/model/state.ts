@@ -6,6 +6,8 @@ import type { KubeDocument, Ref } from "./object";
 import type { PatchRecord } from "./patch";
 import type { Author } from "./plan";
 import { hasSecrets } from "./program";
+import { hooksOn } from "./release";
+import type { ChartOrigin, ReleaseRecord } from "./release";
 
 const STATE_VERSION = 1;
 
@@ -26,6 +28,8 @@ export interface Applied {
   readonly verbatim?: true;
   readonly secrets?: SecretPath[];
   readonly sensitive?: boolean;
+  /** For an object of a Helm release. Absent in what earlier releases of kubesteady recorded. */
+  readonly chart?: ChartOrigin;
 }
 
 export interface ObjectRecord {
@@ -80,6 +84,7 @@ export interface State {
   readonly live?: KubeDocument;
   /** For a `Patch`, which has no records, since it owns no object. */
   readonly patch?: PatchRecord;
+  readonly releases?: ReleaseRecord[];
 }
 
 /** `__secrets` has the name of a secret input: only then does Pulumi encrypt it after a failed update too. */
@@ -90,24 +95,36 @@ export interface Outputs {
 
 export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
 /** What can be read of a state without the stack's key. */
-export type RecordedState = Omit<State, "records" | "live" | "patch"> & { readonly records: PublicRecord[] };
+export type RecordedState = Omit<State, "records" | "live" | "patch"> & {
+  readonly records: PublicRecord[];
+  /** Says that its removal can be planned only from the whole state. */
+  readonly hasDeleteHooks?: true;
+};
 type PublicState = RecordedState & { version: number };
 interface SecretState {
   kubeconfig?: string;
   live?: KubeDocument;
   patch?: PatchRecord;
+  releases?: ReleaseRecord[];
   /** By index in `records`. */
   applied: Record<number, Applied>;
 }
 
-export function encodeState({ access, live, patch, records, ...rest }: State): Outputs {
-  const secret: SecretState = { kubeconfig: access.kubeconfig, live, patch, applied: {} };
+export function encodeState({ access, live, patch, releases, records, ...rest }: State): Outputs {
+  const secret: SecretState = { kubeconfig: access.kubeconfig, live, patch, releases, applied: {} };
   const visible = records.map((record, index): PublicRecord => {
     if (!hasSecrets(record.applied)) return record;
     secret.applied[index] = record.applied;
     return { ...record, applied: undefined };
   });
-  const plain: PublicState = { version: STATE_VERSION, ...rest, access: { context: access.context }, records: visible };
+  const hasDeleteHooks = releases?.some(({ hooks }) => hooksOn(hooks, "delete").length > 0) || undefined;
+  const plain: PublicState = {
+    version: STATE_VERSION,
+    ...rest,
+    hasDeleteHooks,
+    access: { context: access.context },
+    records: visible,
+  };
   return { __state: JSON.stringify(plain), __secrets: JSON.stringify(secret) };
 }
 
@@ -123,8 +140,8 @@ export function decodePublicState(text: string): PublicState {
 }
 
 export function decodeState(outputs: Outputs): State {
-  const { version, ...plain } = decodePublicState(outputs.__state);
-  const { kubeconfig, live, patch, applied } = JSON.parse(outputs.__secrets) as SecretState;
+  const { version, hasDeleteHooks, ...plain } = decodePublicState(outputs.__state);
+  const { kubeconfig, live, patch, releases, applied } = JSON.parse(outputs.__secrets) as SecretState;
   const records = plain.records.map((record, index) => ({ ...record, applied: record.applied ?? applied[index]! }));
-  return { ...plain, access: { ...plain.access, kubeconfig }, live, patch, records };
+  return { ...plain, access: { ...plain.access, kubeconfig }, live, patch, releases, records };
 }

@@ -7,18 +7,23 @@ import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { Program } from "../model/program";
+import type { ReleaseEvent } from "../model/release";
 import type { Access, ObjectRecord, State } from "../model/state";
-import { inheritHashedConfig } from "./hashed-config";
+import { findStillReferenced, inheritHashedConfig } from "./hashed-config";
 import { planRecreation } from "./plan-create";
 import { planObject } from "./plan-object";
 import { planFromState } from "./plan-offline";
 import { readObjects, withTrueRefs } from "./read";
 import { changesRecord } from "./record";
+import type { Phase } from "./releases/hooks";
+import { planReleases } from "./releases/plan";
+import { changesReleases } from "./releases/record";
+import { resolveReleases } from "./releases/resolve";
+import type { Releases } from "./releases/resolve";
 import { isOnline } from "./scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
 import { hasNewAddress, withMovedPorts } from "./services";
 import { definitionIn, resolveTargets } from "./targets";
-import { toChangeSet } from "./waves";
 
 /** A resource's program, with the identity of each object settled. */
 export interface ResolvedSet {
@@ -29,13 +34,21 @@ export interface ResolvedSet {
   /** The namespace of objects that name none. */
   readonly namespace: string;
   readonly targets: Target[];
+  readonly releases: Releases;
 }
 
 export interface SetPlan extends ResolvedSet {
   readonly changes: ObjectChange[];
+  /** All that is shown and checked, hooks too. */
   readonly changeSet: ChangeSet;
+  /** The same as it is carried out, with the hooks between its parts. */
+  readonly phases: Phase[];
+  /** What happens to each Helm release that changes, by its name. */
+  readonly events: Map<string, ReleaseEvent>;
   /** What the program no longer declares. It is removed last, by `planRemovals`. */
   readonly dropped: ObjectRecord[];
+  /** Those of `dropped` that no revision uses. */
+  readonly unreferenced: ObjectRecord[];
   /** Absent while the kubeconfig is unknown. */
   readonly readings?: Map<string, Reading>;
   /** Whether an up has anything to write, to the cluster or to the state. */
@@ -63,8 +76,9 @@ export async function resolveSet(scope: Scope, program: Program, access: Access,
   const namespace =
     settings.namespace ?? session?.cluster.client.connection.namespace ?? stored?.namespace ?? "default";
   const state = stored && { ...stored, records: await withTrueRefs(session, stored.records) };
-  const targets = await resolveTargets(scope, program.objects, namespace, state?.records ?? []);
-  const set = { scope, program, state, access, namespace, targets };
+  const releases = await resolveReleases(scope, program, state);
+  const targets = await resolveTargets(scope, releases.objects, namespace, state?.records ?? []);
+  const set = { scope, program, state, access, namespace, targets, releases };
   assertNamespaceIsMeant(set);
   return set;
 }
@@ -125,20 +139,37 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
       : await Promise.all(targets.map((target) => planFromState(scope, target, "the cluster is not known yet")));
 
   const declared = new Set(targets.map(({ key }) => key));
-  const isUndeclared = ({ ref }: ObjectRecord) => !declared.has(keyOf(ref));
+  const isUndeclared = ({ ref }: ObjectRecord) =>
+    !declared.has(keyOf(ref)) && !set.releases.hookRecords.has(keyOf(ref));
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
   const changes = await withMovedPorts(scope, planned, dropped);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
+  const { changeSet, phases, events } = await planReleases(set, changes);
   const changed =
     !state ||
+    changesReleases(set, events) ||
     program.unknown !== undefined ||
     changesSettings(set, state) ||
     hasNewAddress(state, changes) ||
     dropped.some((record) => !record.dropped) ||
     changes.some((change) => changesRecord(scope, change));
-  const changeSet = toChangeSet(scope, changes);
-  return { ...set, changes, changeSet, dropped: [...inherited, ...dropped], readings, changed };
+  // Old hashed config is looked at only when the set changes anyway, so that the plan after an up is empty, and before
+  // any rollout has trimmed a history, so that the up prunes what its preview showed.
+  const hashed = dropped.filter((record) => record.hashed).map(({ ref }) => ref);
+  const referenced = changed ? await findStillReferenced(scope, hashed, false) : new Set(hashed.map(keyOf));
+  const unreferenced = dropped.filter(({ ref }) => !referenced.has(keyOf(ref)));
+  return {
+    ...set,
+    changes,
+    changeSet,
+    phases,
+    events,
+    dropped: [...inherited, ...dropped],
+    unreferenced,
+    readings,
+    changed,
+  };
 }
 
 /** Plans one object of a set again, against the cluster as it is now. Its operations keep their key. */

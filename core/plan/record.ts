@@ -12,6 +12,7 @@ import type { Applied, ClusterId, ObjectRecord, State } from "../model/state";
 import { pooled, shapeOfPath } from "../secrets/secret-paths";
 import { stillOurs } from "./ownership";
 import type { SetPlan } from "./plan-set";
+import { nextReleases } from "./releases/record";
 import type { ObjectChange, Scope, Target } from "./scope";
 
 /** What a record holds beside the object. A change to any of it has to reach the state, since a delete reads it there. */
@@ -59,7 +60,8 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
       { ...target, record: earlier },
       earlier.applied.declared,
     );
-    const applied = { ...earlier.applied, secrets, sensitive: sensitive ?? earlier.applied.sensitive };
+    const chart = plan.held ? earlier.applied.chart : desired.chart;
+    const applied = { ...earlier.applied, secrets, sensitive: sensitive ?? earlier.applied.sensitive, chart };
     return { ...earlier, ...options, applied, dropped: undefined };
   }
   const writes = operations.some(isWrite);
@@ -74,7 +76,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
     keep: isCrd(ref) ? desired.keep === true : undefined,
     adopted: plan.action === "adopt" || (earlier?.uid === result.metadata.uid && earlier?.adopted) || undefined,
     pending: (awaited && !outcome.ready.has(key)) || undefined,
-    applied: { ...rememberWrite(memo, result), secrets, sensitive },
+    applied: { ...rememberWrite(memo, result), secrets, sensitive, chart: desired.chart },
   };
 }
 
@@ -108,6 +110,7 @@ export function nextState(set: SetPlan, changes: readonly ObjectChange[], outcom
     wait,
     timeout,
     records: [...declared, ...dropped].filter((record) => records.get(keyOf(record.ref)) === record),
+    releases: nextReleases(set, [...declared, ...dropped], outcome.failure === undefined),
     live: live ? withoutCopies(live) : set.state?.live,
   };
 }

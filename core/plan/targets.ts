@@ -46,7 +46,8 @@ export async function resolveTargets(
     const desired = withStableName(object, records);
     const { manifest } = desired;
     const namespace = isNamespaced(manifest) ? manifest.metadata.namespace || defaultNamespace : undefined;
-    const normalized = normalize(desired, namespace);
+    const spelled = normalize(desired, namespace);
+    const normalized = { ...spelled, secrets: desired.recordedSecrets ?? spelled.secrets };
     const ref = refOf(normalized.manifest);
     const key = keyOf(ref);
     const unserved = session && !served(manifest);

@@ -4,12 +4,15 @@ import { field, isObject, UNKNOWN } from "../model/json";
 import type { Json, Pointer } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { Desired } from "../model/program";
+import type { Rendering } from "./helm/collect";
 
 /** An object on its way from a source to the provider. Any part of its identity may still be `UNKNOWN`. */
 export interface Source extends Desired {
   readonly origin: string;
   /** Its name before a content hash was added. */
   readonly plainName?: string;
+  /** Present from a chart's render until its release is collected. */
+  readonly rendering?: Rendering;
 }
 
 /** Stands for a whole source that a preview cannot read yet. */

@@ -2,6 +2,10 @@ export { requireSome, secretsUnder, toSources, unknownSource } from "./document"
 export type { Source } from "./document";
 export { readFiles } from "./files";
 export { resolveHashes } from "./hash";
-export { readChart } from "./helm";
-export { readKustomization } from "./kustomize";
+export { collectReleases } from "./helm/collect";
+export { readChart } from "./helm/read-chart";
+export { parseKustomization, readKustomization } from "./kustomize";
+export { withSecretLocations } from "./secret-location";
+export { Transformer } from "./transform";
+export type { Transform } from "./transform";
 export { parseDocuments, parseManifests, printManifests } from "./yaml";

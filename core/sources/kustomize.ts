@@ -1,14 +1,39 @@
 import { UserError } from "../model/errors";
+import { field, isObject } from "../model/json";
+import type { Json } from "../model/json";
+import { unknownKey } from "../rules/parse-settings";
 import { contentHash, isConfig } from "./content-hash";
 import { requireSome } from "./document";
 import type { Source } from "./document";
 import { runProgram } from "./program";
 import { parseManifests } from "./yaml";
 
-export async function readKustomization(target: string): Promise<Source[]> {
-  const output =
-    (await runProgram("kustomize", ["build", "--", target])) ??
-    (await runProgram("kubectl", ["kustomize", "--", target]));
+export interface Kustomization {
+  readonly path: string;
+  readonly enableHelm?: boolean;
+}
+
+const KEYS = ["path", "enableHelm"];
+
+/** Reads a `kustomize` argument. `what` names it in errors. */
+export function parseKustomization(value: Json, what: string): Kustomization {
+  if (typeof value === "string") return { path: value };
+  const unknown = isObject(value) && Object.keys(value).find((key) => !KEYS.includes(key));
+  if (unknown) throw new UserError(`${what}.${unknown}: ${unknownKey(unknown, KEYS)}`);
+  const [path, enableHelm = false] = KEYS.map((key) => field(value, key));
+  if (typeof path !== "string") throw new UserError(`${what} must be a string, or an object with a path.`);
+  if (typeof enableHelm !== "boolean") throw new UserError(`${what}.enableHelm must be true or false.`);
+  return { path, enableHelm };
+}
+
+export async function readKustomization({ path: target, enableHelm }: Kustomization): Promise<Source[]> {
+  const args = [...(enableHelm ? ["--enable-helm"] : []), "--", target];
+  const build = async () =>
+    (await runProgram("kustomize", ["build", ...args])) ?? runProgram("kubectl", ["kustomize", ...args]);
+  const output = await build().catch((error: Error) => {
+    if (!error.message.includes("must specify --enable-helm")) throw error;
+    throw new UserError(`${target} has helmCharts. Allow them with enableHelm: true, or --enable-helm for render.`);
+  });
   if (output === undefined)
     throw new UserError(`Building ${target} needs kustomize or kubectl, and neither is on PATH. Install one of them.`);
   const origin = `kustomize ${target}`;

@@ -4,24 +4,24 @@ import { MOST_BYTES } from "./yaml-expander";
 
 const TIMEOUT = 300_000;
 
+export interface ProgramOptions {
+  readonly input?: string;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
 /** Runs one of the user's programs without a shell, and returns its output. Undefined if it is not installed. */
-export function runProgram(program: string, args: readonly string[], input = ""): Promise<string | undefined> {
+export function runProgram(
+  program: string,
+  args: readonly string[],
+  { input = "", env = process.env }: ProgramOptions = {},
+): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
-    const child = execFile(
-      program,
-      args,
-      { env: process.env, maxBuffer: MOST_BYTES, timeout: TIMEOUT },
-      (error, stdout, stderr) => {
-        if (!error) resolve(stdout);
-        else if (error.code === "ENOENT") resolve(undefined);
-        else
-          reject(
-            new UserError(
-              `\`${program} ${args[0]}\` failed: ${stderr.trim() || (error.killed ? "it took too long" : `it ended with ${error.code}`)}`,
-            ),
-          );
-      },
-    );
+    const child = execFile(program, args, { env, maxBuffer: MOST_BYTES, timeout: TIMEOUT }, (error, stdout, stderr) => {
+      if (!error) return resolve(stdout);
+      if (error.code === "ENOENT") return resolve(undefined);
+      const reason = stderr.trim() || (error.killed ? "it took too long" : `it ended with ${error.code}`);
+      reject(new UserError(`\`${program} ${args[0]}\` failed: ${reason}`));
+    });
     // A program that ends early closes the pipe, and its exit says why.
     child.stdin?.on("error", () => undefined).end(input);
   });

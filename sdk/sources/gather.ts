@@ -1,5 +1,6 @@
 // Which sources each class of resource reads.
 import {
+  parseKustomization,
   parseManifests,
   readChart,
   readFiles,
@@ -7,11 +8,14 @@ import {
   requireSome,
   secretsUnder,
   toSources,
+  Transformer,
   UNKNOWN,
   unknownSource,
   UserError,
+  withSecretLocations,
+  hasUnknown,
 } from "../../core";
-import type { Json, Pointer, Source } from "../../core";
+import type { Json, KubeDocument, Pointer, Source, Transform } from "../../core";
 import type { KubeObjectArgs, ManifestsArgs } from "../args";
 import type { Definition } from "../build";
 import { readConstructs } from "./cdk8s";
@@ -46,7 +50,7 @@ function textOf({ value, origin }: Entry): string {
 export function manySources(name: string, args: ManifestsArgs, warn: (message: string) => void): Definition {
   return {
     args: args ?? {},
-    sourceArgs: SOURCES,
+    sourceArgs: [...SOURCES, "transform"],
     single: false,
     async load(resolver, destination) {
       if (SOURCES.every((source) => args?.[source] === undefined)) {
@@ -73,21 +77,38 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
       const each = (source: (typeof SOURCES)[number], read: (entry: Entry) => Source[] | Promise<Source[]>) =>
         all(source, async (entries) => (await Promise.all(entries.map(async (entry) => read(entry)))).flat());
 
+      const transformer =
+        args.transform &&
+        new Transformer(args.transform as Transform, (result, what) => resolver.resolve(result, what));
+      const finalForm =
+        transformer &&
+        (async (manifest: KubeDocument) => (await transformer.apply({ manifest, origin: "helm" }))[0]?.manifest);
+
       const lists = await Promise.all([
         each("objects", ({ value, origin, secrets }) => toSources(value, origin, secrets)),
         each("yaml", (entry) => parseManifests(textOf(entry), entry.origin, entry.secrets.length > 0)),
-        all("files", (entries) => readFiles(entries.map(textOf), warn)),
+        all("files", (entries) => {
+          const secret = entries.filter(({ secrets }) => secrets.length > 0);
+          return withSecretLocations(secret.map(textOf), () => readFiles(entries.map(textOf), warn));
+        }),
         args.cdk8s === undefined ? [] : readConstructs(args.cdk8s, resolver),
-        each("kustomize", (entry) => readKustomization(textOf(entry))),
-        each("helm", ({ value, secrets }) =>
-          readChart(value, secrets, {
+        each("kustomize", ({ value, origin, secrets }) => {
+          if (hasUnknown(value)) return [unknownSource(origin)];
+          const target = parseKustomization(value, origin);
+          return withSecretLocations(secrets.length > 0 ? [target.path] : [], () => readKustomization(target));
+        }),
+        each("helm", async ({ value, secrets }) => {
+          await resolver.prerequisites?.();
+          const cluster = destination.offline ? "none" : destination.cluster();
+          return readChart(value, secrets, {
             releaseName: name,
             namespace: destination.namespace(),
-            cluster: destination.cluster(),
-          }),
-        ),
+            cluster,
+            finalForm,
+          });
+        }),
       ]);
-      return lists.flat();
+      return transformer ? transformer.applyToAll(lists.flat()) : lists.flat();
     },
   };
 }

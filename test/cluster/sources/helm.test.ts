@@ -3,8 +3,10 @@ import * as fs from "node:fs";
 import { createServer } from "node:http";
 import * as path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import { readChart } from "../../../core";
+import { chartWith, configMapWith } from "../../support/charts";
 import { cluster, folderWith, run } from "../../support/cluster";
-import { configMap, job, widgets } from "../../support/manifests";
+import { configMap, widgets } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
 async function withPath(folder, work) {
@@ -14,7 +16,6 @@ async function withPath(folder, work) {
 }
 
 describe("Helm", () => {
-  const hook = (name, events) => ({ ...job({ name }), metadata: { name, annotations: { "helm.sh/hook": events } } });
   const chart = (more = {}) =>
     folderWith({
       "Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.2.3" },
@@ -26,30 +27,26 @@ describe("Helm", () => {
       ...more,
     });
 
-  test("values, value files, CRDs, the cluster's version and hooks", async () => {
+  test("values, value files, CRDs and the cluster's version", async () => {
     const { space, stack } = await deployed([]);
     const { crd } = widgets(space.name);
-    const hooks = { pre: "pre-install,pre-upgrade", post: "post-upgrade", test: "test", bye: "pre-delete" };
-    const files = Object.fromEntries(
-      Object.entries(hooks).map(([name, events]) => [`templates/${name}.yaml`, hook(name, events)]),
-    );
     const valueFiles = [`${folderWith({ "v.yaml": { b: "file", c: "file" } })}/v.yaml`];
     stack.program.app = {
       helm: {
-        chart: chart({ ...files, "crds/widget.yaml": crd }),
+        chart: chart({ "crds/widget.yaml": crd }),
         releaseName: "shop",
         valueFiles,
         values: { c: pulumi.output("output") },
       },
     };
-    expect((await stack.converge()).map(({ name }) => name).sort()).toEqual(["post", "pre", "shop", crd.metadata.name]);
+    expect((await stack.converge()).map(({ name }) => name).sort()).toEqual(["shop", crd.metadata.name]);
     expect((await space.get(configMap("shop"))).data).toMatchObject({
       values: "chart file output",
       where: `${space.name} ${await cluster.version()} true`,
     });
   });
 
-  test("a chart comes from a repository, at a version", async () => {
+  test("a chart comes from a repository, and its values from a URL", async () => {
     const repository = folderWith();
     await run("helm", ["package", chart(), "--destination", repository]);
     await run("helm", ["repo", "index", repository]);
@@ -59,7 +56,17 @@ describe("Helm", () => {
     stack.program.app = {
       helm: { chart: "shop", repo: `http://127.0.0.1:${server.address().port}`, version: "1.2.3" },
     };
-    expect(await stack.preview().finally(() => server.close())).toMatchObject([{ name: "app", action: "create" }]);
+    try {
+      expect(await stack.preview()).toMatchObject([{ name: "app", action: "create" }]);
+      const valueFiles = [`${stack.program.app.helm.repo}/values.yaml`];
+      stack.program.app.helm.valueFiles = valueFiles;
+      fs.writeFileSync(`${repository}/values.yaml`, "a: one");
+      await stack.up();
+      fs.writeFileSync(`${repository}/values.yaml`, "a: two");
+      expect((await stack.preview())[0].changes).toMatchObject([{ after: "two chart chart" }]);
+    } finally {
+      server.close();
+    }
   });
 
   test("a secret value is masked however the chart encodes it, and is on no command line and in no error", async () => {
@@ -81,6 +88,60 @@ describe("Helm", () => {
     declare("fail", "hunter2-two");
     await expect(stack.preview()).rejects.toThrow(/`helm template` failed: .*\[secret\]/);
     await expect(withPath(folderWith(), stack.preview)).rejects.toThrow("needs helm, which is not on PATH");
+  });
+
+  test("a secret that would show in a name is refused, and a hash of it is not", async () => {
+    const { stack } = await deployed([]);
+    const named = (name, values) => {
+      const template = `{{ range $key, $_ := .Values.users }}{ apiVersion: v1, kind: ConfigMap, metadata: { name: "${name}" } }\n---\n{{ end }}`;
+      stack.program.app = { helm: { chart: chartWith({ "a.yaml": template }), values } };
+      return stack.preview();
+    };
+    const values = { users: { ann: "x" }, password: pulumi.secret("Hunter2-One") };
+    await expect(named("db-{{ $.Values.password | lower | trunc 6 }}", values)).rejects.toThrow(
+      "into the name of a ConfigMap",
+    );
+    await expect(named("{{ $key }}", { users: pulumi.secret({ ann: "x" }) })).rejects.toThrow(
+      "into the name of a ConfigMap",
+    );
+    expect(await named("db-{{ $.Values.password | sha256sum | trunc 8 }}", values)).toHaveLength(1);
+  });
+
+  test("a map that is made from the keys of a secret map is secret as a whole", async () => {
+    const template = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a }, data: {{ toJson .Values.users }} }";
+    const helm = { chart: chartWith({ "a.yaml": template }), values: { users: { "ann-the-auditor": "x" } } };
+    const [{ secrets }] = await readChart(helm, [["values", "users"]], {
+      releaseName: "r",
+      namespace: "n",
+      cluster: "none",
+    });
+    expect(secrets).toContainEqual(["data"]);
+  });
+
+  test("capabilities are the cluster's and the chart's own, and a kind need not be served yet", async () => {
+    const { space, stack } = await deployed([]);
+    const [own, templated] = [widgets(`${space.name}a`), widgets(`${space.name}b`)];
+    const has = (api) => `{{ .Capabilities.APIVersions.Has "${api}" }}`;
+    const apis = ["policy/v1", "policy/v1beta1", `${own.crd.spec.group}/v1/Widget`, `${templated.crd.spec.group}/v1`];
+    const files = {
+      "a.yaml": configMapWith({ has: apis.map(has).join() }),
+      "crd.yaml": templated.crd,
+      "w.yaml": templated.widget({}),
+    };
+    stack.program.app = { helm: { chart: chartWith(files, { "crds/w.yaml": own.crd }) } };
+    await stack.up();
+    expect((await space.get(configMap("a"))).data.has).toBe("true,false,true,false");
+  });
+
+  test("skipCrds leaves out crds/, and so does a CRD that is someone else's", async () => {
+    const { space, stack } = await deployed([]);
+    const { crd } = widgets(space.name);
+    const folder = chartWith({ "a.yaml": configMap("a") }, { "crds/w.yaml": crd });
+    stack.program.app = { helm: { chart: folder, skipCrds: true } };
+    expect(await stack.preview()).toMatchObject([{ name: "a" }]);
+    await space.create(crd);
+    stack.program.app = { helm: { chart: folder } };
+    expect(await stack.converge()).toMatchObject([{ name: "a" }]);
   });
 
   test("an unknown value makes the chart unknown, and predicts no delete", async () => {

@@ -1,7 +1,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
+import * as pulumi from "@pulumi/pulumi";
 import { folderWith } from "../../support/cluster";
-import { web } from "../../support/manifests";
+import { configMap, web } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
 const list = (items) => ({ apiVersion: "v1", kind: "List", items });
@@ -33,5 +34,29 @@ describe("kustomize", () => {
     );
     stack.program.app = { kustomize: "$(touch pwned); --help" };
     await expect(stack.preview()).rejects.toThrow("`kustomize build` failed");
+  });
+
+  test("helmCharts are rendered only with enableHelm", async () => {
+    const { stack } = await deployed([]);
+    const folder = folderWith({
+      "kustomization.yaml": { helmCharts: [{ name: "shop" }] },
+      "charts/shop/Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.0.0" },
+      "charts/shop/values.yaml": "{}",
+      "charts/shop/templates/a.yaml": configMap("a"),
+    });
+    stack.program.app = { kustomize: folder };
+    await expect(stack.preview()).rejects.toThrow("Allow them with enableHelm: true");
+    stack.program.app = { kustomize: { path: folder, enableHelm: true } };
+    expect(await stack.preview()).toMatchObject([{ name: "a", action: "create" }]);
+  });
+
+  test("a secret location is in neither the state nor an error", async () => {
+    const { stack } = await deployed([]);
+    const folder = kustomization([configMap("a")]);
+    stack.program.app = { kustomize: pulumi.secret(folder) };
+    await stack.up();
+    expect(JSON.stringify(stack.state.get("app"))).not.toContain(path.basename(folder));
+    stack.program.app = { kustomize: pulumi.secret(`${folder}/hunter2-token`) };
+    await expect(stack.preview()).rejects.toThrow(/^(?!.*hunter2)`kustomize build` failed/s);
   });
 });

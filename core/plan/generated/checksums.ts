@@ -1,0 +1,48 @@
+// A checksum of a Secret with generated data is itself new in every render. It has to change when that Secret does, which
+// rolls the pods, and at no other time.
+import { isSecretKind } from "../../kinds/kinds";
+import { referencesIn } from "../../kinds/references";
+import { keysOf, valueAt } from "../../model/json";
+import type { Pointer } from "../../model/json";
+import type { KubeDocument } from "../../model/object";
+import type { Variant, Variants } from "../../model/release";
+import { counterpart } from "./fields";
+import type { Candidate } from "./keep";
+
+export const isConfig = (manifest: KubeDocument) => isSecretKind(manifest) || manifest.kind === "ConfigMap";
+
+export function isChecksum(manifest: KubeDocument, { pointer, other }: Variant): boolean {
+  const [mine, theirs] = [`${valueAt(manifest, pointer)}`, `${other}`];
+  return mine.length === theirs.length && [mine, theirs].every((text) => /^[0-9a-f]{8,}$/.test(text));
+}
+
+const varying = ({ generated = [], offline = [] }: Variants) =>
+  [...generated, ...offline].map(({ pointer }) => pointer);
+
+function dataChanges({ manifest, previous, variants }: Candidate, onlyVarying: boolean): boolean {
+  const allData = ["data", "stringData", "binaryData"].flatMap((map) =>
+    [...keysOf(manifest[map], previous?.[map])].map((key) => [map, key]),
+  );
+  const pointers = onlyVarying ? varying(variants).filter((pointer) => pointer.length === 2) : allData;
+  return pointers.some((at) => counterpart(manifest, at, manifest) !== counterpart(manifest, at, previous));
+}
+
+/** A checksum that is generated covers config that is generated: what the object uses of that, or else any of it. */
+function coveredConfig({ manifest }: Candidate, all: readonly Candidate[]): Candidate[] {
+  const used = new Set(referencesIn(manifest).map(({ kind, name }) => `${kind}/${name}`));
+  const isUsed = (config: Candidate) => used.has(`${config.manifest.kind}/${config.manifest.metadata.name}`);
+  const configs = all.filter(
+    ({ manifest: config, variants }) => isConfig(config) && (variants.generated?.length || variants.lookedUp),
+  );
+  return configs.some(isUsed) ? configs.filter(isUsed) : configs;
+}
+
+/** Call it once all other generated values are settled. */
+export function checksumIsOutdated(candidate: Candidate, pointer: Pointer, all: readonly Candidate[]): boolean {
+  // The predictable copy of the chart has the same checksum for the same inputs. A list's items may have moved.
+  const predicted = candidate.variants.offline?.find((variant) => variant.pointer.join() === pointer.join())?.other;
+  const earlier = candidate.previousVariants?.offline?.filter(({ pointer: at }) => at.at(-1) === pointer.at(-1)) ?? [];
+  const canCompare = predicted !== undefined && earlier.length > 0;
+  if (canCompare && !earlier.some(({ other }) => other === predicted)) return true;
+  return coveredConfig(candidate, all).some((config) => dataChanges(config, canCompare));
+}

@@ -1,0 +1,128 @@
+// Puts the values that a chart generated before in place of those that it has just generated.
+import { setAt, valueAt } from "../../model/json";
+import type { Pointer } from "../../model/json";
+import type { KubeDocument } from "../../model/object";
+import type { Variant, Variants } from "../../model/release";
+import { isPem, needsNewCertificates } from "./certificates";
+import { checksumIsOutdated, isChecksum, isConfig } from "./checksums";
+import { codecFor, counterpart } from "./fields";
+import { fill, oldParts, patternOf, saltedInputs } from "./text";
+import type { Pattern } from "./text";
+
+/** An object or a hook of one release. */
+export interface Candidate {
+  /** Edited in place. */
+  readonly manifest: KubeDocument;
+  readonly variants: Variants;
+  /** What was last applied, or else what is live. */
+  readonly previous?: KubeDocument;
+  readonly previousVariants?: Variants;
+  /** Whether the user has asked for a new value there. */
+  readonly regenerates?: (pointer: Pointer) => boolean;
+}
+
+interface TextField {
+  readonly candidate: Candidate;
+  readonly pointer: Pointer;
+  readonly pattern: Pattern;
+  readonly old: (string | undefined)[];
+  readonly renewed: boolean;
+}
+
+/** Shorter parts may be equal by chance. */
+const SHORTEST_SHARED = 6;
+
+/** An argument such as `--token=…` moves when another is put before it. */
+function previousText({ manifest, previous }: Candidate, pointer: Pointer, { fixed }: Pattern): string | undefined {
+  const siblings = typeof pointer.at(-1) === "number" && counterpart(manifest, pointer.slice(0, -1), previous);
+  const value =
+    Array.isArray(siblings) && fixed[0]
+      ? siblings.find((item) => `${item}`.startsWith(fixed[0]!))
+      : counterpart(manifest, pointer, previous);
+  return typeof value === "string" && value !== "" ? codecFor(manifest, pointer).decode(value) : undefined;
+}
+
+/** A salted hash is random, and made from the user's value too. It goes when that value changes. */
+function hashesSomethingNew({ manifest, previousVariants }: Candidate, { pointer, other }: Variant): boolean {
+  const earlier = previousVariants?.generated?.find((variant) => variant.pointer.join() === pointer.join());
+  const inputs = (value: Variant["other"]) => saltedInputs(codecFor(manifest, pointer).decode(value)).join();
+  return earlier !== undefined && inputs(earlier.other) !== inputs(other);
+}
+
+function toTextField(candidate: Candidate, variant: Variant): TextField {
+  const { pointer, other } = variant;
+  const { decode } = codecFor(candidate.manifest, pointer);
+  const pattern = patternOf(decode(valueAt(candidate.manifest, pointer)), decode(other));
+  const previous = previousText(candidate, pointer, pattern);
+  const old = previous === undefined ? [] : oldParts(pattern, previous);
+  const renewed = candidate.regenerates?.(pointer) === true;
+  if (!hashesSomethingNew(candidate, variant)) return { candidate, pointer, pattern, old, renewed };
+  // Other parts of the same text, such as the password beside the hash, stay.
+  const isHash = saltedParts(decode(other), pattern);
+  return { candidate, pointer, pattern, renewed, old: old.map((part, index) => (isHash[index] ? undefined : part)) };
+}
+
+function saltedParts(other: string, pattern: Pattern): boolean[] {
+  return oldParts(pattern, other).map((mark) => saltedInputs(mark ?? "").length > 0 || pattern.parts.length === 1);
+}
+
+/** Returns the fields that hold something new. One value may stand in several objects, and is kept or renewed in all. */
+function keepTexts(fields: readonly TextField[]): TextField[] {
+  const kept = new Map<string, string>();
+  for (const { pattern, old } of fields) {
+    pattern.parts.forEach((part, index) => {
+      if (old[index] && part.length >= SHORTEST_SHARED) kept.set(part, old[index]);
+    });
+  }
+  const renewed = new Set(fields.filter((field) => field.renewed).flatMap(({ pattern }) => pattern.parts));
+  const pems = fields.flatMap(({ pattern }) => pattern.parts.filter(isPem));
+  if (pems.some((part) => renewed.has(part) || needsNewCertificates(part, kept.get(part)))) {
+    for (const part of pems) renewed.add(part);
+  }
+  return fields.filter(({ candidate: { manifest }, pointer, pattern, old }) => {
+    const settled = pattern.parts.map((part, index) =>
+      renewed.has(part) ? undefined : (old[index] ?? kept.get(part)),
+    );
+    const text = fill(
+      pattern,
+      pattern.parts.map((part, index) => settled[index] ?? part),
+    );
+    setAt(manifest, pointer, codecFor(manifest, pointer).encode(text));
+    return settled.includes(undefined);
+  });
+}
+
+/** False if there is nothing to keep. */
+function keepWhole({ manifest, previous, regenerates }: Candidate, pointer: Pointer): boolean {
+  const old = counterpart(manifest, pointer, previous);
+  if (typeof old !== typeof valueAt(manifest, pointer) || regenerates?.(pointer)) return false;
+  setAt(manifest, pointer, old!);
+  return true;
+}
+
+/**
+ * Edits the candidates, and returns for each the generated fields that are new.
+ *
+ * `looksUpOnlyItself` says that the chart reads nothing but its own objects. A checksum then differs from the first
+ * install's only because the password in it is now looked up, and is kept like a generated one.
+ */
+export function keepGenerated(candidates: readonly Candidate[], looksUpOnlyItself: boolean): Map<Candidate, Pointer[]> {
+  const made = new Map(candidates.map((candidate) => [candidate, [] as Pointer[]]));
+  const texts: TextField[] = [];
+  const checksums: { candidate: Candidate; pointer: Pointer }[] = [];
+  for (const candidate of candidates) {
+    const { manifest, variants } = candidate;
+    const { generated = [], offline = [] } = variants;
+    const isPodChecksum = (variant: Variant) => !isConfig(manifest) && isChecksum(manifest, variant);
+    const found = [...generated, ...(looksUpOnlyItself ? offline : [])].filter(isPodChecksum);
+    checksums.push(...found.map(({ pointer }) => ({ candidate, pointer })));
+    for (const variant of generated.filter((one) => !isPodChecksum(one))) {
+      if (typeof valueAt(manifest, variant.pointer) === "string") texts.push(toTextField(candidate, variant));
+      else if (!keepWhole(candidate, variant.pointer)) made.get(candidate)!.push(variant.pointer);
+    }
+  }
+  for (const { candidate, pointer } of keepTexts(texts)) made.get(candidate)!.push(pointer);
+  const current = checksums.filter(({ candidate, pointer }) => !checksumIsOutdated(candidate, pointer, candidates));
+  for (const { candidate, pointer } of current) keepWhole(candidate, pointer);
+  return made;
+}

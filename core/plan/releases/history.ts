@@ -1,0 +1,82 @@
+// What is known about a release from before this run.
+import { isApiError } from "../../kube/errors";
+import { keyOf, refOf } from "../../model/object";
+import type { KubeDocument } from "../../model/object";
+import type { Desired } from "../../model/program";
+import type { Release, ReleaseRecord } from "../../model/release";
+import type { ObjectRecord } from "../../model/state";
+import type { Scope } from "../scope";
+
+export interface History {
+  readonly stored?: ReleaseRecord;
+  /** By id, also for what the chart does not render now. */
+  readonly records: Map<string, ObjectRecord>;
+}
+
+/** A chart's objects all name a namespace, also those of kinds that have none. */
+export function findByKey<T>(byKey: ReadonlyMap<string, T>, manifest: KubeDocument): T | undefined {
+  const ref = refOf(manifest);
+  return byKey.get(keyOf(ref)) ?? byKey.get(keyOf({ ...ref, namespace: undefined }));
+}
+
+export const idOf = ({ chart }: Desired) => chart!.id;
+export const recordsByKey = (records: readonly ObjectRecord[]) =>
+  new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
+
+/** The records of the resource that had these objects before it was renamed, or they were moved. */
+async function recordsElsewhere({ stack, marks }: Scope, objects: readonly Desired[]): Promise<ObjectRecord[]> {
+  for (const { owner, records } of (await stack.inventory())?.resources ?? []) {
+    const byKey = new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
+    if (owner === marks.owner || !objects.some(({ manifest, keep }) => !keep && findByKey(byKey, manifest))) continue;
+    const opened = [...byKey.values()].map(async (record) => {
+      const applied = await stack.lastApplied(owner, record.uid);
+      return applied ? { ...record, applied } : [];
+    });
+    return (await Promise.all(opened)).flat();
+  }
+  return [];
+}
+
+export async function historyOf(
+  scope: Scope,
+  release: Release,
+  objects: readonly Desired[],
+  own: readonly ObjectRecord[],
+  stored: ReleaseRecord | undefined,
+): Promise<History> {
+  const ownByKey = recordsByKey(own);
+  const isNewHere = !stored && !objects.some(({ manifest, keep }) => !keep && findByKey(ownByKey, manifest));
+  const byKey = isNewHere ? recordsByKey([...(await recordsElsewhere(scope, objects)), ...own]) : ownByKey;
+
+  const records = new Map<string, ObjectRecord>();
+  // Earlier releases of kubesteady did not record where an object came from.
+  for (const id of release.offlineOnly ?? []) {
+    const withoutNamespace = id.replace(/\/.*?\//, "//");
+    const record = byKey.get(id) ?? byKey.get(withoutNamespace);
+    if (record && !stored) records.set(id, record);
+  }
+  for (const record of byKey.values()) {
+    const { chart } = record.applied;
+    if (chart?.release === release.name) records.set(chart.id, record);
+  }
+  for (const object of objects.filter((candidate) => !records.has(idOf(candidate)))) {
+    const record = findByKey(byKey, object.manifest);
+    if (record) records.set(idOf(object), record);
+  }
+  return { stored, records };
+}
+
+/** Those that exist and may be read, by id. */
+export async function readLive(
+  { session, marks }: Scope,
+  objects: readonly { id: string; manifest: KubeDocument }[],
+): Promise<Map<string, KubeDocument>> {
+  const refs = objects.map(({ manifest }) => refOf(manifest));
+  const readings = await session?.reader.read(refs, marks.stack, true);
+  return new Map(
+    objects.flatMap(({ id }, index) => {
+      const live = readings?.get(keyOf(refs[index]!));
+      return live && !isApiError(live) ? [[id, live] as const] : [];
+    }),
+  );
+}

@@ -1,0 +1,59 @@
+// A copy of a chart in which nothing is random and the clock stands still. Its output is never applied. Compared with
+// the real one it shows what is generated, and compared with the last up's it shows whether that has new inputs.
+import { isObject } from "../../model/json";
+import type { Json } from "../../model/json";
+import { RANDOM_MARK, SALTED_MARK } from "../../model/release";
+import { isTemplate, writeChart } from "./chart";
+import type { Chart } from "./chart";
+import type { Template } from "./helm";
+
+// `coalesce` takes any arguments and returns the first. Backticks need no escape inside a YAML string.
+const RANDOM = `coalesce \`${RANDOM_MARK}\``;
+const CERTIFICATE = `coalesce (dict \`Cert\` \`${RANDOM_MARK}\` \`Key\` \`${RANDOM_MARK}\`)`;
+
+/** Each stand-in takes the same arguments as Helm's function, in a pipeline too. */
+const STAND_INS = new Map([
+  ["now", "(toDate `2006-01-02T15:04:05Z07:00` `2001-02-03T04:05:06Z`)"],
+  ["uuidv4", `(${RANDOM})`],
+  ["randInt", "add 1"],
+  ["bcrypt", `printf \`${SALTED_MARK}%x\``],
+  ["htpasswd", `printf \`%s:${SALTED_MARK}%x\``],
+  ["encryptAES", `printf \`${SALTED_MARK}%x%x\``],
+  ...["randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "genPrivateKey"].map(
+    (name) => [name, RANDOM] as const,
+  ),
+  ...["genCA", "genSelfSignedCert", "genSignedCert"].flatMap((name) => [
+    [name, CERTIFICATE] as const,
+    [`${name}WithKey`, CERTIFICATE] as const,
+  ]),
+]);
+
+const ACTION = /\{\{(?:(?!\{\{).)*?\}\}/gs;
+const STRING_OR_FUNCTION = /"(?:[^"\\\n]|\\.)*"|`[^`]*`|(?<![\w.$])[a-z]\w*/g;
+
+export function withStandIns(template: string): string {
+  return template.replace(ACTION, (action) =>
+    action.replace(STRING_OR_FUNCTION, (word) => STAND_INS.get(word) ?? word),
+  );
+}
+
+/** Values are templates too, for a chart that passes them to `tpl`. */
+function inValues(value: Json): Json {
+  if (Array.isArray(value)) return value.map(inValues);
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inValues(item!)]));
+  return typeof value === "string" ? withStandIns(value) : value;
+}
+
+const MENTION = new RegExp(`\\b(${[...STAND_INS.keys()].join("|")})\\b`);
+export const mayGenerate = (templates: string) => MENTION.test(templates);
+
+/** The same request, for the predictable copy of the chart. */
+export function madePredictable(request: Template, { files }: Chart, scratch: string): Template {
+  const edited = [...files].flatMap(([name, content]): [string, Buffer][] => {
+    const text = isTemplate(name) ? content.toString("latin1") : "";
+    const predictable = withStandIns(text);
+    return predictable === text ? [] : [[name, Buffer.from(predictable, "latin1")]];
+  });
+  const location = edited.length > 0 ? writeChart(new Map([...files, ...edited]), scratch) : request.location;
+  return { ...request, location, values: inValues(request.values) };
+}

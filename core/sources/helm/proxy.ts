@@ -1,0 +1,105 @@
+// The API server as Helm sees it: on loopback, read-only, and only while a chart is rendered. Helm needs no
+// credentials, every render sees the same answers, and we learn what the chart looked up.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { isSecretKind } from "../../kinds/kinds";
+import type { Client } from "../../kube/client";
+import { catchApiError, isApiError } from "../../kube/errors";
+import type { Json } from "../../model/json";
+import { keyOf, refOf } from "../../model/object";
+import type { KubeDocument } from "../../model/object";
+import { ApiCatalog, UNCHECKED } from "./api-catalog";
+import { decoySecret } from "./decoys";
+
+/** An object or a list, and no subresource. */
+const OBJECT_PATH = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?$/;
+const NOT_FOUND = { kind: "Status", apiVersion: "v1", status: "Failure", reason: "NotFound", code: 404 };
+
+/** In the "decoy" view, every Secret has other data. */
+export type View = "real" | "decoy";
+
+export class LookupProxy {
+  /** What was refused, in RBAC's terms: `get secrets shop/db`. */
+  readonly denied = new Set<string>();
+  /** The keys of the objects that were read. */
+  readonly found = new Set<string>();
+  readonly secrets: KubeDocument[] = [];
+  /** Why the cluster did not answer. It says more than Helm's report of it. */
+  failure?: Error;
+
+  // Helm sends no token over plain HTTP, so the token that keeps other local users out is the start of the path.
+  private readonly tokens = { real: randomUUID(), decoy: randomUUID() };
+  private readonly answers = new Map<string, Promise<Json | undefined>>();
+  private readonly server: Server;
+
+  private constructor(
+    private readonly client: Client,
+    readonly catalog: ApiCatalog,
+    readonly version: { gitVersion: string },
+  ) {
+    this.server = createServer(({ method, url = "" }, response) => {
+      const send = (code: number, body: Json) =>
+        response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
+      const [, token, path] = /^\/([^/]+)(\/[^?]*)/.exec(url) ?? [];
+      if (method !== "GET" || (token !== this.tokens.real && token !== this.tokens.decoy)) return void send(403, {});
+      this.answer(path!, token === this.tokens.decoy).then(
+        (body) => (body ? send(200, body) : send(404, NOT_FOUND)),
+        (error: Error) => {
+          this.failure = error;
+          send(502, {});
+        },
+      );
+    });
+  }
+
+  static async start(client: Client): Promise<LookupProxy> {
+    const [catalog, version] = await Promise.all([
+      ApiCatalog.fetch(client),
+      client.request<{ gitVersion: string }>("GET", "/version"),
+    ]);
+    const proxy = new LookupProxy(client, catalog, version);
+    await once(proxy.server.listen(0, "127.0.0.1"), "listening");
+    return proxy;
+  }
+
+  url(view: View): string {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/${this.tokens[view]}`;
+  }
+
+  close(): void {
+    this.server.close().closeAllConnections();
+  }
+
+  private async answer(path: string, decoy: boolean): Promise<Json | undefined> {
+    if (path === "/version") return this.version;
+    if (!OBJECT_PATH.test(path)) return this.catalog.document(path);
+    if (OBJECT_PATH.exec(path)![2] === UNCHECKED) return undefined;
+    if (!this.answers.has(path)) this.answers.set(path, this.lookUp(path));
+    const answer = (await this.answers.get(path)) as KubeDocument | undefined;
+    if (!decoy || answer?.apiVersion !== "v1") return answer;
+    if (answer.kind === "SecretList") return { ...answer, items: (answer.items as KubeDocument[]).map(decoySecret) };
+    return answer.kind === "Secret" ? decoySecret(answer) : answer;
+  }
+
+  private async lookUp(path: string): Promise<Json | undefined> {
+    const answer = await catchApiError(this.client.request<KubeDocument>("GET", path));
+    if (isApiError(answer)) {
+      if (answer.code !== 403 && answer.code !== 404) throw answer;
+      const [, namespace, plural, name] = OBJECT_PATH.exec(path)!;
+      const target = [namespace, name].filter(Boolean).join("/");
+      // Helm would fail. A release that has not changed needs no answer, and the planner knows whether it has.
+      if (answer.code === 403) this.denied.add(`${name ? "get" : "list"} ${plural} ${target}`.trim());
+      return undefined;
+    }
+    const type = { apiVersion: answer.apiVersion, kind: answer.kind.replace(/List$/, "") };
+    const objects = Array.isArray(answer.items) ? (answer.items as KubeDocument[]) : [answer];
+    for (const object of objects.map((item) => ({ ...item, ...type }))) {
+      this.found.add(keyOf(refOf(object)));
+      if (isSecretKind(object)) this.secrets.push(object);
+    }
+    return answer;
+  }
+}

@@ -1,0 +1,65 @@
+// Which fields of a rendered object are secret.
+import { UserError } from "../../model/errors";
+import { isObject, valueAt, walk } from "../../model/json";
+import type { Pointer } from "../../model/json";
+import type { KubeDocument } from "../../model/object";
+import { changedLeaves } from "../../model/leaves";
+import { DECOY_KEY } from "./decoys";
+
+export const isIdentity = (pointer: Pointer) => /^(apiVersion|kind|metadata,name(space)?)$/.test(pointer.join());
+
+const secretInName = (kind: string) =>
+  new UserError(
+    `A chart or a transform puts a secret value into the name of a ${kind}, and names are shown in every plan. Pass that value in plain.`,
+  );
+
+/** Without its counterpart in the render with decoys, nothing says which fields of an object are public. */
+export function secretFields(manifest: KubeDocument, decoy: KubeDocument | undefined): Pointer[] {
+  if (!decoy) return [[]];
+  return changedLeaves(manifest, decoy)
+    .map(({ pointer }) => pointer)
+    .filter((pointer) => !isIdentity(pointer));
+}
+
+/** The maps and lists that are made from the keys of a secret map, as `probe` shows by holding the decoy key. */
+export function secretCollections(manifest: KubeDocument, probe: KubeDocument | undefined): Pointer[] {
+  const found: Pointer[] = [];
+  const isDecoy = (text: unknown) => typeof text === "string" && text.toLowerCase().includes(DECOY_KEY);
+  walk(probe, (value, pointer) => {
+    const inList = Array.isArray(value) && value.some((item) => isDecoy(isObject(item) ? item.name : item));
+    const inMap = isObject(value) && Object.keys(value).some(isDecoy);
+    if ((inList || inMap) && valueAt(manifest, pointer) !== undefined) found.push([...pointer]);
+  });
+  return found;
+}
+
+export function refuseSecretKeysInNames(probes: readonly KubeDocument[]): void {
+  const named = probes.find(({ metadata }) => `${metadata.namespace}/${metadata.name}`.includes(DECOY_KEY));
+  if (named) throw secretInName(named.kind);
+}
+
+const lettersOf = (text: string) => text.toLowerCase().replace(/[^a-z0-9]/g, "");
+/** As many characters in a row as give a secret away. */
+const TELLING = 4;
+
+/** Refuses a name that shows a secret, in whatever case and cut to whatever length. A hash of one shows nothing. */
+export function refuseSecretInName(
+  manifest: KubeDocument,
+  decoy: KubeDocument | undefined,
+  secrets: readonly string[],
+): void {
+  for (const part of ["name", "namespace"] as const) {
+    if (manifest.metadata[part] === decoy?.metadata[part]) continue;
+    const [name, decoyName] = [manifest, decoy].map((object) => lettersOf(object?.metadata[part] ?? "")) as [
+      string,
+      string,
+    ];
+    const pieces = Array.from(name, (_, start) => name.slice(start, start + TELLING));
+    const changed = pieces.filter((piece) => decoy && piece.length === TELLING && !decoyName.includes(piece));
+    const shows = (secret: string) =>
+      (secret.length >= (decoy ? 1 : TELLING) && name.includes(secret)) ||
+      changed.some((piece) => secret.includes(piece));
+    const spellings = secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")]);
+    if (spellings.map(lettersOf).some(shows)) throw secretInName(manifest.kind);
+  }
+}

@@ -1,0 +1,95 @@
+import { chartWith, configMapWith, hook, secretWith, task } from "../../support/charts";
+import { configMap, web } from "../../support/manifests";
+import { deployed } from "../../support/stack";
+
+async function release(templates) {
+  const { space, stack } = await deployed([]);
+  const chart = chartWith({ "a.yaml": configMapWith({ color: "{{ .Values.color }}" }), ...templates });
+  const declare = (values = {}, more = {}) => {
+    stack.program = { app: { helm: { chart, values }, ...more } };
+    return stack;
+  };
+  return { space, stack, declare };
+}
+const hooksIn = (plans) => plans.filter(({ hook }) => hook).map(({ hook, name }) => `${hook} ${name}`);
+
+test("a failed pre-upgrade hook holds back every write, and the next up runs it again", async () => {
+  const { space, declare } = await release({
+    "web.yaml": web({ image: "{{ .Values.image }}" }),
+    "migrate.yaml": hook(task("migrate", "{{ .Values.migrator }}"), "pre-upgrade"),
+  });
+  expect(hooksIn(await declare({ image: "web:1", migrator: "ok" }).up())).toEqual([]);
+  const failing = declare({ image: "web:2", migrator: "crash" });
+  await expect(failing.up()).rejects.toThrow(/A pre-upgrade hook of the release .* failed.*\nJob .*migrate: failed/);
+  expect((await space.container()).image).toBe("web:1");
+  expect(hooksIn(await failing.preview())).toEqual(["pre-upgrade migrate"]);
+
+  expect(hooksIn(await declare({ image: "web:2", migrator: "ok" }).converge())).toEqual(["pre-upgrade migrate"]);
+  expect((await space.container()).image).toBe("web:2");
+});
+
+test("an install whose last hook failed is still an install at the next up", async () => {
+  const { declare } = await release({ "seed.yaml": hook(task("seed", "{{ .Values.image }}"), "post-install") });
+  await expect(declare({ image: "crash" }).up()).rejects.toThrow("A post-install hook");
+  expect(hooksIn(await declare({ image: "ok" }).up())).toEqual(["post-install seed"]);
+});
+
+test("a hook with generateName is a new object at each run", async () => {
+  const { space, declare } = await release({
+    "task.yaml": hook({ ...task(""), metadata: { generateName: "task-" } }, "post-install,post-upgrade"),
+  });
+  await declare({ color: "red" }).up();
+  await declare({ color: "blue" }).up();
+  expect((await space.kubectl("get jobs --output=name")).match(/\/task-\w+/g)).toHaveLength(2);
+});
+
+test("a ServiceAccount that is both a hook and an object is made once, before the hooks", async () => {
+  const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "app" } };
+  const migrate = task("migrate");
+  migrate.spec.template.spec.serviceAccountName = "app";
+  const { space, declare } = await release({
+    "account.yaml": account,
+    "early.yaml": hook(account, "pre-install,pre-upgrade", { weight: "-1", policy: "hook-succeeded" }),
+    "migrate.yaml": hook(migrate, "pre-install,pre-upgrade"),
+  });
+  await declare({ color: "red" }).up();
+  const { uid } = (await space.get(account)).metadata;
+  await declare({ color: "blue" }).up();
+  expect((await space.get(account)).metadata.uid).toBe(uid);
+});
+
+test("a hook keeps its generated password, and deletes neither data nor someone else's object", async () => {
+  const resources = { requests: { storage: "1Gi" } };
+  const claim = {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { name: "data" },
+    spec: { accessModes: ["ReadWriteOnce"], resources },
+  };
+  const { space, declare } = await release({
+    "secret.yaml": hook(secretWith({ password: "{{ randAlphaNum 16 }}" }), "pre-install,pre-upgrade"),
+    "claim.yaml": hook(claim, "pre-install,pre-upgrade"),
+    "taken.yaml": hook(configMap("{{ .Values.name }}"), "post-upgrade"),
+  });
+  const observe = async () => [(await space.get(secretWith({}))).data, (await space.get(claim)).metadata.uid];
+  await declare({ name: "free", color: "red" }).up();
+  const before = await observe();
+  await declare({ name: "free", color: "blue" }).up();
+  expect(await observe()).toEqual(before);
+
+  await space.create(configMap("taken"));
+  await expect(declare({ name: "taken" }).preview()).rejects.toThrow("exists that no hook made");
+});
+
+test("delete hooks run when a chart is dropped from its set, and a failed one keeps the objects", async () => {
+  const { space, stack, declare } = await release({ "backup.yaml": hook(task("backup", "crash"), "pre-delete") });
+  await declare({}, { objects: [configMap("other")] }).up();
+  stack.declare(configMap("other"));
+  expect(hooksIn(await stack.preview())).toEqual(["pre-delete backup"]);
+  await expect(stack.up()).rejects.toThrow("set KUBESTEADY_SKIP_HOOKS=true");
+  expect(await space.get(configMap("a"))).toBeDefined();
+
+  process.env.KUBESTEADY_SKIP_HOOKS = "true";
+  await stack.up().finally(() => delete process.env.KUBESTEADY_SKIP_HOOKS);
+  expect(await space.get(configMap("a"))).toBeUndefined();
+});

@@ -1,0 +1,214 @@
+import { X509Certificate } from "node:crypto";
+import {
+  CHECKSUM,
+  chartWith,
+  configMapWith,
+  hook,
+  LOOKED_UP_PASSWORD,
+  onlyIf,
+  secretWith,
+  task,
+} from "../../support/charts";
+import { run } from "../../support/cluster";
+import { configMap, web } from "../../support/manifests";
+import { deployed, paths } from "../../support/stack";
+
+/** A stack for a chart of these templates. `declare` gives it new arguments. */
+async function release(templates, config = {}) {
+  const { space, stack } = await deployed([], config);
+  const chart = chartWith(templates);
+  const declare = (values = {}, { transform = undefined, ...more } = {}) => {
+    stack.program = { app: { helm: { chart, releaseName: "shop", values, ...more }, transform } };
+    return stack;
+  };
+  const secret = async (name = "db") => {
+    const { data } = await space.get(secretWith({}, name));
+    return Object.fromEntries(
+      Object.entries(data).map(([key, value]) => [key, Buffer.from(value, "base64").toString()]),
+    );
+  };
+  return { space, stack, chart, declare, secret };
+}
+
+const summary = (plans) => plans.map(({ action, name, rollout }) => `${action} ${name}${rollout ? " rolls" : ""}`);
+const database = (password) => ({
+  "secret.yaml": secretWith({ password, user: "{{ .Values.user }}" }),
+  "web.yaml": web({ annotations: { checksum: CHECKSUM } }),
+  "a.yaml": configMapWith({ color: "{{ .Values.color }}" }),
+});
+
+describe.each([
+  ["looked up", LOOKED_UP_PASSWORD],
+  ["random", "{{ randAlphaNum 16 }}"],
+])("a password that is %s", (_how, template) => {
+  test("is made once, and its checksum rolls the pods only when its Secret changes", async () => {
+    const { declare, secret } = await release(database(template));
+    const first = await declare({ user: "ann", color: "red" }).up();
+    expect(first.find(({ name }) => name === "db").notes.join()).toContain("generates data.password");
+    const { password } = await secret();
+    await declare({ user: "ann", color: "red" }).expectEmpty();
+
+    expect(summary(await declare({ user: "ann", color: "blue" }).up())).toEqual(["update a"]);
+    expect(summary(await declare({ user: "bob", color: "blue" }).up()).sort()).toEqual([
+      "update db",
+      "update web rolls",
+    ]);
+    expect(await secret()).toEqual({ password, user: "bob" });
+  });
+
+  test("is kept, with the pods, when a release that Helm installed is taken over", async () => {
+    const templates = { ...database(template), "hook.yaml": hook(configMap("seed"), "post-install,post-upgrade") };
+    const { space, chart, declare, secret } = await release(templates, { adopt: true });
+    await run("helm", ["install", "shop", chart, `--namespace=${space.name}`, "--set=user=ann,color=red"]);
+    const before = [await secret(), await space.template()];
+    const stack = declare({ user: "ann", color: "red" });
+    expect(summary(await stack.up()).sort()).toEqual(["adopt a", "adopt db", "adopt web"]);
+    expect([(await stack.preview()).flatMap(({ changes }) => changes), stack.changed]).toEqual([[], false]);
+    expect([await secret(), await space.template()]).toEqual(before);
+  });
+});
+
+test("a generated value gives way to the user's, and to a request for a new one", async () => {
+  const { declare, secret } = await release(database("{{ .Values.password | default (randAlphaNum 16) }}"));
+  await declare().up();
+  const first = await secret();
+  const regenerate = { "Secret/db/password": 1 };
+  expect(summary(await declare({}, { regenerate }).converge()).sort()).toEqual(["update db", "update web rolls"]);
+  expect((await secret()).password).not.toBe(first.password);
+  await expect(declare({}, { regenerate: { "Secret/bd": 1 } }).preview()).rejects.toThrow(
+    "generates nothing in Secret/bd",
+  );
+  await declare({ password: "mine" }).up();
+  expect((await secret()).password).toBe("mine");
+});
+
+test("times, names and hashes are kept, and what the user changes beside or inside them lands", async () => {
+  const { space, declare, secret } = await release({
+    "secret.yaml": secretWith({
+      day: '{{ now | date "2006-01-02" }}',
+      url: "db://{{ randAlphaNum 12 }}@{{ .Values.host }}",
+      htpasswd: '{{ htpasswd "ann" .Values.password }}',
+    }),
+    "a.yaml": configMap("a-{{ randAlpha 8 | lower }}"),
+  });
+  await declare({ host: "one", password: "p" }).up();
+  const first = await secret();
+  expect(summary(await declare({ host: "two", password: "p" }).up())).toEqual(["update db"]);
+  expect(await secret()).toEqual({ ...first, url: first.url.replace("@one", "@two") });
+  expect(paths((await declare({ host: "two", password: "q" }).up())[0].changes)).toEqual(["data.htpasswd"]);
+  expect((await space.kubectl("get configmap --output=name")).match(/\/a-/g)).toHaveLength(1);
+});
+
+test("a certificate is kept until it is asked to name another host, and is then new with its key", async () => {
+  const tls = secretWith({ crt: "CRT", key: "KEY", color: "{{ .Values.color }}" });
+  const template = JSON.stringify(tls)
+    .replace('"CRT"', "{{ toJson $tls.Cert }}")
+    .replace('"KEY"', "{{ toJson $tls.Key }}");
+  const issue = '{{ $tls := genSelfSignedCertWithKey "web" nil (list .Values.host) 30 (genPrivateKey "ecdsa") }}';
+  const { declare, secret } = await release({ "secret.yaml": issue + template });
+  await declare({ host: "one", color: "red" }).up();
+  const first = await secret();
+  await declare({ host: "one", color: "blue" }).up();
+  expect(await secret()).toEqual({ ...first, color: "blue" });
+  await declare({ host: "two", color: "blue" }).up();
+  const { crt, key } = await secret();
+  expect([new X509Certificate(crt).subjectAltName, key === first.key]).toEqual(["DNS:two", false]);
+});
+
+test("an unchanged release stays as it was installed, but for drift and for what transform does", async () => {
+  const { space, stack, declare } = await release({
+    "a.yaml": configMapWith({ upgrade: "{{ .Release.IsUpgrade }}", color: "{{ .Values.color }}" }),
+    "first.yaml": onlyIf(".Release.IsInstall", configMap("first")),
+    "later.yaml": onlyIf(".Release.IsUpgrade", configMap("later")),
+    "b.yaml": configMap("b"),
+  });
+  expect(summary(await declare({ color: "red" }).converge()).sort()).toEqual(["create a", "create b", "create first"]);
+  await space.patch({ data: { color: "pink" } }, "someone", configMap("a"));
+  await stack.up();
+  expect((await space.get(configMap("a"))).data).toEqual({ upgrade: "false", color: "red" });
+
+  const transform = (object) => (object.metadata.name === "b" ? { ...object, data: { edited: "yes" } } : object);
+  expect(summary(await declare({ color: "red" }, { transform }).up())).toEqual(["update b"]);
+  const dropping = (object) => (object.metadata.name === "b" ? null : object);
+  expect(summary(await declare({ color: "red" }, { transform: dropping }).up())).toEqual(["delete b"]);
+  expect(summary(await declare({ color: "blue" }).up()).sort()).toEqual([
+    "create b",
+    "create later",
+    "delete first",
+    "update a",
+  ]);
+  expect((await space.get(configMap("a"))).data).toEqual({ upgrade: "true", color: "blue" });
+});
+
+test("a looked-up password that someone rotates stays rotated", async () => {
+  const { space, declare, secret } = await release({ "secret.yaml": secretWith({ password: LOOKED_UP_PASSWORD }) });
+  await declare().up();
+  await space.patch({ stringData: { password: "rotated" } }, "someone", secretWith({}));
+  await declare().up();
+  expect(await secret()).toEqual({ password: "rotated" });
+});
+
+describe("a lookup of someone else's Secret", () => {
+  const copied =
+    '{{ dig "data" "token" "" (lookup "v1" "Secret" .Release.Namespace "theirs") | b64dec | upper | default .Values.fallback }}';
+  async function installed() {
+    const made = await release({ "a.yaml": configMapWith({ copied, color: "{{ .Values.color }}" }) });
+    await made.space.create(secretWith({ token: "hunter2-token" }, "theirs"));
+    return { ...made, plans: await made.declare({ color: "red", fallback: "none" }).up() };
+  }
+
+  test("is secret, however the chart encodes it", async () => {
+    const { stack, plans } = await installed();
+    expect(plans[0].manifest.data).toEqual({ copied: "[secret]", color: "red" });
+    expect(stack.state.get("app").outputs.__state).not.toContain("HUNTER2");
+  });
+
+  test("overwrites nothing where it is not permitted, and the plan says so", async () => {
+    const { space, stack, declare } = await installed();
+    stack.config.kubeconfig = await space.account([{ apiGroups: [""], resources: ["configmaps"], verbs: ["*"] }]);
+    const [plan] = await declare({ color: "blue", fallback: "none" }).up();
+    expect(plan.notes.join()).toContain(`lookup may not get secrets ${space.name}/theirs`);
+    expect((await space.get(configMap("a"))).data).toEqual({ copied: "HUNTER2-TOKEN", color: "blue" });
+    await expect(declare({ color: "blue", fallback: "other" }).up()).rejects.toThrow(
+      "data.copied would be overwritten on a guess",
+    );
+  });
+});
+
+test("a renamed resource keeps its release, and runs no hook", async () => {
+  const { stack, declare, secret } = await release({
+    ...database("{{ randAlphaNum 16 }}"),
+    "upgrade.yaml": configMap("upgrade", { is: "{{ .Release.IsUpgrade }}" }),
+    "hook.yaml": hook(configMap("hook"), "pre-install,pre-upgrade,pre-delete"),
+  });
+  await declare().up();
+  const before = await secret();
+  stack.program = { renamed: stack.program.app };
+  expect(summary(await stack.converge())).toEqual([]);
+  expect(await secret()).toEqual(before);
+});
+
+test("what an earlier kubesteady deployed, with hooks among its objects, has an empty plan", async () => {
+  const seed = hook(task("seed"), "post-install,post-upgrade");
+  const { space, stack, declare, secret } = await release({
+    "secret.yaml": secretWith({ password: "{{ randAlphaNum 16 }}" }),
+    "a.yaml": configMapWith({ upgrade: "{{ .Release.IsUpgrade }}", color: "{{ .Values.color }}" }),
+    "later.yaml": onlyIf(".Release.IsUpgrade", configMap("later")),
+    "seed.yaml": seed,
+  });
+  // Such a state is that of a set of the objects that `helm template` prints.
+  await stack
+    .declare(secretWith({ password: "made-back-then" }), configMapWith({ upgrade: "false", color: "red" }), seed)
+    .up();
+  const { uid } = (await space.get(seed)).metadata;
+  expect(summary(await declare({ color: "red" }).preview())).toEqual([]);
+  expect(stack.changed).toBe(false);
+
+  expect(summary(await declare({ color: "blue" }).converge()).sort()).toEqual([
+    "create later",
+    "create seed",
+    "update a",
+  ]);
+  expect((await space.get(seed)).metadata.uid).not.toBe(uid);
+  expect(await secret()).toEqual({ password: "made-back-then" });
+});
