@@ -1,4 +1,5 @@
 // The one place that decides whether an object is deleted, for a prune, a removed resource, a replacement or a destroy.
+import { annotatedTimeout } from "../kinds/await-annotations";
 import { rankOf } from "../kinds/kinds";
 import { about, isApiError } from "../kube/errors";
 import type { Reading } from "../kube/reader";
@@ -113,7 +114,7 @@ function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Oper
     until: "gone",
     ...common(removal),
     uid: uidOf(removal),
-    timeout: settings.timeout,
+    timeout: (removal.candidate.live && annotatedTimeout(removal.candidate.live)) ?? settings.timeout,
   });
   const deletions = inOrderOf(
     removals.filter(({ verb }) => verb === "delete"),

@@ -66,6 +66,7 @@ test("actionlint accepts the workflows, and their use of the action", async () =
     ".github/workflows/test.yml": read(".github/workflows/test.yml"),
     ".github/workflows/preview.yml": read("examples/workflows/preview.yml"),
     ".github/workflows/drift.yml": read("examples/workflows/drift.yml"),
+    ".github/workflows/deploy.yml": read("examples/workflows/deploy.yml"),
   });
   expect(await project.attempt("actionlint", [])).toMatchObject({ code: 0, output: "" });
   // This shows that it does read action.yml.
