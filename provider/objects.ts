@@ -2,6 +2,7 @@
 import { combine, definitionIn, definitionsIn, encodeState, hasSecrets, isCrd, keyOf, nextState } from "../core";
 import { planAgain, planRemovals, planSet, Redactor, resolveSet, sideBySide, UserError } from "../core";
 import type { ChangeSet, KubeDocument, Outputs, Program, SetPlan, State, Target } from "../core";
+import { assertPruneApproved } from "./approved-plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run, RunScope } from "./run";
@@ -66,6 +67,7 @@ async function propose(run: Run, set: Planned): Promise<void> {
     declared: { owner: scope.marks.owner, refs: targets.map(({ ref }) => ref), rules: scope.settings.rules },
   });
   assertAllowed(run, plans, changeSet.problems);
+  await assertPruneApproved(run.stack.name, set);
   run.planned.set(program.urn, set);
   if (set.changed && !run.preview) run.unapplied.add(program.urn);
 }

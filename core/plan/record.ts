@@ -71,7 +71,8 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
   const { secrets, sensitive, ...options } = recordOptions(scope, target, memo.declared);
   return {
     ref,
-    uid: result.metadata.uid!,
+    // Reloader creates a watched Job anew.
+    uid: (outcome.objects.get(key) ?? result).metadata.uid!,
     ...options,
     keep: isCrd(ref) ? desired.keep === true : undefined,
     adopted: plan.action === "adopt" || (earlier?.uid === result.metadata.uid && earlier?.adopted) || undefined,
