@@ -1,15 +1,12 @@
 // Kubernetes deletes a Job with `ttlSecondsAfterFinished: 0` before a poll can read how it ended, and we may not be
 // allowed to watch. So a Job has a longer TTL while it is awaited. Unlike a finalizer, that blocks nothing if we are killed.
-import { isJob } from "../kinds/kinds";
+import { isJob, TTL_WHILE_AWAITED } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import type { ChangeSet, WriteOperation } from "../model/change-set";
 import { dig } from "../model/json";
 import { describeRef, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
-
-/** In seconds. */
-const TTL_WHILE_AWAITED = 120;
 
 function shortTtlOf(object: KubeDocument): number | undefined {
   const ttl = dig(object, "spec", "ttlSecondsAfterFinished");

@@ -135,6 +135,9 @@ export function looksNamespaced({ kind }: Type): boolean {
 
 export const isJob = (object: Type) => groupKind(object) === "Job.batch";
 
+/** In seconds. A Job with a shorter TTL has this one while it is awaited. */
+export const TTL_WHILE_AWAITED = 120;
+
 /** A Job with a TTL is expected to vanish. */
 export function deletesItself(manifest: KubeDocument): boolean {
   return isJob(manifest) && dig(manifest, "spec", "ttlSecondsAfterFinished") !== undefined;

@@ -1,11 +1,11 @@
 // Plans one object, by what was read of it.
 import { setTimeout as sleep } from "node:timers/promises";
+import { TTL_WHILE_AWAITED } from "../kinds/kinds";
 import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import type { Reading } from "../kube/reader";
-import { FIELD_MANAGER } from "../model/marks";
+import { dig } from "../model/json";
 import { describeRef } from "../model/object";
 import { emptyPlan, hasDrift, withNote } from "../model/plan";
-import type { Change } from "../model/plan";
 import { objectProblem } from "./dry-run";
 import { withIndirectRollout } from "./indirect-rollouts";
 import { planCreate, planRecreation } from "./plan-create";
@@ -20,11 +20,12 @@ const KEEPS_ITS_NAME =
   "Pods that use it will not roll, as they did under pulumi-kubernetes, since its generated name stays. " +
   "To roll them, give it a content-hashed name: annotate it kustomize.config.k8s.io/needs-hash.";
 
-/** A Job has a longer TTL while it is awaited, and keeps that if the run is killed. */
-const isOwnTtl = ({ path, manager }: Change) => path === "spec.ttlSecondsAfterFinished" && manager === FIELD_MANAGER;
-
-function driftProblem({ settings }: Scope, { plan }: ObjectChange): string | undefined {
-  const changes = plan.changes.filter((change) => !isOwnTtl(change));
+function driftProblem({ settings }: Scope, { plan, live }: ObjectChange): string | undefined {
+  // A run that is killed while it waits for a Job leaves that with our own, longer TTL.
+  const hasOurTtl = dig(live, "spec", "ttlSecondsAfterFinished") === TTL_WHILE_AWAITED;
+  const changes = plan.changes.filter(
+    ({ path, manager }) => !(hasOurTtl && !manager && path === "spec.ttlSecondsAfterFinished"),
+  );
   if (settings.onDrift !== "fail" || plan.held || !hasDrift({ ...plan, changes })) return undefined;
   const drifted = changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
   const what = drifted.map(({ path, manager }) => (manager ? `${path} by ${manager}` : path)).join(", ");

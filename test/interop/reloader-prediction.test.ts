@@ -49,7 +49,7 @@ describeWith(RELOADER_PROGRAMS, "the Reloader prediction", () => {
     expect(rerun.metadata.uid).not.toBe(first.metadata.uid);
     expect(rerun.status.succeeded).toBe(1);
     expect(stack.said).toEqual([]);
-    expect(await stack.preview()).toEqual([]);
+    await stack.expectEmpty();
   });
 
   test("a watched Job runs again, and a watched CronJob starts one", async () => {
