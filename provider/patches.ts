@@ -8,7 +8,7 @@ import type { Access, ChangeSet, KubeDocument, ObjectPlan, Operation, Outputs, P
 import type { PatchRecord, PatchRequest, Program, Reading, Scope, SetPlan, State, Target } from "../core";
 import { PartialFailure } from "./objects";
 import { assertAllowed, carryOut, report } from "./present";
-import { isUnclean } from "./pruner";
+import { mustWaitToDelete } from "./pruner";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
@@ -257,7 +257,7 @@ export async function removePatch(run: Run, state: State): Promise<void> {
   const { scope, request, change, plans } = await planPatchRemoval(run, state);
   // It is replaced by itself, as with `--replace`, and its successor has taken its record over.
   if (scope.stack.patchesOn(request.target.ref).declares(request.manager)) return;
-  if (change.operations.length > 0 && run.hasProgram && isUnclean(run)) {
+  if (change.operations.length > 0 && run.hasProgram && mustWaitToDelete(run, state)) {
     throw new UserError(
       "The patch was not taken back, since another resource has failed. The next clean up does that.",
     );

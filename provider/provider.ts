@@ -53,6 +53,7 @@ export function createProvider(host: Host) {
         return { id: randomUUID(), outs: { __prunes: inputs.__prunes } };
       }
       const { urn, patch } = decodeProgram(inputs);
+      for (const [id, replaced] of run.replacing) if (replaced === urn) run.replacing.delete(id);
       const { id, outputs } = await (patch ? applyPatch(run, urn) : apply(run, urn, isUpdate));
       return { id, outs: outputs };
     } catch (error) {
@@ -73,8 +74,10 @@ export function createProvider(host: Host) {
       if (run.refreshed.has(id)) return run.refreshed.get(id) ? "update" : "same";
       throw new Error(`Pulumi asked for the diff of ${name}, which it had neither checked nor read.`);
     }
-    if (!isPruner(news)) return (program!.patch ? diffPatch : diff)(run, program!, decodeState(olds));
-    return (await planPrune(run, news.__prunes, id)) ? "replace" : "same";
+    if (isPruner(news)) return (await planPrune(run, news.__prunes, id)) ? "replace" : "same";
+    const step = await (program!.patch ? diffPatch : diff)(run, program!, decodeState(olds));
+    if (step === "replace") run.replacing.set(id, name);
+    return step;
   }
 
   return {

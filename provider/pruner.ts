@@ -3,7 +3,7 @@
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
 import { findInterruptedWrites, groupKind, isOnline, keyOf, planRemovals, resourceName, UserError } from "../core";
 import { withDeleteHooks } from "../core";
-import type { ChangeSet, DeclaredByResource } from "../core";
+import type { ChangeSet, DeclaredByResource, State } from "../core";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run } from "./run";
@@ -20,6 +20,11 @@ export function noteLeftOut(run: Run, others: readonly DeclaredByResource[]): vo
 
 /** Whether a resource has failed, or was skipped since something that it depends on has. */
 export const isUnclean = (run: Run) => run.failed || run.unapplied.size > 0;
+
+/** With `deleteBeforeReplace`, a resource is deleted in the midst of an up, when others are still to be written. */
+export function mustWaitToDelete(run: Run, { marks }: State): boolean {
+  return run.replacing.has(marks.owner) ? run.failed : isUnclean(run);
+}
 
 /** Whether the companion of the set at `urn` has anything to do. If so, `prune` with this id will do it. */
 export async function planPrune(run: Run, urn: string, id: string): Promise<boolean> {

@@ -13,7 +13,7 @@ import {
 import type { ChangeSet, Phase, Reading, RecordedState, RemovalCause, State, Stray } from "../core";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
-import { isUnclean } from "./pruner";
+import { mustWaitToDelete } from "./pruner";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
@@ -81,7 +81,7 @@ export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Pr
 export async function remove(run: Run, state: State): Promise<void> {
   run.learnSecrets(state.records);
   const { scope, changeSet, phases } = await planRemoval(run, state, !state.live);
-  if (changeSet.waves.length > 0 && run.hasProgram && isUnclean(run)) {
+  if (changeSet.waves.length > 0 && run.hasProgram && mustWaitToDelete(run, state)) {
     // Its objects may be moving to the resource that failed.
     throw new UserError(
       "Its objects were not deleted, since another resource has failed. The next clean up deletes them.",

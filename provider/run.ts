@@ -47,6 +47,8 @@ export class Run {
   readonly planned = new Map<string, SetPlan & { scope: RunScope }>();
   /** The same for each Patch. */
   readonly patches = new Map<string, PlannedPatch>();
+  /** The URNs of the resources whose replacements are still to be created, by the ids of their old selves. */
+  readonly replacing = new Map<string, string>();
   /** Whether a cluster is gone, by its identity and credentials. */
   readonly gone = new Map<string, Promise<boolean>>();
   /** The URNs whose plans have changes that are not carried out yet. */

@@ -30,6 +30,11 @@ export interface Surroundings extends Pick<Program, "urn" | "stackName" | "prote
   readonly providerSettings?: Settings;
   /** Its options make it wait for other resources. */
   readonly dependsOn?: boolean;
+  /**
+   * Pulumi would delete a replaced resource unasked and at once, before it is known whether its object is moving to
+   * another resource. A new name is then an update, and the old object is pruned.
+   */
+  readonly deletesFirst?: boolean;
   /** From the resource's options. */
   readonly rules: Rule[];
 }
@@ -57,7 +62,7 @@ export async function build(
   surroundings: Surroundings,
   resolver = new Resolver(),
 ): Promise<Built> {
-  const { urn, stackName, protect, preview, rules, dependsOn } = surroundings;
+  const { urn, stackName, protect, preview, rules, dependsOn, deletesFirst } = surroundings;
   const [stackSettings, own] = underProvider(
     surroundings.stackSettings,
     surroundings.providerSettings,
@@ -86,7 +91,7 @@ export async function build(
     protect,
     single: definition.single,
     patch: definition.patch && { hasDependencies: dependsOn === true || resolver.dependencies.length > 0 },
-    pruned: !definition.single || sources.some(({ hashed }) => hashed),
+    pruned: !definition.single || sources.some(({ hashed }) => hashed) || (deletesFirst === true && !definition.patch),
     objects: sources.filter((source) => !isUnknown(source)).map(({ plainName, ...desired }) => desired),
     releases,
     unknown: unknown.length > 0 ? unknown : undefined,

@@ -124,6 +124,7 @@ export async function buildResource(
     dependsOn: lineage(resource).some(
       (level) => [level.opts.dependsOn ?? []].flat().length > 0 || (level.custom && level.resource !== resource),
     ),
+    deletesFirst: pulumi.runtime.getConfig("pulumi:autonaming") !== undefined && !opts.deleteBeforeReplace,
     rules: [
       ...ignoreChangesRules(opts.ignoreChanges ?? [], resourceClass.ignorePrefix),
       ...(retain ? [{ retain: true }] : []),

@@ -27,6 +27,7 @@ export interface Result extends Built {
   readonly state?: Applied;
   /** In a preview of an update, what its one object will be. */
   readonly predicted?: KubeDocument;
+  readonly mayBeRenamed?: boolean;
 }
 
 /** What Pulumi is given as the resource's inputs. A failure to build them is for the provider to report. */
@@ -80,8 +81,9 @@ async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): 
   if (typeof __state === "string" && typeof __secrets === "string")
     return { ...built, state: decodeState({ __state, __secrets }) };
   const { single, patch } = built.program;
-  const predictable = preview && typeof id === "string" && single && !patch && !resolver.sawUnknown;
-  return predictable ? { ...built, predicted: await predictObject(built, id) } : built;
+  if (!preview || typeof id !== "string" || !single || patch) return built;
+  const predicted = resolver.sawUnknown ? undefined : await predictObject(built, id);
+  return { ...built, predicted, mayBeRenamed: !predicted };
 }
 
 /** The one Pulumi resource behind `KubeObject`, `Manifests`, `Patch` and the typed resources. */

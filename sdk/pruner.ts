@@ -10,6 +10,9 @@ import { skipTransformations } from "./transformations";
 
 interface Registered {
   readonly program: Program;
+  readonly sources: ReadonlyArray<{ readonly hashed?: boolean }>;
+  /** In a preview: it exists, and may be about to get another object. */
+  readonly mayBeRenamed?: boolean;
   /** Absent where a preview does not know it. */
   readonly state?: { readonly records: ReadonlyArray<{ readonly dropped?: boolean }> };
 }
@@ -84,15 +87,21 @@ class Pruner extends pulumi.CustomResource {
   }
 }
 
+function needsCompanion({ program, sources, state, mayBeRenamed }: Registered): boolean {
+  // An up that leaves a new set out, as `--exclude` does, gives it no state. Its companion would have no parent.
+  if (!program.pruned || (!state && !pulumi.runtime.isDryRun())) return false;
+  if (!program.single || sources.some(({ hashed }) => hashed)) return true;
+  // A single object has one only once it was renamed.
+  return state ? state.records.some(({ dropped }) => dropped) : mayBeRenamed === true;
+}
+
 /** Gives a set its companion. `result` resolves once the set is planned, or applied and ready. */
 export function addPruner(name: string, set: pulumi.Resource, result: Promise<Registered | undefined>): void {
   const registrations = currentRegistrations();
   registrations.add(result);
   const register = AsyncResource.bind((own: Registered, all: Registered[]) => new Pruner(name, set, own, all));
-  // An up that leaves a new set out, as `--exclude` does, gives it no state. Its companion would have no parent.
-  const exists = ({ state }: Registered) => state !== undefined || pulumi.runtime.isDryRun();
   void result.then(
-    async (own) => own?.program.pruned && exists(own) && register(own, await registrations.all()),
+    async (own) => own && needsCompanion(own) && register(own, await registrations.all()),
     // Pulumi reports the set's own failure.
     () => undefined,
   );
