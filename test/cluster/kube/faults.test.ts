@@ -21,16 +21,16 @@ test.each([
     (response) => !!response.writeHead(404).end("<html>"),
     /does not answer like a Kubernetes API server/,
   ],
-])("the cluster %s: one error, and the state stays", async (_how, answer, message) => {
+])("the cluster %s: one error, and no object is taken for deleted", async (_how, answer, message) => {
   const proxy = await proxied();
   const { stack } = await deployed(many(3), { kubeconfig: proxy.kubeconfig });
-  const before = structuredClone(stack.state.get("app"));
   proxy.intercept = (_request, response) => answer(response);
   for (const error of await Promise.all([stack.refresh().catch((e) => e), stack.destroy().catch((e) => e)])) {
     expect(error.message).toMatch(message);
     expect(error.message).not.toContain("\n");
   }
-  expect(stack.state.get("app")).toEqual(before);
+  proxy.intercept = undefined;
+  await stack.expectEmpty();
 });
 
 test("only NotFound for the object means deleted", async () => {
@@ -49,7 +49,9 @@ test("only NotFound for the object means deleted", async () => {
   proxy.intercept = undefined;
   await space.delete(configMap("c"));
   await stack.refresh();
-  expect(stack.state.size).toBe(0);
+  // With its record forgotten, it is new and no longer missing.
+  const [plan] = await stack.preview();
+  expect([plan.action, plan.missing]).toEqual(["create", undefined]);
 });
 
 test("throttling, server errors, resets, lost answers and expired list tokens are retried", async () => {
@@ -118,11 +120,11 @@ test("an unavailable aggregated API is not in the way", async () => {
     insecureSkipTLSVerify: true,
     service: { name: "none", namespace: "default" },
   };
-  const { stack } = await deployed([
+  const { space, stack } = await deployed([
     { apiVersion: "apiregistration.k8s.io/v1", kind: "APIService", metadata: { name: `v1.${group}` }, spec },
     web(),
   ]);
   await stack.expectEmpty();
   await stack.destroy();
-  expect(stack.state.size).toBe(0);
+  expect(await space.get()).toBeUndefined();
 });
