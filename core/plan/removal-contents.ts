@@ -12,11 +12,6 @@ import { allowDestroyRule, retentionOf } from "./removal-guards";
 import type { Candidate, Loss, RemovalCause } from "./removal-guards";
 import type { Scope } from "./scope";
 
-export interface Contents extends Loss {
-  /** Names a retained object inside, if nothing else is in the way. */
-  readonly holdsRetained?: string;
-}
-
 /** Why something inside must not go. */
 interface Obstacle {
   readonly ref: Ref;
@@ -133,7 +128,7 @@ export async function checkContents(
   container: Candidate,
   leaving: Candidate[],
   dependents?: Dependents,
-): Promise<Contents> {
+): Promise<Loss> {
   const { ref, live } = container;
   if (!isNamespace(ref) && !isCrd(ref)) return { dependents: [], notes: [] };
   const unknown = "What is in it, which is deleted with it, could not all be read.";

@@ -60,6 +60,8 @@ export interface Loss {
   readonly dependents: Ref[];
   readonly notes: string[];
   readonly problem?: string;
+  /** Names a retained object that would go with it, if nothing graver is in the way. */
+  readonly holdsRetained?: string;
 }
 
 /** A cluster-scoped object may own these too. */
@@ -95,6 +97,21 @@ export async function checkLoss(
   const start = `${describeRef(ref)} would be ${cause === "replace" ? "replaced" : "deleted"}`;
   const refuse = (reason: string): Loss => ({ ...loss, problem: `${start}, and ${reason}` });
 
+  const declared = loss.dependents.find((dependent) => scope.stack.declarationOf(dependent));
+  if (declared) {
+    return refuse(
+      `with it ${describeRef(declared)}, which it owns and the program still declares. Remove that too, or undo the change.`,
+    );
+  }
+  const retained = owned
+    .filter(holdsData)
+    .map(refOf)
+    .find((dependent) => scope.rules.for(dependent).option("retain"));
+  if (retained) {
+    const holdsRetained = describeRef(retained);
+    const reason = `with it ${holdsRetained}, which it owns and which is retained. Remove that object's ownerReferences, or its retain rule.`;
+    return { ...refuse(reason), holdsRetained };
+  }
   // Removing a whole resource, or destroying the stack, is a request to delete its objects. Pulumi guards those.
   if (cause === "remove" || cause === "destroy") return loss;
   if (scope.protect) return refuse("its resource is protected. Undo the change, or remove the protect option first.");

@@ -79,10 +79,11 @@ async function planDeletion(
 ): Promise<Removal> {
   const { ref, live, unreadable } = candidate;
   const contents = await checkContents(scope, cause, candidate, all, dependents);
-  if (contents.holdsRetained && cause === "destroy") {
-    return planRelease(candidate, `It is left in place, since it holds ${contents.holdsRetained}, which is retained.`);
-  }
   const loss = await checkLoss(scope, cause, candidate, dependents);
+  const retained = contents.holdsRetained ?? loss.holdsRetained;
+  if (retained && cause === "destroy") {
+    return planRelease(candidate, `It is left in place, since it holds ${retained}, which is retained.`);
+  }
   const goesWithIt = [...new Set([...loss.dependents, ...contents.dependents].map((object) => describeRef(object)))];
   const plan: ObjectPlan = {
     ...emptyPlan(ref, "delete"),

@@ -37,6 +37,8 @@ export class TestStack {
   reported = [];
   /** Whether `pulumi stack export` would work. */
   exportable = true;
+  /** Whether it would with `--show-secrets`. */
+  decryptable = true;
   backend = `file:///${unique()}`;
   /** The steps that were under way when Pulumi was killed. */
   pending = [];
@@ -120,7 +122,7 @@ export class TestStack {
       },
       say: (line) => this.said.push(line),
       exportStack: async (_name, decrypted) => {
-        if (!this.exportable) return undefined;
+        if (!this.exportable || (decrypted && !this.decryptable)) return undefined;
         const pending_operations = pending.map(({ type, step }) => ({ type, resource: exported(step, decrypted) }));
         return { deployment: { resources: resources.map((entry) => exported(entry, decrypted)), pending_operations } };
       },

@@ -46,6 +46,8 @@ const step = fc.oneof(
     /** Picks the resource that is targeted, killed or made to fail. */
     nth: fc.nat(20),
     othersAct: rarely,
+    /** The state cannot be decrypted when the passphrase was typed at a prompt. */
+    decryptable: fc.boolean(),
     /** After a refusal or a kill, the program goes back to the last that worked. */
     revert: pick(true, true, false),
   }),
@@ -139,7 +141,12 @@ test.each(episodes.map((steps, index) => [index, steps]))(`seed ${SEED}, episode
     const declared = world.declared(program, before);
     world.configure(stack, program, declared);
     const state = new Map(stack.state);
-    Object.assign(stack, { reported: [], said: [], cancellation: new AbortController() });
+    Object.assign(stack, {
+      reported: [],
+      said: [],
+      decryptable: step.decryptable,
+      cancellation: new AbortController(),
+    });
     const error = await perform(world, stack, step);
     history.push({ run, declared, error: error?.message, program: JSON.stringify({ ...program, places: undefined }) });
 

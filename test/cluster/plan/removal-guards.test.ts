@@ -41,6 +41,19 @@ describe("a custom resource", () => {
     expect(await isAlive(space, database)).toBe(true);
   });
 
+  test("does not take a retained claim along, in a removal or a destroy", async () => {
+    const { space, stack } = await deployed([], { rules: [{ match: { name: "data" }, retain: true }] });
+    const { widget } = await installWidgets(space);
+    await stack.declare(widget({})).up();
+    await space.create(ownedBy(await space.get(widget({}))));
+    stack.program = {};
+    await expect(stack.up()).rejects.toThrow("/data, which it owns and which is retained");
+    expect(await stack.destroy()).toMatchObject([
+      { action: "none", notes: [expect.stringContaining("left in place")] },
+    ]);
+    expect(await isAlive(space, widget({}))).toBe(true);
+  });
+
   test("is not pruned while what it owns may not be read", async () => {
     const { space, stack } = await deployed([]);
     const { widget, crd } = await installWidgets(space);
