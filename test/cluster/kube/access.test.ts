@@ -171,6 +171,7 @@ test.each([
 test("the role in docs/rbac.md, bound in one namespace, is enough for an object's whole life", async () => {
   const { space, stack } = await deployed([], { wait: true });
   const role = load(snippets("docs/rbac.md", "yaml")[0]);
+  role.metadata.name = space.name;
   await space.create(role);
   stack.config.kubeconfig = await space.account(role.metadata.name);
   await stack.declare(web(), secret("s", { a: "1" })).converge();

@@ -30,7 +30,7 @@ test.each([
     expect(error.message).not.toContain("\n");
   }
   proxy.intercept = undefined;
-  await stack.expectEmpty();
+  expect(await stack.preview()).toEqual([]);
 });
 
 test("only NotFound for the object means deleted", async () => {
