@@ -76,7 +76,9 @@ reportCommand("preview", "run `pulumi preview` and report what changes, and whet
   .option("--pr <number>", "the pull request (default: the job's)", parseNumber)
   .action(async (pulumiArgs: string[], options: PreviewOptions) => {
     const folder = process.cwd();
-    const job = currentJob(process.env, options.pr, readCheckout(options.cwd ?? "."));
+    // Outside CI the work tree may have changes, so its commit would be a false label.
+    const checkout = currentJob(process.env).commit ? readCheckout(options.cwd ?? ".") : undefined;
+    const job = currentJob(process.env, options.pr, checkout);
     const report = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs));
     present(report, options, job);
     writeJobSummary(report, job);

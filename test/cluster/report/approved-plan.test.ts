@@ -14,15 +14,15 @@ async function approve(stack) {
 const settings = (value) => configMap("settings", { value });
 const suspended = (image) => job({ image, spec: { suspend: true } });
 
-test.each([["replacement", [suspended("a:1")], [suspended("a:2")], /Job \S+task would be replaced/]])(
-  "a %s that the plan lacks stops the up before its first write",
-  async (_what, before, after, message) => {
-    const { space, stack } = await deployed([settings("1"), ...before]);
-    await approve(stack.declare(settings("2"), ...before));
-    await expect(stack.declare(settings("2"), ...after).up()).rejects.toThrow(message);
-    expect([(await space.get(settings())).data.value, await space.get(before[0])]).toEqual(["1", expect.anything()]);
-  },
-);
+test.each([
+  ["prune", [configMap("old")], [], /ConfigMap \S+old would be deleted/],
+  ["replacement", [suspended("a:1")], [suspended("a:2")], /Job \S+task would be replaced/],
+])("a %s that the plan lacks stops the up before its first write", async (_what, before, after, message) => {
+  const { space, stack } = await deployed([settings("1"), ...before]);
+  await approve(stack.declare(settings("2"), ...before));
+  await expect(stack.declare(settings("2"), ...after).up()).rejects.toThrow(message);
+  expect([(await space.get(settings())).data.value, await space.get(before[0])]).toEqual(["1", expect.anything()]);
+});
 
 test("config that makes Reloader restart a workload is not written without approval", async () => {
   const watcher = web({ metadata: { annotations: { "configmap.reloader.stakater.com/reload": "settings" } } });
