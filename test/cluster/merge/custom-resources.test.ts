@@ -75,6 +75,10 @@ const { fields } = fc.letrec((tie) => ({
   ),
 }));
 
+/** An edit can leave a dropped empty list behind, which an object that is made anew never had. */
+const withoutEmptyLists = (spec) =>
+  JSON.parse(JSON.stringify(spec, (_key, value) => (equal(value, []) ? undefined : value)));
+
 async function install(crd, widget) {
   await cluster.apply(crd, false);
   await eventually(async () => expect(await openApiOf(new Cluster(cluster.client), widget({}))).toBeDefined());
@@ -110,12 +114,15 @@ test(
       await stack.declare(...named("ours")).converge();
       expect(stack.plans.filter(isNoteworthy)).toEqual([]);
       const live = await cluster.list(widget({}), { namespace: space.name });
-      const stored = (name) => live.find(({ metadata }) => metadata.name === name).spec;
+      const stored = (prefix, index) => {
+        const { spec } = live.find(({ metadata }) => metadata.name === `${prefix}-${index}`);
+        return diverged.has(`kubectl-${index}`) ? withoutEmptyLists(spec) : spec;
+      };
       const differing = comparable
         .map(([index, versions]) => ({
           written: versions.slice(0, edit + 1),
-          ours: stored(`ours-${index}`),
-          kubectl: stored(`kubectl-${index}`),
+          ours: stored("ours", index),
+          kubectl: stored("kubectl", index),
         }))
         .filter(({ ours, kubectl }) => !equal(ours, kubectl));
       expect(differing.map((difference) => JSON.stringify(difference))).toEqual([]);
