@@ -19,7 +19,7 @@ import { diff, mergePatch, writesNull } from "./diff";
 import type { Difference } from "./diff";
 import { Findings } from "./findings";
 import { Mask } from "./mask";
-import type { Secrecy } from "./mask";
+import type { Secrecy } from "../model/expectation";
 import { merge } from "./merge";
 import { asEarlierReleasesApplied, stripServerFields } from "./normalize";
 import type { Normalized } from "./normalize";
@@ -29,7 +29,7 @@ import { PathIndex } from "./path-index";
 import { dropsDigest, movesDigest } from "./pinned-images";
 import { explainer, stablePrefix } from "./reasons";
 import { predictRollout } from "./rollout";
-import type { Expectation } from "./surprises";
+import type { Expectation } from "../model/expectation";
 import { findUnrecorded } from "./unrecorded";
 
 /** What the cluster was asked, where a first draft showed that it matters. */

@@ -1,19 +1,9 @@
+import type { Secrecy } from "../model/expectation";
 import type { Json } from "../model/json";
-import type { Type } from "../model/object";
 import type { Path } from "../model/path";
-import type { SecretPath } from "../model/state";
 import { Redactor, SECRET } from "../secrets/redact";
 import { maskUnrecorded, maskUnrecordedKeys } from "./unrecorded";
 import type { Unrecorded } from "./unrecorded";
-
-/** What must not be shown of one object. Plain JSON that holds the secrets themselves, so it stays in memory. */
-export interface Secrecy {
-  readonly type: Type;
-  readonly paths: SecretPath[];
-  /** The documents that hold values at those paths. */
-  readonly versions: Json[];
-  readonly unrecorded: Unrecorded;
-}
 
 /** Masks the values that are known to be secret, and those that may have been. */
 export class Mask {

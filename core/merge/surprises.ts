@@ -1,19 +1,12 @@
+import type { Expectation } from "../model/expectation";
 import type { KubeDocument } from "../model/object";
 import { formatPath } from "../model/path";
 import type { Path } from "../model/path";
 import { diff } from "./diff";
 import { Mask } from "./mask";
-import type { Secrecy } from "./mask";
 import { stripServerFields } from "./normalize";
 import { Ownership } from "./ownership";
 import { PathIndex } from "./path-index";
-
-/** What a write should bring about. Plain JSON; it may hold secrets. */
-export interface Expectation {
-  readonly live: KubeDocument;
-  readonly planned: KubeDocument;
-  readonly secrecy: Secrecy;
-}
 
 /** The real write allocates ports and addresses anew, so they differ from the dry run's. */
 const isAllocated = (path: Path) => /nodePort|clusterIP|healthCheckNodePort/.test(formatPath(path));
