@@ -1,6 +1,6 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
 import { combine, definitionIn, definitionsIn, encodeState, hasSecrets, isCrd, keyOf, nextState } from "../core";
-import { planAgain, planRemovals, planSet, Redactor, resolveSet, sideBySide, UserError } from "../core";
+import { planAgain, planRemovals, planSet, Redactor, resolveSet, resourceName, sideBySide, UserError } from "../core";
 import type { ChangeSet, KubeDocument, Outputs, Program, SetPlan, State, Target } from "../core";
 import { assertPruneApproved } from "./approved-plan";
 import { carryOutPhases } from "./hooks";
@@ -37,7 +37,12 @@ async function plan(
   run.seenOwners.add(scope.marks.owner);
   run.learnSecrets(state?.records ?? []);
 
-  const set = await resolveSet(scope, program, access, state);
+  const name = resourceName(program.urn);
+  const resolved = await resolveSet(scope, program, access, state);
+  // As under Helm, of two charts that bring the same CRD, the first installs it.
+  const isTaken = ({ ref, desired, record }: Target) =>
+    desired.keep && !record && (scope.stack.declarationOf(ref)?.resource ?? name) !== name;
+  const set = { ...resolved, targets: resolved.targets.filter((target) => !isTaken(target)) };
   // Before anything is read, since other resources are being planned at the same time.
   scope.stack.declare(
     program.urn,

@@ -30,3 +30,6 @@ export function canonicalJson(value: unknown): string {
 }
 
 export const digestOf = (data: string | Buffer) => createHash("sha256").update(data).digest("hex").slice(0, 32);
+
+/** Whether a field says which object this is. Those are shown in every plan. */
+export const isIdentity = (pointer: Pointer) => /^(apiVersion|kind|metadata,name(space)?)$/.test(pointer.join());

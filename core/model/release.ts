@@ -88,6 +88,8 @@ export interface Release {
   readonly looksUpOnlyItself?: boolean;
   /** What the chart tried to `lookup`, and may not read. */
   readonly denied?: string[];
+  /** Why the chart renders only with no cluster to ask. An unchanged release needs no more than that. */
+  readonly renderProblem?: string;
   /** Why the chart does not render as an upgrade. It matters only once there is something to upgrade. */
   readonly upgradeProblem?: string;
 }

@@ -2,7 +2,7 @@
 import { UserError } from "../model/errors";
 import { SECRET } from "../secrets/redact";
 import type { Source } from "./document";
-import { leavesOf } from "../model/leaves";
+import { isIdentity, leavesOf } from "../model/leaves";
 
 /** What is not a separator in a URL. Programs quote a URL in parts, and rewrite it on the way. */
 const PART = /[^\s/:@?&=#]{4,}/g;
@@ -37,7 +37,8 @@ export async function withSecretLocations(
   return sources.map((source) => {
     const quoting = leavesOf(source.manifest)
       .filter(({ value }) => typeof value === "string" && credentials.some((text) => value.includes(text)))
-      .map(({ pointer }) => pointer);
+      .map(({ pointer }) => pointer)
+      .filter((pointer) => !isIdentity(pointer));
     const secrets = quoting.length > 0 ? [...(source.secrets ?? []), ...quoting] : source.secrets;
     return { ...source, secrets, origin: maskLocations(source.origin, locations) };
   });

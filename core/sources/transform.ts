@@ -10,8 +10,7 @@ import { Redactor } from "../secrets/redact";
 import { secretPaths } from "../secrets/secret-paths";
 import { toSources, unknownSource } from "./document";
 import type { Source } from "./document";
-import { isIdentity, refuseSecretInName } from "./helm/secrecy";
-import { changedLeaves, leavesOf } from "../model/leaves";
+import { changedLeaves, isIdentity, leavesOf } from "../model/leaves";
 import type { Leaf } from "../model/leaves";
 
 export type Transform = (object: KubeDocument) => unknown;
@@ -56,6 +55,17 @@ function follow(variants: readonly Variant[], before: KubeDocument, after: KubeD
     });
     return [...(stayed ? [variant] : []), ...copies];
   });
+}
+
+function refuseSecretInName({ manifest: before, origin }: Source, after: KubeDocument, hidden: readonly Leaf[]): void {
+  const nameOf = ({ metadata }: KubeDocument) => `${metadata.namespace}/${metadata.name}`.toLowerCase();
+  const secrets = hidden
+    .map(({ value }) => `${value}`.toLowerCase())
+    .filter(({ length }) => length >= SHORTEST_SUBSTRING);
+  if (!secrets.some((secret) => nameOf(after).includes(secret) && !nameOf(before).includes(secret))) return;
+  throw new UserError(
+    `transform of ${describeRef(refOf(before))} (${origin}) puts a secret value into the name, and names are shown in every plan. Use a plain value.`,
+  );
 }
 
 export class Transformer {
@@ -141,12 +151,7 @@ export class Transformer {
       .filter(({ pointer }) => !isIdentity(pointer))
       .filter(({ value }) => hiddenValues.has(value) || (mayDerive && !publicValues.has(value)) || quotesEarlier(value))
       .map(({ pointer }) => pointer);
-    if (mayDerive)
-      refuseSecretInName(
-        after,
-        before,
-        hidden.map(({ value }) => `${value}`),
-      );
+    if (mayDerive) refuseSecretInName(source, after, hidden);
     const stillThere = (source.secrets ?? []).filter((pointer) => valueAt(after, pointer) !== undefined);
     const secrets = [
       ...new Map([...stillThere, ...derived, ...(next.secrets ?? [])].map((at) => [at.join(), at])).values(),

@@ -1,3 +1,3 @@
 name: helm
-description: A Helm chart that stamps a random value on every render, tamed by createOnly
+description: A Helm chart with a secret value, a generated one, and a transform
 runtime: nodejs

@@ -80,9 +80,9 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
       const transformer =
         args.transform &&
         new Transformer(args.transform as Transform, (result, what) => resolver.resolve(result, what));
-      const finalForm =
-        transformer &&
-        (async (manifest: KubeDocument) => (await transformer.apply({ manifest, origin: "helm" }))[0]?.manifest);
+      const finalForm = transformer
+        ? async (manifest: KubeDocument) => (await transformer.apply({ manifest, origin: "helm" }))[0]?.manifest
+        : undefined;
 
       const lists = await Promise.all([
         each("objects", ({ value, origin, secrets }) => toSources(value, origin, secrets)),

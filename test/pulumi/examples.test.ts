@@ -57,10 +57,20 @@ test("hashed-config: a change is one rollout, which the plan explains", async ()
   ]);
 });
 
-test("helm: createOnly tames the random values", async () => {
+test("helm: the generated key stays until a new one is asked for, which is one rollout", async () => {
   const { space, plan } = await deploy("helm");
-  expect((await space.container()).image).toBe("nginx:1.27");
+  expect((await space.get()).metadata.labels.team).toBe("shop");
   expect(await plan()).toMatchObject({ ...NOTHING, objects: [] });
+  expect((await plan("--config=sessionKeyVersion=2")).objects).toMatchObject([
+    { kind: "Deployment", rollout: true },
+    { kind: "Secret", changes: [{ path: "data.sessionKey", after: "[secret]" }] },
+  ]);
+});
+
+test("migration-job: a failed migration holds back the new pods", async () => {
+  const { space, project } = await deploy("migration-job");
+  await expect(project.up("--config=image=crash:2")).rejects.toThrow(/Job .*migrate: failed/);
+  expect((await space.container()).image).toBe("nginx:1.27");
 });
 
 test("autoscaler: its count is left alone", async () => {

@@ -1,4 +1,5 @@
 // What is known about a release from before this run.
+import { looksNamespaced } from "../../kinds/kinds";
 import { isApiError } from "../../kube/errors";
 import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
@@ -71,7 +72,10 @@ export async function readLive(
   { session, marks }: Scope,
   objects: readonly { id: string; manifest: KubeDocument }[],
 ): Promise<Map<string, KubeDocument>> {
-  const refs = objects.map(({ manifest }) => refOf(manifest));
+  const refs = objects.map(({ manifest }) => ({
+    ...refOf(manifest),
+    ...(!looksNamespaced(manifest) && { namespace: undefined }),
+  }));
   const readings = await session?.reader.read(refs, marks.stack, true);
   return new Map(
     objects.flatMap(({ id }, index) => {

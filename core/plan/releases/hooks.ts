@@ -93,10 +93,10 @@ function leftoverProblem(
   if (stack.declarationOf(ref))
     return `${start} is declared by "${stack.declarationOf(ref)!.resource}". Rename one of them.`;
   if (found.stack !== undefined) {
-    const isOurs = [marks.stack, formerStack].includes(found.stack);
-    return isOurs
-      ? undefined
-      : `${start} belongs to the stack ${found.stackName ?? found.stack}. Use another release name.`;
+    if (![marks.stack, formerStack].includes(found.stack))
+      return `${start} belongs to the stack ${found.stackName ?? found.stack}. Use another release name.`;
+    const isLeftover = hookEvents(live) !== undefined || found.owner === marks.owner;
+    return isLeftover ? undefined : `${start} belongs to another resource of this stack. Rename one of them.`;
   }
   if (hookEvents(live) || settings.adopt) return undefined;
   return `${start} exists that no hook made. Delete it, or set adopt: true to let the hook replace it.`;

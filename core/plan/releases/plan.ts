@@ -60,6 +60,7 @@ function problemsOf(
   { release, guesses }: ResolvedRelease,
   event: ReleaseEvent | undefined,
 ): string[] {
+  if (event && release.renderProblem) return [release.renderProblem];
   // The role that runs the up may be allowed what this one is not.
   if (release.denied) return preview ? [] : guesses;
   return event === "upgrade" && release.upgradeProblem ? [release.upgradeProblem] : [];

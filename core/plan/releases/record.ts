@@ -56,7 +56,7 @@ function nextRelease(
     hooks,
     rendered: [...new Set([...rendered, ...declared])],
     variants: status === "unchanged" && stored ? stored.variants : nextVariants(resolved, records),
-    regenerate: succeeded || !stored ? release.regenerate : stored.regenerate,
+    regenerate: status === "upgrade" && !succeeded ? stored?.regenerate : release.regenerate,
     denied: event || stored?.denied ? release.denied : undefined,
     pending: succeeded ? undefined : event,
   };

@@ -45,13 +45,13 @@ export interface Releases {
 /** The entries of `regenerate` that have a new value, as tests of an object's field. */
 function regeneration(
   { name, regenerate = {}, variants }: Release,
-  stored: ReleaseRecord | undefined,
+  { stored, records }: History,
   all: readonly Part[],
 ) {
-  // With no record of what was asked for before, an entry may be years old.
-  const asked = Object.keys(regenerate).filter(
-    (target) => stored && regenerate[target] !== stored.regenerate?.[target],
-  );
+  // Where the record of what was asked for is lost, as in a rename, an entry may be years old.
+  const predatesEntries = records.size > 0 && [...records.values()].every(({ applied }) => !applied.chart);
+  const isNew = (target: string) => (stored ? regenerate[target] !== stored.regenerate?.[target] : predatesEntries);
+  const asked = Object.keys(regenerate).filter(isNew);
   const covers = (target: string, { kind, metadata }: KubeDocument, pointer: Pointer) =>
     [`${kind}/${metadata.name}`, `${kind}/${metadata.name}/${pointer.at(-1)}`].includes(target);
   const idle = asked.find(
@@ -75,14 +75,16 @@ type Part = Pick<Hook, "id" | "manifest">;
 
 /** Helm leaves a CRD that exists as it is. One that a stack's removal left behind is taken back. */
 async function withoutForeignCrds(scope: Scope, objects: readonly Desired[], { records }: History): Promise<Desired[]> {
-  const unrecorded = scope.settings.adopt ? [] : objects.filter((object) => object.keep && !records.has(idOf(object)));
+  const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
   const lives = await readLive(
     scope,
     unrecorded.map((object) => ({ id: idOf(object), manifest: object.manifest })),
   );
   return objects.filter((object) => {
     const live = lives.get(idOf(object));
-    return !live || (writtenByUs(live) && [undefined, scope.marks.stack].includes(marksOf(live).stack));
+    if (!live) return true;
+    const { owner } = marksOf(live);
+    return owner === undefined ? scope.settings.adopt || writtenByUs(live) : owner === scope.marks.owner;
   });
 }
 
@@ -106,7 +108,7 @@ async function resolveRelease(
     ...objects.map((object) => ({ id: idOf(object), manifest: object.manifest })),
     ...release.hooks,
   ];
-  const regenerates = regeneration(release, stored, parts);
+  const regenerates = regeneration(release, history, parts);
 
   const ownByKey = recordsByKey(own);
   const hookRecord = ({ manifest }: Part) => (hookEvents(manifest) ? findByKey(ownByKey, manifest) : undefined);

@@ -11,7 +11,7 @@ import { Redactor } from "../../secrets/redact";
 import { secretPaths } from "../../secrets/secret-paths";
 import { requireSome, secretsUnder, unknownSource } from "../document";
 import type { Source } from "../document";
-import { canonicalJson, changedLeaves, digestOf, leavesOf } from "../../model/leaves";
+import { canonicalJson, changedLeaves, digestOf, isIdentity, leavesOf } from "../../model/leaves";
 import { withSecretLocations } from "../secret-location";
 import { parseChartArgs } from "./args";
 import type { ChartArgs } from "./args";
@@ -22,7 +22,7 @@ import type { Rendered } from "./output";
 import { LookupProxy } from "./proxy";
 import { Renderer } from "./renders";
 import type { Online, Renders } from "./renders";
-import { isIdentity, refuseSecretInName, refuseSecretKeysInNames, secretCollections, secretFields } from "./secrecy";
+import { refuseSecretInName, refuseSecretKeysInNames, secretCollections, secretFields } from "./secrecy";
 import { readValues } from "./values";
 
 export interface HelmContext extends Pick<Online, "finalForm"> {
@@ -120,6 +120,7 @@ async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: strin
       offlineOnly: renders.offline?.map(identityOf).filter((id) => !ids.has(id)),
       looksUpOnlyItself: (found.length > 0 && found.every((key) => ids.has(key))) || undefined,
       denied: proxy?.denied.size ? [...proxy.denied].sort() : undefined,
+      renderProblem: renders.renderProblem && mask(renders.renderProblem),
       upgradeProblem: renders.upgradeProblem && mask(renders.upgradeProblem),
     };
     const lookedUp = (proxy?.secrets ?? []).flatMap((secret) => textsAt(secret, [["data"]]));

@@ -33,6 +33,7 @@ export interface Renders {
   /** With one more key in each secret map. */
   readonly decoyKeys?: Rendered[];
   readonly upgradeProblem?: string;
+  readonly renderProblem?: string;
 }
 
 export interface Online {
@@ -46,7 +47,7 @@ export interface Online {
 const MOST_SAMPLED = 10;
 
 /** A chart's refusal as a result. */
-const attempt = (render: Promise<Rendered[]>) =>
+const attempt = <T>(render: Promise<T>) =>
   render.catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error as Error)));
 const ifRendered = (result: Rendered[] | UserError) => (result instanceof UserError ? undefined : result);
 
@@ -56,7 +57,7 @@ export class Renderer {
   /** Absent if the chart generates nothing. */
   private readonly predictable?: Template;
   /** Absent if the chart asks nothing that only the cluster can answer. */
-  private readonly proxy?: LookupProxy;
+  private proxy?: LookupProxy;
   private readonly readsIsUpgrade: boolean;
   private isUpgrade = true;
 
@@ -88,7 +89,13 @@ export class Renderer {
       (proxy ?? predictable) ? attempt(this.renderOffline(predictable ?? request)) : rendering,
     ]);
     const offline = ifRendered(offlineResult);
-    const { objects, upgradeProblem } = await this.settle(first, offline);
+    const settled = await attempt(this.settle(first, offline));
+    if (settled instanceof UserError) {
+      if (!proxy || !offline) throw settled;
+      this.proxy = undefined;
+      return { ...(await this.renderAll(secrets)), renderProblem: settled.message };
+    }
+    const { objects, upgradeProblem } = settled;
 
     const renderTwin = async () => {
       // Equal text was parsed once, so this compares the two outputs.

@@ -3,14 +3,12 @@ import { UserError } from "../../model/errors";
 import { isObject, valueAt, walk } from "../../model/json";
 import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
-import { changedLeaves } from "../../model/leaves";
+import { changedLeaves, isIdentity } from "../../model/leaves";
 import { DECOY_KEY } from "./decoys";
-
-export const isIdentity = (pointer: Pointer) => /^(apiVersion|kind|metadata,name(space)?)$/.test(pointer.join());
 
 const secretInName = (kind: string) =>
   new UserError(
-    `A chart or a transform puts a secret value into the name of a ${kind}, and names are shown in every plan. Pass that value in plain.`,
+    `The chart puts a secret value into the name of a ${kind}, and names are shown in every plan. Pass that value in plain.`,
   );
 
 /** Without its counterpart in the render with decoys, nothing says which fields of an object are public. */

@@ -10,7 +10,7 @@ import {
   task,
 } from "../../support/charts";
 import { run } from "../../support/cluster";
-import { configMap, web } from "../../support/manifests";
+import { configMap, web, widgets } from "../../support/manifests";
 import { deployed, paths } from "../../support/stack";
 
 /** A stack for a chart of these templates. `declare` gives it new arguments. */
@@ -211,4 +211,25 @@ test("what an earlier kubesteady deployed, with hooks among its objects, has an 
   ]);
   expect((await space.get(seed)).metadata.uid).not.toBe(uid);
   expect(await secret()).toEqual({ password: "made-back-then" });
+});
+
+test("a lookup that fails matters only once the release changes", async () => {
+  const refusal = '{{ if lookup "v1" "ConfigMap" .Release.Namespace "veto" }}{{ fail "vetoed" }}{{ end }}';
+  const { space, declare } = await release({
+    "a.yaml": configMapWith({ color: "{{ .Values.color }}" }),
+    "b.yaml": refusal,
+  });
+  await declare({ color: "red" }).up();
+  await space.create(configMap("veto"));
+  await declare({ color: "red" }).expectEmpty();
+  await expect(declare({ color: "blue" }).up()).rejects.toThrow("vetoed");
+});
+
+test("two resources may bring the same CRD", async () => {
+  const { space, stack } = await deployed([]);
+  const chart = chartWith({ "a.yaml": configMap("{{ .Release.Name }}") }, { "crds/w.yaml": widgets(space.name).crd });
+  stack.program = { one: { helm: { chart } }, two: { helm: { chart } } };
+  expect(await stack.up()).toHaveLength(3);
+  stack.program = { two: stack.program.two, one: stack.program.one };
+  await stack.expectEmpty();
 });

@@ -1,11 +1,3 @@
-apiVersion: v1
-kind: Secret
-metadata:
-  name: {{ .Release.Name }}
-data:
-  password: {{ .Values.password | b64enc | quote }}
-  sessionKey: {{ randAlphaNum 32 | b64enc | quote }}
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -17,7 +9,7 @@ spec:
     metadata:
       labels: { app: web }
       annotations:
-        rollme: {{ randAlphaNum 8 | quote }}
+        checksum/secret: {{ include (print $.Template.BasePath "/secret.yaml") . | sha256sum }}
     spec:
       containers:
         - name: app

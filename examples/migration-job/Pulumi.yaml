@@ -1,0 +1,3 @@
+name: migration-job
+runtime: nodejs
+description: A migration Job that runs on each release, and gates the rollout.
