@@ -88,7 +88,7 @@ export function pulumiHost(log: EngineLog): Host {
         fs.appendFileSync(file, `${JSON.stringify(entry)}\n`);
         return;
       }
-      printer.print(plans, rest.urn, preview);
+      printer.print({ plans, ...rest }, preview);
     },
     exportStack: (stackName, decrypted) =>
       askAboutStack(stackName, "stack", "export", ...(decrypted ? ["--show-secrets"] : [])),

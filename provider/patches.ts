@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { combine, decideWait, encodeState, equal, isApiError, isOnline, looksNamespaced } from "../core";
 import { declaredValues, emptyPatchPlan, ownershipOperation, patchManager, patchTarget, planPatch } from "../core";
 import { escalationProblem, keyOf, loadConnection, readObjects, recordedTarget, recordPatch } from "../core";
+import { isSecretKind, Redactor } from "../core";
 import { throwIfAny, UNKNOWN, UserError, waitOperation, withNote, withoutCopies } from "../core";
 import type { Access, ChangeSet, KubeDocument, ObjectPlan, Operation, Outputs, PatchChange } from "../core";
-import type { PatchRecord, PatchRequest, Program, Reading, Scope, SetPlan, State, Target } from "../core";
+import type { PatchRecord, PatchRequest, Program, Reading, State, Target } from "../core";
 import { PartialFailure } from "./objects";
 import { assertAllowed, carryOut, report } from "./present";
 import { mustWaitToDelete } from "./pruner";
@@ -31,6 +32,9 @@ const toChangeSet = (...operations: (Operation | undefined)[]): ChangeSet => ({
 });
 
 function requestFor(run: Run, scope: RunScope, target: Target, manager: string, last?: PatchRecord): PatchRequest {
+  const { manifest, secrets } = target.normalized;
+  if (secrets.length > 0 || isSecretKind(manifest))
+    run.secrets.add(target.key, new Redactor(target.ref, secrets, [manifest]));
   const recordOf = async (other: string) =>
     scope.stack.patchesOn(target.ref).written.get(other) ??
     (await run.stack.decryptedStates())
@@ -102,8 +106,8 @@ async function plansOf(scope: RunScope, change: PatchChange): Promise<ObjectPlan
   const { target, expected } = change;
   const whole = expected && { ...target, normalized: { ...target.normalized, manifest: expected } };
   const changeSet: ChangeSet = { waves: [], plans: [change.plan], problems: [] };
-  const changes: SetPlan["changes"] = [{ ...change, target: whole ?? target }];
-  return (await scope.stack.reloads.addTo({ scope: scope as Scope, changes, changeSet } as SetPlan)).changeSet.plans;
+  const changes = [{ ...change, target: whole ?? target }];
+  return (await scope.stack.reloads.addTo({ scope, changes, changeSet, changed: false })).changeSet.plans;
 }
 
 async function propose(run: Run, urn: string, planned: PlannedPatch): Promise<void> {

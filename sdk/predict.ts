@@ -1,6 +1,7 @@
 // In a preview, Pulumi gives a dynamic resource that will be updated no outputs at all. Whatever is made from them
 // would then show as an update too, and a workload as "may roll". A dry run tells what they will be.
-import { isHeld, marksOf, normalize, UNKNOWN, UserError, withMarks, withoutCopies } from "../core";
+import { Draft, isApiError, isHeld, marksOf, normalize, refOf, RuleSet } from "../core";
+import { UNKNOWN, UserError, withMarks, withoutCopies } from "../core";
 import type { Cluster, KubeDocument, Marks } from "../core";
 import type { Built } from "./build";
 import { currentRun } from "./registrations";
@@ -24,10 +25,20 @@ async function dryRun({ sources: [source], destination }: Built, owner: string):
   const resource = await cluster?.discovery.find(source!.manifest);
   if (!cluster || !resource) return undefined;
   const namespace = resource.namespaced ? source!.manifest.metadata.namespace || destination.namespace() : undefined;
-  const { manifest } = normalize(source!, namespace);
+  const normalized = normalize(source!, namespace);
+  const { manifest } = normalized;
   const live = await cluster.get({ ...manifest, namespace, name: manifest.metadata.name });
   if (!live || marksOf(live).owner !== owner || isHeld(live)) return undefined;
-  return cluster.apply(withMarks(manifest, marksOf(live) as Marks), true);
+  const marks = marksOf(live) as Marks;
+  return cluster.apply(withMarks(manifest, marks), true).catch((error: unknown) => {
+    if (!isApiError(error) || !error.denied) throw error;
+    // A preview in CI may only read. The merge knows all but the defaults of what is new.
+    const rules = new RuleSet(destination.settings).for(refOf(live));
+    const { expected } = new Draft(normalized, undefined, live, rules);
+    const { labels, annotations, ...fromServer } = live.metadata;
+    const metadata = { ...fromServer, ...expected.metadata, generation: UNKNOWN as unknown as number };
+    return withMarks({ ...expected, metadata }, marks);
+  });
 }
 
 /**

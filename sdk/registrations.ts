@@ -5,6 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { CallbackServer } from "@pulumi/pulumi/runtime/callbacks";
 import runtime = require("@pulumi/pulumi/runtime/resource"); // eslint-disable-line @typescript-eslint/no-require-imports
 import { resourceType } from "../core";
+import { peek } from "./resolver";
 
 export const PACKAGE = "kubesteady";
 
@@ -77,9 +78,10 @@ const { registerResource } = runtime;
   const [resource, parent, type, name, custom, , , props, opts] = args;
   registrations.set(resource, { resource, type, name, custom, props, opts: { ...opts }, sent: opts });
   if (Object.values(LOCAL_TYPES).includes(type)) {
-    // Its children and dependants become those of its parent.
+    // Its children and dependants become those of its parent. The parent's own Output would make them wait for all of
+    // the parent's children, themselves included.
     const urn = parent?.urn ?? pulumi.createUrn(`${pulumi.getProject()}-${pulumi.getStack()}`, "pulumi:pulumi:Stack");
-    Object.assign(resource, { urn, id: pulumi.output(name) });
+    Object.assign(resource, { urn: pulumi.output(peek(urn).then(({ inner }) => inner)), id: pulumi.output(name) });
     return;
   }
   if (type.startsWith("kubernetes:")) refuseLegacyResource(resource, type, name);

@@ -1,5 +1,5 @@
 // Pulumi's resource options, where the engine has a part in them.
-import { Space } from "../support/cluster";
+import { READ_ONLY, Space } from "../support/cluster";
 import { configMap, service, web } from "../support/manifests";
 import { actions, js, newProject } from "../support/project";
 
@@ -57,7 +57,7 @@ test("the engine's transforms land on typed resources, and protect a set's objec
 });
 
 test("what is made from the outputs of a resource that will be updated shows no false update", async () => {
-  const { project, program, plan } = await newProject({ "kubesteady:wait": false });
+  const { space, project, program, plan } = await newProject({ "kubesteady:wait": false });
   const version = (tag) =>
     program(`${K8S}
       const config = new k8s.core.v1.ConfigMap("config", { data: { tag: "${tag}" } });
@@ -71,12 +71,13 @@ test("what is made from the outputs of a resource that will be updated shows no 
   version(1);
   await project.up();
   version(2);
-  const changed = (await plan()).objects.filter(({ action }) => action !== "none");
-  expect(
-    Object.fromEntries(changed.map(({ kind, name, rollout }) => [kind === "Deployment" ? name : kind, rollout])),
-  ).toEqual({
-    ConfigMap: false,
-    web: true,
-    "by-version": "unknown",
-  });
+  const rollouts = async () => {
+    const changed = (await plan()).objects.filter(({ action }) => action !== "none");
+    return Object.fromEntries(changed.map(({ kind, name, rollout }) => [kind === "Deployment" ? name : kind, rollout]));
+  };
+  const expected = { ConfigMap: false, web: true, "by-version": "unknown" };
+  expect(await rollouts()).toEqual(expected);
+  project.write({ "read-only": await space.account(READ_ONLY) });
+  project.env.KUBECONFIG = `${project.folder}/read-only`;
+  expect(await rollouts()).toEqual(expected);
 });

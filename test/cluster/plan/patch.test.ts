@@ -1,5 +1,5 @@
 import { Space, unique } from "../../support/cluster";
-import { configMap, envOf, secret, web } from "../../support/manifests";
+import { configMap, envOf, secret, web, widgets } from "../../support/manifests";
 import { APP, paths, TestStack } from "../../support/stack";
 
 const dns = (data) => configMap("dns", data);
@@ -114,6 +114,21 @@ test("list items are merged by key, a rollout is announced, and what was added g
   expect([spec, metadata.finalizers]).toEqual([original.spec, undefined]);
 });
 
+test("in a custom resource, a list with keys is merged and any other is replaced", async () => {
+  const list = { type: "array", items: { type: "object", required: ["id"], properties: { id: { type: "string" } } } };
+  const keyed = { ...list, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["id"] };
+  const { crd, widget } = widgets(unique(), {
+    spec: { type: "object", properties: { keyed, later: keyed, plain: list } },
+  });
+  await new TestStack({}).declare(crd).up();
+  const [a, b] = [{ id: "a" }, { id: "b" }];
+  const { space, stack, original, patches } = await foreign(widget({ keyed: [a], plain: [a] }));
+  await patches({ patch: widget({ keyed: [b], later: [b], plain: [b] }) }).converge();
+  expect((await space.get(widget({}))).spec).toEqual({ keyed: [a, b], later: [b], plain: [b] });
+  await stack.destroy();
+  expect((await space.get(widget({}))).spec).toEqual(original.spec);
+});
+
 test("patches share an object and a value, and the last one to go puts the original back", async () => {
   const { patches, data } = await foreign(dns({ shared: "0" }));
   const [a, b] = [dns({ shared: "1", a: "1" }), dns({ shared: "1", b: "1" })];
@@ -143,6 +158,7 @@ test("it may add to an object of a set, but not overrule what the set declares",
   const app = { objects: [dns({ a: "0" })] };
   stack.program = { app, patch: { patch: configMap("dns", { b: "1" }, { labels: { team: "a" } }) } };
   await stack.up();
+  await stack.expectEmpty();
   stack.program = { app, patch: { patch: dns({ a: "1" }) } };
   await expect(stack.preview()).rejects.toThrow(/data.a is declared by the stack/);
 });

@@ -30,6 +30,14 @@ test("a Provider reaches resources through every form of the options, and the ne
   expect(Object.keys(inputs)).not.toContain("outer");
 });
 
+test("a Provider can be among a component's args, and a dependency, beside its own parent's other children", async () => {
+  await mocked();
+  const top = component("top", {});
+  const provider = new Provider("p", { namespace: "shop" }, { parent: top });
+  const parent = new pulumi.ComponentResource("test:index:App", "app", { provider }, { parent: top });
+  expect(await namespaceOf("a", { parent, provider, dependsOn: provider })).toBe("shop");
+}, 5000);
+
 test("a Provider's rules add to the resource's, and its kubeconfig does not take the stack's context", async () => {
   const inputs = await mocked({ config: { "kubesteady:context": "dev", "kubesteady:timeout": "5" } });
   const provider = new Provider("p", { kubeconfig: "other", ignoreLabels: ["a"], enableServerSideApply: true });
