@@ -63,16 +63,6 @@ export class Discovery {
     return undefined;
   }
 
-  /** Every `group/version` and `group/version/Kind` that is served. */
-  async all(): Promise<string[]> {
-    return (await this.groups())
-      .flat()
-      .flatMap(({ apiVersion, resources }) => [
-        apiVersion,
-        ...resources.flatMap(({ responseKind }) => (responseKind ? `${apiVersion}/${responseKind.kind}` : [])),
-      ]);
-  }
-
   /** The kinds that a Namespace can hold, each at one version. */
   async namespacedTypes(): Promise<Type[]> {
     return (await this.groups()).flatMap((versions) => {

@@ -1,16 +1,15 @@
 // Helm's own install, upgrade and uninstall are the oracle, and the same Helm renders for kubesteady.
 import * as path from "node:path";
 import { installPackage } from "../../dist/sandbox/tools";
-import { besideHelm, chartOfAllEvents, chartWithFailingHook } from "../support/beside-helm";
+import { besideHelm, chartOfAllEvents, chartWithFailingHook, runHelm } from "../support/beside-helm";
 import { chartWith, configMapWith } from "../support/charts";
-import { run } from "../support/cluster";
 import { configMap, widgets } from "../support/manifests";
 import { deployed } from "../support/stack";
 
 describe.each(["3.19", "4.2"])("Helm %s", (version) => {
   const { PATH } = process.env;
   beforeAll(async () => {
-    const isInstalled = async () => (await run("helm", ["version", "--short"])).startsWith(`v${version}.`);
+    const isInstalled = async () => (await runHelm(["version", "--short"])).startsWith(`v${version}.`);
     if (!(await isInstalled())) {
       process.env.PATH = [path.join(installPackage(`kubernetes-helm=${version}`), "bin"), PATH].join(path.delimiter);
     }

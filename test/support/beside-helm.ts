@@ -5,6 +5,9 @@ import { cluster, run, Space } from "./cluster";
 import { configMap, web } from "./manifests";
 import { deployed } from "./stack";
 
+/** Jest gives each test file a copy of the environment, which a child process does not get by itself. */
+export const runHelm = (args, input = "") => run("env", [`PATH=${process.env.PATH}`, "helm", ...args], input);
+
 const WATCHED = [
   ["v1", "configmaps"],
   ["batch/v1", "jobs"],
@@ -58,7 +61,7 @@ async function observe(space, steps) {
 /** Each of `revisions` is a set of values. The last step is the uninstall. */
 export async function besideHelm(chart, revisions) {
   const [theirs, { space, stack }] = await Promise.all([Space.create(), deployed([])]);
-  const helm = (args, values = {}) => run("helm", [...args, `--namespace=${theirs.name}`], JSON.stringify(values));
+  const helm = (args, values = {}) => runHelm([...args, `--namespace=${theirs.name}`], JSON.stringify(values));
   const up = (values) => {
     stack.program = { app: { helm: { chart, releaseName: "shop", values } } };
     return stack.up();

@@ -19,7 +19,7 @@ const STAND_INS = new Map([
   ["bcrypt", `printf \`${SALTED_MARK}%x\``],
   ["htpasswd", `printf \`%s:${SALTED_MARK}%x\``],
   ["encryptAES", `printf \`${SALTED_MARK}%x%x\``],
-  ...["randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "genPrivateKey"].map(
+  ...["randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "shuffle", "genPrivateKey"].map(
     (name) => [name, RANDOM] as const,
   ),
   ...["genCA", "genSelfSignedCert", "genSignedCert"].flatMap((name) => [
