@@ -62,6 +62,9 @@ export interface Variants {
   readonly lookedUp?: boolean;
 }
 
+/** Whether the object is missing from a first install with no cluster to ask. */
+export const needsCluster = (variants: Variants | undefined) => variants?.offline?.[0]?.pointer.length === 0;
+
 export interface Hook {
   readonly id: string;
   readonly manifest: KubeDocument;

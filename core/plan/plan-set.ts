@@ -143,9 +143,9 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
     !declared.has(keyOf(ref)) && !set.releases.hookRecords.has(keyOf(ref));
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
-  const changes = await withMovedPorts(scope, planned, dropped);
+  const withPorts = await withMovedPorts(scope, planned, dropped);
+  const { changes, changeSet, phases, events } = await planReleases(set, withPorts);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
-  const { changeSet, phases, events } = await planReleases(set, changes);
   const changed =
     !state ||
     changesReleases(set, events) ||

@@ -4,6 +4,7 @@ import { isApiError } from "../../kube/errors";
 import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import type { Desired } from "../../model/program";
+import { hookEvents } from "../../model/release";
 import type { Release, ReleaseRecord } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import type { Scope } from "../scope";
@@ -12,7 +13,13 @@ export interface History {
   readonly stored?: ReleaseRecord;
   /** By id, also for what the chart does not render now. */
   readonly records: Map<string, ObjectRecord>;
+  /** By id, the hooks that an earlier kubesteady recorded as ordinary objects. */
+  readonly hookRecords: Map<string, ObjectRecord>;
 }
+
+/** A CRD alone does not count, since it outlives its release. */
+export const hasPast = ({ stored, records }: History) =>
+  stored !== undefined || [...records.values()].some(({ keep }) => !keep);
 
 /** A chart's objects all name a namespace, also those of kinds that have none. */
 export function findByKey<T>(byKey: ReadonlyMap<string, T>, manifest: KubeDocument): T | undefined {
@@ -64,7 +71,11 @@ export async function historyOf(
     const record = findByKey(byKey, object.manifest);
     if (record) records.set(idOf(object), record);
   }
-  return { stored, records };
+  const hookRecords = release.hooks.flatMap(({ id, manifest }) => {
+    const record = findByKey(ownByKey, manifest);
+    return record && hookEvents(record.applied.declared) ? [[id, record] as const] : [];
+  });
+  return { stored, records, hookRecords: new Map(hookRecords) };
 }
 
 /** Those that exist and may be read, by id. */

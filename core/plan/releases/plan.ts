@@ -73,10 +73,16 @@ function comesBeforeHooks({ rules }: Scope, { target: { ref, desired }, plan }: 
   return plan.action === "create" && isPrerequisite;
 }
 
+interface ReleasePlan extends PhasedPlan {
+  /** As given, with what the releases add to their plans. */
+  readonly changes: ObjectChange[];
+  readonly events: Map<string, ReleaseEvent>;
+}
+
 export async function planReleases(
   { scope, releases }: ResolvedSet,
   planned: readonly ObjectChange[],
-): Promise<PhasedPlan & { events: Map<string, ReleaseEvent> }> {
+): Promise<ReleasePlan> {
   const changes = planned.filter(({ target }) => !target.desired.chart);
   const keys = new Set(planned.map(({ target }) => target.key));
   const events = new Map<string, ReleaseEvent>();
@@ -114,6 +120,7 @@ export async function planReleases(
   );
   return {
     ...toPhasedPlan([{ ...early, problems: [...problems, ...early.problems] }, ...before, main, ...after]),
+    changes,
     events,
   };
 }

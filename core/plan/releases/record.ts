@@ -1,6 +1,6 @@
 // What the state remembers of each Helm release.
 import { keyOf } from "../../model/object";
-import { hooksOn } from "../../model/release";
+import { hooksOn, needsCluster } from "../../model/release";
 import type { Hook, ReleaseEvent, ReleaseRecord, Variants } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import type { ResolvedSet, SetPlan } from "../plan-set";
@@ -46,7 +46,7 @@ function nextRelease(
 ): ReleaseRecord {
   const { release, stored, revision, hooks, objects, status } = resolved;
   const declared = objects.map(({ chart }) => chart!.id);
-  const isSkipped = (id: string) => release.variants[id]?.offline?.[0]?.pointer.length === 0 && !declared.includes(id);
+  const isSkipped = (id: string) => needsCluster(release.variants[id]) && !declared.includes(id);
   const rendered =
     status === "unchanged" ? (stored?.rendered ?? release.rendered.filter((id) => !isSkipped(id))) : release.rendered;
   return {

@@ -1,19 +1,17 @@
 // Settles what the Helm releases of a program declare, given what was applied before.
-import { UserError } from "../../model/errors";
-import type { Pointer } from "../../model/json";
 import { marksOf, writtenByUs } from "../../model/marks";
 import { keyOf } from "../../model/object";
-import type { KubeDocument } from "../../model/object";
 import type { Desired, Program } from "../../model/program";
-import { hookEvents } from "../../model/release";
+import { hookEvents, needsCluster } from "../../model/release";
 import type { Hook, Release, ReleaseRecord } from "../../model/release";
 import type { ObjectRecord, State } from "../../model/state";
 import { describeField } from "../generated/fields";
 import { keepGenerated } from "../generated/keep";
 import type { Candidate } from "../generated/keep";
 import type { Scope } from "../scope";
+import { candidatesOf } from "./candidates";
 import { guessProblem, undoGuesses } from "./denied";
-import { findByKey, historyOf, idOf, readLive, recordsByKey } from "./history";
+import { findByKey, hasPast, historyOf, idOf, readLive, recordsByKey } from "./history";
 import type { History } from "./history";
 import { asRecorded, couldHaveMade, unchangedObjects } from "./unchanged";
 
@@ -42,37 +40,6 @@ export interface Releases {
   readonly hookRecords: Set<string>;
 }
 
-/** The entries of `regenerate` that have a new value, as tests of an object's field. */
-function regeneration(
-  { name, regenerate = {}, variants }: Release,
-  { stored, records }: History,
-  all: readonly Part[],
-) {
-  // Where the record of what was asked for is lost, as in a rename, an entry may be years old.
-  const predatesEntries = records.size > 0 && [...records.values()].every(({ applied }) => !applied.chart);
-  const isNew = (target: string) => (stored ? regenerate[target] !== stored.regenerate?.[target] : predatesEntries);
-  const asked = Object.keys(regenerate).filter(isNew);
-  const covers = (target: string, { kind, metadata }: KubeDocument, pointer: Pointer) =>
-    [`${kind}/${metadata.name}`, `${kind}/${metadata.name}/${pointer.at(-1)}`].includes(target);
-  const idle = asked.find(
-    (target) =>
-      !all.some(({ id, manifest }) =>
-        variants[id]?.generated?.some(({ pointer }) => covers(target, manifest, pointer)),
-      ),
-  );
-  if (idle) {
-    throw new UserError(
-      `helm.regenerate: the release ${name} generates nothing in ${idle}. Check the name. If the chart keeps that value through lookup, give a new one in its values.`,
-    );
-  }
-  return asked.length > 0
-    ? (manifest: KubeDocument, pointer: Pointer) => asked.some((target) => covers(target, manifest, pointer))
-    : undefined;
-}
-
-/** An object or a hook. */
-type Part = Pick<Hook, "id" | "manifest">;
-
 /** Helm leaves a CRD that exists as it is. One that a stack's removal left behind is taken back. */
 async function withoutForeignCrds(scope: Scope, objects: readonly Desired[], { records }: History): Promise<Desired[]> {
   const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
@@ -88,9 +55,37 @@ async function withoutForeignCrds(scope: Scope, objects: readonly Desired[], { r
   });
 }
 
-function statusOf(release: Release, stored: ReleaseRecord, regenerates: boolean): ResolvedRelease["status"] {
+/** For a release with records and no digest: whether its chart and values can be the ones that made those records. */
+function looksUnchanged(scope: Scope, release: Release, candidates: Map<string, Candidate>, history: History): boolean {
+  const known = new Set([...release.rendered, ...(release.offlineOnly ?? [])]);
+  const matches = ([id, candidate]: [string, Candidate]) => {
+    const record = history.records.get(id) ?? history.hookRecords.get(id);
+    if (record) return couldHaveMade(scope, candidate, record);
+    // No record was kept of most hooks, nor of what only an upgrade renders.
+    return hookEvents(candidate.manifest) !== undefined || needsCluster(candidate.variants);
+  };
+  return [...history.records.keys()].every((id) => known.has(id)) && [...candidates].every(matches);
+}
+
+function statusOf(
+  scope: Scope,
+  release: Release,
+  candidates: Map<string, Candidate>,
+  history: History,
+): ResolvedRelease["status"] {
+  const { stored } = history;
+  if (!hasPast(history)) return "new";
+  if (!stored) return looksUnchanged(scope, release, candidates, history) ? "unchanged" : "upgrade";
   if (stored.pending === "install") return "install";
+  const regenerates = [...candidates.values()].some((candidate) => candidate.regenerates);
   return stored.pending || regenerates || stored.digest !== release.digest ? "upgrade" : "unchanged";
+}
+
+/** The objects that only a permitted `lookup` renders stay while it is not permitted. */
+function hiddenByDenial(release: Release, { stored, records }: History, revision: number): Desired[] {
+  return [...records]
+    .filter(([id]) => release.denied && !release.rendered.includes(id) && needsCluster(stored?.variants[id]))
+    .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
 }
 
 async function resolveRelease(
@@ -99,83 +94,35 @@ async function resolveRelease(
   rendered: readonly Desired[],
   state: State | undefined,
 ): Promise<ResolvedRelease> {
-  const own = state?.records ?? [];
   const stored = state?.releases?.find(({ name, pending }) => name === release.name && pending !== "delete");
-  const history = await historyOf(scope, release, rendered, own, stored);
-  const { records } = history;
+  const history = await historyOf(scope, release, rendered, state?.records ?? [], stored);
   const objects = await withoutForeignCrds(scope, rendered, history);
-  const parts: Part[] = [
-    ...objects.map((object) => ({ id: idOf(object), manifest: object.manifest })),
-    ...release.hooks,
-  ];
-  const regenerates = regeneration(release, history, parts);
 
-  const ownByKey = recordsByKey(own);
-  const hookRecord = ({ manifest }: Part) => (hookEvents(manifest) ? findByKey(ownByKey, manifest) : undefined);
-  const lastApplied = (part: Part) =>
-    records.get(part.id)?.applied.declared ??
-    stored?.hooks.find(({ id }) => id === part.id)?.manifest ??
-    hookRecord(part)?.applied.declared;
-  const hasHistory = stored !== undefined || [...records.values()].some(({ keep }) => !keep);
-  const isBlindTakeover = release.denied !== undefined && !hasHistory;
-  const needsLive = (part: Part) => !lastApplied(part) && (release.variants[part.id] || isBlindTakeover);
-  const lives = await readLive(scope, parts.filter(needsLive));
-
-  const candidates = new Map(
-    parts.map((part): [string, Candidate] => {
-      const { id, manifest } = part;
-      const mayChange = release.variants[id] ?? release.denied;
-      const candidate = {
-        manifest: mayChange ? structuredClone(manifest) : manifest,
-        variants: release.variants[id] ?? {},
-        previous: lastApplied(part) ?? lives.get(id),
-        previousVariants: stored?.variants[id],
-        regenerates: regenerates && ((pointer: Pointer) => regenerates(manifest, pointer)),
-      };
-      return [id, candidate];
-    }),
-  );
+  const candidates = await candidatesOf(scope, release, objects, history);
   const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true);
-  const made = new Map(
-    [...candidates].map(([id, candidate]) => [
-      id,
-      newFields.get(candidate)!.map((at) => describeField(candidate.manifest, at)),
-    ]),
-  );
+  const describeNew = (candidate: Candidate) =>
+    newFields.get(candidate)!.map((at) => describeField(candidate.manifest, at));
+  const made = new Map([...candidates].map(([id, candidate]) => [id, describeNew(candidate)]));
   const hooks = release.hooks.map((hook) => ({ ...hook, manifest: candidates.get(hook.id)!.manifest }));
 
-  const known = new Set([...release.rendered, ...(release.offlineOnly ?? [])]);
-  const looksUnchanged = () =>
-    parts.every((part) => {
-      const { manifest, variants } = candidates.get(part.id)!;
-      const record = records.get(part.id) ?? hookRecord(part);
-      if (record) return couldHaveMade(scope, candidates.get(part.id)!, record);
-      // No record was kept of these: what only an upgrade renders, and most hooks.
-      return hookEvents(manifest) !== undefined || variants.offline?.[0]?.pointer.length === 0;
-    }) && [...records.keys()].every((id) => known.has(id));
-  const withoutDigest = () => (looksUnchanged() ? "unchanged" : "upgrade");
-  const status = stored ? statusOf(release, stored, regenerates !== undefined) : hasHistory ? withoutDigest() : "new";
+  const status = statusOf(scope, release, candidates, history);
   const revision = (stored?.revision ?? 1) + (stored && status !== "unchanged" ? 1 : 0);
-
   const guesses: string[] = [];
   const settled = objects.map((object): Desired => {
     const candidate = candidates.get(idOf(object))!;
-    const { restored = [], unsafe = [] } = release.denied ? undoGuesses(candidate, isBlindTakeover) : {};
+    const { restored = [], unsafe = [] } = release.denied ? undoGuesses(candidate, status === "new") : {};
     if (unsafe.length > 0 && status !== "unchanged") guesses.push(guessProblem(candidate, unsafe, release.denied!));
     const secrets = restored.length > 0 ? [...(object.secrets ?? []), ...restored] : object.secrets;
     return { ...object, manifest: candidate.manifest, secrets, chart: { ...object.chart!, revision } };
   });
-  const resolved = { release, stored, status, revision, hooks, made, guesses } as const;
 
   // What was applied on a guess is corrected once the lookup is permitted.
   const wasGuessed = stored?.denied !== undefined && release.denied === undefined;
-  if (status === "unchanged" && !wasGuessed) {
-    return { ...resolved, objects: await unchangedObjects(scope, release, settled, history) };
-  }
-  const onlyWithLookup = (id: string) => stored?.variants[id]?.offline?.[0]?.pointer.length === 0;
-  const unseen = [...records].filter(([id]) => release.denied && !release.rendered.includes(id) && onlyWithLookup(id));
-  const kept = unseen.map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
-  return { ...resolved, objects: [...settled, ...kept] };
+  const declared =
+    status === "unchanged" && !wasGuessed
+      ? await unchangedObjects(scope, release, settled, history)
+      : [...settled, ...hiddenByDenial(release, history, revision)];
+  return { release, stored, status, revision, objects: declared, hooks, made, guesses };
 }
 
 export async function resolveReleases(scope: Scope, program: Program, state: State | undefined): Promise<Releases> {

@@ -75,12 +75,12 @@ function toChartSources(
     release.rendered.push(id);
     const alone = offline?.get(object);
     const differences = offline && variantsIn(manifest, alone);
-    const needsCluster =
+    const differsBeyondGenerated =
       differences?.length !== generated.length || changedLeaves(alone, manifest).length !== generated.length;
     const variants = {
       generated,
       offline: differences,
-      offlineManifest: needsCluster ? alone : undefined,
+      offlineManifest: differsBeyondGenerated ? alone : undefined,
       lookedUp: lookedUp?.has(keyOf(refOf(manifest))) || undefined,
     };
     // A file in crds/ is no template, so it holds no secret.
