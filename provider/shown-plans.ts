@@ -1,57 +1,24 @@
-// `pulumi up` runs its preview and its update in separate provider processes, and each plans. So that a person sees a
-// plan once, the preview leaves the digests of what it printed in a file named after the `pulumi` process.
+// Both phases of `pulumi up` plan. So that a person sees a plan once, the preview notes the digests of what it printed.
 import { createHash } from "node:crypto";
-import * as fs from "node:fs";
-import * as os from "node:os";
-import * as path from "node:path";
 import type { Command } from "./command-line";
+import { PreviewNotes } from "./preview-notes";
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 32);
 
-/** Where the file cannot be used, the plan is printed twice. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
 export class ShownPlans {
-  private readonly file?: string;
-  private writing?: { readonly descriptor?: number };
-  private earlier?: Set<string>;
+  private readonly digests: PreviewNotes<string>;
 
   constructor(command: Command | undefined) {
-    if (!command?.previewsFirst) return;
-    this.file = path.join(os.tmpdir(), `kubesteady-shown-${digest(`${command.pid} ${process.cwd()}`)}`);
+    this.digests = new PreviewNotes("shown", command);
   }
 
   /** In a preview. */
   add(text: string): void {
-    const { file } = this;
-    if (!file) return;
-    this.writing ??= {
-      descriptor: attempt(() => {
-        // An up that was declined leaves its file behind.
-        fs.rmSync(file, { force: true });
-        return fs.openSync(file, "wx", 0o600);
-      }),
-    };
-    if (this.writing.descriptor !== undefined) fs.writeSync(this.writing.descriptor, `${digest(text)}\n`);
+    this.digests.add([digest(text)]);
   }
 
   /** In an update: whether its preview printed this very text. */
   has(text: string): boolean {
-    const { file } = this;
-    if (!file) return false;
-    this.earlier ??= new Set(
-      attempt(() => {
-        const digests = fs.readFileSync(file, "utf8").split("\n");
-        fs.rmSync(file);
-        return digests;
-      }),
-    );
-    return this.earlier.has(digest(text));
+    return this.digests.all().includes(digest(text));
   }
 }
