@@ -11,8 +11,12 @@ export interface Command {
   /** It is an up that shows a preview before it updates. */
   readonly previewsFirst?: boolean;
   readonly configFile?: string;
+  /** As given to `--stack`. */
+  readonly stack?: string;
   /** The engine's process. */
   readonly pid?: number;
+  /** Where the user typed it, which `--cwd` makes another folder than the program's. */
+  readonly shellFolder?: string;
 }
 
 const NAMES: Record<string, Command["name"]> = {
@@ -32,13 +36,14 @@ export function parseCommand(args: readonly string[]): Command | undefined {
   const name = args.find((arg) => Object.hasOwn(NAMES, arg));
   if (!name) return undefined;
   const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : arg));
-  const configFlag = words.indexOf("--config-file");
+  const valueOf = (...flags: string[]) => words.find((_, index) => flags.includes(words[index - 1] ?? ""));
   return {
     name: NAMES[name]!,
     partial: words.some((word) => /^(--target|--target-replace|--exclude|-[tx].*)$/.test(word)),
     previewsFirst:
       NAMES[name] === "up" && name !== "watch" && !words.some((word) => /^(--skip-preview|-[a-z]*f[a-z]*)$/.test(word)),
-    configFile: configFlag < 0 ? undefined : words[configFlag + 1],
+    configFile: valueOf("--config-file"),
+    stack: valueOf("--stack", "-s"),
   };
 }
 
@@ -52,6 +57,12 @@ function describeProcess(pid: number): { parent: number; argv: string[] } {
   return { parent: Number(parent), argv };
 }
 
+function shellFolderOf(pid: number): string | undefined {
+  if (process.platform !== "linux") return undefined;
+  const variables = fs.readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
+  return variables.find((variable) => variable.startsWith("PWD="))?.slice("PWD=".length);
+}
+
 /** A launcher script or two stand between the engine and a provider. */
 const MOST_ANCESTORS = 4;
 
@@ -61,7 +72,7 @@ export function currentCommand(): Command | undefined {
     for (let [pid, level] = [process.ppid, 0]; level < MOST_ANCESTORS; level++) {
       const { parent, argv } = describeProcess(pid);
       const command = path.basename(argv[0] ?? "") === "pulumi" ? parseCommand(argv.slice(1)) : undefined;
-      if (command) return { ...command, pid };
+      if (command) return { ...command, pid, shellFolder: shellFolderOf(pid) };
       pid = parent;
     }
   } catch {

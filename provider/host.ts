@@ -61,10 +61,14 @@ async function pulumiJson<T>(...args: string[]): Promise<T | undefined> {
   }
 }
 
-/** Older file backends know stacks by their last name only. */
-async function askAboutStack<T>(stackName: string, ...args: string[]): Promise<T | undefined> {
+/** `stackName` may come from the state, which keeps the old name after `pulumi stack rename`. */
+async function askAboutStack<T>(command: Command | undefined, stackName: string, args: string[]) {
   const ask = (name: string) => pulumiJson<T>(...args, `--stack=${name}`);
-  return (await ask(stackName)) ?? ask(stackName.split("/").at(-1)!);
+  if (command?.stack) return ask(command.stack);
+  // Older file backends know stacks by their last name only.
+  const byName = (await ask(stackName)) ?? (await ask(stackName.split("/").at(-1)!));
+  // A command without `--stack` runs on the selected stack.
+  return byName ?? (command && pulumiJson<T>(...args));
 }
 
 async function backendUrl(): Promise<string | undefined> {
@@ -91,11 +95,11 @@ export function pulumiHost(log: EngineLog): Host {
       printer.print({ plans, ...rest }, preview);
     },
     exportStack: (stackName, decrypted) =>
-      askAboutStack(stackName, "stack", "export", ...(decrypted ? ["--show-secrets"] : [])),
+      askAboutStack<Deployment>(command, stackName, ["stack", "export", ...(decrypted ? ["--show-secrets"] : [])]),
     // A provider's `configure` would not do: in a refresh or a destroy, it gets the config of the last up.
     async stackSettings(stackName) {
       const file = command?.configFile ? [`--config-file=${command.configFile}`] : [];
-      const ask = (...more: string[]) => askAboutStack<StackConfig>(stackName, "config", "--json", ...file, ...more);
+      const ask = (...more: string[]) => askAboutStack<StackConfig>(command, stackName, ["config", "--json", ...file, ...more]);
       // The passphrase may have been typed at a prompt. Rules can be read without it.
       const config = (await ask("--show-secrets")) ?? (await ask());
       return config && settingsIn(config);

@@ -19,7 +19,7 @@ async function todaysSettings(run: Run, state: RecordedState) {
   const recorded = { wait: state.wait, timeout: state.timeout };
   if (!stackSettings) {
     run.warnOnce("warning: `pulumi config` failed, so this run goes by the rules and credentials of the last up.");
-    return { settings: combine(recorded, resource?.ownSettings ?? {}), access: state.access };
+    return { settings: combine(recorded, resource?.ownSettings ?? {}), access: state.access, rulesUnknown: true };
   }
   if (!resource) return { settings: combine(withoutRetainFalse(stackSettings), recorded), access: state.access };
   const settings = combine(recorded, stackSettings, resource.ownSettings);
@@ -38,11 +38,11 @@ export async function readStored<T>(
 ): Promise<T> {
   run.nameStack(state.marks.stackName);
   run.seenOwners.add(state.marks.owner);
-  const { settings, access } = await todaysSettings(run, state);
+  const { settings, access, rulesUnknown } = await todaysSettings(run, state);
   const attempt = async (via: Access) => {
     const scope = (await run.openScope(settings, via, state)) as StoredScope;
     // Its objects have the labels of its last up, also if the stack has been renamed since.
-    return read({ ...scope, marks: state.marks });
+    return read({ ...scope, marks: state.marks, rulesUnknown });
   };
   try {
     return await attempt(access);

@@ -37,6 +37,7 @@ export class TestStack {
   reported = [];
   /** Whether `pulumi stack export` would work. */
   exportable = true;
+  configReadable = true;
   /** Whether it would with `--show-secrets`. */
   decryptable = true;
   backend = `file:///${unique()}`;
@@ -126,7 +127,7 @@ export class TestStack {
         const pending_operations = pending.map(({ type, step }) => ({ type, resource: exported(step, decrypted) }));
         return { deployment: { resources: resources.map((entry) => exported(entry, decrypted)), pending_operations } };
       },
-      stackSettings: async () => parseSettings(this.config, "kubesteady:"),
+      stackSettings: async () => (this.configReadable ? parseSettings(this.config, "kubesteady:") : undefined),
       backendUrl: async () => this.backend,
     };
   }

@@ -9,7 +9,8 @@ test.each([
   ["watch", { name: "up", previewsFirst: false }],
   ["down --exclude-protected", { name: "destroy", partial: false }],
   ["destroy --config-file=a=b.yaml", { name: "destroy", configFile: "a=b.yaml" }],
-  ["refresh --config-file other.yaml --stack up", { name: "refresh", configFile: "other.yaml" }],
+  ["refresh --config-file other.yaml --stack up", { name: "refresh", configFile: "other.yaml", stack: "up" }],
+  ["destroy -s acme/prod", { stack: "acme/prod" }],
 ])("pulumi %s", (line, expected) => {
   expect(parseCommand(line.split(" "))).toMatchObject(expected);
 });
