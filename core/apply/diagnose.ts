@@ -24,6 +24,19 @@ function podTroubles(pod: KubeDocument): string[] {
   );
 }
 
+/** A StatefulSet replaces its pods in order, and waits for ever for one that is broken on an old revision. */
+function stuckPods(object: KubeDocument, pods: readonly KubeDocument[]): string[] {
+  const wanted = object.kind === "StatefulSet" ? dig(object, "status", "updateRevision") : undefined;
+  return pods
+    .filter(
+      (pod) => wanted && pod.metadata.labels?.["controller-revision-hash"] !== wanted && podTroubles(pod).length > 0,
+    )
+    .map(
+      ({ metadata }) =>
+        `pod ${metadata.name} is on an old revision, and is not replaced while it is unready: delete it`,
+    );
+}
+
 export interface Diagnosis {
   readonly details: string[];
   /** The end of a failing container's log, under a heading. */
@@ -51,7 +64,11 @@ export async function diagnose(
     .filter((event) => uids.has(dig(event, "involvedObject", "uid") as string))
     .map(({ reason, message }) => `event ${reason}: ${message}`);
   return {
-    details: [...pods.flatMap(podTroubles).slice(0, MOST), ...[...new Set(events)].slice(-MOST)],
+    details: [
+      ...pods.flatMap(podTroubles).slice(0, MOST),
+      ...stuckPods(object, pods).slice(0, MOST),
+      ...[...new Set(events)].slice(-MOST),
+    ],
     log: await failingLog(cluster, pods, mask).catch(() => []),
   };
 }

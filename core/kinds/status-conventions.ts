@@ -111,7 +111,7 @@ const PHASE_FIELDS = ["phase", "state", "status", "health", "health.status", "he
 const OTHER_PHASE_FIELD = /^(?!last|previous|desired|target)\w+(Phase|State|Status)$|^lastOperation(Status)?$/;
 const FAILED_PHASE = /^(failed|failure)$/;
 const TROUBLED_PHASE =
-  /\b(fail(ed|ure|ing)|err(or|ored)?|invalid|degraded|unhealthy|unavailable|unready|not ready|rejected|aborted|red)\b/;
+  /\b(fail(ed|ure|ing)|err(or|ored)?|invalid|degraded|unhealthy|unavailable|unready|not ready|rejected|aborted|red|crash(ed|ing)?|back ?off)\b/;
 // "Pending" has to come first: `UpgradePending` is something that works, and awaits an approval.
 const BUSY_PHASE =
   /^pending\b|\b(waiting|in progress|progressing|processing|reconciling|creating|provisioning|initiali[sz]ing|installing|deploying|(re)?starting|bootstrapping|preparing|configuring|applying|updating|upgrading|migrating|scaling|expanding|resizing|restoring|recovering|building|stopping|deleting|terminating)\b/;

@@ -143,12 +143,27 @@ function ruleForEveryItem(context: Context, list: Position, items: Json[]): Comp
   return found.includes(undefined) ? undefined : found[0];
 }
 
+/**
+ * In a NetworkPolicy's rules `{}` means "everything", so one that someone adds to a declared list counts. In a custom
+ * resource only a whole item does, since operators write empty fields back all the time.
+ */
+function isMeaningfulEmpty(
+  { schema, noLastApplied }: Context,
+  live: Json,
+  { path, owners, inAtomicList }: Position,
+): boolean {
+  const isItem = typeof path.at(-1) === "object";
+  const addedByOthers = inAtomicList && !noLastApplied && owners.others().length > 0;
+  return addedByOthers && !Array.isArray(live) && (isItem || schema.builtin);
+}
+
 /** For a value that the program does not declare, and did not at the last up. */
 export function decideUndeclared(context: Context, versions: Versions, position: Position): Merged {
   const { rules, schema, findings, noLastApplied, hasManagedFields } = context;
   const { path, owners, inAtomicList } = position;
   const live = versions.live as Json;
-  if (equal(live, versions.observed) || isEmptyContainer(live)) return keep(versions, position, true);
+  const saysNothing = isEmptyContainer(live) && !isMeaningfulEmpty(context, live, position);
+  if (equal(live, versions.observed) || saysNothing) return keep(versions, position, true);
 
   // Ours, though the record does not know it: from a run that was killed, or from the resource it was moved from.
   if (!owners.insideAtomic && owners.itself().ours) return decideDropped(context, versions, position);

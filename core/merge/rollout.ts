@@ -3,7 +3,7 @@ import { isBuiltin, quirksOf, replicasOf } from "../kinds/kinds";
 import { isPodSpec } from "../kinds/references";
 import { isPausedByReloader } from "../kinds/reloader";
 import { isTrue } from "../kinds/status";
-import { field, hasUnknown, UNKNOWN } from "../model/json";
+import { dig, field, hasUnknown, UNKNOWN } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -59,6 +59,9 @@ export function predictRollout(live: KubeDocument, after: KubeDocument, differen
   const restarts = hasPods(live, after)
     ? under("spec", "restartAt").filter((change) => change.after !== undefined)
     : [];
+  // A StatefulSet's pods are named by their ordinals, so another start means other pods.
+  const start = (object: KubeDocument) => dig(object, "spec", "ordinals", "start") ?? 0;
+  if (hasPods(live, after) && start(live) !== start(after)) restarts.push(...under("spec", "ordinals"));
   if (!followsTemplate(live, after)) return because(restarts);
   const changed = because([...under("spec", "template"), ...under("spec", "workloadRef", "name"), ...restarts]);
   if (changed.rollout) return changed;

@@ -53,7 +53,8 @@ async function findOwnedWorkloads(session: ClusterSession, live: KubeDocument) {
 }
 
 /** Operators take annotations such as `kubectl.kubernetes.io/restartedAt` as a request. */
-const asksForRestart = ({ path }: Change) => /^metadata\.annotations.*(restart|rolling-update)/i.test(path);
+const asksForRestart = ({ path }: Change) =>
+  /^metadata\.annotations.*(restart|rolling-update|hibernat|fenc(ed|ing))/i.test(path);
 
 async function judgeCustomResource({ session }: Scope, { plan, live }: ObjectChange): Promise<Verdict | undefined> {
   if (plan.action !== "replace" && !changesSpec(plan) && !plan.changes.some(asksForRestart)) return undefined;

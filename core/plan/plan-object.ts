@@ -12,6 +12,7 @@ import { planCreate, planRecreation } from "./plan-create";
 import { planFromState } from "./plan-offline";
 import { planExisting } from "./plan-update";
 import { goesWithNamespace } from "./terminating";
+import { withScaledAwayClaims } from "./scaled-claims";
 import type { ObjectChange, OnlineScope, Scope, Target } from "./scope";
 
 export const UNREADABLE = "no permission to read it, so it was compared with the last up";
@@ -57,7 +58,12 @@ function completed(scope: Scope, change: ObjectChange): ObjectChange {
   const changesContent = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
   if (target.desired.autonamed && plan.action === "update" && changesContent) plan = withNote(plan, KEEPS_ITS_NAME);
   const operations = change.operations.map((operation) => ({ ...operation, plan }));
-  return { ...change, plan, operations, problem: change.problem ?? driftProblem(scope, change) };
+  return withScaledAwayClaims(scope, {
+    ...change,
+    plan,
+    operations,
+    problem: change.problem ?? driftProblem(scope, change),
+  });
 }
 
 /** `firstAttempt` is above 1 when writes have met conflicts already. */

@@ -13,7 +13,7 @@ import type { ObjectPlan } from "../model/plan";
 import { dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
 import { onObject } from "./operations";
 import { planRemovals } from "./removals";
-import { canKeepPods, planClaims, whyPodsGo } from "./statefulset";
+import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "./statefulset";
 import type { ObjectChange, OnlineScope, Scope, Target } from "./scope";
 
 /** The manifest of a replacement: the program's, at the size that an autoscaler chose. */
@@ -70,7 +70,7 @@ async function replacementAroundPods(scope: Scope, update: ObjectChange, draft: 
   // No data is lost, so it needs no allowDestroy.
   const isGuarded = scope.protect || scope.rules.for(target.ref).option("retain");
   const problem = isGuarded ? (await planOldObject(scope, update)).problems[0] : undefined;
-  return { ...update, plan, operations: [operation], problem };
+  return { ...update, plan, operations: [operation], problem: problem ?? partitionProblem(draft.live, draft.expected) };
 }
 
 /** Turns a planned update into a replacement. */

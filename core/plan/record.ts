@@ -1,5 +1,5 @@
 // What the state remembers of each object.
-import { isCrd, isSecretKind } from "../kinds/kinds";
+import { isCrd, isNamespace, isSecretKind } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { withoutCopies } from "../merge/normalize";
 import { rememberWrite } from "../merge/observe";
@@ -8,6 +8,7 @@ import type { Outcome } from "../model/change-set";
 import { equal } from "../model/json";
 import { keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
+import type { ObjectPlan } from "../model/plan";
 import type { Applied, ClusterId, ObjectRecord, State } from "../model/state";
 import { pooled, shapeOfPath } from "../secrets/secret-paths";
 import { stillOurs } from "./ownership";
@@ -47,6 +48,13 @@ export function changesRecord(scope: Scope, change: ObjectChange): boolean {
   return !sameObject || summarize({ ...record, ...record.applied }) !== summarize(options);
 }
 
+/** Undefined is "not recorded", as in format 1. Only what holds other objects needs the difference. */
+function adoptedOf(plan: ObjectPlan, earlier: ObjectRecord | undefined, result: KubeDocument): boolean | undefined {
+  if (plan.action === "adopt") return true;
+  if (earlier?.uid === result.metadata.uid) return earlier?.adopted;
+  return plan.action === "create" && (isNamespace(plan) || isCrd(plan)) ? false : undefined;
+}
+
 /** The record of an object once `outcome` is known. Undefined if it was never written. */
 function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaited: boolean): ObjectRecord | undefined {
   const { target, memo, operations, plan, live } = change;
@@ -75,7 +83,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
     uid: (outcome.objects.get(key) ?? result).metadata.uid!,
     ...options,
     keep: isCrd(ref) ? desired.keep === true : undefined,
-    adopted: plan.action === "adopt" || (earlier?.uid === result.metadata.uid && earlier?.adopted) || undefined,
+    adopted: adoptedOf(plan, earlier, result),
     pending: (awaited && !outcome.ready.has(key)) || undefined,
     applied: { ...rememberWrite(memo, result), secrets, sensitive, chart: desired.chart },
   };

@@ -1,4 +1,4 @@
-// Deleting a Namespace deletes all that is in it, and deleting a CRD all its instances, whoever they belong to.
+// Kubernetes deletes a Namespace's contents, a CRD's instances and what an object owns, whoever they belong to.
 import { definedKind, isCrd, isKeptByHelm, isNamespace, quirksOf } from "../kinds/kinds";
 import type { InventoryResource } from "../model/inventory";
 import { dig } from "../model/json";
@@ -8,7 +8,7 @@ import type { KubeDocument, Ref } from "../model/object";
 import type { PublicRecord } from "../model/state";
 import { CLAIM, ownerRefsOf } from "./dependents";
 import type { Dependents, Found } from "./dependents";
-import { allowDestroyRule, retentionOf } from "./removal-guards";
+import { allowDestroyRule, retentionOf, wouldGo } from "./removal-guards";
 import type { Candidate, Loss, RemovalCause } from "./removal-guards";
 import type { Scope } from "./scope";
 
@@ -92,10 +92,43 @@ async function findObstacles(
   return obstacles;
 }
 
+type Refusal = Pick<Loss, "problem" | "holdsRetained">;
+
+/** Names the gravest obstacle: one that no destroy gets past, and then a claim. */
+function refusalFor(cause: RemovalCause, ref: Ref, obstacles: readonly Obstacle[]): Refusal | undefined {
+  const gravity = (obstacle: Obstacle) => 2 * Number(obstacle.reason !== "retained") + Number(isClaim(obstacle.ref));
+  const [obstacle] = obstacles.toSorted((a, b) => gravity(b) - gravity(a));
+  if (!obstacle) return undefined;
+  const orRetain = cause === "replace" ? "undo the change" : `give ${describeRef(ref)} a retain rule`;
+  return {
+    holdsRetained: obstacle.reason === "retained" ? describeRef(obstacle.ref) : undefined,
+    problem: `${wouldGo(cause, ref)}, and with it ${describeRef(obstacle.ref)}, ${explain(obstacle)}, or ${orRetain}.`,
+  };
+}
+
+/** What an object owns goes with it, just as a Namespace's contents do. */
+export async function checkOwned(
+  scope: Scope,
+  cause: RemovalCause,
+  { ref }: Candidate,
+  owned: KubeDocument[],
+  leaving: Candidate[],
+): Promise<Refusal | undefined> {
+  if (owned.length === 0) return undefined;
+  const keys = new Set(owned.map((object) => keyOf(refOf(object))));
+  const isOwned = (other: Ref) => keys.has(keyOf(other));
+  return refusalFor(
+    cause,
+    ref,
+    await findObstacles(scope, cause, { objects: owned, unreadable: [] }, isOwned, leaving),
+  );
+}
+
 function wasAdopted({ record, live }: Candidate): boolean {
+  if (record.adopted !== undefined) return record.adopted;
   // Earlier releases did not record it, but whoever made the object still owns some of it.
   const writers = live?.metadata.managedFields?.filter(({ subresource }) => !subresource) ?? [];
-  return record.adopted === true || writers.some(({ manager }) => manager !== FIELD_MANAGER);
+  return writers.some(({ manager }) => manager !== FIELD_MANAGER);
 }
 
 /** Workloads, claims and custom resources that someone outside this stack put there. */
@@ -140,19 +173,10 @@ export async function checkContents(
   const listed = found.objects.filter((object) => isWorthListing(object) && !leavingKeys.has(keyOf(refOf(object))));
   const claimsFirst = listed.toSorted((a, b) => Number(isClaim(b)) - Number(isClaim(a)));
   const contents = { dependents: claimsFirst.map(refOf), notes: found.unreadable.length > 0 ? [unknown] : [] };
-  const start = `${describeRef(ref)} would be ${cause === "replace" ? "replaced" : "deleted"}`;
+  const start = wouldGo(cause, ref);
 
-  const obstacles = await findObstacles(scope, cause, found, isInside, leaving);
-  const gravity = (obstacle: Obstacle) => 2 * Number(obstacle.reason !== "retained") + Number(isClaim(obstacle.ref));
-  const [obstacle] = obstacles.toSorted((a, b) => gravity(b) - gravity(a));
-  if (obstacle) {
-    const orRetain = cause === "replace" ? "undo the change" : `give ${describeRef(ref)} a retain rule`;
-    return {
-      ...contents,
-      holdsRetained: obstacle.reason === "retained" ? describeRef(obstacle.ref) : undefined,
-      problem: `${start}, and with it ${describeRef(obstacle.ref)}, ${explain(obstacle)}, or ${orRetain}.`,
-    };
-  }
+  const blocked = refusalFor(cause, ref, await findObstacles(scope, cause, found, isInside, leaving));
+  if (blocked) return { ...contents, ...blocked };
 
   // A destroy takes what the stack made, with whatever was put there since.
   const adopted = wasAdopted(container);

@@ -4,7 +4,7 @@ import type { ApiError } from "../kube/errors";
 import { describeRef, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { PublicRecord } from "../model/state";
-import { CLAIM, WORKLOADS } from "./dependents";
+import { CLAIM, ownerRefsOf, WORKLOADS } from "./dependents";
 import type { Dependents } from "./dependents";
 import type { Scope } from "./scope";
 
@@ -24,6 +24,10 @@ export interface Candidate {
   /** Absent if it could not be read. */
   readonly live?: KubeDocument;
   readonly unreadable?: ApiError;
+}
+
+export function wouldGo(cause: RemovalCause, ref: Ref): string {
+  return `${describeRef(ref)} would be ${cause === "replace" ? "replaced" : "deleted"}`;
 }
 
 export function allowDestroyRule({ kind, name }: Ref): string {
@@ -67,50 +71,38 @@ export interface Loss {
 /** A cluster-scoped object may own these too. */
 const CLUSTER_DATA = ["Namespace", "PersistentVolume"].map((kind) => ({ apiVersion: "v1", kind }));
 
-/** Only an operator or a StatefulSet makes an object the owner of data. */
-async function findOwned({ ref, live }: Candidate, dependents?: Dependents) {
-  const mayOwnData = !isBuiltin(ref) || ref.kind === "StatefulSet";
-  if (!mayOwnData) return { owned: [], unknown: false };
-  if (!live || !dependents) return { owned: [], unknown: !isBuiltin(ref) };
+export interface Owned {
+  readonly owned: KubeDocument[];
+  /** It is a custom resource, and whether it owns data could not be read. */
+  readonly unknown: boolean;
+}
+
+export async function findOwned({ ref, live }: Candidate, dependents?: Dependents): Promise<Owned> {
+  const custom = !isBuiltin(ref);
+  if (!live || !dependents || (!custom && !ref.namespace)) return { owned: [], unknown: custom };
   const [data, workloads] = await Promise.all([
     dependents.ownedBy(live, ref.namespace ? [CLAIM] : [CLAIM, ...CLUSTER_DATA]),
-    isBuiltin(ref) ? undefined : dependents.ownedBy(live, WORKLOADS),
+    custom ? dependents.ownedBy(live, WORKLOADS) : undefined,
   ]);
-  return {
-    owned: [...data.objects, ...(workloads?.objects ?? [])],
-    unknown: !isBuiltin(ref) && data.unreadable.length > 0,
-  };
+  // A pod's ephemeral volume goes at every restart, and is no data.
+  const lasting = data.objects.filter((object) => custom || !ownerRefsOf(object).some(({ kind }) => kind === "Pod"));
+  return { owned: [...lasting, ...(workloads?.objects ?? [])], unknown: custom && data.unreadable.length > 0 };
 }
 
 /** What goes with the object, and whether the user has allowed that. */
-export async function checkLoss(
-  scope: Scope,
-  cause: RemovalCause,
-  candidate: Candidate,
-  dependents?: Dependents,
-): Promise<Loss> {
+export function checkLoss(scope: Scope, cause: RemovalCause, candidate: Candidate, { owned, unknown }: Owned): Loss {
   const { ref, live, record } = candidate;
   const rules = scope.rules.for(ref);
-  const { owned, unknown } = await findOwned(candidate, dependents);
   const notes = unknown ? ["What it owns, which is deleted with it, could not be read."] : [];
   const loss = { dependents: owned.map(refOf), notes };
-  const start = `${describeRef(ref)} would be ${cause === "replace" ? "replaced" : "deleted"}`;
+  const start = wouldGo(cause, ref);
   const refuse = (reason: string): Loss => ({ ...loss, problem: `${start}, and ${reason}` });
 
-  const declared = loss.dependents.find((dependent) => scope.stack.declarationOf(dependent));
-  if (declared) {
+  const object = live ?? record.applied?.declared ?? { ...ref, metadata: { name: ref.name } };
+  if (scope.rulesUnknown && [object, ...owned].some(holdsData) && !rules.option("allowDestroy")) {
     return refuse(
-      `with it ${describeRef(declared)}, which it owns and the program still declares. Remove that too, or undo the change.`,
+      "`pulumi config` failed, so a retain rule for its data may have been missed. Make that command work in the program's folder, or delete it with kubectl.",
     );
-  }
-  const retained = owned
-    .filter(holdsData)
-    .map(refOf)
-    .find((dependent) => scope.rules.for(dependent).option("retain"));
-  if (retained) {
-    const holdsRetained = describeRef(retained);
-    const reason = `with it ${holdsRetained}, which it owns and which is retained. Remove that object's ownerReferences, or its retain rule.`;
-    return { ...refuse(reason), holdsRetained };
   }
   // Removing a whole resource, or destroying the stack, is a request to delete its objects. Pulumi guards those.
   if (cause === "remove" || cause === "destroy") return loss;
@@ -122,7 +114,6 @@ export async function checkLoss(
 
   const orRetain = cause === "replace" ? "" : "; to keep it unmanaged, use retain: true instead";
   const wayOut = `To allow that, ${allowDestroyRule(ref)}${orRetain}.`;
-  const object = live ?? record.applied?.declared ?? { ...ref, metadata: { name: ref.name } };
   const ownedData = owned.filter(holdsData).map((dependent) => describeRef(refOf(dependent)));
   if (ownedData.length > 0) return refuse(`the data it holds would be lost: ${ownedData.join(", ")}. ${wayOut}`);
   if (holdsData(object)) return refuse(`the data it holds would be lost. ${wayOut}`);

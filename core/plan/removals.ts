@@ -12,8 +12,8 @@ import type { PublicRecord } from "../model/state";
 import { Dependents } from "./dependents";
 import { findStillReferenced } from "./hashed-config";
 import { stillOurs } from "./ownership";
-import { checkContents } from "./removal-contents";
-import { checkLoss, retentionOf } from "./removal-guards";
+import { checkContents, checkOwned } from "./removal-contents";
+import { checkLoss, findOwned, retentionOf } from "./removal-guards";
 import type { Candidate, RemovalCause } from "./removal-guards";
 import type { Scope } from "./scope";
 import { decideWait, inOrderOf, waveOf } from "./waves";
@@ -79,7 +79,11 @@ async function planDeletion(
 ): Promise<Removal> {
   const { ref, live, unreadable } = candidate;
   const contents = await checkContents(scope, cause, candidate, all, dependents);
-  const loss = await checkLoss(scope, cause, candidate, dependents);
+  const found = await findOwned(candidate, dependents);
+  const loss = {
+    ...checkLoss(scope, cause, candidate, found),
+    ...(await checkOwned(scope, cause, candidate, found.owned, all)),
+  };
   const retained = contents.holdsRetained ?? loss.holdsRetained;
   if (retained && cause === "destroy") {
     return planRelease(candidate, `It is left in place, since it holds ${retained}, which is retained.`);

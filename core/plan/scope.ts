@@ -53,6 +53,8 @@ export interface Scope {
   readonly stack: StackView;
   readonly settings: Effective;
   readonly rules: RuleSet;
+  /** The stack's config could not be read, so `rules` lacks what it says today. */
+  readonly rulesUnknown?: boolean;
   readonly marks: Marks;
   /** The stack's id at the last up, which differs once the stack is renamed. */
   readonly formerStack?: string;

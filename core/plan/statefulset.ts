@@ -1,4 +1,5 @@
 // A StatefulSet's claim templates are immutable, yet changing them needs no restart, and its claims can often grow.
+import { partitionOf } from "../kinds/kinds";
 import { parseQuantity } from "../kinds/quantity";
 import type { Cluster } from "../kube/cluster";
 import { catchApiError, isApiError } from "../kube/errors";
@@ -6,7 +7,7 @@ import type { ClaimExpansion } from "../model/change-set";
 import { dig, equal, objectsIn } from "../model/json";
 import type { Json } from "../model/json";
 import { groupBy } from "../model/group";
-import { groupKind, refOf } from "../model/object";
+import { describeRef, groupKind, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { CLAIM } from "./dependents";
 import type { Scope } from "./scope";
@@ -30,6 +31,17 @@ export function whyPodsGo(live: KubeDocument, next: KubeDocument): string | unde
 }
 
 export const canKeepPods = (live: KubeDocument, next: KubeDocument) => isStatefulSet(live) && !whyPodsGo(live, next);
+
+/** The copy forgets which revision the pods below a partition are held at, and would give them the newest. */
+export function partitionProblem(live: KubeDocument, next: KubeDocument): string | undefined {
+  const midRollout = dig(live, "status", "currentRevision") !== dig(live, "status", "updateRevision");
+  const changesPods = !equal(dig(live, "spec", "template"), dig(next, "spec", "template"));
+  if (partitionOf(next) === 0 || !(midRollout || changesPods)) return undefined;
+  return (
+    `${describeRef(refOf(live))} has to be created again for this change, and would then forget the revision that its partition holds pods at. ` +
+    "Make this change in an up of its own, when all its pods are on one revision."
+  );
+}
 
 /** For a preview that may not ask by a dry run. */
 async function whyClassRefuses(cluster: Cluster, claim: KubeDocument): Promise<string | undefined> {

@@ -24,10 +24,14 @@ export function readinessCheck({ readyWhen, failedWhen, waitFor }: ReadinessCrit
   const hasFailed = failedWhen ? compileExpression(failedWhen) : undefined;
 
   const check: ReadinessCheck = (object) => {
-    if (hasFailed && !statusIsOutdated(object) && hasFailed(object) === true)
-      return failed(`failedWhen '${failedWhen}' is true`);
+    const failure = statusIsOutdated(object) ? undefined : hasFailed?.(object);
+    if (failure === true) return failed(`failedWhen '${failedWhen}' is true`);
     const usual = readinessOf(object);
     const verdict = custom?.(object) ?? usual;
+    // A field that is missing tells of no failure. One of the wrong type may.
+    if (verdict.state === "ready" && typeof failure === "object" && /overload/.test(failure.unknown)) {
+      return failed(`failedWhen '${failedWhen}' has no answer (${failure.unknown}). Compare values of one type`);
+    }
     // Whatever is awaited of a failed Job will not come.
     return verdict.state === "waiting" && usual.state === "failed" && isBuiltin(object) ? usual : verdict;
   };

@@ -37,6 +37,26 @@ function mapLeaves(
   );
 }
 
+const GO_ESCAPES: Record<string, string> = {
+  "\x07": "a",
+  "\b": "b",
+  "\f": "f",
+  "\n": "n",
+  "\r": "r",
+  "\t": "t",
+  "\v": "v",
+};
+
+/** As Go's `%q` writes it, which is how the server quotes a value that it rejects. */
+function goQuoted(text: string): string {
+  return text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (char) => {
+    if (char === '"' || char === "\\" || GO_ESCAPES[char]) return `\\${GO_ESCAPES[char] ?? char}`;
+    const code = char.codePointAt(0)!;
+    if (code < 0x80) return `\\x${code.toString(16).padStart(2, "0")}`;
+    return code < 0x10000 ? `\\u${code.toString(16).padStart(4, "0")}` : `\\U${code.toString(16).padStart(8, "0")}`;
+  });
+}
+
 /** The ways in which a value may turn up in other values and in the server's messages. */
 function spellings(text: string): string[] {
   const escaped = JSON.stringify(text).slice(1, -1);
@@ -47,6 +67,7 @@ function spellings(text: string): string[] {
     text.trim(),
     escaped,
     html,
+    goQuoted(text),
     JSON.stringify(escaped).slice(1, -1),
     Buffer.from(text).toString("base64"),
     ...lines,

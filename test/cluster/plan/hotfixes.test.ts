@@ -121,3 +121,20 @@ test("a claim that was enlarged in the cluster keeps its size, is reported, and 
   await stack.expectEmpty();
   expect((await space.get(claim())).spec.resources.requests.storage).toBe("4Gi");
 });
+
+test.each([
+  [[], "/spec/ingress", [{}]],
+  [[{ from: [{ podSelector: { matchLabels: { a: "1" } } }] }], "/spec/ingress/-", {}],
+  [[{ from: [{ podSelector: { matchLabels: { a: "1" } } }] }], "/spec/ingress/0/from/0/namespaceSelector", {}],
+])("an empty map that opens up the NetworkPolicy %j at %s is drift", async (ingress, path, value) => {
+  const policy = {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name: "deny" },
+    spec: { podSelector: {}, policyTypes: ["Ingress"], ingress },
+  };
+  const { space, stack } = await deployed([policy]);
+  await space.patch([{ op: "add", path, value }], "kubectl-edit", policy);
+  expect(await stack.converge()).toMatchObject([{ changes: [{ cause: "drift", manager: "kubectl-edit" }] }]);
+  expect((await space.get(policy)).spec.ingress ?? []).toEqual(ingress);
+});

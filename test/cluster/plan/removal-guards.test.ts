@@ -47,7 +47,7 @@ describe("a custom resource", () => {
     await stack.declare(widget({})).up();
     await space.create(ownedBy(await space.get(widget({}))));
     stack.program = {};
-    await expect(stack.up()).rejects.toThrow("/data, which it owns and which is retained");
+    await expect(stack.up()).rejects.toThrow("/data, which is retained");
     expect(await stack.destroy()).toMatchObject([
       { action: "none", notes: [expect.stringContaining("left in place")] },
     ]);
@@ -156,6 +156,13 @@ describe("retain", () => {
     expect(await isAlive(space, claim())).toBe(true);
   });
 
+  test("a destroy that cannot read today's rules deletes no data", async () => {
+    const { space, stack } = await deployed([claim()]);
+    stack.configReadable = false;
+    await expect(stack.destroy()).rejects.toThrow("a retain rule for its data may have been missed");
+    expect(await isAlive(space, claim())).toBe(true);
+  });
+
   test("helm.sh/resource-policy keeps an object through a prune and a destroy, and it is found again", async () => {
     const kept = (name) => configMap(name, undefined, { annotations: { "helm.sh/resource-policy": "keep" } });
     const { space, stack } = await deployed([kept("pruned"), kept("destroyed")]);
@@ -163,5 +170,28 @@ describe("retain", () => {
     await stack.destroy();
     expect([await isAlive(space, kept("pruned")), await isAlive(space, kept("destroyed"))]).toEqual([true, true]);
     expect(await stack.converge()).toMatchObject([{ action: "adopt" }]);
+  });
+});
+
+describe("a claim that a built-in object owns", () => {
+  async function deployOwner(program) {
+    const { space, stack } = await deployed([]);
+    stack.program = { app: { objects: [configMap("owner")] }, ...program };
+    await stack.up();
+    await space.apply(ownedBy(await space.get(configMap("owner"))), "operator");
+    return { space, stack };
+  }
+
+  test("needs allowDestroy on its owner, and is named", async () => {
+    const { space, stack } = await deployOwner({});
+    await expect(stack.declare().up()).rejects.toThrow(`would be lost: PersistentVolumeClaim ${space.name}/data`);
+  });
+
+  test("keeps its owner while another resource declares it, and through a destroy if that one retains it", async () => {
+    const { space, stack } = await deployOwner({ data: { manifest: claim(), rules: [{ retain: true }] } });
+    delete stack.program.app;
+    await expect(stack.up()).rejects.toThrow('the resource "data" still declares');
+    await stack.destroy();
+    expect(await isAlive(space, configMap("owner"))).toBe(true);
   });
 });

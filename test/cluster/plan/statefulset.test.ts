@@ -105,3 +105,55 @@ test("the plan says when the pods cannot stay, or the claims cannot follow", asy
     { action: "replace", rollout: true, rolloutReason: "a running pod cannot get another claim" },
   ]);
 });
+
+describe("with whenScaled: Delete", () => {
+  const scaled = (spec) =>
+    web({
+      kind: "StatefulSet",
+      spec: {
+        volumeClaimTemplates: [template("data", "1Gi")],
+        persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" },
+        ...spec,
+      },
+    });
+
+  test.each([
+    ["fewer replicas", { replicas: 1 }, false, "data-web-1"],
+    ["another first ordinal", { replicas: 2, ordinals: { start: 1 } }, true, "data-web-0"],
+  ])(
+    "%s shows the claim that goes as a delete, and is refused for a retained one",
+    async (_change, spec, rollout, name) => {
+      const { stack } = await deployed([scaled({ replicas: 2 })]);
+      expect(await stack.declare(scaled(spec)).preview()).toMatchObject([
+        { name: "web", rollout },
+        { name, action: "delete" },
+      ]);
+      stack.config.rules = [{ match: { name }, retain: true }];
+      await expect(stack.up()).rejects.toThrow(`${name}, which is retained`);
+    },
+  );
+});
+
+test("a claim template does not change while a partition holds pods at an old revision", async () => {
+  const canary = (image, storage) =>
+    web({
+      kind: "StatefulSet",
+      image,
+      spec: { volumeClaimTemplates: [template("data", storage)], updateStrategy: { rollingUpdate: { partition: 1 } } },
+    });
+  const { stack } = await deployed([canary("nginx:1", "1Gi")], { wait: true });
+  await expect(stack.declare(canary("nginx:2", "2Gi")).up()).rejects.toThrow(
+    "forget the revision that its partition holds",
+  );
+  await stack.declare(canary("nginx:2", "1Gi")).up();
+  await expect(stack.declare(canary("nginx:2", "2Gi")).up()).rejects.toThrow(
+    "forget the revision that its partition holds",
+  );
+});
+
+test("a failed wait says to delete a broken pod that is on an old revision", async () => {
+  const { space, stack } = await deployed([web({ kind: "StatefulSet", image: "broken" })]);
+  await eventually(async () => expect(await space.kubectl("get pods")).toContain("ImagePullBackOff"));
+  Object.assign(stack.config, { wait: true, timeout: 2 });
+  await expect(stack.declare(web({ kind: "StatefulSet" })).up()).rejects.toThrow("pod web-0 is on an old revision");
+});

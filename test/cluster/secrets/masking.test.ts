@@ -11,7 +11,10 @@ describe("secrets", () => {
     expect(text).not.toContain("hunter2");
   };
   const plainState = (stack) =>
-    [...stack.state.values()].flatMap(({ inputs, outputs }) => [inputs, outputs].map(({ __secrets, ...rest }) => rest));
+    JSON.stringify(
+      [...stack.state.values()].map(({ inputs, outputs }) => [inputs, outputs]),
+      (key, value) => (key === "__secrets" ? undefined : value),
+    );
   const objects = (value, other = "1") => [
     secret("s", { password: value }),
     web({
@@ -53,6 +56,7 @@ describe("secrets", () => {
     expect(plans[0].kept).toMatchObject([{ path: expect.stringContaining("last-applied"), value: "[secret]" }]);
     const invalid = [
       web({ metadata: { labels: { a: pulumi.secret(VALUES[3]) } } }),
+      web({ metadata: { labels: { a: pulumi.secret("hunter2\u00a0\x1b\v\u{e0001}pasted") } } }),
       web({ pod: { dnsPolicy: pulumi.secret(VALUES[0]) } }),
       web({ replicas: pulumi.secret(VALUES[0]) }),
       web({ env: [{ name: "A", value: pulumi.secret(VALUES[0]), typo: 1 }, ...envOf("A=$(A)")] }),

@@ -115,3 +115,9 @@ test("pulumi.com/timeoutSeconds counts only if it is a whole number", () => {
   );
   expect(timeouts).toEqual([30, undefined, undefined]);
 });
+
+test("a failedWhen that compares values of different types fails an object that would otherwise pass", () => {
+  const rules = { readyWhen: "status.ok", failedWhen: "status.errors > 0" };
+  expect(verdict(widget({ ok: true, errors: "5" }), rules).state).toBe("failed");
+  expect(verdict(widget({ ok: true }), rules).state).toBe("ready");
+});
