@@ -2,8 +2,9 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
-import { field, isObject, keyOf, planRemovals, throwIfAny, unapproved, UserError } from "../core";
+import { field, isObject, keyOf, planRemovals, printable, throwIfAny, unapproved, UserError } from "../core";
 import type { ApprovedObject, ObjectPlan, Ref, Scope, SetPlan } from "../core";
+import { currentCommand } from "./command-line";
 
 /** Names the JSON of an earlier `kubesteady preview`. */
 export const APPROVED_PLAN_VARIABLE = "KUBESTEADY_APPROVED_PLAN";
@@ -19,11 +20,11 @@ interface ApprovedPlan {
 }
 
 const planError = (file: string, problem: string) =>
-  new UserError(`${APPROVED_PLAN_VARIABLE} names ${file}, which ${problem}. ${HOW_TO_MAKE}`);
+  new UserError(printable(`${APPROVED_PLAN_VARIABLE} names ${file}, which ${problem}. ${HOW_TO_MAKE}`));
 
 /** Pulumi runs a provider in the program's folder, but a relative path is typed in the shell's. */
 function locate(name: string): string {
-  const candidates = [path.resolve(process.env.PWD ?? "", name), path.resolve(name)];
+  const candidates = [path.resolve(currentCommand()?.shellFolder ?? "", name), path.resolve(name)];
   return candidates.find((file) => fs.existsSync(file)) ?? candidates[0]!;
 }
 
@@ -50,8 +51,13 @@ const isRef = (value: unknown): value is Ref => hasTexts(value, "apiVersion", "k
 function isApprovedObject(value: unknown): value is ApprovedObject {
   const named = isRef(value) && hasTexts(value, "action");
   const rollout = field(value, "rollout");
+  const changes = field(value, "changes") ?? [];
   return (
-    named && Array.isArray(field(value, "restarts") ?? []) && (typeof rollout === "boolean" || rollout === "unknown")
+    named &&
+    Array.isArray(changes) &&
+    changes.every(isObject) &&
+    Array.isArray(field(value, "restarts") ?? []) &&
+    (typeof rollout === "boolean" || rollout === "unknown")
   );
 }
 
@@ -75,13 +81,12 @@ const plansRead = new Map<string, ApprovedPlan>();
 function approvedPlan(): ApprovedPlan | undefined {
   const name = process.env[APPROVED_PLAN_VARIABLE];
   if (!name) return undefined;
-  const file = locate(name);
-  if (!plansRead.has(file)) plansRead.set(file, readPlan(file));
-  return plansRead.get(file);
+  if (!plansRead.has(name)) plansRead.set(name, readPlan(locate(name)));
+  return plansRead.get(name);
 }
 
 /**
- * Throws if `plans` have a rollout, a replacement or a delete that the approved plan lacks. Does nothing if no plan was
+ * Throws if `plans` have a rollout, a scale to 0, a replacement or a delete that the approved plan lacks. Does nothing if no plan was
  * approved. `stackName` is `organization/project/stack`.
  */
 export function assertApproved(stackName: string, plans: readonly ObjectPlan[]): void {
@@ -92,10 +97,12 @@ export function assertApproved(stackName: string, plans: readonly ObjectPlan[]):
   if (approved.stack !== stack) throw planError(file, `is the plan of the stack ${approved.stack}, not of ${stack}`);
   const differences = unapproved(approved.objects, plans);
   if (differences.length === 0) return;
-  throwIfAny([
-    `This goes beyond the approved plan in ${file}. Preview and review again, or unset ${APPROVED_PLAN_VARIABLE}.`,
-    ...differences,
-  ]);
+  throwIfAny(
+    [
+      `This goes beyond the approved plan in ${file}. Preview and review again, or unset ${APPROVED_PLAN_VARIABLE}.`,
+      ...differences,
+    ].map(printable),
+  );
 }
 
 /**

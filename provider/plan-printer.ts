@@ -1,8 +1,9 @@
 // Prints plans in Pulumi's own output, each under its resource.
-import { hasDrift, isNoteworthy, isSameCluster, plural, renderDiagnostics } from "../core";
+import { conceal, hasDrift, isNoteworthy, isSameCluster, plural, renderDiagnostics, stopsPods } from "../core";
 import type { ClusterId, ObjectPlan } from "../core";
 import type { EngineLog } from "./engine-log";
 import type { PlanEntry } from "./host";
+import { hasPublicLog } from "./public-log";
 import type { ShownPlans } from "./shown-plans";
 
 /** "3 objects, 1 rollout". Pulumi puts the first line of a message beside its resource. */
@@ -16,6 +17,7 @@ export function summarize(plans: readonly ObjectPlan[]): string {
   const details: [number, string][] = [
     [new Set(restarted).size, "rollout"],
     [count(({ rollout }) => rollout === "unknown"), "possible rollout"],
+    [count(stopsPods), "stopped workload"],
     [count(({ action, held }) => action === "replace" && !held), "replacement"],
     [count(({ action, held }) => action === "delete" && !held), "delete"],
   ];
@@ -36,6 +38,7 @@ export class PlanPrinter {
   constructor(
     private readonly log: Pick<EngineLog, "write">,
     private readonly shown: Pick<ShownPlans, "add" | "has">,
+    private readonly publicLog = hasPublicLog(process.env),
   ) {}
 
   print({ plans, urn, cluster }: PlanEntry, preview: boolean): void {
@@ -44,7 +47,7 @@ export class PlanPrinter {
     if (news.length === 0) return;
     for (const plan of news) this.printed.add(JSON.stringify(plan));
     const summary = summarize(news);
-    const text = `${summary}\n${renderDiagnostics(news)}`;
+    const text = `${summary}\n${renderDiagnostics(this.publicLog ? news.map(conceal) : news)}`;
     if (preview) this.shown.add(text);
     if (!preview && this.shown.has(text)) return this.log.write(summary, { urn, ephemeral: true });
     this.log.write(text, { urn });

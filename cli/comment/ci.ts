@@ -1,7 +1,7 @@
 // What the CI's environment says about the job.
-import * as fs from "node:fs";
 import { dig } from "../../core";
 import type { Origin } from "../../core";
+import { hasPublicLog, inGitLab, readGitHubEvent } from "../../provider/public-log";
 import { contains } from "./checkout";
 import type { Checkout } from "./checkout";
 
@@ -27,16 +27,8 @@ export interface Job {
 
 const number = (value: unknown) => (Number(value) > 0 ? Number(value) : undefined);
 
-function readEvent(file: string | undefined): unknown {
-  try {
-    return JSON.parse(fs.readFileSync(file ?? "", "utf8"));
-  } catch {
-    return undefined;
-  }
-}
-
 function github(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout): Job {
-  const event = readEvent(env.GITHUB_EVENT_PATH);
+  const event = readGitHubEvent(env);
   const own = number(
     dig(event, "pull_request", "number") ??
       dig(event, "number") ??
@@ -46,7 +38,6 @@ function github(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout):
   // GITHUB_SHA is a merge commit that reviewers never see.
   const head = dig(event, "pull_request", "head", "sha") as string | undefined;
   const { GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = env;
-  const inActions = Boolean(env.GITHUB_ACTIONS || env.GITHUB_EVENT_PATH);
   // Where git cannot tell, assume the default checkout, which for this event is the base.
   const base = env.GITHUB_EVENT_NAME === "pull_request_target" ? env.GITHUB_SHA : undefined;
   return {
@@ -57,7 +48,7 @@ function github(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout):
     pullRequest: override ?? own,
     commit: head ?? env.GITHUB_SHA,
     checkout: checkout ?? (base ? { commit: base, parents: [] } : undefined),
-    publicLog: inActions && dig(event, "repository", "private") !== true,
+    publicLog: hasPublicLog(env),
     atHead: head !== undefined && (override ?? own) === own,
     order: number(run),
     runUrl:
@@ -78,7 +69,7 @@ function gitlab(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout):
     // Set only in a merged results pipeline, where CI_COMMIT_SHA is a merge commit.
     commit: env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || env.CI_COMMIT_SHA,
     checkout,
-    publicLog: !["private", "internal"].includes(env.CI_PROJECT_VISIBILITY ?? ""),
+    publicLog: hasPublicLog(env),
     atHead: own !== undefined && (override ?? own) === own,
     order: number(env.CI_PIPELINE_ID),
     runUrl: env.CI_JOB_URL || env.CI_PIPELINE_URL,
@@ -86,7 +77,7 @@ function gitlab(env: NodeJS.ProcessEnv, override?: number, checkout?: Checkout):
 }
 
 export function currentJob(env: NodeJS.ProcessEnv, pullRequest?: number, checkout?: Checkout): Job {
-  return ((env.GITLAB_CI ?? env.CI_API_V4_URL) ? gitlab : github)(env, pullRequest, checkout);
+  return (inGitLab(env) ? gitlab : github)(env, pullRequest, checkout);
 }
 
 /** Names the commit that was previewed. `head` is the pull request's, where that is known. */

@@ -2,14 +2,15 @@
 import { describeRef, keyOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { nameOf } from "./lines";
-import { isConfig } from "./pods";
+import { isConfig, stopsPods } from "./pods";
 import { listed } from "./words";
 
 /** What the comparison needs of an object in the approved plan. */
 export type ApprovedObject = Pick<
   ObjectPlan,
   "apiVersion" | "kind" | "namespace" | "name" | "action" | "rollout" | "restarts" | "cluster"
->;
+> &
+  Partial<Pick<ObjectPlan, "changes" | "held">>;
 
 /** A plan names clusters only where its stack has several. */
 const sameCluster = (a: ApprovedObject, b: ApprovedObject) => !a.cluster || !b.cluster || a.cluster === b.cluster;
@@ -31,17 +32,20 @@ function causesOf({ changes, reloadedBy = [], rolloutReason }: ObjectPlan): stri
   return causes.length > 0 ? ` (${listed(causes, 3)})` : "";
 }
 
-/** One sentence for each rollout, replacement and delete in `plans` that `approved` lacks. */
+/** One sentence for each rollout, scale to 0, replacement and delete in `plans` that `approved` lacks. */
 export function unapproved(approved: readonly ApprovedObject[], plans: readonly ObjectPlan[]): string[] {
   return plans.flatMap((plan) => {
     const removes = plan.action === "delete" || plan.action === "replace";
-    if (!removes && plan.rollout === false && !plan.restarts) return [];
+    if (!removes && plan.rollout === false && !plan.restarts && !stopsPods(plan)) return [];
     const inCluster = approved.filter((object) => sameCluster(object, plan));
     const same = inCluster.filter((object) => object.name === plan.name && keyOf(object) === keyOf(plan));
     const rolls = ({ rollout }: ApprovedObject) => rollout !== false;
 
     if (removes && !same.some(({ action }) => action === plan.action)) {
       return `${nameOf(plan)} would be ${plan.action}d, but ${insteadOf(same)}.`;
+    }
+    if (stopsPods(plan) && !same.some((object) => stopsPods(object) || object.action === "delete")) {
+      return `The pods of ${nameOf(plan)} would stop, but the approved plan does not scale it to 0.`;
     }
     const isApproved = same.some(rolls) || inCluster.some(({ restarts }) => restarts?.includes(describeRef(plan)));
     if (plan.action !== "delete" && plan.rollout !== false && !isApproved) {

@@ -5,6 +5,7 @@ export { printable } from "./line";
 export { planLines } from "./lines";
 export { renderMarkdown } from "./markdown";
 export type { Origin } from "./markdown";
+export { stopsPods } from "./pods";
 export { GATES, gravestFirst, hasChanges } from "./report";
 export type { Gate, PolicyViolation, Report, ReportedObject, ResourceStep } from "./report";
 export { suggestedConfig } from "./suggestions";

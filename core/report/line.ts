@@ -16,14 +16,18 @@ export interface Style {
   readonly full?: boolean;
 }
 
-/** Escapes what a terminal, or Pulumi's own colouring, would act on. */
+/** A tab can be seen, and so can the selector that gives an emoji its colour. */
+const UNPRINTABLE =
+  /(?!\t|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+function escaped(char: string): string {
+  const hex = char.codePointAt(0)!.toString(16);
+  return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
+}
+
+/** Escapes what a terminal, or Pulumi's own colouring, would act on, and what a reader would not see. */
 export function printable(text: string): string {
-  return text
-    .replace(
-      /(?!\t)[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
-      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    )
-    .replaceAll("<{%", "<{\\%");
+  return text.replace(UNPRINTABLE, escaped).replaceAll("<{%", "<{\\%");
 }
 
 export const line = (tone: Line["tone"], text: string): Line => ({ tone, text: printable(text) });

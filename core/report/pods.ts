@@ -1,12 +1,19 @@
-// Why an object's pods roll, in words.
-import { isBuiltin } from "../kinds/kinds";
+// Why an object's pods roll or stop, in words.
+import { isBuiltin, quirksOf } from "../kinds/kinds";
 import { groupKind } from "../model/object";
+import type { Type } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
 import { listed } from "./words";
 
 /** It has no pods of its own, so its `rollout` is about those that use it. */
 export const isConfig = (plan: ObjectPlan) => ["ConfigMap", "Secret"].includes(groupKind(plan));
+
+/** It scales a workload to 0, which is no rollout: the pods do not come back. */
+export function stopsPods(plan: Type & Partial<Pick<ObjectPlan, "action" | "changes" | "held">>): boolean {
+  if (plan.held || plan.action === "create" || !quirksOf(plan).runsPods) return false;
+  return (plan.changes ?? []).some(({ path, after }) => path === "spec.replicas" && after === 0);
+}
 
 /** The reason for a rollout that is possible, but not certain. */
 export function whyUncertain(plan: ObjectPlan): string {
@@ -24,6 +31,7 @@ function causes(plan: ObjectPlan): string[] {
 
 /** What happens to pods because of this object. Undefined where a reader would not wonder. */
 export function podsText(plan: ObjectPlan): string | undefined {
+  if (stopsPods(plan)) return "pods will stop: scaled to 0";
   const parts = plan.restarts?.length ? [`Reloader restarts ${listed(plan.restarts, 10)}`] : [];
   if (plan.rollout !== false) {
     const outcome = `${isConfig(plan) ? "pods that use it" : "pods"} ${plan.rollout === true ? "will" : "may"} roll`;

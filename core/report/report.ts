@@ -2,6 +2,7 @@ import { describeRef } from "../model/object";
 import type { Ref } from "../model/object";
 import { hasDrift, hasUndeclared } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
+import { stopsPods } from "./pods";
 import { distinct } from "./words";
 
 export interface ReportedObject extends ObjectPlan {
@@ -53,6 +54,7 @@ export function gravity(plan: ObjectPlan): number {
   const tests = [
     plan.action === "delete",
     plan.action === "replace",
+    stopsPods(plan),
     plan.rollout !== false || plan.restarts !== undefined,
     plan.held === true,
     hasDrift(plan),

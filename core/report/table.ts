@@ -9,7 +9,7 @@ import { nameOf } from "./lines";
 import { code, prose } from "./markup";
 import { describeMembers, Priority, priorityOf } from "./outline";
 import type { Outline } from "./outline";
-import { whyUncertain } from "./pods";
+import { stopsPods, whyUncertain } from "./pods";
 import { otherSteps, shortUrn, stepMayRoll } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -53,6 +53,7 @@ function notesCell(plan: ObjectPlan): string {
 }
 
 function podsCell(plan: ObjectPlan): string {
+  if (stopsPods(plan)) return "🛑 **pods stop**: scaled to 0";
   if (plan.restarts?.length) return `🔄 restarts ${someOf(plan.restarts)}`;
   if (plan.rollout === false) return "";
   const paths = plan.changes

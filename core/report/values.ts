@@ -10,6 +10,8 @@ import { line } from "./line";
 import type { Line, Style } from "./line";
 
 const LONGEST_VALUE = 400;
+/** How much of a cut value is shown before its difference. */
+const LEAD_IN = 40;
 /** A map or a list that is longer than this as JSON is shown as YAML. */
 const LONGEST_INLINE = 160;
 const MOST_DIFF_LINES = 200;
@@ -26,12 +28,26 @@ function spell(value: Json | undefined): string {
   return value === SECRET || value === UNKNOWN_TEXT || value === HIDDEN ? value : JSON.stringify(value);
 }
 
+function commonLength(a: string, b: string): number {
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  return same;
+}
+
+/** Where to start showing a text so that its first difference from the most similar of `others` is seen. */
+function startOfDifference(text: string, others: readonly string[]): number {
+  const startFor = (other: string) => {
+    if (Math.max(text.length, other.length) <= LONGEST_VALUE || text === other) return 0;
+    const same = commonLength(text, other);
+    return same > LONGEST_VALUE / 2 ? same - LEAD_IN : 0;
+  };
+  return others.reduce((latest, other) => Math.max(latest, startFor(other)), 0);
+}
+
 /** Long values are cut around their first difference. */
 function spellBoth(before: Json | undefined, after: Json | undefined, style: Style): [string, string] {
   const [a, b] = [spell(before), spell(after)];
-  let same = 0;
-  while (same < a.length && a[same] === b[same]) same++;
-  const from = same > LONGEST_VALUE / 2 && Math.max(a.length, b.length) > LONGEST_VALUE ? same - 40 : 0;
+  const from = startOfDifference(a, [b]);
   return [cut(a, style, from), cut(b, style, from)];
 }
 
@@ -51,9 +67,12 @@ function unifiedDiff(before: string, after: string): string[] {
 
 function diffLines(before: string, after: string, style: Style): Line[] {
   const all = unifiedDiff(before, after);
+  const signed = (sign: string) => all.filter((text) => text.startsWith(sign)).map((text) => text.slice(1));
+  const opposites = { add: signed("-"), remove: signed("+"), quiet: [] };
   const shown = all.slice(0, style.full ? undefined : MOST_DIFF_LINES).map((text) => {
     const tone = text.startsWith("+") ? "add" : text.startsWith("-") ? "remove" : "quiet";
-    return line(tone, `  ${tone === "quiet" ? "|" : text[0]} ${cut(text.slice(1), style)}`);
+    const from = style.full ? 0 : startOfDifference(text.slice(1), opposites[tone]);
+    return line(tone, `  ${tone === "quiet" ? "|" : text[0]} ${cut(text.slice(1), style, from)}`);
   });
   const more = all.length - shown.length;
   return more > 0 ? [...shown, line("quiet", `  | (${more} more lines)`)] : shown;

@@ -2,7 +2,7 @@
 import { describeRef } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
-import { isConfig, whyUncertain } from "./pods";
+import { isConfig, stopsPods, whyUncertain } from "./pods";
 import { GATES, hasChanges, otherSteps, restartedElsewhere, shortUrn, stepMayRoll } from "./report";
 import type { Report } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -26,16 +26,17 @@ function graveActions(report: Report, quote: Quoting): string[] {
     const names = [...objects, ...steps.map(({ urn }) => shortUrn(urn))];
     return clause(`${action}s`, names, steps.length > 0 ? "resource" : "object");
   };
-  const rolling = report.objects.filter(({ rollout }) => rollout === true);
+  const rolling = report.objects.filter((plan) => plan.rollout === true && !stopsPods(plan));
   const restarted = [...rolling.map(describeRef), ...restartedElsewhere(report)];
   const justNamed = restarted.length === 1 && rolling[0]?.action === "replace" && GATES.replace(report) === 1;
   const restarts = justNamed ? ["restarts its pods"] : clause("restarts", restarted, "workload");
-  return [...removal("delete"), ...removal("replace"), ...restarts];
+  const stops = clause("stops the pods of", report.objects.filter(stopsPods).map(describeRef), "workload");
+  return [...removal("delete"), ...removal("replace"), ...stops, ...restarts];
 }
 
-/** "updates 3 objects" and "creates 1". An object that is counted as restarted is not counted again. */
+/** "updates 3 objects" and "creates 1". An object that is counted as restarted or stopped is not counted again. */
 function routineActions(report: Report, afterGrave: boolean): string[] {
-  const plans = report.objects.filter(({ rollout }) => rollout !== true);
+  const plans = report.objects.filter((plan) => plan.rollout !== true && !stopsPods(plan));
   const steps = otherSteps(report);
   const noun = `${afterGrave ? "other " : ""}${steps.length > 0 ? "resource" : "object"}`;
   return ["update", "create", "adopt", "import"]

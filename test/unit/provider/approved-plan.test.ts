@@ -1,12 +1,14 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { assertApproved } from "../../../provider/approved-plan";
+import { currentCommand } from "../../../provider/command-line";
 import { folderWith } from "../../support/files";
 import { deployment, object, report } from "../../support/reports";
 
+jest.mock("../../../provider/command-line");
+
 const rollout = deployment("web", { rollout: true });
 const json = (more = {}) => JSON.stringify(report([rollout], more), null, 2);
-const { PWD } = process.env;
 
 function approve(content) {
   const file = path.join(folderWith({}), "plan.json");
@@ -20,7 +22,6 @@ const check =
 
 afterEach(() => {
   delete process.env.KUBESTEADY_APPROVED_PLAN;
-  process.env.PWD = PWD;
 });
 
 test("without the variable, anything goes", () => expect(check(rollout)).not.toThrow());
@@ -42,7 +43,9 @@ test.each([
 });
 
 test("a relative path starts in the shell's folder", () => {
-  process.env.PWD = path.dirname(approve(json()));
+  jest
+    .mocked(currentCommand)
+    .mockReturnValue({ name: "up", partial: false, shellFolder: path.dirname(approve(json())) });
   process.env.KUBESTEADY_APPROVED_PLAN = "plan.json";
   expect(check(rollout)).not.toThrow();
 });
@@ -57,9 +60,15 @@ test.each([
   ["is not the plan of a preview", json({ command: "drift" })],
   ["a preview that failed", json({ error: "no" })],
   ["is damaged at objects[0]", json({ objects: [{ ...rollout, rollout: undefined }] })],
+  ["is damaged at objects[0]", json({ objects: [{ ...rollout, changes: [null] }] })],
   ["stack shop/prod, not of shop/dev", json({ stack: "prod" })],
   ["stack other/dev, not of shop/dev", json({ project: "other" })],
 ])("a file that %s stops even an up that changes nothing", (problem, content) => {
   approve(content);
   expect(check()).toThrow(problem);
+});
+
+test("a name cannot start a line of its own in the error", () => {
+  approve(json());
+  expect(check(object("a\n::error::b", { action: "delete" }))).toThrow("prod/a\\u000a::error::b would be deleted");
 });

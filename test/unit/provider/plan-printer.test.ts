@@ -30,3 +30,19 @@ test("a plan that was printed before a second cluster turned up is told its own"
     ["a", "b"].map((urn) => ["This is on the cluster at https://one.", { urn }]),
   );
 });
+
+test.each([
+  [{ GITHUB_ACTIONS: "true" }, "[hidden]"],
+  [{ GITLAB_CI: "true", CI_PROJECT_VISIBILITY: "public" }, "[hidden]"],
+  [{ GITLAB_CI: "true", CI_PROJECT_VISIBILITY: "private" }, '"hunter2"'],
+  [{}, '"hunter2"'],
+])("with %j, an env value that someone else wrote is printed as %s", (env, shown) => {
+  const replaced = jest.replaceProperty(process, "env", env);
+  const write = jest.fn();
+  const printer = new PlanPrinter({ write }, new Set());
+  replaced.restore();
+  const path = "spec.template.spec.containers[name=app].env[name=P].value";
+  const changes = [{ path, before: "hunter2", after: "ours", cause: "drift", foreign: true }];
+  printer.print({ plans: [plan("a", "update", { changes })] }, true);
+  expect(write.mock.calls[0][0]).toContain(`${shown} -> "ours"`);
+});
