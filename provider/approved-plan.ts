@@ -72,7 +72,7 @@ function readPlan(file: string): ApprovedPlan {
   const broken = objects.findIndex((object) => !isApprovedObject(object));
   if (broken >= 0) throw planError(file, `is damaged at objects[${broken}]`);
   if (!Array.isArray(moved) || !moved.every(isRef)) throw planError(file, "is damaged at moved");
-  return { stack: `${project}/${stack}`, file, objects: objects as ApprovedObject[], moved };
+  return { stack: `${project}/${stack}`, file, objects: (objects as unknown[]).filter(isApprovedObject), moved };
 }
 
 /** A run has many resources, and they all keep to the file as it was first read. */

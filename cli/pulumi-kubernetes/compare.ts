@@ -25,6 +25,8 @@ function asOurs(live: KubeDocument, resource: Resource): KubeDocument {
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }
 
+const isDropped = ({ cause, after }: Change) => cause === "program" && after === undefined;
+
 export class Comparison {
   private readonly live: KubeDocument;
 
@@ -41,13 +43,42 @@ export class Comparison {
   write(next: Document, last: Document | undefined, answer?: KubeDocument): ObjectPlan {
     const desired = this.normalized(next);
     const draft = new Draft(desired, last && this.applied(last), this.live, NO_RULES.for(refOf(this.live)));
+    if (!answer) return this.predicted(draft, next, last);
     const plan = { ...draft.describe(answer), kept: [] };
-    if (answer) return plan;
+    return this.clientSideFields ? withRemovals(plan, this.predicted(draft, next, last)) : plan;
+  }
+
+  private predicted(draft: Draft, next: Document, last: Document | undefined): ObjectPlan {
+    const plan = { ...draft.describe(), kept: [] };
+    const defaults = this.ownedDefaults(last ?? next);
     // Server-side apply leaves a dropped field in place while another manager owns it.
     const staysOwned = ({ after, manager }: Change) => after === undefined && manager !== undefined;
     return withChanges(
       plan,
-      this.realChanges(plan, next).filter((change) => change.cause === "drift" || !staysOwned(change)),
+      this.realChanges(plan, next)
+        .filter((change) => change.cause === "drift" || !staysOwned(change))
+        .filter(({ path, after }) => after !== undefined || !defaults.has(path)),
+    );
+  }
+
+  /** The live object with only the record of the provider's plain creates and updates, if it made any. */
+  private get clientSideFields(): KubeDocument | undefined {
+    const managedFields = this.live.metadata.managedFields?.filter(
+      ({ manager, operation }) => manager === FIELD_MANAGER && operation === "Update",
+    );
+    return managedFields?.length ? { ...this.live, metadata: { ...this.live.metadata, managedFields } } : undefined;
+  }
+
+  /** A plain create owns the server's defaults too. The merge takes those for fields that the program has dropped. */
+  private ownedDefaults(declared: Document): Set<string> {
+    const live = this.clientSideFields;
+    if (!live) return new Set();
+    const unedited = new Draft(this.normalized(declared), this.applied(declared), live, NO_RULES.for(refOf(live)));
+    return new Set(
+      unedited
+        .describe()
+        .changes.filter(isDropped)
+        .map(({ path }) => path),
     );
   }
 
@@ -63,7 +94,10 @@ export class Comparison {
     const plan = draft.describe();
     // What a Patch resource sets is declared too.
     const kept = plan.kept.filter(({ manager = "" }) => !PROVIDER_MANAGER.test(manager) && manager !== FIELD_MANAGER);
-    const changes = this.realChanges(plan, declared).filter(({ manager = "" }) => !PROVIDER_MANAGER.test(manager));
+    // Nothing was edited here, so what looks dropped is a default that the provider owns.
+    const changes = this.realChanges(plan, declared).filter(
+      (change) => !isDropped(change) && !PROVIDER_MANAGER.test(change.manager ?? ""),
+    );
     return withChanges({ ...plan, kept }, changes);
   }
 
@@ -96,6 +130,22 @@ export class Comparison {
       before === undefined ? !neverStored.has(path) : manager !== undefined || !tracked;
     return changes.filter((change) => change.cause !== "drift" || isReal(change));
   }
+}
+
+/**
+ * The provider takes over the fields of its own plain create only in a real update. Until then they have two owners, so
+ * its dry run keeps those that the update removes.
+ */
+function withRemovals(answered: ObjectPlan, predicted: ObjectPlan): ObjectPlan {
+  const isNew = ({ path }: Change) => !answered.changes.some((change) => change.path === path);
+  // A list that is shown whole loses items too.
+  const shrinks = ({ cause, before, after }: Change) =>
+    cause === "program" && Array.isArray(before) && Array.isArray(after) && after.length < before.length;
+  const removals = predicted.changes.filter((change) => (isDropped(change) || shrinks(change)) && isNew(change));
+  if (removals.length === 0) return answered;
+  const rolls = answered.rollout !== true && removals.some(({ rollout }) => rollout);
+  const rollout = rolls ? predicted.rollout : answered.rollout;
+  return { ...answered, action: "update", rollout, changes: [...answered.changes, ...removals] };
 }
 
 function withChanges(plan: ObjectPlan, changes: Change[]): ObjectPlan {

@@ -6,7 +6,7 @@ import type { Document } from "./resource";
 /** Stands for a secret that differs from the live one. It is masked like any other. */
 const CHANGED_SECRET = "a secret that changes";
 
-const startsWith = (pointer: Pointer, prefix: Pointer) => prefix.every((key, depth) => pointer[depth] === key);
+export const startsWith = (pointer: Pointer, prefix: Pointer) => prefix.every((key, depth) => pointer[depth] === key);
 const childOf = (value: Json | undefined, key: string | number) =>
   Array.isArray(value) ? value[key as number] : field(value, `${key}`);
 
@@ -28,12 +28,28 @@ export function copyLiveValue(target: Json | undefined, live: Json | undefined, 
   }
 }
 
-/** Marks the value at the pointer as changed or removed, or else the nearest one above it that exists. */
+/** Whether the pointer adds an item to a list of maps or renames one, so that it is not known which items there are. */
+function changesItems(list: Json | undefined, [index, ...rest]: Pointer): boolean {
+  if (!Array.isArray(list) || typeof index !== "number" || !list.every(isObject)) return false;
+  return rest.length === 0 || (rest.length === 1 && rest[0] === "name");
+}
+
+/** Marks the value at the pointer as changed or removed, or else the nearest one above it that is known. */
 function markChanged(target: Json, [key, ...rest]: Pointer, removed: boolean): void {
   const child = childOf(target, key!);
-  if (rest.length > 0 && isContainer(child)) markChanged(child, rest, removed);
-  else if (removed && rest.length === 0 && isObject(target)) delete target[key!];
-  else setField(target as JsonObject, `${key}`, CHANGED_SECRET);
+  if (rest.length > 0 && isContainer(child) && (removed || !changesItems(child, rest)))
+    markChanged(child, rest, removed);
+  else if (!removed || rest.length > 0) setField(target as JsonObject, `${key}`, CHANGED_SECRET);
+  else if (Array.isArray(target)) target.splice(key as number, 1);
+  else delete (target as JsonObject)[key!];
+}
+
+/** Removing a list item shifts those after it, so removals go last, and from the end. */
+function inSafeOrder(changes: readonly PropertyChange[]): PropertyChange[] {
+  const index = ({ pointer }: PropertyChange) => (typeof pointer.at(-1) === "number" ? Number(pointer.at(-1)) : 0);
+  return changes.toSorted(
+    (a, b) => Number(a.removed) - Number(b.removed) || b.pointer.length - a.pointer.length || index(b) - index(a),
+  );
 }
 
 export interface PropertyChange {
@@ -42,10 +58,15 @@ export interface PropertyChange {
 }
 
 /**
- * A preview hides secrets, but its detailed diff tells which of them change. The others are taken to be what the live
- * object has, so that they make no difference.
+ * A preview hides secrets, but its detailed diff tells which of them change. The others are what was `deployed`,
+ * the resource's inputs in the decrypted state. Failing that, they are taken to be what the live object has.
  */
-export function withSecrets(document: Document, live: KubeDocument, changes: readonly PropertyChange[] = []): Document {
+export function withSecrets(
+  document: Document,
+  live: KubeDocument,
+  deployed: KubeDocument | undefined,
+  changes: readonly PropertyChange[] = [],
+): Document {
   const manifest = structuredClone(document.manifest);
   let { secrets } = document;
   // The server stores stringData as data, and the provider's diff names it so.
@@ -60,7 +81,9 @@ export function withSecrets(document: Document, live: KubeDocument, changes: rea
   }
   for (const secret of secrets) {
     copyLiveValue(manifest, live, secret);
-    for (const { pointer, removed } of changes) {
+    // A Secret's data is encoded in the cluster, and may not be in its inputs.
+    if (manifest.kind !== "Secret") copyLiveValue(manifest, deployed, secret);
+    for (const { pointer, removed } of inSafeOrder(changes)) {
       const changed = manifest.kind === "Secret" && pointer[0] === "stringData" ? pointer.with(0, "data") : pointer;
       if (startsWith(changed, secret)) markChanged(manifest, changed, removed);
       else if (startsWith(secret, changed)) markChanged(manifest, secret, false);

@@ -3,6 +3,7 @@ import {
   describeRef,
   dig,
   emptyPlan,
+  followsTemplate,
   hasUnknown,
   isCrd,
   keyOf,
@@ -11,9 +12,9 @@ import {
   secretPaths,
   withNote,
 } from "../../core";
-import type { Change, Cluster, JsonObject, Kept, KubeDocument, ObjectPlan, Ref, Settings } from "../../core";
+import type { Change, Cluster, JsonObject, Kept, KubeDocument, ObjectPlan, Pointer, Ref, Settings } from "../../core";
 import { Comparison } from "./compare";
-import { withSecrets } from "./hidden-values";
+import { startsWith, withSecrets } from "./hidden-values";
 import type { PropertyChange } from "./hidden-values";
 import { documentOf, isPatch, parsePropertyPath, refOfResource } from "./resource";
 import type { Document, Resource } from "./resource";
@@ -33,6 +34,8 @@ export interface Evidence {
   readonly settings: Settings;
   /** The outputs that the provider expects. They are its inputs where it made no dry run. */
   readonly previewed?: JsonObject;
+  /** The resource in the state, with its secrets shown. */
+  readonly deployed?: Resource;
   /** Absent if the object does not exist, or could not be read. */
   readonly live?: KubeDocument;
   readonly cluster?: Cluster;
@@ -74,6 +77,17 @@ function undoneNote({ path, manager, rule }: Kept, outcome: string): string {
   );
 }
 
+const UNSEEN_ROLLOUT = { rollout: "unknown", rolloutReason: "Pulumi hides a part of its pod template" } as const;
+
+const touchesTemplate = (pointer: Pointer) => startsWith(["spec", "template"], pointer.slice(0, 2));
+
+/** Whether a pod template that holds a secret may change though the plan shows nothing of it. */
+function mayRollUnseen(plan: ObjectPlan, live: KubeDocument, secrets: Pointer[], changes: PropertyChange[]): boolean {
+  if (plan.rollout !== false || !secrets.some(touchesTemplate) || !followsTemplate(live, live)) return false;
+  if (plan.changes.some(({ path }) => isInside(path, "spec.template"))) return false;
+  return changes.length === 0 || changes.some(({ pointer }) => touchesTemplate(pointer));
+}
+
 /** The plan for a write to an object that exists. `next` is what the resource declares from now on. */
 async function planWrite(step: PulumiStep, ref: Ref, next: Document, evidence: Evidence): Promise<ObjectPlan> {
   const { oldState, newState } = step;
@@ -84,13 +98,18 @@ async function planWrite(step: PulumiStep, ref: Ref, next: Document, evidence: E
   const comparison = new Comparison(resource, live, stored?.metadata.uid ? stored : undefined);
 
   const secretChanges = propertyChanges(step);
-  const declared = withSecrets(next, live, secretChanges);
+  const deployed = evidence.deployed && documentOf(evidence.deployed.inputs, ref).manifest;
+  const declared = withSecrets(next, live, deployed, secretChanges);
   // Secrets are hidden in the dry run's result too, so it tells the whole truth only of an object without any.
   const result = documentOf(evidence.previewed, ref);
   const replaces = step.op === "replace" && !isPatch(resource);
   const isCurrent = result.manifest.metadata.resourceVersion === live.metadata.resourceVersion;
   const answered = wasDryRun(evidence.previewed) && isCurrent && !replaces && result.secrets.length === 0;
-  const plan = comparison.write(declared, last && withSecrets(last, live), answered ? result.manifest : undefined);
+  const plan = comparison.write(
+    declared,
+    last && withSecrets(last, live, deployed),
+    answered ? result.manifest : undefined,
+  );
   const ruled = await comparison.underRules(declared, evidence.settings, evidence.cluster);
 
   const changes = plan.changes.map((change) => withAuthor(change, ruled));
@@ -106,6 +125,7 @@ async function planWrite(step: PulumiStep, ref: Ref, next: Document, evidence: E
   return withNote(
     {
       ...plan,
+      ...(mayRollUnseen(plan, live, [...next.secrets, ...(last?.secrets ?? [])], secretChanges) && UNSEEN_ROLLOUT),
       ...(replaces && { rollout: replacementRolls(live), rolloutReason: undefined, manifest: masked(next) }),
       action: replaces ? "replace" : "update",
       changes,

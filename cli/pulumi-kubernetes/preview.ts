@@ -8,6 +8,7 @@ import { Clusters } from "./clusters";
 import { planStep } from "./plan-step";
 import type { Evidence, PulumiStep } from "./plan-step";
 import { withReloads } from "./reloads";
+import { joinRenames } from "./renames";
 import { isComponent, isPatch, isRelease, managesObject, refOfResource, UNSEEN_RELEASE } from "./resource";
 import type { Resource } from "./resource";
 
@@ -57,6 +58,8 @@ export async function previewPulumiKubernetes(
   if (steps.length === 0) return [];
   process.chdir(stack.programFolder);
   const { resources, settings, clusters } = await openStack(stack, allSteps);
+  const current = resources.filter((resource) => !resource.delete);
+  const deployed = new Map<string | undefined, Resource>(current.map((resource) => [resource.urn, resource]));
   const failures = new Set<string>();
 
   async function read(resource: Resource, ref: Ref): Promise<Pick<Evidence, "live" | "cluster">> {
@@ -78,7 +81,12 @@ export async function previewPulumiKubernetes(
         const previewed = previewedOutputs.get(step.urn);
         const ref = refOfResource(resource, previewed);
         const found = await read(resource, ref);
-        const plan = await planStep(step, ref, { settings, previewed, ...found });
+        const plan = await planStep(step, ref, {
+          settings,
+          previewed,
+          deployed: deployed.get(step.oldState?.urn),
+          ...found,
+        });
         return {
           plan: { ...plan, urn: step.urn, ...(isPatch(resource) && { patch: true as const }) },
           resource,
@@ -96,5 +104,5 @@ export async function previewPulumiKubernetes(
     resource,
     live,
   }));
-  return withReloads(objects, resources);
+  return joinRenames(withReloads(objects, resources));
 }

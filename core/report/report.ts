@@ -8,6 +8,8 @@ import { distinct } from "./words";
 export interface ReportedObject extends ObjectPlan {
   /** The pulumi-kubernetes resource that manages it. Absent for kubesteady's own objects. */
   readonly urn?: string;
+  /** The new pulumi-kubernetes resource that declares an object which `urn` deletes. */
+  readonly successorUrn?: string;
 }
 
 /** What Pulumi does with one resource. */
@@ -71,7 +73,7 @@ export function gravestFirst<Plan extends ObjectPlan>(plans: readonly Plan[]): P
 
 /** The steps of other providers that no entry of `objects` stands for. */
 export function otherSteps({ objects, other }: Report): ResourceStep[] {
-  const described = new Set(objects.map(({ urn }) => urn));
+  const described = new Set(objects.flatMap(({ urn, successorUrn }) => [urn, successorUrn]));
   return other.filter(({ urn, component }) => !described.has(urn) && !component);
 }
 
