@@ -1,21 +1,14 @@
 // A resource that is being deleted gets no call in a preview. Its removal is planned here, as its delete will plan it.
-import {
-  ClusterError,
-  combine,
-  decodePublicState,
-  emptyPlan,
-  groupKind,
-  resourceName,
-  RuleSet,
-  UserError,
-  withNote,
-} from "../core";
-import type { ChangeSet, RecordedState, StateResource } from "../core";
+import { ClusterError, combine, emptyPlan, groupKind, RuleSet, UserError, withNote } from "../core";
+import type { ChangeSet, RecordedState } from "../core";
 import { parseCommand } from "../provider/command-line";
 import type { PlanEntry } from "../provider/host";
 import { planPatchRemoval } from "../provider/patches";
 import { planRecords, planRemoval } from "../provider/removal";
 import type { Run } from "../provider/run";
+import type { StateResource } from "../provider/stored/deployment";
+import { resourceName } from "../provider/stored/legacy";
+import { decodePublicState } from "../provider/stored/outputs";
 import { planningRun } from "./run";
 import type { Stack } from "./stack";
 

@@ -3,8 +3,9 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
 import { field, parseDocuments, UserError } from "../core";
-import type { Deployment, Json } from "../core";
+import type { Json } from "../core";
 import type { StackConfig } from "../provider/host";
+import type { Deployment } from "../provider/stored/deployment";
 
 export interface StackOptions {
   readonly stack?: string;

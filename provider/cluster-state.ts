@@ -1,7 +1,8 @@
-import { describeRef, groupKind, isSameCluster, keyOf, ReloadTracker, resourceName, throwIfAny } from "../core";
+import { describeRef, groupKind, isSameCluster, keyOf, ReloadTracker, throwIfAny } from "../core";
 import type { ClusterId, Declaration, KindDefinition, Ref, RuleSet, StackInventory, StackView } from "../core";
 import { PatchLedger } from "./patch-ledger";
 import type { Run } from "./run";
+import { resourceName } from "./stored/legacy";
 
 /** What the resources of one run know about one cluster, and about each other. */
 export class ClusterRunState implements StackView {

@@ -4,13 +4,14 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { promisify } from "node:util";
 import { isNoteworthy, parseStackConfig } from "../core";
-import type { ClusterId, Deployment, Effective, ObjectPlan, Ref, Settings } from "../core";
+import type { ClusterId, Effective, ObjectPlan, Ref, Settings } from "../core";
 import { currentCommand } from "./command-line";
 import type { Command } from "./command-line";
 import { cancellation } from "./engine";
 import type { EngineLog } from "./engine-log";
 import { PlanPrinter } from "./plan-printer";
 import { ShownPlans } from "./shown-plans";
+import type { Deployment } from "./stored/deployment";
 
 /** What one resource has to show. It holds no secret. */
 export interface PlanEntry {
@@ -99,7 +100,8 @@ export function pulumiHost(log: EngineLog): Host {
     // A provider's `configure` would not do: in a refresh or a destroy, it gets the config of the last up.
     async stackSettings(stackName) {
       const file = command?.configFile ? [`--config-file=${command.configFile}`] : [];
-      const ask = (...more: string[]) => askAboutStack<StackConfig>(command, stackName, ["config", "--json", ...file, ...more]);
+      const ask = (...more: string[]) =>
+        askAboutStack<StackConfig>(command, stackName, ["config", "--json", ...file, ...more]);
       // The passphrase may have been typed at a prompt. Rules can be read without it.
       const config = (await ask("--show-secrets")) ?? (await ask());
       return config && settingsIn(config);

@@ -1,6 +1,10 @@
 // Reads `pulumi stack export`.
-import { decodePublicState, decodeState, holdsObjects, isCrd, legacyObject, refOf, resourceName } from "../core";
-import type { Deployment, InventoryResource, Program, Ref, StackInventory, State, StateResource } from "../core";
+import { isCrd, refOf } from "../core";
+import type { InventoryResource, Program, Ref, StackInventory, State } from "../core";
+import { holdsObjects } from "./stored/deployment";
+import type { Deployment, StateResource } from "./stored/deployment";
+import { legacyObject, resourceName } from "./stored/legacy";
+import { decodePublicState, decodeState } from "./stored/outputs";
 
 /** `pulumi stack export --show-secrets` wraps a secret, as JSON. Undefined for one that is still encrypted. */
 function reveal(value: unknown): string | undefined {

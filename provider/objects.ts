@@ -1,11 +1,14 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
-import { combine, definitionIn, definitionsIn, encodeState, hasSecrets, isCrd, keyOf, nextState } from "../core";
-import { planAgain, planRemovals, planSet, Redactor, resolveSet, resourceName, sideBySide, UserError } from "../core";
-import type { ChangeSet, KubeDocument, Outputs, Program, SetPlan, State, Target } from "../core";
+import { combine, definitionIn, definitionsIn, hasSecrets, isCrd, keyOf, nextState } from "../core";
+import { planAgain, planRemovals, planSet, Redactor, resolveSet, sideBySide, UserError } from "../core";
+import type { ChangeSet, KubeDocument, Program, SetPlan, State, Target } from "../core";
 import { assertPruneApproved } from "./approved-plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run, RunScope } from "./run";
+import { resourceName } from "./stored/legacy";
+import { encodeState } from "./stored/outputs";
+import type { Outputs } from "./stored/outputs";
 
 type Planned = SetPlan & { scope: RunScope };
 

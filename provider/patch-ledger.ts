@@ -1,5 +1,6 @@
-import { describeRef, equal, hasUnknown, resourceName, throwIfAny } from "../core";
+import { describeRef, equal, hasUnknown, throwIfAny } from "../core";
 import type { Json, PatchRecord, Ref } from "../core";
+import { resourceName } from "./stored/legacy";
 
 interface Declared {
   readonly urn: string;

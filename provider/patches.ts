@@ -1,11 +1,11 @@
 // Pulumi's calls for a Patch.
 import { setTimeout as sleep } from "node:timers/promises";
-import { combine, decideWait, encodeState, equal, isApiError, isOnline, looksNamespaced } from "../core";
+import { combine, decideWait, equal, isApiError, isOnline, looksNamespaced } from "../core";
 import { declaredValues, emptyPatchPlan, ownershipOperation, patchManager, patchTarget, planPatch } from "../core";
 import { escalationProblem, keyOf, loadConnection, readObjects, recordedTarget, recordPatch } from "../core";
 import { isSecretKind, Redactor } from "../core";
 import { throwIfAny, UNKNOWN, UserError, waitOperation, withNote, withoutCopies } from "../core";
-import type { Access, ChangeSet, KubeDocument, ObjectPlan, Operation, Outputs, PatchChange } from "../core";
+import type { Access, ChangeSet, KubeDocument, ObjectPlan, Operation, PatchChange } from "../core";
 import type { PatchRecord, PatchRequest, Program, Reading, State, Target } from "../core";
 import { PartialFailure } from "./objects";
 import { assertAllowed, carryOut, report } from "./present";
@@ -13,6 +13,8 @@ import { mustWaitToDelete } from "./pruner";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
+import { encodeState } from "./stored/outputs";
+import type { Outputs } from "./stored/outputs";
 
 export interface PlannedPatch {
   readonly scope: RunScope;

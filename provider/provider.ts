@@ -1,7 +1,7 @@
 // The dynamic provider's interface: sorts Pulumi's calls, and words their failures.
 import { randomUUID } from "node:crypto";
-import { decodeProgram, decodeState, describeError, UserError } from "../core";
-import type { DeclaredByResource, Inputs, Outputs, Program, PrunerInputs, Transient } from "../core";
+import { describeError, UserError } from "../core";
+import type { Program } from "../core";
 import { unlessGone } from "./cluster-gone";
 import type { Host } from "./host";
 import { apply, checkNew, diff, PartialFailure } from "./objects";
@@ -10,6 +10,10 @@ import { noteLeftOut, planPrune, prune } from "./pruner";
 import { read } from "./refresh";
 import { remove } from "./removal";
 import { Run } from "./run";
+import { decodeProgram } from "./stored/inputs";
+import type { DeclaredByResource, Inputs, PrunerInputs, Transient } from "./stored/inputs";
+import { decodeState } from "./stored/outputs";
+import type { Outputs } from "./stored/outputs";
 
 type Props<T> = (T | PrunerInputs) & Transient & { __provider?: string };
 

@@ -1,12 +1,14 @@
 // Pulumi runs deletions last. A set that pruned during its own update would destroy an object that is moving to
 // another set, or that a workload still rolling out needs. So each set has a companion resource with no state of its
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
-import { findInterruptedWrites, groupKind, isOnline, keyOf, planRemovals, resourceName, UserError } from "../core";
+import { findInterruptedWrites, groupKind, isOnline, keyOf, planRemovals, UserError } from "../core";
 import { withDeleteHooks } from "../core";
-import type { ChangeSet, DeclaredByResource, State } from "../core";
+import type { ChangeSet, State } from "../core";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run } from "./run";
+import type { DeclaredByResource } from "./stored/inputs";
+import { resourceName } from "./stored/legacy";
 
 /** Under `--target` Pulumi does not ask about the other resources, so the program says what they declare. */
 export function noteLeftOut(run: Run, others: readonly DeclaredByResource[]): void {

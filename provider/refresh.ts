@@ -1,12 +1,14 @@
 // Pulumi's read. Its drift detection is a refresh that expects no changes, so a resource counts as changed exactly when
 // `kubesteady drift` would find drift in it.
-import { encodeState, hasDrift, planDrift, refresh, UNREADABLE, UserError, withoutCopies } from "../core";
-import type { ObjectPlan, Outputs, State } from "../core";
+import { hasDrift, planDrift, refresh, UNREADABLE, UserError, withoutCopies } from "../core";
+import type { ObjectPlan, State } from "../core";
 import { planPatchDrift } from "./patches";
 import { report } from "./present";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
+import { encodeState } from "./stored/outputs";
+import type { Outputs } from "./stored/outputs";
 
 export interface Refreshed {
   /** Absent if the object of a KubeObject is gone. */

@@ -1,7 +1,8 @@
 // From what a program passes to a constructor, through its transformations, to what the resource is to be.
 import * as pulumi from "@pulumi/pulumi";
-import { resourceType, SETTING_NAMES, UserError } from "../core";
+import { SETTING_NAMES, UserError } from "../core";
 import type { Settings } from "../core";
+import { resourceType } from "../provider/stored/deployment";
 import { build } from "./build";
 import type { Built, Definition } from "./build";
 import { ignoreChangesRules } from "./ignore-changes";

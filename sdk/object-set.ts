@@ -1,6 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { decodeState, encodeProgram, resourceType, UserError } from "../core";
+import { UserError } from "../core";
 import type { JsonObject, KubeDocument, Ref } from "../core";
+import { resourceType } from "../provider/stored/deployment";
+import { encodeProgram } from "../provider/stored/inputs";
+import { decodeState } from "../provider/stored/outputs";
 import type { Built } from "./build";
 import { buildResource, transform } from "./declaration";
 import type { ResourceClass } from "./declaration";

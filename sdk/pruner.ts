@@ -2,8 +2,10 @@
 import { AsyncResource } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { refOf, resourceType } from "../core";
-import type { DeclaredByResource, Program } from "../core";
+import { refOf } from "../core";
+import type { Program } from "../core";
+import { resourceType } from "../provider/stored/deployment";
+import type { DeclaredByResource } from "../provider/stored/inputs";
 import { currentRun } from "./registrations";
 import { PROVIDER_STUB } from "./stub";
 import { skipTransformations } from "./transformations";

@@ -3,8 +3,8 @@
 // So this file wraps the functions of Pulumi's runtime that are given them, and is the only one that does.
 import * as pulumi from "@pulumi/pulumi";
 import { CallbackServer } from "@pulumi/pulumi/runtime/callbacks";
+import { resourceType } from "../provider/stored/deployment";
 import runtime = require("@pulumi/pulumi/runtime/resource"); // eslint-disable-line @typescript-eslint/no-require-imports
-import { resourceType } from "../core";
 import { peek } from "./resolver";
 
 export const PACKAGE = "kubesteady";

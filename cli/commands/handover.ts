@@ -2,9 +2,10 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
-import { describeRef, LEGACY_SETTINGS, legacyObject, legacyPatch, plural, resourceName, UserError } from "../../core";
-import type { StateResource } from "../../core";
+import { describeRef, plural, UserError } from "../../core";
 import { settingsIn } from "../../provider/host";
+import type { StateResource } from "../../provider/stored/deployment";
+import { LEGACY_SETTINGS, legacyObject, legacyPatch, resourceName } from "../../provider/stored/legacy";
 import type { Stack } from "../stack";
 
 export interface HandoverOptions {

@@ -1,6 +1,7 @@
 // What Pulumi's state says about a resource of @pulumi/kubernetes.
 import { dig, field, isObject, looksNamespaced, SECRET, UNKNOWN, UNKNOWN_TEXT } from "../../core";
-import type { Json, JsonObject, KubeDocument, Pointer, Ref, StateResource } from "../../core";
+import type { Json, JsonObject, KubeDocument, Pointer, Ref } from "../../core";
+import type { StateResource } from "../../provider/stored/deployment";
 
 export interface Resource extends StateResource {
   /** Older versions of Pulumi do not record it. */

@@ -1,15 +1,10 @@
-// What the provider remembers between runs. Pulumi stores it as the resource's outputs.
-import { UserError } from "./errors";
+// What the provider remembers between runs.
 import type { Json } from "./json";
 import type { Marks } from "./marks";
 import type { KubeDocument, Ref } from "./object";
 import type { PatchRecord } from "./patch";
 import type { Author } from "./plan";
-import { hasSecrets } from "./program";
-import { hooksOn } from "./release";
 import type { ChartOrigin, ReleaseRecord } from "./release";
-
-const STATE_VERSION = 1;
 
 /**
  * Where a secret is. A list step picks the item of that name, or else every item but those known to be
@@ -87,12 +82,6 @@ export interface State {
   readonly releases?: ReleaseRecord[];
 }
 
-/** `__secrets` has the name of a secret input: only then does Pulumi encrypt it after a failed update too. */
-export interface Outputs {
-  readonly __state: string;
-  readonly __secrets: string;
-}
-
 export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
 /** What can be read of a state without the stack's key. */
 export type RecordedState = Omit<State, "records" | "live" | "patch"> & {
@@ -100,48 +89,3 @@ export type RecordedState = Omit<State, "records" | "live" | "patch"> & {
   /** Says that its removal can be planned only from the whole state. */
   readonly hasDeleteHooks?: true;
 };
-type PublicState = RecordedState & { version: number };
-interface SecretState {
-  kubeconfig?: string;
-  live?: KubeDocument;
-  patch?: PatchRecord;
-  releases?: ReleaseRecord[];
-  /** By index in `records`. */
-  applied: Record<number, Applied>;
-}
-
-export function encodeState({ access, live, patch, releases, records, ...rest }: State): Outputs {
-  const secret: SecretState = { kubeconfig: access.kubeconfig, live, patch, releases, applied: {} };
-  const visible = records.map((record, index): PublicRecord => {
-    if (!hasSecrets(record.applied)) return record;
-    secret.applied[index] = record.applied;
-    return { ...record, applied: undefined };
-  });
-  const hasDeleteHooks = releases?.some(({ hooks }) => hooksOn(hooks, "delete").length > 0) || undefined;
-  const plain: PublicState = {
-    version: STATE_VERSION,
-    ...rest,
-    hasDeleteHooks,
-    access: { context: access.context },
-    records: visible,
-  };
-  return { __state: JSON.stringify(plain), __secrets: JSON.stringify(secret) };
-}
-
-/** The part of the state that can be read without the stack's key. */
-export function decodePublicState(text: string): PublicState {
-  const state = JSON.parse(text) as PublicState;
-  if (state.version !== STATE_VERSION) {
-    throw new UserError(
-      `This stack's state has format ${state.version}, and this kubesteady reads format ${STATE_VERSION}. Upgrade kubesteady.`,
-    );
-  }
-  return state;
-}
-
-export function decodeState(outputs: Outputs): State {
-  const { version, hasDeleteHooks, ...plain } = decodePublicState(outputs.__state);
-  const { kubeconfig, live, patch, releases, applied } = JSON.parse(outputs.__secrets) as SecretState;
-  const records = plain.records.map((record, index) => ({ ...record, applied: record.applied ?? applied[index]! }));
-  return { ...plain, access: { ...plain.access, kubeconfig }, live, patch, releases, records };
-}

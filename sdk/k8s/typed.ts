@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { field, isObject, LEGACY_SETTINGS, toSources, UNKNOWN, UserError } from "../../core";
+import { field, isObject, toSources, UNKNOWN, UserError } from "../../core";
 import type { JsonObject, Settings } from "../../core";
+import { LEGACY_SETTINGS } from "../../provider/stored/legacy";
 import type { SettingsArgs } from "../args";
 import type { Definition } from "../build";
 import { getObject } from "../get-object";

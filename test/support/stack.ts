@@ -1,9 +1,12 @@
 // Drives the provider in-process, with the calls and in the order that Pulumi's engine uses. What depends on the
 // engine itself is tested through the real CLI, in test/pulumi.
-import { decodeState, encodeProgram, isNoteworthy, keyOf, parseSettings, resourceType } from "../../core";
+import { isNoteworthy, keyOf, parseSettings } from "../../core";
 import { findDrift } from "../../provider/drift";
 import { createProvider } from "../../provider/provider";
 import { Run } from "../../provider/run";
+import { resourceType } from "../../provider/stored/deployment";
+import { encodeProgram } from "../../provider/stored/inputs";
+import { decodeState } from "../../provider/stored/outputs";
 import { build } from "../../sdk/build";
 import { declaredBy } from "../../sdk/pruner";
 import { manySources, oneManifest } from "../../sdk/sources/gather";

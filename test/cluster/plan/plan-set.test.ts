@@ -1,6 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { applyChangeSet, combine, decodeProgram, decodeState, planSet, resolveSet } from "../../../core";
+import { applyChangeSet, combine, planSet, resolveSet } from "../../../core";
 import { Run } from "../../../provider/run";
+import { decodeProgram } from "../../../provider/stored/inputs";
+import { decodeState } from "../../../provider/stored/outputs";
 import { configMap, job, secret, web } from "../../support/manifests";
 import { isWrite, proxied } from "../../support/proxy";
 import { deployed } from "../../support/stack";

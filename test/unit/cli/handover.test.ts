@@ -1,5 +1,5 @@
 import { without } from "../../../cli/commands/handover";
-import { legacyObject, legacyPatch } from "../../../core";
+import { legacyObject, legacyPatch } from "../../../provider/stored/legacy";
 
 test("nothing that stays refers to a resource that is handed over", () => {
   const references = ["old", "other"];

@@ -1,0 +1,25 @@
+// The resources of pulumi-kubernetes in a stack's state.
+import type { LegacyObject } from "../../core";
+import type { StateResource } from "./deployment";
+
+/** Its `kubernetes:` config keys that say where objects go. Ours have the same names. */
+export const LEGACY_SETTINGS = ["kubeconfig", "context", "namespace"] as const;
+
+export const resourceName = (urn: string) => urn.split("::").slice(3).join("::");
+
+function parseResource({ urn, type, id, custom, external }: StateResource): LegacyObject | undefined {
+  const match = /^kubernetes:(?!helm\.sh)(?:core\/)?([^:]+):(\w+)$/.exec(type);
+  if (!match || !custom || external || !id) return undefined;
+  const [name, namespace] = id.split("/").reverse();
+  return { urn, resource: resourceName(urn), apiVersion: match[1]!, kind: match[2]!, namespace, name: name! };
+}
+
+/** The object that a pulumi-kubernetes resource would delete. Patches, reads and Helm releases own none. */
+export function legacyObject(resource: StateResource): LegacyObject | undefined {
+  return resource.type.endsWith("Patch") ? undefined : parseResource(resource);
+}
+
+/** What a pulumi-kubernetes patch changes. Its `kind` keeps the ending `Patch`, so that it allows no adoption. */
+export function legacyPatch(resource: StateResource): LegacyObject | undefined {
+  return resource.type.endsWith("Patch") ? parseResource(resource) : undefined;
+}
