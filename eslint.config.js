@@ -2,12 +2,39 @@ const js = require("@eslint/js");
 const globals = require("globals");
 const typescript = require("typescript-eslint");
 
-/** Imports run one way: a layer may not import the layers listed for it. */
-const layer = (files, above) => ({
-  files,
-  rules: { "no-restricted-imports": ["error", { patterns: above.map((name) => `**/${name}/*`) }] },
-});
-const outer = ["sdk", "cli", "sandbox", "bench"];
+/** What each folder may import. A folder names only those above it, so there can be no cycle. */
+const CORE = {
+  model: [],
+  kinds: ["model"],
+  rules: ["model", "kinds"],
+  secrets: ["model", "kinds"],
+  merge: ["model", "kinds", "rules", "secrets"],
+  kube: ["model", "kinds"],
+  sources: ["model", "kinds", "rules", "secrets", "kube"],
+  plan: ["model", "kinds", "rules", "secrets", "merge", "kube"],
+  apply: ["model", "kinds", "rules", "secrets", "merge", "kube"],
+  report: ["model", "kinds", "rules", "secrets"],
+};
+const TOP = {
+  core: [],
+  provider: ["core"],
+  sdk: ["core", "provider"],
+  cli: ["core", "provider"],
+  sandbox: ["core", "provider", "sdk", "cli"],
+  bench: ["core", "provider", "sdk", "cli", "sandbox"],
+};
+
+/** Forbids relative imports that climb out to any folder of `table` but `folder` and those that it may import. */
+function othersIn(table, folder) {
+  const names = Object.keys(table).filter((name) => name !== folder && !table[folder].includes(name));
+  return { regex: `^(\\.\\./)+(${names.join("|")})(/|$)`, message: `${folder} may not import this. See eslint.config.js.` };
+}
+
+const FRONT_DOOR = { regex: "^(\\.\\./)+core/", message: "Import from core's front door, core/index.ts." };
+const NO_PULUMI = { regex: "^@pulumi/", message: "core knows nothing of Pulumi." };
+const NO_OWN_DOOR = { regex: "^\\.\\.(/\\.\\.)*(/index)?$", message: "Inside core, import the module itself." };
+
+const restrict = (files, ...patterns) => ({ files: [files], rules: { "no-restricted-imports": ["error", { patterns }] } });
 
 module.exports = typescript.config(
   { ignores: ["dist", ".cache", "**/node_modules"] },
@@ -19,7 +46,7 @@ module.exports = typescript.config(
     rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] },
   },
   {
-    files: ["{core,sdk,provider,cli,sandbox,bench}/**/*.ts"],
+    files: [`{${Object.keys(TOP)}}/**/*.ts`],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       "@typescript-eslint/no-floating-promises": "error",
@@ -28,7 +55,8 @@ module.exports = typescript.config(
       "@typescript-eslint/consistent-type-imports": ["error", { disallowTypeAnnotations: false }],
     },
   },
-  layer(["cli/**"], ["sandbox", "bench"]),
-  layer(["sdk/**"], ["cli", "sandbox", "bench"]),
-  layer(["provider/**"], outer),
+  ...Object.keys(TOP).map((folder) => restrict(`${folder}/**`, othersIn(TOP, folder), FRONT_DOOR)),
+  ...Object.keys(CORE).map((folder) =>
+    restrict(`core/${folder}/**`, othersIn(CORE, folder), othersIn(TOP, "core"), NO_PULUMI, NO_OWN_DOOR),
+  ),
 );

@@ -1,7 +1,6 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { printable } from "../core";
-import { PROMPT_FILE_VARIABLE } from "../core/kube/prompts";
+import { printable, PROMPT_FILE_VARIABLE } from "../core";
 
 const POLL_EVERY = 200;
 

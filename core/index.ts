@@ -10,6 +10,7 @@ export { about, ClusterError, isApiError } from "./kube/errors";
 export { agentFor, backoff, send } from "./kube/http";
 export type { Response } from "./kube/http";
 export { loadConnection } from "./kube/kubeconfig";
+export { PROMPT_FILE_VARIABLE } from "./kube/prompts";
 export type { Reading } from "./kube/reader";
 export { openSession } from "./kube/session";
 export type { ClusterSession } from "./kube/session";

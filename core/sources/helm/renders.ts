@@ -166,7 +166,7 @@ export class Renderer {
       .toReversed()
       .slice(0, MOST_SAMPLED);
     const anyInstalled = async (manifests: (KubeDocument | undefined)[]) => {
-      const reads = manifests.map((manifest) => manifest && catchApiError(cluster.get(refOf(manifest))));
+      const reads = manifests.flatMap((manifest) => (manifest ? catchApiError(cluster.get(refOf(manifest))) : []));
       return (await Promise.all(reads)).some((live) => live && !isApiError(live) && isInstalled(live));
     };
     if ((await anyInstalled(sample.slice(0, 1))) || (await anyInstalled(sample.slice(1)))) return true;
