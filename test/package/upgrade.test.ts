@@ -9,7 +9,7 @@ import { actions, js, newProject, ROOT } from "../support/project";
 const FIXTURES = path.join(ROOT, "test/fixtures");
 const formats = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
 /** What a destroy leaves of each. */
-const RETAINED = { "format-1": ["serviceaccount/web"], "format-1-chart": [] };
+const RETAINED = { "format-1": ["serviceaccount/web"], "format-1-chart": ["configmap/db-kept"] };
 
 /** A recorded object without what the server allocates. */
 function withoutAllocations({ metadata: { uid, resourceVersion, ownerReferences, ...metadata }, ...rest }) {
