@@ -21,7 +21,7 @@ export function noteLeftOut(run: Run, others: readonly DeclaredByResource[]): vo
 }
 
 /** Whether a resource has failed, or was skipped since something that it depends on has. */
-export const isUnclean = (run: Run) => run.failed || run.unapplied.size > 0;
+const isUnclean = (run: Run) => run.failed || run.unapplied.size > 0;
 
 /** With `deleteBeforeReplace`, a resource is deleted in the midst of an up, when others are still to be written. */
 export function mustWaitToDelete(run: Run, { marks }: State): boolean {

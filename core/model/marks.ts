@@ -8,7 +8,7 @@ export const STACK_LABEL = "kubesteady/stack";
 /** Label: which resource of that stack. Not an annotation, since `kubectl rollout undo` brings old ones back. */
 export const OWNER_LABEL = "kubesteady/owner";
 /** Annotation: the stack's name, for people. */
-export const STACK_NAME_ANNOTATION = "kubesteady/stack-name";
+const STACK_NAME_ANNOTATION = "kubesteady/stack-name";
 export const HOLD_ANNOTATION = "kubesteady/hold";
 
 export interface Marks {

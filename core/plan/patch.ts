@@ -57,7 +57,7 @@ export function recordedTarget({ declared, ref, secrets }: PatchRecord): Target 
 export const emptyPatchPlan = ({ ref }: Target): ObjectPlan => ({ ...emptyPlan(ref), patch: true });
 
 /** `live` tells which lists have keys. */
-export function declaredFields({ desired, normalized }: Target, live?: KubeDocument): Field[] {
+function declaredFields({ desired, normalized }: Target, live?: KubeDocument): Field[] {
   const list = (manifest: KubeDocument) => fieldsOf(manifest, live ?? normalized.manifest);
   // Normalizing drops a null, or makes it "", where here it removes a field.
   const removals = list(desired.manifest)

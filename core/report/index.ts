@@ -2,7 +2,6 @@ export { unapproved } from "./approval";
 export type { ApprovedObject } from "./approval";
 export { conceal } from "./conceal";
 export { printable } from "./line";
-export { planLines } from "./lines";
 export { renderMarkdown } from "./markdown";
 export type { Origin } from "./markdown";
 export { stopsPods } from "./pods";

@@ -3,7 +3,7 @@ import { isCrd } from "../kinds/kinds";
 import { describeRef } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { isVersionChange, newCrdLines, summariseCrd } from "./crd";
-import { indented, line } from "./line";
+import { line } from "./line";
 import type { Line, Style } from "./line";
 import { podsText } from "./pods";
 import { inlineSuggestion } from "./suggestions";
@@ -95,9 +95,4 @@ export function bodyOf(plan: ObjectPlan, style: Style): Body {
     ],
     content: [...(summarised ? crd.lines : []), ...content, ...newObjectLines(plan, style)],
   };
-}
-
-export function planLines(plan: ObjectPlan, style: Style = {}): Line[] {
-  const { remarks, content } = bodyOf(plan, style);
-  return [headingOf(plan, style), ...indented([...remarks, ...content])];
 }

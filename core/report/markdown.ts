@@ -17,7 +17,7 @@ import { findings, isHeldBack, verdict } from "./verdict";
 import { plural } from "./words";
 
 /** GitHub allows 65,536 characters. The rest is for the comment's marker. */
-export const COMMENT_LIMIT = 65_000;
+const COMMENT_LIMIT = 65_000;
 /** What is kept free for the table's head and the note on what was cut. */
 const RESERVE = 600;
 /** The share of the room that the table may take, however long the diffs are. */

@@ -11,7 +11,7 @@ function decoded(text: string): string {
   return new URLSearchParams(`text=${text.replaceAll("+", "%2B")}`).get("text")!;
 }
 
-export function maskLocations(text: string, locations: readonly string[]): string {
+function maskLocations(text: string, locations: readonly string[]): string {
   const parts = locations.flatMap((location) => location.match(PART) ?? []);
   return [...locations, ...parts, ...parts.map(decoded)]
     .filter(Boolean)

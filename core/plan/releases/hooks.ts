@@ -54,7 +54,7 @@ function weightOf({ manifest }: Hook): number {
 }
 
 /** Until it runs, such a hook goes by its `generateName`. */
-export const hasGeneratedName = ({ metadata }: KubeDocument) => metadata.name === dig(metadata, "generateName");
+const hasGeneratedName = ({ metadata }: KubeDocument) => metadata.name === dig(metadata, "generateName");
 
 /** By weight, then by name. Helm prints them by kind, which settles the rest. */
 function inHelmOrder(hooks: readonly Hook[]): Hook[] {
