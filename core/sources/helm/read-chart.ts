@@ -15,14 +15,14 @@ import { canonicalJson, changedLeaves, digestOf, isIdentity, leavesOf } from "..
 import { withSecretLocations } from "../secret-location";
 import { parseChartArgs } from "./args";
 import type { ChartArgs } from "./args";
-import { digestChart, openChart } from "./chart";
+import { digestChart, openChart, templateText } from "./chart";
 import type { RenderedRelease } from "./collect";
 import { generatedIn, identityOf, pairUp, placeOf, variantsIn } from "./compare";
 import type { Rendered } from "./output";
 import { LookupProxy } from "./proxy";
 import { Renderer } from "./renders";
 import type { Online, Renders } from "./renders";
-import { refuseSecretInName, refuseSecretKeysInNames, secretCollections, secretFields } from "./secrecy";
+import { maskChartsMessage, refuseSecretInName, refuseSecretKeysInNames, secretCollections, secretFields } from "./secrecy";
 import { readValues } from "./values";
 
 export interface HelmContext extends Pick<Online, "finalForm"> {
@@ -99,13 +99,19 @@ function toChartSources(
 
 async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: string, online?: Online): Promise<Source[]> {
   const proxy = online?.proxy;
+  let chartText = "";
   const mask = (message: string) => {
     const ofValues = new Redactor({ apiVersion: "", kind: "" }, secretPaths(args.values, secrets), [args.values]);
     const ofLookups = new Redactor({ apiVersion: "v1", kind: "Secret" }, [], proxy?.secrets ?? []);
-    return ofLookups.text(ofValues.text(message));
+    const hide = (text: string) => ofLookups.text(ofValues.text(text));
+    if (secrets.length === 0 && !proxy?.secrets.length) return message;
+    // In a template's string, an escape such as `\n` would join the word after it.
+    const publicText = `${args.releaseName} ${args.namespace} ${hide(chartText).replace(/\\[nt]|%[a-z]/g, " ")}`;
+    return maskChartsMessage(hide(message), publicText);
   };
   try {
     const [chart, values] = await Promise.all([openChart(args, scratch), readValues(args, scratch)]);
+    chartText = `${chart.files.get("Chart.yaml")?.toString()} ${templateText(chart)} ${values.text}`;
     const renders = await new Renderer(args, chart, values, scratch, online).renderAll(secrets);
     if (proxy?.failure) throw proxy.failure;
     const ids = new Set(renders.objects.map(identityOf));

@@ -4,6 +4,7 @@ import { isObject, valueAt, walk } from "../../model/json";
 import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import { changedLeaves, isIdentity } from "../../model/leaves";
+import { SECRET } from "../../secrets/redact";
 import { DECOY_KEY } from "./decoys";
 
 const secretInName = (kind: string) =>
@@ -60,4 +61,15 @@ export function refuseSecretInName(
     const spellings = secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")]);
     if (spellings.map(lettersOf).some(shows)) throw secretInName(manifest.kind);
   }
+}
+
+const WORD = /[\p{L}\p{N}]+/gu;
+/** How Helm begins the message that a chart gave to `fail` or `required`. */
+const CHARTS_MESSAGE = /(execution error at \([^)]*\): )([^]*?)(?=\s*Use --debug flag|$)/;
+
+/** A chart may put a secret into its own message in any encoding, so only words known to be public stay there. */
+export function maskChartsMessage(message: string, publicText: string): string {
+  const known = new Set(`${publicText} ${SECRET}`.match(WORD));
+  const maskWord = (word: string) => (known.has(word) ? word : SECRET);
+  return message.replace(CHARTS_MESSAGE, (_, start: string, text: string) => start + text.replace(WORD, maskWord));
 }

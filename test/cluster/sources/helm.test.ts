@@ -71,7 +71,10 @@ describe("Helm", () => {
 
   test("a secret value is masked however the chart encodes it, and is on no command line and in no error", async () => {
     const { stack } = await deployed([]);
-    const folder = chart({ "templates/fail.yaml": '{{ if eq .Values.a "fail" }}{{ fail .Values.password }}{{ end }}' });
+    const message = 'printf "%s is\\nbad: %s %s %s" .Release.Name $p (b64enc (print "u:" $p) | trimAll "=") (upper $p)';
+    const folder = chart({
+      "templates/fail.yaml": `{{ $p := .Values.password }}{{ if eq .Values.a "fail" }}{{ fail (${message}) }}{{ end }}`,
+    });
     const declare = (a, password) =>
       (stack.program.app = { helm: { chart: folder, values: { a, password: pulumi.secret(password) } } });
     declare("1", "hunter2-one");
@@ -86,7 +89,7 @@ describe("Helm", () => {
     expect(fs.readFileSync(path.join(bin, "helm.log"), "utf8")).not.toContain("hunter2");
     expect(stack.state.get("app").outputs.__state).not.toContain("url");
     declare("fail", "hunter2-two");
-    await expect(stack.preview()).rejects.toThrow(/`helm template` failed: .*\[secret\]/);
+    await expect(stack.preview()).rejects.toThrow(/`helm template` failed: .*app is\s+bad:( (\[secret\]-?)+){3}/);
     await expect(withPath(folderWith(), stack.preview)).rejects.toThrow("needs helm, which is not on PATH");
   });
 
