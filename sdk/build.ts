@@ -37,12 +37,24 @@ export interface Surroundings extends Pick<Program, "urn" | "stackName" | "prote
   readonly deletesFirst?: boolean;
   /** From the resource's options. */
   readonly rules: Rule[];
+  /** Its option `additionalSecretOutputs`. */
+  readonly secretOutputs?: readonly string[];
 }
 
 export interface Built {
   readonly program: Program;
   readonly sources: Source[];
   readonly destination: Destination;
+  readonly secretOutputs: readonly string[];
+}
+
+/** A field that is secret as an output must be secret in the plan and the state too. Names never are. */
+function withSecretFields(source: Source, outputs: readonly string[]): Source {
+  const { apiVersion, kind, metadata, ...content } = source.manifest;
+  const fields = Object.keys(content).filter((key) => outputs.includes(key) || outputs.includes("object"));
+  return fields.length === 0
+    ? source
+    : { ...source, secrets: [...(source.secrets ?? []), ...fields.map((key) => [key])] };
 }
 
 function standIn({ manifest, origin, plainName }: Source): ObjectPlan {
@@ -62,7 +74,7 @@ export async function build(
   surroundings: Surroundings,
   resolver = new Resolver(),
 ): Promise<Built> {
-  const { urn, stackName, protect, preview, rules, dependsOn, deletesFirst } = surroundings;
+  const { urn, stackName, protect, preview, rules, dependsOn, deletesFirst, secretOutputs = [] } = surroundings;
   const [stackSettings, own] = underProvider(
     surroundings.stackSettings,
     surroundings.providerSettings,
@@ -71,7 +83,8 @@ export async function build(
   const destination = new Destination(stackSettings, own);
   const loaded = await definition.load(resolver, destination);
   const namespace = loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "";
-  const { sources, releases } = collectReleases(resolveHashes(loaded, namespace));
+  const { sources: collected, releases } = collectReleases(resolveHashes(loaded, namespace));
+  const sources = definition.single ? collected.map((source) => withSecretFields(source, secretOutputs)) : collected;
   if (resolver.sawUnknown && !preview) {
     throw new UserError(
       "Some of its inputs are not known, since they come from resources that this up leaves out. Include those too.",
@@ -100,5 +113,5 @@ export async function build(
     kubeconfig: destination.settings.kubeconfig,
     ownKubeconfig: own.kubeconfig !== undefined,
   };
-  return { program, sources, destination };
+  return { program, sources, destination, secretOutputs };
 }

@@ -126,6 +126,7 @@ export async function buildResource(
       (level) => [level.opts.dependsOn ?? []].flat().length > 0 || (level.custom && level.resource !== resource),
     ),
     deletesFirst: pulumi.runtime.getConfig("pulumi:autonaming") !== undefined && !opts.deleteBeforeReplace,
+    secretOutputs: opts.additionalSecretOutputs,
     rules: [
       ...ignoreChangesRules(opts.ignoreChanges ?? [], resourceClass.ignorePrefix),
       ...(retain ? [{ retain: true }] : []),

@@ -1,7 +1,7 @@
 // Under `pulumi.runtime.setMocks` there is no provider and no cluster, so this stands in for both.
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { isObject, keyOf, looksNamespaced, refOf } from "../core";
+import { isObject, keyOf, looksNamespaced, normalize, refOf } from "../core";
 import type { Json, JsonObject, KubeDocument, Ref } from "../core";
 import type { Built } from "./build";
 import type { Applied } from "./object-set";
@@ -42,7 +42,10 @@ function asLive(manifest: KubeDocument, namespace: string): KubeDocument {
 
 /** As if the cluster held just what is declared, and the `fields` that the mock returned. */
 export function mockApplied({ program, sources, destination }: Built, fields: JsonObject): Applied {
-  const objects = sources.map(({ manifest }) => asLive(manifest, destination.namespace()));
+  const objects = sources.map((source) => {
+    const { manifest } = normalize(source, source.manifest.metadata.namespace);
+    return asLive(manifest, destination.namespace());
+  });
   const live = program.single ? (overlay(objects[0], fields) as KubeDocument) : undefined;
   const records = (live ? [live] : objects).map((object) => ({ ref: refOf(object), uid: object.metadata.uid! }));
   return { records, live };

@@ -6,6 +6,7 @@ import { isLegacyProvider, isOurProvider, lineage, PACKAGE, providersIn } from "
 import type { AnyOptions } from "./registrations";
 import type { Resolver } from "./resolver";
 import { ownSettings } from "./settings";
+import { optionsInherited } from "./transformations";
 
 export interface ProviderArgs extends Omit<SettingsArgs, "kubeconfig"> {
   /**
@@ -64,8 +65,12 @@ export class Provider extends pulumi.ProviderResource {
 }
 
 /** The nearest Provider that these options lead to, ours or pulumi-kubernetes'. Ours wins where both are given. */
-export function nearestProvider(opts: AnyOptions, alsoLegacy = false): pulumi.ProviderResource | undefined {
-  const levels = [opts, ...lineage(opts.parent).map((ancestor) => ancestor.opts)].map(providersIn);
+export function nearestProvider(
+  opts: AnyOptions,
+  alsoLegacy = false,
+  inherited = lineage(opts.parent).map((ancestor) => ancestor.opts),
+): pulumi.ProviderResource | undefined {
+  const levels = [opts, ...inherited].map(providersIn);
   // A component made by another copy of @pulumi/pulumi has no lineage, but still hands its providers down.
   levels.push([PACKAGE, "kubernetes"].flatMap((name) => opts.parent?.getProvider(`${name}:index:Any`) ?? []));
   return levels
@@ -75,7 +80,7 @@ export function nearestProvider(opts: AnyOptions, alsoLegacy = false): pulumi.Pr
 
 /** The settings of the Provider that these options lead to. Resolving them waits for all that it depends on. */
 export async function providerSettings(opts: AnyOptions, resolver: Resolver): Promise<Settings | undefined> {
-  const provider = nearestProvider(opts) as Provider | undefined;
+  const provider = nearestProvider(opts, false, await optionsInherited(opts.parent)) as Provider | undefined;
   if (!provider) return undefined;
   const [registration] = lineage(provider);
   const { upsertExistingObjects, ...args } = provider.__args;

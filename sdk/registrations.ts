@@ -92,7 +92,13 @@ const { registerResource } = runtime;
 const { registerStackTransform, registerTransform } = CallbackServer.prototype;
 // A set's companion is no resource of the program's. Protected or retained, it could not prune.
 CallbackServer.prototype.registerTransform = function (transform) {
-  return registerTransform.call(this, (args) => (args.type === resourceType("Pruner") ? undefined : transform(args)));
+  return registerTransform.call(this, async (args) => {
+    if (args.type === resourceType("Pruner")) return undefined;
+    const { provider } = args.opts as AnyOptions;
+    const result = await transform(args);
+    if (result?.opts) removeOurProviders(result.opts, provider);
+    return result;
+  });
 };
 CallbackServer.prototype.registerStackTransform = function (transform) {
   transformsByRun.set(currentRun(), [...stackTransforms(), transform]);

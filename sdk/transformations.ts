@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { describeRef, refOf, setAt, UserError, valueAt } from "../core";
 import type { Json, Source } from "../core";
 import { lineage, stackTransforms } from "./registrations";
-import type { AnyOptions } from "./registrations";
+import type { AnyOptions, Registration } from "./registrations";
 import type { Resolved } from "./resolver";
 
 /** What a transformation is given, and may return changed. */
@@ -103,18 +103,24 @@ export function withSecretOutputs({ value, secrets }: Resolved): pulumi.Inputs {
   return root.value as pulumi.Inputs;
 }
 
-/** The nearest ancestor's value for an option that children inherit, after that ancestor's `transforms`. */
+/** The options of a resource and its ancestors, nearest first, each after its `transforms`. */
+export function optionsInherited(parent: pulumi.Resource | undefined): Promise<AnyOptions[]> {
+  const afterTransforms = async ({ type, props, opts, ...ancestor }: Registration) => {
+    if (transformsOf(ancestor.resource).length === 0) return opts;
+    const declaration = snapshot({ props, opts });
+    // The engine has run these on the resolved props already, and reported any real failure.
+    return (await runTransforms({ ...ancestor, types: [type] }, declaration).catch(() => declaration)).opts;
+  };
+  return Promise.all(lineage(parent).map(afterTransforms));
+}
+
+/** The nearest ancestor's value for an option that children inherit. */
 export async function inheritedOption(
   resource: pulumi.Resource,
   option: "protect" | "retainOnDelete",
 ): Promise<boolean | undefined> {
-  for (const { type, props, opts, ...ancestor } of lineage(resource).slice(1)) {
-    const declaration = snapshot({ props, opts });
-    // The engine has run these on the resolved props already, and reported any real failure.
-    const after = await runTransforms({ ...ancestor, types: [type] }, declaration).catch(() => declaration);
-    if (after.opts[option] !== undefined) return after.opts[option];
-  }
-  return undefined;
+  const inherited = await optionsInherited(lineage(resource)[0]?.opts.parent);
+  return inherited.find((opts) => opts[option] !== undefined)?.[option];
 }
 
 export const USE_TRANSFORM =

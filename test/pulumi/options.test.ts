@@ -38,8 +38,9 @@ test("moving under a Provider and turning default providers off change no object
   expect(actions(await plan())).toEqual([]);
 });
 
-test("the engine's transforms land on typed resources, and protect a set's objects", async () => {
+test("the engine's transforms land on typed resources, choose a Provider, and protect a set's objects", async () => {
   const { space, project, program, pulumi } = await newProject();
+  const other = await Space.create();
   const version = (...names) =>
     program(`${K8S}
       pulumi.runtime.registerResourceTransform(({ type, props, opts }) => {
@@ -47,10 +48,16 @@ test("the engine's transforms land on typed resources, and protect a set's objec
         if (type.startsWith("pulumi-nodejs:")) return { props, opts: { ...opts, protect: true } };
       });
       new k8s.apps.v1.Deployment("web", ${js(web())}, { kubesteady: { wait: false } });
+      const elsewhere = new k8s.Provider("p", { namespace: ${js(other.name)} });
+      const use = (option) => ({ transforms: [({ props, opts }) => ({ props, opts: { ...opts, ...option } })] });
+      const parent = new pulumi.ComponentResource("test:index:App", "app", {}, use({ providers: [elsewhere] }));
+      new k8s.core.v1.ConfigMap("child", { metadata: { name: "child" } }, { parent });
+      new KubeObject("own", { manifest: ${js(configMap("own"))} }, use({ provider: elsewhere }));
       new Manifests("set", { objects: ${js(names.map((name) => configMap(name)))} });`);
   version("a", "b");
   await project.up();
   expect((await space.get()).metadata.labels.team).toBe("a");
+  expect([await other.get(configMap("child")), await other.get(configMap("own"))]).not.toContain(undefined);
   version("a");
   expect((await pulumi("up", "--yes", "--skip-preview")).output).toMatch(/ConfigMap .*\/b.*protect/);
   expect(await space.get(configMap("b"))).toBeDefined();

@@ -54,3 +54,15 @@ test("objectsOf shows what a preview does not know", async () => {
   const { objects } = await declared(inputs, new KubeObject("second", { manifest: configMap("second", { uid }) }));
   expect(objects[0].data).toEqual({ uid: "[unknown]" });
 });
+
+test("a Secret's stringData is its data, as on a cluster", async () => {
+  await mocked();
+  expect(await valueOf(new k8s.core.v1.Secret("s", { stringData: { a: "b" } }).data)).toEqual({ a: "Yg==" });
+});
+
+test("additionalSecretOutputs hides a field as an output, and keeps it out of the plain inputs", async () => {
+  const inputs = await mocked();
+  const resource = new k8s.core.v1.ConfigMap("c", { data: { k: "hunter2" } }, { additionalSecretOutputs: ["data"] });
+  expect([await pulumi.isSecret(resource.data), await pulumi.isSecret(resource.metadata)]).toEqual([true, false]);
+  expect(JSON.stringify((await declared(inputs, resource)).program)).not.toContain("hunter2");
+});
