@@ -50,6 +50,19 @@ export interface PatchMerge {
 const isUnder = (path: FieldPath, prefix: FieldPath) =>
   path.length >= prefix.length && overlaps(toPath(path), toPath(prefix));
 
+/** The field managers of tools that change a live object by hand. `kubectl apply` is not among them. */
+const BY_HAND = /^(kubectl-(edit|patch|set|scale|label|annotate|rollout)|k9s)$/;
+
+/** Whether `author` is the one whose values a patch gives a field back to. */
+function isOwner(author: Author | undefined, { manager: earlier }: Original): boolean {
+  const manager = author?.manager;
+  if (manager === undefined) return false;
+  if (manager === earlier) return true;
+  // A field has no owner on record if it was absent, or if an earlier patch put it back.
+  const ownerUnknown = earlier === undefined || earlier === "kubectl-create" || BY_HAND.test(earlier);
+  return ownerUnknown && !BY_HAND.test(manager) && !isPatchManager(manager);
+}
+
 class Merger {
   readonly before: KubeDocument;
   readonly after: KubeDocument;
@@ -86,8 +99,8 @@ class Merger {
     const keptBy = changed ? undefined : rules.find(toPath(path, this.before), true, others.map(managerOf));
     if (keptBy) return { field: last!, foreign, author, keptBy };
     // Its owner may have moved on, as in an upgrade, and that is then the value to go back to. A hand edit is not.
-    const ownerWroteAgain = author?.manager !== undefined && author.manager === last?.original.manager;
-    const original = last && !ownerWroteAgain ? last.original : (inherited?.(path) ?? this.originalAt(path, author));
+    const original =
+      last && !isOwner(author, last.original) ? last.original : (inherited?.(path) ?? this.originalAt(path, author));
     return { field: { ...last, path, value, original }, cause: changed ? "program" : "drift", foreign, author };
   }
 

@@ -91,6 +91,23 @@ test("once the owner has written a field again, that is the value to go back to"
   expect(await data()).toEqual({ a: "v2" });
 });
 
+test.each([
+  ["was patched before", { a: "v1", other: "1" }, "ours"],
+  ["was removed by a patch before", { a: "v1", other: "1" }, null],
+  ["did not exist", { other: "1" }, "ours"],
+])("the owner's newer value comes back, and no hand edit, where the field %s", async (_title, start, a) => {
+  const { space, stack, patches, data } = await foreign(dns(start));
+  await patches({ patch: dns({ a }) }).up();
+  await stack.destroy();
+  await stack.up();
+  await space.patch({ data: { a: "v2" } }, "kubectl-client-side-apply", dns());
+  await stack.up();
+  await space.patch({ data: { a: "edited" } }, "kubectl-edit", dns());
+  await stack.up();
+  await stack.destroy();
+  expect((await data()).a).toBe("v2");
+});
+
 test("list items are merged by key, a rollout is announced, and what was added goes with its defaults", async () => {
   const { space, stack, original, patches } = await foreign(
     web({ env: envOf("A=1"), pod: { nodeSelector: { a: "1" } } }),
