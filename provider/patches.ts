@@ -37,12 +37,9 @@ function requestFor(run: Run, scope: RunScope, target: Target, manager: string, 
   const { manifest, secrets } = target.normalized;
   if (secrets.length > 0 || isSecretKind(manifest))
     run.secrets.add(target.key, new Redactor(target.ref, secrets, [manifest]));
-  const recordOf = async (other: string) =>
-    scope.stack.patchesOn(target.ref).written.get(other) ??
-    (await run.stack.decryptedStates())
-      .map(({ patch }) => patch)
-      .find((patch) => patch?.manager === other && keyOf(patch.ref) === target.key);
-  return { target, manager, last, recordOf };
+  const stored = async () =>
+    (await run.stack.decryptedStates()).flatMap(({ patch }) => (patch && keyOf(patch.ref) === target.key ? patch : []));
+  return { target, manager, last, written: scope.stack.patchesOn(target.ref).written, stored };
 }
 
 /** Stops, as for any object, if the kubeconfig now leads to another cluster than the one that was patched. */
@@ -165,8 +162,9 @@ async function write(run: Run, scope: StoredScope, request: PatchRequest, shown:
     throwIfAny([change.problem, escalationProblem(shown.plan, change.plan)].filter((problem) => problem !== undefined));
     return toChangeSet(...change.operations);
   };
-  // Another patch may have had its turn since. With no write of its own, this one would not notice by a conflict.
-  const first = shown.operations.length > 0 ? toChangeSet(...shown.operations) : await planAgain();
+  // Another patch may have had its turn since. Unless both of them write, this one would not notice by a conflict.
+  const stillHolds = shown.operations.length > 0 && request.written.size === 0;
+  const first = stillHolds ? toChangeSet(...shown.operations) : await planAgain();
   const values = await carryOut(run, scope, first, planAgain);
   const live = values.written.get(key) ?? change.live;
   if (values.failure !== undefined || !change.merge) return { live, failure: values.failure };
@@ -259,7 +257,7 @@ export function planPatchRemoval(run: Run, state: State) {
   });
 }
 
-export async function removePatch(run: Run, state: State): Promise<void> {
+async function takeBack(run: Run, state: State): Promise<void> {
   const { scope, request, change, plans } = await planPatchRemoval(run, state);
   // It is replaced by itself, as with `--replace`, and its successor has taken its record over.
   if (scope.stack.patchesOn(request.target.ref).declares(request.manager)) return;
@@ -270,6 +268,12 @@ export async function removePatch(run: Run, state: State): Promise<void> {
   }
   assertAllowed(run, await report(run, scope, { plans }), change.problem ? [change.problem] : []);
   // What it leaves is someone else's to keep ready, so there is no wait.
-  const { failure } = await scope.stack.patchesOn(request.target.ref).inTurn(() => write(run, scope, request, change));
+  const { failure } = await write(run, scope, request, change);
   if (failure !== undefined) throw new UserError(failure);
+}
+
+/** It is planned in its turn too, since of several patches that go together, the last puts a shared field back. */
+export async function removePatch(run: Run, state: State): Promise<void> {
+  const ledger = await readStored(run, state, async (scope) => scope.stack.patchesOn(state.patch!.ref));
+  await ledger.inTurn(() => takeBack(run, state));
 }

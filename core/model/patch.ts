@@ -16,6 +16,8 @@ export interface Original {
   readonly existing: number;
   /** Who had written it. */
   readonly manager?: string;
+  /** How often its owner has written it again since. Of two patches that share it, the higher count is the newer. */
+  readonly revision?: number;
 }
 
 export interface PatchedField {

@@ -19,8 +19,8 @@ export interface PatchInput {
   readonly last: readonly PatchedField[];
   readonly live: KubeDocument;
   readonly rules: ObjectRules;
-  /** What a field was before, where the live value is already that of another patch. */
-  readonly inherited?: (path: FieldPath) => Original | undefined;
+  /** The fields whose live value is that of another patch of this stack. */
+  readonly ofOtherPatches: readonly PatchedField[];
   /** It takes over from a patch of pulumi-kubernetes. */
   readonly handedOver?: boolean;
 }
@@ -50,6 +50,8 @@ export interface PatchMerge {
 const isUnder = (path: FieldPath, prefix: FieldPath) =>
   path.length >= prefix.length && overlaps(toPath(path), toPath(prefix));
 
+const equalPaths = (a: FieldPath, b: FieldPath) => a.length === b.length && isUnder(a, b);
+
 /** The field managers of tools that change a live object by hand. `kubectl apply` is not among them. */
 const BY_HAND = /^(kubectl-(edit|patch|set|scale|label|annotate|rollout)|k9s)$/;
 
@@ -78,6 +80,7 @@ class Merger {
   restore(field: PatchedField): boolean {
     const { path, original } = field;
     if (equal(original.value, field.observed)) return true;
+    if (this.sharing(path).length > 0) return false;
     if (this.wasWrittenSince(field)) return readField(this.before, path) === undefined;
     if (original.value === undefined) return this.removeAdded(field);
     // A value that the patch removed does not come back to a list item that has gone since.
@@ -88,20 +91,33 @@ class Merger {
 
   decide(declared: Field, last: PatchedField | undefined): FieldDecision {
     const { path } = declared;
-    const { rules, inherited } = this.input;
+    const { rules } = this.input;
     const value = last && rules.createOnly(toPath(path, this.before)) ? last.value : declared.value;
     const others = this.othersAt(path);
     const foreign = !last || !equal(readField(this.before, path), last.observed);
     const author = foreign ? others[0] : undefined;
     const changed = !last || !equal(value, last.value);
-    if (!changed && !foreign) return { field: last, foreign };
+    if (!changed && !foreign) return { field: { ...last, original: this.newestOriginal(path, last)! }, foreign };
 
     const keptBy = changed ? undefined : rules.find(toPath(path, this.before), true, others.map(managerOf));
     if (keptBy) return { field: last!, foreign, author, keptBy };
     // Its owner may have moved on, as in an upgrade, and that is then the value to go back to. A hand edit is not.
-    const original =
-      last && !isOwner(author, last.original) ? last.original : (inherited?.(path) ?? this.originalAt(path, author));
+    const known = this.newestOriginal(path, last);
+    const ownerWroteAgain = last && this.sharing(path).length === 0 && isOwner(author, last.original);
+    const original = ownerWroteAgain
+      ? { ...this.originalAt(path, author), revision: (last.original.revision ?? 0) + 1 }
+      : (known ?? this.originalAt(path, author));
     return { field: { ...last, path, value, original }, cause: changed ? "program" : "drift", foreign, author };
+  }
+
+  private sharing(path: FieldPath): PatchedField[] {
+    return this.input.ofOtherPatches.filter((field) => equalPaths(field.path, path));
+  }
+
+  /** Where another patch has set a field already, the live value is not what was there before either of them. */
+  private newestOriginal(path: FieldPath, last: PatchedField | undefined): Original | undefined {
+    const originals = [...(last ? [last] : []), ...this.sharing(path)].map(({ original }) => original);
+    return originals.sort((a, b) => (b.revision ?? 0) - (a.revision ?? 0))[0];
   }
 
   private originalAt(path: FieldPath, author: Author | undefined): Original {
@@ -133,6 +149,10 @@ class Merger {
       const { atomic } = ownersAt(this.owners, prefix);
       if (this.input.fields.some((field) => isUnder(field.path, prefix))) continue;
       if (!isItem && (holdsItems || atomic || isCollection(toPath(prefix)))) continue;
+      if (this.input.ofOtherPatches.some((field) => isUnder(field.path, prefix))) {
+        if (isItem) return false;
+        continue;
+      }
       const shared = !atomic && this.othersAt(prefix).some((author) => !sharedWith.includes(managerOf(author)));
       const edited = this.input.last.some((field) => isUnder(field.path, prefix) && this.wasWrittenSince(field));
       if (!shared && !edited) {

@@ -3,14 +3,12 @@ import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import { mergePatch } from "../merge/diff";
 import { normalize, stripServerFields } from "../merge/normalize";
-import { Ownership } from "../merge/ownership";
 import type { PatchOperation } from "../model/change-set";
 import { equal } from "../model/json";
 import type { Json } from "../model/json";
 import { HOLD_ANNOTATION, isHeld } from "../model/marks";
 import { describeRef, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import { isPatchManager } from "../model/patch";
 import type { FieldPath, PatchRecord } from "../model/patch";
 import { formatPath } from "../model/path";
 import { emptyPlan } from "../model/plan";
@@ -19,7 +17,7 @@ import type { Desired } from "../model/program";
 import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
 import { onObject } from "./operations";
 import { describePatch, maskFor, patchProblems } from "./patch-describe";
-import { fieldsOf, idOf, ownersAt, readField, toPath } from "./patch-fields";
+import { fieldsOf, idOf, readField, toPath } from "./patch-fields";
 import type { Field } from "./patch-fields";
 import { mergePatchFields, recordFields } from "./patch-merge";
 import type { PatchMerge } from "./patch-merge";
@@ -32,8 +30,10 @@ export interface PatchRequest {
   readonly last?: PatchRecord;
   /** The patch is no longer in the program. */
   readonly removed?: boolean;
-  /** The record of another patch of this stack on the same object, by its manager. */
-  recordOf(manager: string): Promise<PatchRecord | undefined>;
+  /** What this stack's patches have written on the object in this run, by manager. It grows as they take turns. */
+  readonly written: ReadonlyMap<string, PatchRecord>;
+  /** The records of this stack's patches on the object. Reading them takes an export of the state. */
+  stored(): Promise<PatchRecord[]>;
 }
 
 export interface PatchChange extends ObjectChange {
@@ -75,22 +75,17 @@ export function declaredValues(target: Target): Map<string, { shown: string; val
   return new Map(declaredFields(target).map(({ path, value }) => [idOf(path), { shown: shown(path), value }]));
 }
 
-/** Where another patch has set a field already, the live value is not what was there before either of them. */
-async function originalsOfOtherPatches(request: PatchRequest, fields: readonly Field[], live: KubeDocument) {
-  const owners = Ownership.of(live);
-  const known = new Set(request.last?.fields.map(({ path }) => idOf(path)));
-  const managers = fields
-    .filter(({ path }) => !known.has(idOf(path)))
-    .flatMap(({ path }) => ownersAt(owners, path).others())
-    .flatMap(({ manager = "" }) => (isPatchManager(manager) ? manager : []));
-  const records = await Promise.all([...new Set(managers)].map((manager) => request.recordOf(manager)));
-  const originals = new Map(
-    records
-      .flatMap((record) => (record && record.uid === live.metadata.uid ? record.fields : []))
-      .filter(({ path, observed }) => equal(readField(live, path), observed))
-      .map(({ path, original }) => [idOf(path), original]),
-  );
-  return (path: FieldPath) => originals.get(idOf(path));
+/** The fields of this stack's other patches that hold their values. `managedFields` has no entry for a removed field. */
+async function fieldsOfOtherPatches(request: PatchRequest, fields: readonly Field[], live: KubeDocument) {
+  const { manager, last, written } = request;
+  const ids = (list: readonly Field[]) => list.map(({ path }) => idOf(path)).sort();
+  const sameFields = last?.uid === live.metadata.uid && equal(ids(fields), ids(last?.fields ?? []));
+  const stored = sameFields ? [] : (await request.stored()).filter((record) => !written.has(record.manager));
+  // A patch that replaces itself has no record yet, and takes over that of its old self.
+  return [...written.values(), ...stored]
+    .filter((record) => record.uid === live.metadata.uid && (!last || record.manager !== manager))
+    .flatMap((record) => record.fields)
+    .filter(({ path, observed }) => equal(readField(live, path), observed));
 }
 
 async function mergeInto(scope: OnlineScope, request: PatchRequest, live: KubeDocument): Promise<PatchMerge> {
@@ -104,7 +99,7 @@ async function mergeInto(scope: OnlineScope, request: PatchRequest, live: KubeDo
     last: last && last.uid === live.metadata.uid ? last.fields : [],
     live,
     rules: scope.rules.for(target.ref),
-    inherited: await originalsOfOtherPatches(request, fields, live),
+    ofOtherPatches: await fieldsOfOtherPatches(request, fields, live),
     handedOver: scope.settings.handedOver.some(
       (entry) => entry.kind === `${kind}Patch` && entry.name === name && entry.namespace === namespace,
     ),

@@ -159,6 +159,29 @@ test("patches share an object and a value, and the last one to go puts the origi
   expect(await data()).toEqual({ shared: "0" });
 });
 
+test("a removed field stays away until the last patch that removes it goes, with its owner's newest value", async () => {
+  const { space, patches, data } = await foreign(dns({ a: "v1", other: "1" }));
+  const patch = dns({ a: null });
+  await patches({ patch }).up();
+  await patches({ renamed: patch }).up();
+  await patches({ renamed: patch }).expectEmpty();
+  await patches({ renamed: patch, second: patch }).up();
+  await space.apply(dns({ a: "v2", other: "1" }), "owner");
+  await patches({ renamed: patch, second: patch }).up();
+  await patches({}).up();
+  expect(await data()).toEqual({ a: "v2", other: "1" });
+});
+
+test("a renamed patch keeps its entry in a map that has one owner as a whole", async () => {
+  const { space, original, patches } = await foreign(web({ pod: { nodeSelector: { a: "1" } } }));
+  const patch = ofWeb({ nodeSelector: { a: "2", b: "2" } });
+  await patches({ patch }).up();
+  await patches({ renamed: patch }).up();
+  await patches({ renamed: patch }).expectEmpty();
+  await patches({}).up();
+  expect((await space.get()).spec).toEqual(original.spec);
+});
+
 test("two that set one field differently are refused, in one stack or in two", async () => {
   const { space, patches, data } = await foreign(dns({ a: "0" }));
   const [one, two] = [dns({ a: "1" }), dns({ a: "2" })];
