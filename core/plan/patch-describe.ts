@@ -63,9 +63,9 @@ function toKept(merged: Merged, { field, keptBy, author }: FieldDecision): Kept[
 
 function notesOn(merged: Merged, removed: boolean): string[] {
   const { dropped, left, before, after } = merged.merge;
-  const listed = (fields: typeof left) =>
-    fields.flatMap(({ path }) => (isItemKey(path) ? [] : shownPath(merged, path))).join(", ");
-  const alreadySo = dropped.filter((field) => !left.includes(field) && equal(field.original.value, field.observed));
+  const listed = (paths: FieldPath[]) =>
+    [...new Set(paths.flatMap((path) => (isItemKey(path) ? [] : shownPath(merged, path))))].join(", ");
+  const alreadySo = dropped.filter((field) => equal(field.original.value, field.observed)).map(({ path }) => path);
   return [
     ...(removed && !equal(before, after) ? ["The patch is removed, which puts back what was there before."] : []),
     ...(listed(left) ? [`Left as it is, since someone else has written it too: ${listed(left)}.`] : []),

@@ -23,6 +23,8 @@ export interface PatchInput {
   readonly ofOtherPatches: readonly PatchedField[];
   /** It takes over from a patch of pulumi-kubernetes. */
   readonly handedOver?: boolean;
+  /** A list item that another patch shares keeps its own fields, such as a container's image. */
+  readonly keepSharedItems?: boolean;
 }
 
 export interface FieldDecision {
@@ -43,8 +45,8 @@ export interface PatchMerge {
   readonly decisions: FieldDecision[];
   /** The fields that the patch no longer sets. */
   readonly dropped: PatchedField[];
-  /** Those of them that someone else has written since, and that therefore stay. */
-  readonly left: PatchedField[];
+  /** Those of them, or the list items around them, that someone else has written too, and that therefore stay. */
+  readonly left: FieldPath[];
 }
 
 const isUnder = (path: FieldPath, prefix: FieldPath) =>
@@ -76,17 +78,17 @@ class Merger {
     this.owners = Ownership.of(input.live);
   }
 
-  /** Puts back what was there before the patch. False if someone else's writing stays instead. */
-  restore(field: PatchedField): boolean {
+  /** Puts back what was there before the patch. Returns what stays instead, for someone else's sake. */
+  restore(field: PatchedField): FieldPath | undefined {
     const { path, original } = field;
-    if (equal(original.value, field.observed)) return true;
-    if (this.sharing(path).length > 0) return false;
-    if (this.wasWrittenSince(field)) return readField(this.before, path) === undefined;
+    if (equal(original.value, field.observed)) return undefined;
+    if (this.sharing(path).length > 0) return path;
+    if (this.wasWrittenSince(field)) return readField(this.before, path) === undefined ? undefined : path;
     if (original.value === undefined) return this.removeAdded(field);
     // A value that the patch removed does not come back to a list item that has gone since.
     const item = path.slice(0, path.findLastIndex((step) => typeof step !== "string") + 1);
     if (readField(this.after, item) !== undefined) writeField(this.after, path, original.value);
-    return true;
+    return undefined;
   }
 
   decide(declared: Field, last: PatchedField | undefined): FieldDecision {
@@ -140,30 +142,40 @@ class Merger {
     return this.othersAt(path).some((author) => !sharedWith.includes(managerOf(author)));
   }
 
+  /** Who else has a part in a map or a list item that the patch added. */
+  private sharersOf(prefix: FieldPath, { sharedWith = [] }: PatchedField) {
+    const { last, ofOtherPatches } = this.input;
+    const owners = ownersAt(this.owners, prefix).atomic ? [] : this.othersAt(prefix).map(managerOf);
+    const edited = last.some(
+      ({ path, observed }) => isUnder(path, prefix) && !equal(readField(this.before, path), observed),
+    );
+    return {
+      patches: owners.some(isPatchManager) || ofOtherPatches.some(({ path }) => isUnder(path, prefix)),
+      others: edited || owners.some((owner) => !isPatchManager(owner) && !sharedWith.includes(owner)),
+    };
+  }
+
   /** A container or a probe that the patch added goes as a whole, with the defaults that the server put into it. */
-  private removeAdded({ path, original, sharedWith = [] }: PatchedField): boolean {
+  private removeAdded(field: PatchedField): FieldPath | undefined {
+    const { path, original } = field;
     for (let depth = original.existing + 1; depth < path.length; depth++) {
       const prefix = path.slice(0, depth);
       const isItem = typeof prefix.at(-1) !== "string";
       const holdsItems = typeof path[depth] !== "string";
       const { atomic } = ownersAt(this.owners, prefix);
-      if (this.input.fields.some((field) => isUnder(field.path, prefix))) continue;
+      if (this.input.fields.some((declared) => isUnder(declared.path, prefix))) continue;
       if (!isItem && (holdsItems || atomic || isCollection(toPath(prefix)))) continue;
-      if (this.input.ofOtherPatches.some((field) => isUnder(field.path, prefix))) {
-        if (isItem) return false;
-        continue;
-      }
-      const shared = !atomic && this.othersAt(prefix).some((author) => !sharedWith.includes(managerOf(author)));
-      const edited = this.input.last.some((field) => isUnder(field.path, prefix) && this.wasWrittenSince(field));
-      if (!shared && !edited) {
+      const { patches, others } = this.sharersOf(prefix, field);
+      if (!patches && !others) {
         removeField(this.after, prefix, original.existing);
-        return true;
+        return undefined;
       }
-      // Half a container would be invalid.
-      if (isItem) return false;
+      // Half a container may be of no use to someone who has edited it. Another patch declares what it needs.
+      const isInnermost = path.slice(depth).every((step) => typeof step === "string");
+      if (isItem && (others || (this.input.keepSharedItems && isInnermost))) return prefix;
     }
     if (!isItemKey(path)) removeField(this.after, path, original.existing);
-    return true;
+    return undefined;
   }
 }
 
@@ -173,7 +185,7 @@ export function mergePatchFields(input: PatchInput): PatchMerge {
   const merger = new Merger(input);
   const declared = new Set(input.fields.map(({ path }) => idOf(path)));
   const dropped = input.last.filter(({ path }) => !declared.has(idOf(path)));
-  const left = dropped.filter((field) => !merger.restore(field));
+  const left = dropped.map((field) => merger.restore(field)).filter((path) => path !== undefined);
   const last = new Map(input.last.map((field) => [idOf(field.path), field]));
   // All are decided before any is written, so that none takes another's writing for what was there before.
   const decisions = input.fields.map((field) => merger.decide(field, last.get(idOf(field.path))));

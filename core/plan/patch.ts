@@ -88,7 +88,12 @@ async function fieldsOfOtherPatches(request: PatchRequest, fields: readonly Fiel
     .filter(({ path, observed }) => equal(readField(live, path), observed));
 }
 
-async function mergeInto(scope: OnlineScope, request: PatchRequest, live: KubeDocument): Promise<PatchMerge> {
+async function mergeInto(
+  scope: OnlineScope,
+  request: PatchRequest,
+  live: KubeDocument,
+  keepSharedItems = false,
+): Promise<PatchMerge> {
   const { target, manager, last, removed } = request;
   const fields = removed ? [] : declaredFields(target, live);
   const { kind, namespace, name } = target.ref;
@@ -98,6 +103,7 @@ async function mergeInto(scope: OnlineScope, request: PatchRequest, live: KubeDo
     // What was recorded of another object of this name says nothing about this one.
     last: last && last.uid === live.metadata.uid ? last.fields : [],
     live,
+    keepSharedItems,
     rules: scope.rules.for(target.ref),
     ofOtherPatches: await fieldsOfOtherPatches(request, fields, live),
     handedOver: scope.settings.handedOver.some(
@@ -107,9 +113,14 @@ async function mergeInto(scope: OnlineScope, request: PatchRequest, live: KubeDo
 }
 
 /** Undefined if the object changed meanwhile. */
-async function planAgainst(scope: OnlineScope, request: PatchRequest, live: KubeDocument) {
+async function planAgainst(
+  scope: OnlineScope,
+  request: PatchRequest,
+  live: KubeDocument,
+  keepSharedItems = false,
+): Promise<PatchChange | undefined> {
   const { target, manager, removed } = request;
-  const merge = await mergeInto(scope, request, live);
+  const merge = await mergeInto(scope, request, live, keepSharedItems);
   const mask = maskFor(request, live);
   const describe = (after: KubeDocument) => describePatch(request, { live, merge, after, mask });
   const local: PatchChange = {
@@ -154,6 +165,8 @@ async function planAgainst(scope: OnlineScope, request: PatchRequest, live: Kube
   if (answer.conflict) return undefined;
   const unverified = inconclusive(answer);
   if (unverified) return withWrite({ ...local.plan, unverified });
+  // Only the server knows which fields an item that stays for another patch cannot do without.
+  if (!keepSharedItems && merge.dropped.length > 0) return planAgainst(scope, request, live, true);
   const problem = objectProblem(scope, target, answer, mask.redactor);
   const advice = " To leave its fields as they are, give the object a retain rule.";
   return { ...local, problem: removed ? `The patch cannot be taken back. ${problem}${advice}` : problem };

@@ -182,6 +182,22 @@ test("a renamed patch keeps its entry in a map that has one owner as a whole", a
   expect((await space.get()).spec).toEqual(original.spec);
 });
 
+test("a container that two patches add loses what only the removed one set, but for what it cannot do without", async () => {
+  const { space, original, patches } = await foreign(web());
+  const side = (fields) => ofWeb({ containers: [{ name: "side", ...fields }] });
+  const live = async () => (await space.template()).spec.containers[1];
+  const one = side({ image: "s:1", workingDir: "/x", env: envOf("X=1") });
+  const two = side({ image: "s:1", env: envOf("Y=1") });
+  const three = side({ env: envOf("Z=1") });
+  await patches({ one, two }).up();
+  expect((await patches({ two }).up())[0].notes.join()).not.toContain("name=X");
+  expect([(await live()).env, (await live()).workingDir]).toEqual([envOf("Y=1"), undefined]);
+  await patches({ three }).up();
+  expect(await live()).toMatchObject({ image: "s:1", env: envOf("Z=1") });
+  await patches({}).up();
+  expect((await space.get()).spec).toEqual(original.spec);
+});
+
 test("two that set one field differently are refused, in one stack or in two", async () => {
   const { space, patches, data } = await foreign(dns({ a: "0" }));
   const [one, two] = [dns({ a: "1" }), dns({ a: "2" })];
