@@ -49,6 +49,10 @@ export class StoredStack {
     return state?.records.find((candidate) => candidate.uid === uid)?.applied;
   }
 
+  async lastReleases(owner: string): Promise<State["releases"]> {
+    return (await this.decryptedStates()).find(({ marks }) => marks.owner === owner)?.releases;
+  }
+
   /** The owner label of a new resource. It names the backend, so that a killed first up can be told from a namesake. */
   async newOwner(preview: boolean): Promise<string> {
     const backend = preview ? undefined : await this.backendId();

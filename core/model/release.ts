@@ -39,6 +39,8 @@ export interface ChartOrigin {
   readonly id: string;
   /** A digest of what `transform` and content hashes did to the object. */
   readonly edits?: string;
+  /** Digests of the keys under which they set a value. */
+  readonly editedKeys?: string[];
   /** The revision of the release at which it was applied. Absent in a program. */
   readonly revision?: number;
 }
@@ -58,6 +60,8 @@ export interface Variants {
   readonly offline?: Variant[];
   /** That install's whole object, where it differs in more than generated values. Never stored in the state. */
   readonly offlineManifest?: KubeDocument;
+  /** With it, the object as the chart rendered it now, before `transform`. Never stored either. */
+  readonly onlineManifest?: KubeDocument;
   /** The chart read this very object with `lookup`. */
   readonly lookedUp?: boolean;
 }

@@ -8,6 +8,7 @@ import type { Marks } from "../model/marks";
 import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired } from "../model/program";
+import type { ReleaseRecord } from "../model/release";
 import type { Applied, ObjectRecord } from "../model/state";
 import type { Effective } from "../rules/combine-settings";
 import type { RuleSet } from "../rules/rules";
@@ -36,6 +37,8 @@ export interface StackView {
   inventory(): Promise<StackInventory | undefined>;
   /** What another resource last applied to an object, if that can be read. */
   lastApplied(owner: string, uid: string): Promise<Applied | undefined>;
+  /** What another resource remembers of its Helm releases, if that can be read. */
+  lastReleases(owner: string): Promise<ReleaseRecord[] | undefined>;
   /** Whether an owner label was made on this stack's backend. Undefined if there is no telling. */
   madeOnThisBackend(owner: string): Promise<boolean | undefined>;
   /** Whether this run leaves a resource as it is, as `--target` may. */

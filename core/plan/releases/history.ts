@@ -6,8 +6,10 @@ import type { KubeDocument } from "../../model/object";
 import type { Desired } from "../../model/program";
 import { hookEvents } from "../../model/release";
 import type { Release, ReleaseRecord } from "../../model/release";
-import type { ObjectRecord } from "../../model/state";
+import type { ObjectRecord, State } from "../../model/state";
 import type { Scope } from "../scope";
+
+type Past = Pick<State, "records" | "releases">;
 
 export interface History {
   readonly stored?: ReleaseRecord;
@@ -31,8 +33,8 @@ export const idOf = ({ chart }: Desired) => chart!.id;
 export const recordsByKey = (records: readonly ObjectRecord[]) =>
   new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
 
-/** The records of the resource that had these objects before it was renamed, or they were moved. */
-async function recordsElsewhere({ stack, marks }: Scope, objects: readonly Desired[]): Promise<ObjectRecord[]> {
+/** The state of the resource that had these objects before it was renamed, or they were moved. */
+async function stateElsewhere({ stack, marks }: Scope, objects: readonly Desired[]): Promise<Past | undefined> {
   for (const { owner, records } of (await stack.inventory())?.resources ?? []) {
     const byKey = new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
     if (owner === marks.owner || !objects.some(({ manifest, keep }) => !keep && findByKey(byKey, manifest))) continue;
@@ -40,21 +42,25 @@ async function recordsElsewhere({ stack, marks }: Scope, objects: readonly Desir
       const applied = await stack.lastApplied(owner, record.uid);
       return applied ? { ...record, applied } : [];
     });
-    return (await Promise.all(opened)).flat();
+    return { records: (await Promise.all(opened)).flat(), releases: await stack.lastReleases(owner) };
   }
-  return [];
+  return undefined;
 }
 
 export async function historyOf(
   scope: Scope,
   release: Release,
   objects: readonly Desired[],
-  own: readonly ObjectRecord[],
-  stored: ReleaseRecord | undefined,
+  state: Past | undefined,
 ): Promise<History> {
+  const releaseIn = (past?: Past) =>
+    past?.releases?.find(({ name, pending }) => name === release.name && pending !== "delete");
+  const own = state?.records ?? [];
   const ownByKey = recordsByKey(own);
-  const isNewHere = !stored && !objects.some(({ manifest, keep }) => !keep && findByKey(ownByKey, manifest));
-  const byKey = isNewHere ? recordsByKey([...(await recordsElsewhere(scope, objects)), ...own]) : ownByKey;
+  const isNewHere = !releaseIn(state) && !objects.some(({ manifest, keep }) => !keep && findByKey(ownByKey, manifest));
+  const elsewhere = isNewHere ? await stateElsewhere(scope, objects) : undefined;
+  const byKey = elsewhere ? recordsByKey([...elsewhere.records, ...own]) : ownByKey;
+  const stored = releaseIn(state) ?? releaseIn(elsewhere);
 
   const records = new Map<string, ObjectRecord>();
   // Earlier releases of kubesteady did not record where an object came from.

@@ -94,8 +94,8 @@ async function resolveRelease(
   rendered: readonly Desired[],
   state: State | undefined,
 ): Promise<ResolvedRelease> {
-  const stored = state?.releases?.find(({ name, pending }) => name === release.name && pending !== "delete");
-  const history = await historyOf(scope, release, rendered, state?.records ?? [], stored);
+  const history = await historyOf(scope, release, rendered, state);
+  const { stored } = history;
   const objects = await withoutForeignCrds(scope, rendered, history);
 
   const candidates = await candidatesOf(scope, release, objects, history);
@@ -120,7 +120,7 @@ async function resolveRelease(
   const wasGuessed = stored?.denied !== undefined && release.denied === undefined;
   const declared =
     status === "unchanged" && !wasGuessed
-      ? await unchangedObjects(scope, release, settled, history)
+      ? await unchangedObjects(scope, release, settled, rendered, history)
       : [...settled, ...hiddenByDenial(release, history, revision)];
   return { release, stored, status, revision, objects: declared, hooks, made, guesses };
 }

@@ -13,6 +13,7 @@ import type { ObjectRecord } from "../../model/state";
 import { counterpart } from "../generated/fields";
 import type { Candidate } from "../generated/keep";
 import type { Scope } from "../scope";
+import { withAppliedAnswers } from "./as-applied";
 import { idOf, readLive } from "./history";
 import type { History } from "./history";
 
@@ -78,11 +79,12 @@ async function followOwnLookups(
   );
 }
 
-/** `objects` are as rendered now, with generated values kept. Those that `transform` treats in a new way are taken so. */
+/** `objects` are as rendered now, with generated values kept. `fresh` are the same from before that. */
 export async function unchangedObjects(
   scope: Scope,
   release: Release,
   objects: readonly Desired[],
+  fresh: readonly Desired[],
   { stored, records }: History,
 ): Promise<Desired[]> {
   const pairs: [Desired, Desired][] = [];
@@ -94,9 +96,13 @@ export async function unchangedObjects(
     }
     const { chart, declared: manifest } = record.applied;
     // A held object has missed revisions, and a cluster may have stopped serving a version.
-    const isCurrent = !stored || (chart?.revision === stored.revision && chart.edits === object.chart!.edits);
+    const isCurrent = !stored || chart?.revision === stored.revision;
     const isServed = manifest.apiVersion === object.manifest.apiVersion;
     if (!isCurrent || !isServed || becameSecret(release, object, record)) return [object];
+    if (stored && chart?.edits !== object.chart!.edits) {
+      const transformed = fresh.find((other) => idOf(other) === idOf(object))!.manifest;
+      return [withAppliedAnswers(object, transformed, release.variants[idOf(object)] ?? {}, record, true)];
+    }
     pairs.push([object, asRecorded(record, object.chart!, object)]);
     return [pairs.at(-1)![1]];
   });

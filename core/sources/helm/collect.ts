@@ -5,7 +5,7 @@ import type { Json } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import type { Release, Variants } from "../../model/release";
 import type { Source } from "../document";
-import { canonicalJson, digestOf } from "../../model/leaves";
+import { canonicalJson, changedLeaves, digestOf } from "../../model/leaves";
 import { withoutRepeats } from "./output";
 import type { Rendered } from "./output";
 
@@ -42,6 +42,13 @@ function digestEdits(manifest: KubeDocument, { original, variants, release }: Re
     });
   }
   return digestOf(canonicalJson([release.secretValues, edits.map(canonicalJson).sort()]));
+}
+
+function digestEditedKeys(manifest: KubeDocument, { original }: Rendering): string[] | undefined {
+  const keys = changedLeaves(manifest, original).map(({ pointer }) =>
+    pointer.findLast((key) => typeof key === "string"),
+  );
+  return keys.length > 0 ? [...new Set(keys)].map((key) => digestOf(`${key}`)) : undefined;
 }
 
 /** The charts of one set have the same release name unless they are given their own. */
@@ -93,7 +100,8 @@ export function collectReleases(all: readonly Source[]): { sources: Source[]; re
     if (!rendering) return [source];
     if (rendering.role === "hook" || (source.keep && !firstCrds.has(source))) return [];
     const edits = digestEdits(source.manifest, rendering, unstable);
-    return [{ ...rest, chart: { release: names.get(rendering.release)!, id: rendering.id, edits } }];
+    const editedKeys = digestEditedKeys(source.manifest, rendering);
+    return [{ ...rest, chart: { release: names.get(rendering.release)!, id: rendering.id, edits, editedKeys } }];
   });
   const releases = [...names].map(([release, name]) =>
     toRelease(

@@ -81,6 +81,7 @@ function toChartSources(
       generated,
       offline: differences,
       offlineManifest: differsBeyondGenerated ? alone : undefined,
+      onlineManifest: differsBeyondGenerated && alone ? manifest : undefined,
       lookedUp: lookedUp?.has(keyOf(refOf(manifest))) || undefined,
     };
     // A file in crds/ is no template, so it holds no secret.

@@ -178,7 +178,7 @@ describe("a lookup of someone else's Secret", () => {
 test("a renamed resource keeps its release, and runs no hook", async () => {
   const { stack, declare, secret } = await release({
     ...database("{{ randAlphaNum 16 }}"),
-    "upgrade.yaml": configMap("upgrade", { is: "{{ .Release.IsUpgrade }}" }),
+    "upgrade.yaml": configMap("upgrade", { is: "{{ .Release.IsUpgrade }} {{ randAlpha 8 }}" }),
     "hook.yaml": hook(configMap("hook"), "pre-install,pre-upgrade,pre-delete"),
   });
   await declare().up();
@@ -232,4 +232,17 @@ test("two resources may bring the same CRD", async () => {
   expect(await stack.up()).toHaveLength(3);
   stack.program = { two: stack.program.two, one: stack.program.one };
   await stack.expectEmpty();
+});
+
+test("a new transform lands alone, whatever IsUpgrade now gives, and so does its removal", async () => {
+  const state = '{{ ternary "existing" "new" .Release.IsUpgrade }}';
+  const { space, declare } = await release({
+    "web.yaml": web({ annotations: { state } }),
+    "a.yaml": configMapWith({ state }),
+  });
+  const forcing = (object) => (object.data ? { ...object, data: { state: "forced" } } : object);
+  await declare({}, { transform: forcing }).up();
+  const transform = (object) => void (object.metadata.labels = { ...object.metadata.labels, team: "x" });
+  expect(summary(await declare({}, { transform }).converge()).sort()).toEqual(["update a", "update web"]);
+  expect((await space.get(configMap("a"))).data.state).not.toBe("forced");
 });
