@@ -5,7 +5,7 @@ import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { isPem, needsNewCertificates } from "./certificates";
 import { checksumIsOutdated, isChecksum, isConfig } from "./checksums";
-import { codecFor, counterpart } from "./fields";
+import { codecFor, counterpart, describeField } from "./fields";
 import { fill, oldParts, patternOf, saltedInputs } from "./text";
 import type { Pattern } from "./text";
 
@@ -28,6 +28,9 @@ interface TextField {
   readonly old: (string | undefined)[];
   readonly renewed: boolean;
 }
+
+/** Tells the user something about one object. */
+export type Warn = (candidate: Candidate, warning: string) => void;
 
 /** Shorter parts may be equal by chance. */
 const SHORTEST_SHARED = 6;
@@ -66,8 +69,32 @@ function saltedParts(other: string, pattern: Pattern): boolean[] {
   return oldParts(pattern, other).map((mark) => saltedInputs(mark ?? "").length > 0 || pattern.parts.length === 1);
 }
 
+function describeFields(fields: readonly TextField[]): string {
+  const describe = ({ candidate: { manifest }, pointer }: TextField) =>
+    `${manifest.kind}/${manifest.metadata.name} ${describeField(manifest, pointer)}`;
+  return fields.map(describe).join(", ");
+}
+
+/** The key of a generated CA is gone after each render, so one new certificate takes a new CA, and all else with it. */
+function renewCertificates(fields: readonly TextField[], kept: Map<string, string>, renewed: Set<string>, warn: Warn) {
+  const pemsOf = ({ pattern }: TextField) => pattern.parts.filter(isPem);
+  const causes = fields.filter((field) =>
+    pemsOf(field).some((part) => renewed.has(part) || needsNewCertificates(part, kept.get(part))),
+  );
+  if (causes.length === 0) return;
+  for (const part of fields.flatMap(pemsOf)) renewed.add(part);
+  const replaced = fields.filter(({ old }) => old.some((part) => part && isPem(part)));
+  for (const candidate of new Set(replaced.map((field) => field.candidate))) {
+    const own = replaced.filter((field) => field.candidate === candidate);
+    warn(
+      candidate,
+      `Up replaces the live certificates and keys in ${describeFields(own)}, a generated CA too, because ${describeFields(causes)} must be new and the chart cannot sign with the old CA. What trusts only the old ones will fail. To keep them, give them in the chart's values.`,
+    );
+  }
+}
+
 /** Returns the fields that hold something new. One value may stand in several objects, and is kept or renewed in all. */
-function keepTexts(fields: readonly TextField[]): TextField[] {
+function keepTexts(fields: readonly TextField[], warn: Warn): TextField[] {
   const kept = new Map<string, string>();
   for (const { pattern, old } of fields) {
     pattern.parts.forEach((part, index) => {
@@ -75,10 +102,7 @@ function keepTexts(fields: readonly TextField[]): TextField[] {
     });
   }
   const renewed = new Set(fields.filter((field) => field.renewed).flatMap(({ pattern }) => pattern.parts));
-  const pems = fields.flatMap(({ pattern }) => pattern.parts.filter(isPem));
-  if (pems.some((part) => renewed.has(part) || needsNewCertificates(part, kept.get(part)))) {
-    for (const part of pems) renewed.add(part);
-  }
+  renewCertificates(fields, kept, renewed, warn);
   return fields.filter(({ candidate: { manifest }, pointer, pattern, old }) => {
     const settled = pattern.parts.map((part, index) =>
       renewed.has(part) ? undefined : (old[index] ?? kept.get(part)),
@@ -106,7 +130,11 @@ function keepWhole({ manifest, previous, regenerates }: Candidate, pointer: Poin
  * `looksUpOnlyItself` says that the chart reads nothing but its own objects. A checksum then differs from the first
  * install's only because the password in it is now looked up, and is kept like a generated one.
  */
-export function keepGenerated(candidates: readonly Candidate[], looksUpOnlyItself: boolean): Map<Candidate, Pointer[]> {
+export function keepGenerated(
+  candidates: readonly Candidate[],
+  looksUpOnlyItself: boolean,
+  warn: Warn = () => {},
+): Map<Candidate, Pointer[]> {
   const made = new Map(candidates.map((candidate) => [candidate, [] as Pointer[]]));
   const texts: TextField[] = [];
   const checksums: { candidate: Candidate; pointer: Pointer }[] = [];
@@ -121,7 +149,7 @@ export function keepGenerated(candidates: readonly Candidate[], looksUpOnlyItsel
       else if (!keepWhole(candidate, variant.pointer)) made.get(candidate)!.push(variant.pointer);
     }
   }
-  for (const { candidate, pointer } of keepTexts(texts)) made.get(candidate)!.push(pointer);
+  for (const { candidate, pointer } of keepTexts(texts, warn)) made.get(candidate)!.push(pointer);
   const current = checksums.filter(({ candidate, pointer }) => !checksumIsOutdated(candidate, pointer, candidates));
   for (const { candidate, pointer } of current) keepWhole(candidate, pointer);
   return made;

@@ -45,6 +45,7 @@ function explained(resolved: ResolvedRelease, changes: readonly ObjectChange[]):
     const { desired } = change.target;
     const isWritten = change.plan.action !== "none";
     const notes = isWritten && !desired.recordedSecrets ? generatedNote(resolved, desired.chart!.id) : [];
+    if (!desired.recordedSecrets) notes.push(...(resolved.warnings.get(desired.chart!.id) ?? []));
     if (denied && index === 0) {
       notes.push(
         `In the release ${resolved.release.name}, ${describeDenied(denied)}. No live value is overwritten on a guess.`,
@@ -99,7 +100,7 @@ export async function planReleases(
       const found = await planHooks(scope, name, resolved.hooks, `${when}-${event}`, keys);
       const hooks = found.hooks.map((hook) => ({
         ...hook,
-        plan: withNote(hook.plan, ...generatedNote(resolved, hook.id)),
+        plan: withNote(hook.plan, ...generatedNote(resolved, hook.id), ...(resolved.warnings.get(hook.id) ?? [])),
       }));
       return { ...found, hooks };
     };

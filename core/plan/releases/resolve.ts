@@ -26,6 +26,8 @@ export interface ResolvedRelease {
   readonly hooks: Hook[];
   /** By id, the generated fields that are new. */
   readonly made: Map<string, string[]>;
+  /** By id, what else the plan has to say. */
+  readonly warnings: Map<string, string[]>;
   /** What would be overwritten on a guess. */
   readonly guesses: string[];
 }
@@ -99,7 +101,11 @@ async function resolveRelease(
   const objects = await withoutForeignCrds(scope, rendered, history);
 
   const candidates = await candidatesOf(scope, release, objects, history);
-  const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true);
+  const warningsOf = new Map([...candidates.values()].map((candidate) => [candidate, [] as string[]]));
+  const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true, (candidate, warning) =>
+    warningsOf.get(candidate)!.push(warning),
+  );
+  const warnings = new Map([...candidates].map(([id, candidate]) => [id, warningsOf.get(candidate)!]));
   const describeNew = (candidate: Candidate) =>
     newFields.get(candidate)!.map((at) => describeField(candidate.manifest, at));
   const made = new Map([...candidates].map(([id, candidate]) => [id, describeNew(candidate)]));
@@ -122,7 +128,7 @@ async function resolveRelease(
     status === "unchanged" && !wasGuessed
       ? await unchangedObjects(scope, release, settled, rendered, history)
       : [...settled, ...hiddenByDenial(release, history, revision)];
-  return { release, stored, status, revision, objects: declared, hooks, made, guesses };
+  return { release, stored, status, revision, objects: declared, hooks, made, warnings, guesses };
 }
 
 export async function resolveReleases(scope: Scope, program: Program, state: State | undefined): Promise<Releases> {

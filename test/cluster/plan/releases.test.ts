@@ -110,7 +110,10 @@ test("a certificate is kept until it is asked to name another host, and is then 
   const first = await secret();
   await declare({ host: "one", color: "blue" }).up();
   expect(await secret()).toEqual({ ...first, color: "blue" });
-  await declare({ host: "two", color: "blue" }).up();
+  const [plan] = await declare({ host: "two", color: "blue" }).up();
+  expect(plan.notes.join()).toContain(
+    "replaces the live certificates and keys in Secret/db data.crt, Secret/db data.key, a generated CA too, because Secret/db data.crt must be new",
+  );
   const { crt, key } = await secret();
   expect([new X509Certificate(crt).subjectAltName, key === first.key]).toEqual(["DNS:two", false]);
 });
