@@ -5,6 +5,7 @@ import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { isPem, needsNewCertificates } from "./certificates";
 import { checksumIsOutdated, isChecksum, isConfig } from "./checksums";
+import { digestLike, encodesGenerated, isDigest, saltsGenerated, unwrapBase64, wrapBase64 } from "./derived";
 import { codecFor, counterpart, describeField } from "./fields";
 import { fill, oldParts, patternOf, saltedInputs } from "./text";
 import type { Pattern } from "./text";
@@ -27,6 +28,8 @@ interface TextField {
   readonly pattern: Pattern;
   readonly old: (string | undefined)[];
   readonly renewed: boolean;
+  /** It holds a salted hash of a generated value. */
+  readonly salted: boolean;
 }
 
 /** Tells the user something about one object. */
@@ -53,16 +56,22 @@ function hashesSomethingNew({ manifest, previousVariants }: Candidate, { pointer
 }
 
 function toTextField(candidate: Candidate, variant: Variant): TextField {
-  const { pointer, other } = variant;
+  const { pointer } = variant;
   const { decode } = codecFor(candidate.manifest, pointer);
-  const pattern = patternOf(decode(valueAt(candidate.manifest, pointer)), decode(other));
-  const previous = previousText(candidate, pointer, pattern);
+  let [text, other] = [decode(valueAt(candidate.manifest, pointer)), decode(variant.other)];
+  let pattern = patternOf(text, other);
+  let previous = previousText(candidate, pointer, pattern);
+  if (encodesGenerated(text, other, previous)) {
+    [text, other, previous] = [unwrapBase64(text), unwrapBase64(other), previous && unwrapBase64(previous)];
+    pattern = patternOf(text, other);
+  }
   const old = previous === undefined ? [] : oldParts(pattern, previous);
   const renewed = candidate.regenerates?.(pointer) === true;
-  if (!hashesSomethingNew(candidate, variant)) return { candidate, pointer, pattern, old, renewed };
+  const field = { candidate, pointer, pattern, old, renewed, salted: saltsGenerated(other) };
+  if (!hashesSomethingNew(candidate, variant)) return field;
   // Other parts of the same text, such as the password beside the hash, stay.
-  const isHash = saltedParts(decode(other), pattern);
-  return { candidate, pointer, pattern, renewed, old: old.map((part, index) => (isHash[index] ? undefined : part)) };
+  const isHash = saltedParts(other, pattern);
+  return { ...field, old: old.map((part, index) => (isHash[index] ? undefined : part)) };
 }
 
 function saltedParts(other: string, pattern: Pattern): boolean[] {
@@ -103,17 +112,43 @@ function keepTexts(fields: readonly TextField[], warn: Warn): TextField[] {
   }
   const renewed = new Set(fields.filter((field) => field.renewed).flatMap(({ pattern }) => pattern.parts));
   renewCertificates(fields, kept, renewed, warn);
-  return fields.filter(({ candidate: { manifest }, pointer, pattern, old }) => {
-    const settled = pattern.parts.map((part, index) =>
-      renewed.has(part) ? undefined : (old[index] ?? kept.get(part)),
-    );
+  const parts = fields.flatMap(({ pattern }) => pattern.parts);
+  const sourceOf = (part: string) =>
+    isDigest(part) ? parts.find((other) => digestLike(part, other) === part) : undefined;
+  const settle = (part: string, old: string | undefined) => {
+    const source = sourceOf(part);
+    if (source === undefined) return renewed.has(part) ? undefined : (old ?? kept.get(part));
+    if (renewed.has(source)) return undefined;
+    return kept.has(source) && (!old || renewed.has(part)) ? digestLike(part, kept.get(source)!) : old;
+  };
+  const made = fields.filter(({ candidate: { manifest }, pointer, pattern, old }) => {
+    const settled = pattern.parts.map((part, index) => settle(part, old[index]));
     const text = fill(
       pattern,
       pattern.parts.map((part, index) => settled[index] ?? part),
     );
-    setAt(manifest, pointer, codecFor(manifest, pointer).encode(text));
+    setAt(manifest, pointer, codecFor(manifest, pointer).encode(wrapBase64(text)));
     return settled.includes(undefined);
   });
+
+  const isUntraced = ({ salted, pattern }: TextField) =>
+    salted || pattern.parts.some((part) => isDigest(part) && !sourceOf(part));
+  const passwords = fields.filter((field) => !isUntraced(field) && !field.pattern.parts.some(isPem));
+  const holds = (test: (part: string) => boolean) => passwords.some(({ pattern }) => pattern.parts.some(test));
+  const [someRenewed, someKept] = [
+    holds((part) => renewed.has(part)),
+    holds((part) => kept.has(part) && !renewed.has(part)),
+  ];
+  for (const field of fields.filter(isUntraced)) {
+    const isNew = made.includes(field);
+    if (isNew ? someKept : someRenewed) warn(field.candidate, untracedHashWarning(field, isNew));
+  }
+  return made;
+}
+
+function untracedHashWarning(field: TextField, isNew: boolean): string {
+  const risk = isNew ? "is new. If that value is one that is kept" : "is kept. If that value is one that is new";
+  return `${describeFields([field])} is a hash of a generated value, and ${risk}, the two will not match. Name both in helm.regenerate, in the same up.`;
 }
 
 /** False if there is nothing to keep. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { RANDOM_MARK as MARK, SALTED_MARK } from "../../../core/model/release";
 import { keepGenerated } from "../../../core/plan/generated/keep";
@@ -127,5 +128,47 @@ describe("a checksum of a generated Secret", () => {
 
   test("follows the Secret's data where there is no earlier checksum to compare with", () => {
     expect([checksum({ user: "ann" }), checksum({ user: "bob" })]).toEqual(["kept", "new"]);
+  });
+});
+
+describe("what is made from a generated password", () => {
+  const sha = (text) => createHash("sha256").update(text).digest("hex");
+  const auth = (user, password) => JSON.stringify({ user, password, auth: base64(`${user}:${password}`) });
+  const salted = SALTED_MARK + Buffer.from(MARK).toString("hex");
+  const fields = (user, pw, ht) => ({ pw, auth: auth(user, pw), basic: base64(`u:${pw}`), sha: sha(pw), ht });
+  const [FRESH, OLD] = ["freshPassword123", "olderPassword456"];
+
+  function settleAll(previous, regenerate?) {
+    const generated = Object.entries(fields("bob", MARK, salted)).map(([key, other]) => ({
+      pointer: ["data", key],
+      other,
+    }));
+    const candidate = {
+      manifest: configMap("c", fields("bob", FRESH, "$2a$new")),
+      previous: configMap("c", previous),
+      variants: { generated },
+      regenerates: (pointer) => pointer[1] === regenerate,
+    };
+    const warnings = [];
+    keepGenerated([candidate], false, (_candidate, warning) => warnings.push(warning));
+    return [candidate.manifest.data, warnings];
+  }
+
+  test("takes a new user beside the kept password", () => {
+    expect(settleAll(fields("ann", OLD, "$2a$old"))).toEqual([fields("bob", OLD, "$2a$old"), []]);
+  });
+
+  test("has the kept password in a new field, or the plan warns", () => {
+    expect(settleAll({ pw: OLD })).toEqual([
+      fields("bob", OLD, "$2a$new"),
+      [expect.stringMatching(/data.ht .* is new/)],
+    ]);
+  });
+
+  test("is new along with the password, or the plan warns", () => {
+    expect(settleAll(fields("bob", OLD, "$2a$old"), "pw")).toEqual([
+      fields("bob", FRESH, "$2a$old"),
+      [expect.stringMatching(/data.ht .* is kept/)],
+    ]);
   });
 });
