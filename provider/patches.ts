@@ -250,7 +250,12 @@ export function planPatchRemoval(run: Run, state: State) {
     const retained = scope.rules.for(patch.ref).option("retain") ?? patch.retain;
     // As if each field had been so before.
     const fields = patch.fields.map((field) => ({ ...field, original: { ...field.original, value: field.observed } }));
-    const planned = await planRecorded(run, scope, retained ? { ...state, patch: { ...patch, fields } } : state, true);
+    const planned = await planRecorded(
+      run,
+      scope,
+      retained ? { ...state, patch: { ...patch, fields, orders: [] } } : state,
+      true,
+    );
     const { change } = planned;
     const kept = { ...change.plan, notes: ["The patch is removed. Its values are retained."] };
     return { ...planned, plans: retained ? [kept] : await plansOf(scope, change) };

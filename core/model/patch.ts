@@ -31,12 +31,25 @@ export interface PatchedField {
   readonly sharedWith?: string[];
 }
 
+/** The order of a list with keys that a patch has items in. Items go by their ids, such as `name=app`. */
+export interface ListOrder {
+  readonly path: FieldPath;
+  /** The fields that identify an item. */
+  readonly keys: string[];
+  /** The patch's own items. */
+  readonly declared: string[];
+  /** The whole list, before the patch and as the patch last ordered it. */
+  readonly original: string[];
+  readonly written: string[];
+}
+
 export interface PatchRecord {
   readonly ref: Ref;
   readonly uid: string;
   readonly manager: string;
   readonly declared: KubeDocument;
   readonly fields: PatchedField[];
+  readonly orders?: ListOrder[];
   readonly secrets: SecretPath[];
   readonly retain?: boolean;
   /** Written, and not yet seen ready. */

@@ -1,5 +1,6 @@
 // The plan that a person sees for a patch, and the reasons to refuse one.
 import { Schema } from "../kinds/schema";
+import { describeChange } from "../merge/describe";
 import { diff } from "../merge/diff";
 import type { Difference } from "../merge/diff";
 import { Mask } from "../merge/mask";
@@ -9,7 +10,7 @@ import { predictRollout } from "../merge/rollout";
 import { findUnrecorded } from "../merge/unrecorded";
 import { equal, hasUnknown } from "../model/json";
 import { marksOf } from "../model/marks";
-import { describeRef } from "../model/object";
+import { describeRef, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { isPatchManager } from "../model/patch";
 import type { FieldPath } from "../model/patch";
@@ -40,9 +41,14 @@ export function maskFor({ target, last }: PatchRequest, live: KubeDocument): Mas
 
 const shownPath = ({ live, mask }: Merged, path: FieldPath) => formatPath(mask.path(toPath(path, live)));
 
-function toChange({ merge, mask }: Merged, { path, before, after }: Difference, rolls: boolean): Change {
+function toChange({ live, merge, mask }: Merged, difference: Difference, rolls: boolean): Change {
+  const { path, before, after, order } = difference;
   const related = merge.decisions.filter(({ field, cause }) => cause && overlaps(toPath(field.path), path));
   const decision = related.find(({ cause }) => cause === "program") ?? related[0];
+  if (order) {
+    const reason = { path, cause: decision?.cause ?? "program", foreign: false };
+    return { ...describeChange(refOf(live), mask, difference, reason), ...(rolls && { rollout: true }) };
+  }
   const onlyDrift = merge.dropped.length === 0 && merge.decisions.every(({ cause }) => cause !== "program");
   return {
     path: formatPath(mask.path(path)),
@@ -76,7 +82,7 @@ function notesOn(merged: Merged, removed: boolean): string[] {
 /** `after` is the merge's own, or the dry run's answer. */
 export function describePatch(request: PatchRequest, merged: Merged & { after: KubeDocument }): ObjectPlan {
   const { live, merge, after } = merged;
-  const differences = diff(merge.before, after, Ownership.of(live)).filter(({ order }) => !order);
+  const differences = diff(merge.before, after, Ownership.of(live));
   const { causes, ...rollout } = predictRollout(live, after, differences);
   const changes = differences.map((difference) => toChange(merged, difference, causes.includes(difference)));
   const recreated = request.last !== undefined && request.last.uid !== live.metadata.uid;

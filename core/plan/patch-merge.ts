@@ -5,18 +5,20 @@ import { Ownership } from "../merge/ownership";
 import { equal } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import { isPatchManager } from "../model/patch";
-import type { FieldPath, Original, PatchedField } from "../model/patch";
+import type { FieldPath, ListOrder, Original, PatchedField } from "../model/patch";
 import { metadataKey, overlaps } from "../model/path";
 import type { Author } from "../model/plan";
 import type { CompiledRule, ObjectRules } from "../rules/rules";
 import { existingSteps, idOf, isItemKey, ownersAt, readField, removeField, toPath, writeField } from "./patch-fields";
 import type { Field } from "./patch-fields";
+import { orderLists } from "./patch-order";
 
 export interface PatchInput {
   readonly manager: string;
   /** None when the patch is removed. */
   readonly fields: readonly Field[];
   readonly last: readonly PatchedField[];
+  readonly lastOrders: readonly ListOrder[];
   readonly live: KubeDocument;
   readonly rules: ObjectRules;
   /** The fields whose live value is that of another patch of this stack. */
@@ -47,6 +49,7 @@ export interface PatchMerge {
   readonly dropped: PatchedField[];
   /** Those of them, or the list items around them, that someone else has written too, and that therefore stay. */
   readonly left: FieldPath[];
+  readonly orders: ListOrder[];
 }
 
 const isUnder = (path: FieldPath, prefix: FieldPath) =>
@@ -193,7 +196,8 @@ export function mergePatchFields(input: PatchInput): PatchMerge {
     if (field.value === undefined) removeField(merger.after, field.path);
     else writeField(merger.after, field.path, field.value);
   }
-  return { before: merger.before, after: merger.after, decisions, dropped, left };
+  const { before, after } = merger;
+  return { before, after, decisions, dropped, left, orders: orderLists(input, before, after) };
 }
 
 /** The fields to record once the cluster holds `result`. */

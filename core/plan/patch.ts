@@ -97,11 +97,13 @@ async function mergeInto(
   const { target, manager, last, removed } = request;
   const fields = removed ? [] : declaredFields(target, live);
   const { kind, namespace, name } = target.ref;
+  // What was recorded of another object of this name says nothing about this one.
+  const recorded = last?.uid === live.metadata.uid ? last : undefined;
   return mergePatchFields({
     manager,
     fields,
-    // What was recorded of another object of this name says nothing about this one.
-    last: last && last.uid === live.metadata.uid ? last.fields : [],
+    last: recorded?.fields ?? [],
+    lastOrders: recorded?.orders ?? [],
     live,
     keepSharedItems,
     rules: scope.rules.for(target.ref),
@@ -209,6 +211,7 @@ export async function recordPatch(
     manager,
     declared: target.desired.manifest,
     fields: recordFields(merge, manager, result),
+    orders: merge.orders,
     // What a field held before stays secret, also once the program's value no longer is.
     secrets: [
       ...new Map(
@@ -219,5 +222,7 @@ export async function recordPatch(
   };
   // Only once a list exists does the server show whether it has keys, which decides what its fields are.
   const again = await mergeInto(scope, { ...request, last: record }, result);
-  return again.dropped.length > 0 ? { ...record, fields: recordFields(again, manager, result) } : record;
+  return again.dropped.length > 0
+    ? { ...record, fields: recordFields(again, manager, result), orders: again.orders }
+    : record;
 }

@@ -131,6 +131,35 @@ test("list items are merged by key, a rollout is announced, and what was added g
   expect([spec, metadata.finalizers]).toEqual([original.spec, undefined]);
 });
 
+test("its items keep their order, and one that someone removed goes back to its place", async () => {
+  const init = (...names) => names.map((name) => ({ name, image: "init:1" }));
+  const { space, stack, original, patches } = await foreign(
+    web({ env: envOf("A=1", "B=$(A)"), pod: { initContainers: init("i1") } }),
+  );
+  const containers = [{ name: "app", env: envOf("P=1", "A=$(P)") }];
+  await patches({ patch: ofWeb({ containers, initContainers: init("i0", "i1") }) }).converge();
+  const expected = { containers: [{ env: envOf("P=1", "A=$(P)", "B=$(A)") }], initContainers: init("i0", "i1") };
+  expect((await space.template()).spec).toMatchObject(expected);
+  await stack.destroy();
+  expect((await space.get()).spec).toEqual(original.spec);
+
+  await patches({ patch: ofApp({ env: envOf("A=2") }) }).up();
+  await space.kubectl("set env deployment/web A-");
+  await stack.converge();
+  expect((await space.container()).env).toEqual(envOf("A=2", "B=$(A)"));
+});
+
+test("moving items that exist is planned as a rollout, and is taken back", async () => {
+  const { space, stack, original, patches } = await foreign(web({ env: envOf("A=1", "B=2", "C=3") }));
+  const planned = await patches({ patch: ofApp({ env: envOf("C=3", "A=1") }) }).converge();
+  expect(planned).toMatchObject([
+    { rollout: true, changes: [{ path: `${APP}.env`, reorder: true, cause: "program" }] },
+  ]);
+  expect((await space.container()).env).toEqual(envOf("C=3", "B=2", "A=1"));
+  expect(await stack.destroy()).toMatchObject([{ rollout: true }]);
+  expect((await space.get()).spec).toEqual(original.spec);
+});
+
 test("in a custom resource, a list with keys is merged and any other is replaced", async () => {
   const list = { type: "array", items: { type: "object", required: ["id"], properties: { id: { type: "string" } } } };
   const keyed = { ...list, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["id"] };
