@@ -48,13 +48,13 @@ function run({ request }: { request: RunRequest }, reply: grpc.sendUnaryData<obj
     PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(request.getConfigsecretkeysList()),
     PULUMI_NODEJS_TYPESCRIPT: String(!process.argv.some((arg) => /^--?typescript=false$/.test(arg))),
   };
-  spawn(process.execPath, [runner, ...args, request.getInfo().getEntryPoint()], { env, stdio: "inherit" }).on(
-    "exit",
-    (code) => {
-      const error = code === 0 || code === ALREADY_LOGGED ? "" : `Program exited with code ${code}`;
-      reply(null, new language.RunResponse!([error, code === ALREADY_LOGGED]));
-    },
-  );
+  const program = spawn(process.execPath, [runner, ...args, request.getInfo().getEntryPoint()], { env, stdio: "inherit" });
+  // With no engine to log to, Pulumi's SDK would try to log that failure without end.
+  process.on("exit", () => program.kill());
+  program.on("exit", (code) => {
+    const error = code === 0 || code === ALREADY_LOGGED ? "" : `Program exited with code ${code}`;
+    reply(null, new language.RunResponse!([error, code === ALREADY_LOGGED]));
+  });
 }
 
 const answer = (Message: Messages[string]) => (_call: unknown, reply: grpc.sendUnaryData<object>) =>
