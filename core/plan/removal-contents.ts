@@ -51,7 +51,7 @@ function isRetainedLeftover({ rules, marks }: Scope, object: KubeDocument, owner
   const { stack, owner } = marksOf(object);
   const released = stack === undefined || (stack === marks.stack && !owners.has(owner));
   const isHook = object.metadata.annotations?.["helm.sh/hook"] !== undefined;
-  return writtenByUs(object) && released && !isHook && !own.option("allowDestroy");
+  return writtenByUs(object) && released && !isHook && (own.option("retain") === true || !own.option("allowDestroy"));
 }
 
 async function findObstacles(

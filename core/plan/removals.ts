@@ -16,6 +16,7 @@ import { checkContents, checkOwned } from "./removal-contents";
 import { checkLoss, findOwned, retentionOf } from "./removal-guards";
 import type { Candidate, RemovalCause } from "./removal-guards";
 import type { Scope } from "./scope";
+import { afterKilledMove } from "./strays";
 import { decideWait, inOrderOf, waveOf } from "./waves";
 
 /** What becomes of one object. With no verb, it stays as it is. */
@@ -38,7 +39,14 @@ async function findCandidates(
   const formerRemains = ({ owner, dropped }: PublicRecord) =>
     owner && dropped && (!resources || resources.some((resource) => resource.owner === owner));
 
-  return records.flatMap((record): Candidate[] => {
+  const current = await Promise.all(
+    records.map(async (record) => {
+      const live = readings?.get(keyOf(record.ref));
+      const relabelled = live && !isApiError(live) && !stillOurs(live, record, scope.marks.owner);
+      return relabelled ? afterKilledMove(scope, record, live) : record;
+    }),
+  );
+  return current.flatMap((record): Candidate[] => {
     const reading = readings?.get(keyOf(record.ref));
     if (formerRemains(record)) return [];
     if (!readings || isApiError(reading)) {

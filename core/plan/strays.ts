@@ -7,7 +7,7 @@ import type { KubeDocument, Ref } from "../model/object";
 import type { PublicRecord } from "../model/state";
 import { combine } from "../rules/combine-settings";
 import { RuleSet } from "../rules/rules";
-import type { OnlineScope } from "./scope";
+import type { OnlineScope, Scope } from "./scope";
 
 export interface Stray {
   readonly record: PublicRecord;
@@ -41,7 +41,7 @@ export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace
       .filter((ref) => !isAccountedFor(ref));
     const rules = new RuleSet(combine(ownSettings));
     for (const live of (await session.reader.read(wanted, marks.stack, true)).values()) {
-      if (!live || isApiError(live) || isAccountedFor(refOf(live))) continue;
+      if (!live || isApiError(live) || live.metadata.deletionTimestamp || isAccountedFor(refOf(live))) continue;
       const { stack: label, owner = "" } = marksOf(live);
       if (label !== marks.stack || !writtenByUs(live)) continue;
       const known = inventory.resources.some((resource) => resource.owner === owner);
@@ -50,6 +50,20 @@ export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace
     }
   }
   return [...strays.values()];
+}
+
+/** A killed run may have moved a recorded object to a resource that never recorded it. It is still this one's then. */
+export async function afterKilledMove({ stack, marks }: Scope, record: PublicRecord, live: KubeDocument) {
+  const { stack: label, owner } = marksOf(live);
+  if (!owner || label !== marks.stack || live.metadata.uid !== record.uid || stack.declarationOf(record.ref))
+    return record;
+  const inventory = await stack.inventory();
+  if (!inventory || inventory.resources.some((resource) => resource.owner === owner)) return record;
+  const isIt = (ref: Ref) => groupKind(ref) === groupKind(record.ref) && ref.name === record.ref.name;
+  const killed = inventory.interrupted.find(({ refs }) => refs.some(isIt));
+  if (!killed || (await stack.madeOnThisBackend(owner)) === false) return record;
+  const retain = new RuleSet(combine(killed.ownSettings)).for(record.ref).option("retain") || record.retain;
+  return { ...record, owner, retain };
 }
 
 /** Objects with this resource's owner label, among the kinds that it records. */

@@ -102,7 +102,8 @@ function expectNothingLost({ before, after, state, declared, program, stack, run
     const reasons = {
       declared: run !== "destroy" && id in declared,
       retained: program.retain[id] === true,
-      protected: holderOf(live, state, stack.program).protect,
+      // A destroy does not run the program, so it knows only the protection of the last up.
+      protected: holderOf(live, state, run === "destroy" ? {} : stack.program).protect,
       "someone else's": id === "theirs" && run !== "destroy" && !program.allowDestroy.namespace,
       "pruned with its owner":
         id === "owned" &&
@@ -171,11 +172,8 @@ test.each(episodes.map((steps, index) => [index, steps]))(`seed ${SEED}, episode
       else await command(step);
     }
   } catch (error) {
-    error.message = `After ${history
-      .slice(-4)
-      .map((entry) => JSON.stringify(entry))
-      .join("\n")}\n${error.message}`;
-    throw error;
+    const last = history.slice(-4).map((entry) => JSON.stringify(entry));
+    throw new Error(`After ${last.join("\n")}\n${error.message}`, { cause: error });
   } finally {
     await world.cleanUp();
   }

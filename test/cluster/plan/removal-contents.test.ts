@@ -53,6 +53,16 @@ describe.each(Object.keys(CONTAINERS))("%s", (kind) => {
     await survive();
   });
 
+  test("is not removed with an object that was retained earlier, though a rule also allows its loss", async () => {
+    const { stack, inside, named, survive } = await deployBoth();
+    stack.config.rules.push({ match: { kind: inside.kind }, retain: true, allowDestroy: true });
+    delete stack.program.inside;
+    await stack.up();
+    stack.program = {};
+    await expect(stack.up()).rejects.toThrow(named);
+    await survive();
+  });
+
   test("goes together with what is in it", async () => {
     const { space, stack, container } = await deployBoth();
     stack.program = {};

@@ -47,6 +47,15 @@ test.each(["app", "added"])("what a killed up of %s wrote is deleted once the pr
   expect([await space.get(), await space.get(service())]).toEqual([undefined, undefined]);
 });
 
+test("an object that a killed up was moving is deleted by the first up that drops it", async () => {
+  const { space, stack } = await deployed([configMap("c")]);
+  stack.program = { renamed: { objects: [configMap("c")] } };
+  await expect(stack.up({ killAt: "renamed" })).rejects.toThrow("killed");
+  stack.program = { other: { objects: [] } };
+  expect(deletes(await stack.up())).toEqual(["ConfigMap c"]);
+  expect(await space.get(configMap("c"))).toBeUndefined();
+});
+
 describe("a renamed set", () => {
   const rename = (stack, objects) => (stack.program = { renamed: { objects } });
 
