@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isBuiltin } from "../kinds/kinds";
 import { UserError } from "../model/errors";
 import type { Json } from "../model/json";
 import { FIELD_MANAGER } from "../model/marks";
@@ -22,6 +24,8 @@ export interface WriteOptions extends Pick<RequestOptions, "onWarning"> {
 }
 
 const PAGE_SIZE = "2000";
+/** In milliseconds. */
+const DISCOVERY_PAUSES = [0, 100, 400, 1500];
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 function pathOf({ apiVersion, plural, namespaced }: Resource, namespace?: string, name?: string): string {
@@ -66,10 +70,19 @@ export class Cluster {
       .catch(async (error: unknown) => {
         if (!isApiError(error) || error.code !== 404) throw error;
         if (error.notFound && error.status.details?.name) return undefined;
-        // Its definition may have gone since discovery.
-        if (!(await new Discovery(this.client).findAnyVersion(ref))) return undefined;
+        if (await this.kindHasGone(ref, error)) return undefined;
         throw error;
       });
+  }
+
+  /** A bare 404 may mean that the kind's definition was deleted. Only discovery can say so, and it lags a little. */
+  private async kindHasGone(type: Type, error: unknown): Promise<boolean> {
+    if (!isApiError(error) || error.code !== 404) return false;
+    for (const pause of isBuiltin(type) ? [0] : DISCOVERY_PAUSES) {
+      await sleep(pause);
+      if (!(await new Discovery(this.client).findAnyVersion(type))) return true;
+    }
+    return false;
   }
 
   async list(
@@ -93,6 +106,7 @@ export class Cluster {
         items = items.concat(page.items ?? []);
         token = page.metadata.continue || undefined;
       } catch (error) {
+        if (await this.kindHasGone(type, error)) return [];
         if (!isApiError(error) || error.code !== 410 || !limit) throw error;
         // The token expired. A list in one piece needs none.
         [items, token, limit] = [[], undefined, undefined];
@@ -144,6 +158,7 @@ export class Cluster {
       return answer.metadata?.deletionTimestamp === undefined;
     } catch (error) {
       if (isApiError(error) && (error.notFound || error.code === 409)) return false;
+      if (await this.kindHasGone(ref, error)) return true;
       throw error;
     }
   }

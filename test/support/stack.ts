@@ -219,6 +219,9 @@ export class TestStack {
       });
       for (const { reason } of await Promise.allSettled(deletes)) if (reason) errors.push(reason);
       if (errors.length > 0) throw errors[0];
+    } catch (error) {
+      // The provider hides its stack, and Jest prints only that.
+      throw Object.assign(error, { stack: `${error.message}\n${error.stack}` });
     } finally {
       this.plans = [...plans.values()];
     }
