@@ -64,7 +64,7 @@ async function readSources(paths: string[], options: RenderOptions): Promise<Sou
   return [...(files.length > 0 ? readFiles(files, console.error) : []), ...built.flat()];
 }
 
-async function render(paths: string[], options: RenderOptions): Promise<string> {
+export async function render(paths: string[], options: RenderOptions): Promise<string> {
   const { namespace, showSecrets } = options;
   const { sources, releases = [] } = collectReleases(resolveHashes(await readSources(paths, options), namespace));
 
