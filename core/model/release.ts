@@ -50,6 +50,8 @@ export interface Variant {
   readonly pointer: Pointer;
   /** What another render put there. Absent if it had no such field. */
   readonly other?: Json;
+  /** The template generates it on the spot, so it is no checksum of another object. */
+  readonly standalone?: boolean;
 }
 
 /** What rendering a chart more than once showed about one of its objects. */

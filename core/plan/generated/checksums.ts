@@ -3,7 +3,6 @@
 import { isSecretKind } from "../../kinds/kinds";
 import { referencesIn } from "../../kinds/references";
 import { keysOf, valueAt } from "../../model/json";
-import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { counterpart } from "./fields";
@@ -38,11 +37,15 @@ function coveredConfig({ manifest }: Candidate, all: readonly Candidate[]): Cand
 }
 
 /** Call it once all other generated values are settled. */
-export function checksumIsOutdated(candidate: Candidate, pointer: Pointer, all: readonly Candidate[]): boolean {
+export function checksumIsOutdated(
+  candidate: Candidate,
+  { pointer, standalone }: Variant,
+  all: readonly Candidate[],
+): boolean {
   // The predictable copy of the chart has the same checksum for the same inputs. A list's items may have moved.
   const predicted = candidate.variants.offline?.find((variant) => variant.pointer.join() === pointer.join())?.other;
   const earlier = candidate.previousVariants?.offline?.filter(({ pointer: at }) => at.at(-1) === pointer.at(-1)) ?? [];
   const canCompare = predicted !== undefined && earlier.length > 0;
   if (canCompare && !earlier.some(({ other }) => other === predicted)) return true;
-  return coveredConfig(candidate, all).some((config) => dataChanges(config, canCompare));
+  return !standalone && coveredConfig(candidate, all).some((config) => dataChanges(config, canCompare));
 }

@@ -172,20 +172,24 @@ export function keepGenerated(
 ): Map<Candidate, Pointer[]> {
   const made = new Map(candidates.map((candidate) => [candidate, [] as Pointer[]]));
   const texts: TextField[] = [];
-  const checksums: { candidate: Candidate; pointer: Pointer }[] = [];
+  const checksums: { candidate: Candidate; variant: Variant }[] = [];
   for (const candidate of candidates) {
     const { manifest, variants } = candidate;
     const { generated = [], offline = [] } = variants;
     const isPodChecksum = (variant: Variant) => !isConfig(manifest) && isChecksum(manifest, variant);
     const found = [...generated, ...(looksUpOnlyItself ? offline : [])].filter(isPodChecksum);
-    checksums.push(...found.map(({ pointer }) => ({ candidate, pointer })));
+    const distinct = found.filter((one) => one === found.find(({ pointer }) => pointer.join() === one.pointer.join()));
+    checksums.push(...distinct.map((variant) => ({ candidate, variant })));
     for (const variant of generated.filter((one) => !isPodChecksum(one))) {
       if (typeof valueAt(manifest, variant.pointer) === "string") texts.push(toTextField(candidate, variant));
       else if (!keepWhole(candidate, variant.pointer)) made.get(candidate)!.push(variant.pointer);
     }
   }
   for (const { candidate, pointer } of keepTexts(texts, warn)) made.get(candidate)!.push(pointer);
-  const current = checksums.filter(({ candidate, pointer }) => !checksumIsOutdated(candidate, pointer, candidates));
-  for (const { candidate, pointer } of current) keepWhole(candidate, pointer);
+  const outdated = checksums.map(({ candidate, variant }) => checksumIsOutdated(candidate, variant, candidates));
+  checksums.forEach(({ candidate, variant }, index) => {
+    const isKept = !outdated[index] && keepWhole(candidate, variant.pointer);
+    if (!isKept && variant.standalone) made.get(candidate)!.push(variant.pointer);
+  });
   return made;
 }

@@ -47,6 +47,16 @@ function inValues(value: Json): Json {
 const MENTION = new RegExp(`\\b(${[...STAND_INS.keys()].join("|")})\\b`);
 export const mayGenerate = (templates: string) => MENTION.test(templates);
 
+/** The YAML keys whose value is always generated on their own line, from no variable and no other template. */
+export function standaloneKeys(templates: string): Set<string> {
+  const [alone, others] = [new Set<string>(), new Set<string>()];
+  for (const [, key, action] of templates.matchAll(/(?<![\w./-])([\w./-]+)["']?: *["']?(\{\{.*?\}\})/g)) {
+    const isAlone = mayGenerate(action!) && !/\b(include|template|tpl)\b|\$\w/.test(action!);
+    (isAlone ? alone : others).add(key!);
+  }
+  return new Set([...alone].filter((key) => !others.has(key)));
+}
+
 /** The same request, for the predictable copy of the chart. */
 export function madePredictable(request: Template, { files }: Chart, scratch: string): Template {
   const edited = [...files].flatMap(([name, content]): [string, Buffer][] => {

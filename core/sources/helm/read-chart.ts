@@ -19,10 +19,17 @@ import { digestChart, openChart, templateText } from "./chart";
 import type { RenderedRelease } from "./collect";
 import { generatedIn, identityOf, pairUp, placeOf, variantsIn } from "./compare";
 import type { Rendered } from "./output";
+import { standaloneKeys } from "./predictable";
 import { LookupProxy } from "./proxy";
 import { Renderer } from "./renders";
 import type { Online, Renders } from "./renders";
-import { maskChartsMessage, refuseSecretInName, refuseSecretKeysInNames, secretCollections, secretFields } from "./secrecy";
+import {
+  maskChartsMessage,
+  refuseSecretInName,
+  refuseSecretKeysInNames,
+  secretCollections,
+  secretFields,
+} from "./secrecy";
 import { readValues } from "./values";
 
 export interface HelmContext extends Pick<Online, "finalForm"> {
@@ -42,6 +49,7 @@ function toChartSources(
   renders: Renders,
   release: RenderedRelease,
   secretTexts: string[],
+  standalone: Set<string>,
   lookedUp?: Set<string>,
 ): Source[] {
   const { objects } = renders;
@@ -61,7 +69,9 @@ function toChartSources(
     const { manifest, role } = object;
     const hasRandomName = randomNames.has(manifest.metadata.name);
     if (decoys && !hasRandomName) refuseSecretInName(manifest, decoys.get(object), secretTexts);
-    const generated = generatedIn(manifest, twins!.get(object));
+    const generated = generatedIn(manifest, twins!.get(object)).map((variant) =>
+      standalone.has(`${variant.pointer.at(-1)}`) ? { ...variant, standalone: true } : variant,
+    );
     // Nothing tells a random password from a random label, so all that is generated counts as secret, but for names.
     const secrets = [
       ...(decoys ? secretFields(manifest, decoys.get(object)) : generated.map(({ pointer }) => pointer)),
@@ -135,7 +145,8 @@ async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: strin
       ...textsAt(args.values, secrets),
       ...lookedUp.map((text) => Buffer.from(text, "base64").toString()),
     ];
-    return requireSome(toChartSources(renders, release, secretTexts, proxy?.found), `helm ${args.chart}`);
+    const standalone = standaloneKeys(renders.twin === renders.objects ? "" : chartText);
+    return requireSome(toChartSources(renders, release, secretTexts, standalone, proxy?.found), `helm ${args.chart}`);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const denied = proxy?.denied.size ? `\nIts \`lookup\` may not ${[...proxy.denied].join(", ")}. Grant that.` : "";

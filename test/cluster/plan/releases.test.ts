@@ -249,3 +249,16 @@ test("a new transform lands alone, whatever IsUpgrade now gives, and so does its
   expect(summary(await declare({}, { transform }).converge()).sort()).toEqual(["update a", "update web"]);
   expect((await space.get(configMap("a"))).data.state).not.toBe("forced");
 });
+
+test("a hash of a random text rolls the pods for its own input, and not for a Secret", async () => {
+  const roll = "{{ print (randAlphaNum 8) .Values.level | sha256sum }}";
+  const { declare } = await release({
+    "secret.yaml": secretWith({ password: "{{ randAlphaNum 16 }}" }),
+    "web.yaml": web({ annotations: { roll } }),
+  });
+  const first = await declare({ level: "info" }).up();
+  expect(first.find(({ name }) => name === "web").notes.join()).toContain("annotations.roll");
+  const regenerate = { "Secret/db": 1 };
+  expect(summary(await declare({ level: "info" }, { regenerate }).preview())).toEqual(["update db"]);
+  expect(summary(await declare({ level: "debug" }).preview())).toEqual(["update web rolls"]);
+});
