@@ -12,6 +12,8 @@ export function helmList(object: Json | undefined, annotation: string): string[]
 
 export const hookEvents = (object: Json | undefined) => helmList(object, "helm.sh/hook");
 
+export const isInstallHook = (object: Json) => hookEvents(object)?.some((name) => name.endsWith("-install")) ?? false;
+
 /** The hooks for `pre-install`, or with `install` those before and after it. */
 export function hooksOn(hooks: readonly Hook[], event: string): Hook[] {
   return hooks.filter(({ manifest }) => hookEvents(manifest)?.some((name) => name.endsWith(event)));
@@ -95,6 +97,10 @@ export interface Release {
   readonly offlineOnly?: string[];
   /** Its `lookup` found some of its own objects, and no others. */
   readonly looksUpOnlyItself?: boolean;
+  /** Its `lookup` found objects that are not its own. */
+  readonly looksUpOthers?: boolean;
+  /** The install hooks as an install renders them, where the chart was rendered as an upgrade and they differ. */
+  readonly retry?: Pick<Release, "hooks" | "variants">;
   /** What the chart tried to `lookup`, and may not read. */
   readonly denied?: string[];
   /** Why the chart renders only with no cluster to ask. An unchanged release needs no more than that. */

@@ -13,6 +13,7 @@ import { candidatesOf } from "./candidates";
 import { guessProblem, undoGuesses } from "./denied";
 import { findByKey, hasPast, historyOf, idOf, readLive, recordsByKey } from "./history";
 import type { History } from "./history";
+import { asInstall, withInstalledValues } from "./retry";
 import { asRecorded, couldHaveMade, unchangedObjects } from "./unchanged";
 
 export interface ResolvedRelease {
@@ -92,11 +93,12 @@ function hiddenByDenial(release: Release, { stored, records }: History, revision
 
 async function resolveRelease(
   scope: Scope,
-  release: Release,
-  rendered: readonly Desired[],
+  asRendered: Release,
+  all: readonly Desired[],
   state: State | undefined,
 ): Promise<ResolvedRelease> {
-  const history = await historyOf(scope, release, rendered, state);
+  const history = await historyOf(scope, asRendered, all, state);
+  const [release, rendered] = asInstall(asRendered, all, history);
   const { stored } = history;
   const objects = await withoutForeignCrds(scope, rendered, history);
 
@@ -127,7 +129,10 @@ async function resolveRelease(
   const declared =
     status === "unchanged" && !wasGuessed
       ? await unchangedObjects(scope, release, settled, rendered, history)
-      : [...settled, ...hiddenByDenial(release, history, revision)];
+      : [
+          ...withInstalledValues(release, settled, objects, history, revision),
+          ...hiddenByDenial(release, history, revision),
+        ];
   return { release, stored, status, revision, objects: declared, hooks, made, warnings, guesses };
 }
 

@@ -9,7 +9,9 @@ import { canonicalJson, changedLeaves, digestOf } from "../../model/leaves";
 import { withoutRepeats } from "./output";
 import type { Rendered } from "./output";
 
-export interface RenderedRelease extends Omit<Release, "hooks" | "variants"> {
+export interface RenderedRelease extends Omit<Release, "hooks" | "variants" | "retry"> {
+  /** Its install hooks were rendered once more, as an install. */
+  readonly hasRetry: boolean;
   readonly chartName: string;
   /** Which of the values are secret. Making one secret changes how objects are stored, and is no upgrade. */
   readonly secretValues: string;
@@ -22,6 +24,8 @@ export interface Rendering extends Pick<Rendered, "role"> {
   /** As the chart rendered it. */
   readonly original: KubeDocument;
   readonly variants: Variants;
+  /** A hook from that render. */
+  readonly forRetry?: boolean;
 }
 
 /** A digest of what was done to an object since the chart rendered it. What varies by itself is left out. */
@@ -65,7 +69,7 @@ function distinctNames(releases: readonly RenderedRelease[]): Map<RenderedReleas
   return names;
 }
 
-function toRelease({ secretValues, chartName, ...release }: RenderedRelease, sources: Source[]): Release {
+function hooksAndVariants(sources: Source[]): Pick<Release, "hooks" | "variants"> {
   const hooks = sources
     .filter(({ rendering }) => rendering!.role === "hook")
     .map(({ manifest, secrets, rendering }) => ({
@@ -77,7 +81,12 @@ function toRelease({ secretValues, chartName, ...release }: RenderedRelease, sou
   const variants = sources
     .map(({ rendering }) => [rendering!.id, rendering!.variants] as const)
     .filter(([, found]) => found.generated?.length || found.offline?.length || found.offlineManifest || found.lookedUp);
-  return { ...release, hooks, variants: Object.fromEntries(variants) };
+  return { hooks, variants: Object.fromEntries(variants) };
+}
+
+function toRelease({ secretValues, chartName, hasRetry, ...release }: RenderedRelease, sources: Source[]): Release {
+  const retry = hasRetry ? hooksAndVariants(sources.filter(({ rendering }) => rendering!.forRetry)) : undefined;
+  return { ...release, ...hooksAndVariants(sources.filter(({ rendering }) => !rendering!.forRetry)), retry };
 }
 
 export function collectReleases(all: readonly Source[]): { sources: Source[]; releases?: Release[] } {

@@ -7,6 +7,7 @@ import { UserError } from "../../model/errors";
 import { hasUnknown, valueAt } from "../../model/json";
 import type { Json, Pointer } from "../../model/json";
 import { keyOf, refOf } from "../../model/object";
+import { isInstallHook } from "../../model/release";
 import { Redactor } from "../../secrets/redact";
 import { secretPaths } from "../../secrets/secret-paths";
 import { requireSome, secretsUnder, unknownSource } from "../document";
@@ -82,7 +83,6 @@ function toChartSources(
     const count = (counts.get(name) ?? 0) + 1;
     counts.set(name, count);
     const id = count > 1 ? `${name} ${count}` : name;
-    release.rendered.push(id);
     const alone = offline?.get(object);
     const differences = offline && variantsIn(manifest, alone);
     const differsBeyondGenerated =
@@ -136,6 +136,8 @@ async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: strin
       regenerate: args.regenerate,
       offlineOnly: renders.offline?.map(identityOf).filter((id) => !ids.has(id)),
       looksUpOnlyItself: (found.length > 0 && found.every((key) => ids.has(key))) || undefined,
+      looksUpOthers: found.some((key) => !ids.has(key)) || undefined,
+      hasRetry: renders.retry !== undefined,
       denied: proxy?.denied.size ? [...proxy.denied].sort() : undefined,
       renderProblem: renders.renderProblem && mask(renders.renderProblem),
       upgradeProblem: renders.upgradeProblem && mask(renders.upgradeProblem),
@@ -146,7 +148,13 @@ async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: strin
       ...lookedUp.map((text) => Buffer.from(text, "base64").toString()),
     ];
     const standalone = standaloneKeys(renders.twin === renders.objects ? "" : chartText);
-    return requireSome(toChartSources(renders, release, secretTexts, standalone, proxy?.found), `helm ${args.chart}`);
+    const sourcesOf = (some: Renders) => toChartSources(some, release, secretTexts, standalone, proxy?.found);
+    const sources = requireSome(sourcesOf(renders), `helm ${args.chart}`);
+    release.rendered.push(...sources.map(({ rendering }) => rendering!.id));
+    const retryHooks = (renders.retry ? sourcesOf(renders.retry) : [])
+      .filter(({ manifest }) => isInstallHook(manifest))
+      .map((source) => ({ ...source, rendering: { ...source.rendering!, forRetry: true } }));
+    return [...sources, ...retryHooks];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const denied = proxy?.denied.size ? `\nIts \`lookup\` may not ${[...proxy.denied].join(", ")}. Grant that.` : "";

@@ -3,11 +3,12 @@ import { isCrd } from "../../kinds/kinds";
 import type { Cluster } from "../../kube/cluster";
 import { catchApiError, isApiError } from "../../kube/errors";
 import { UserError } from "../../model/errors";
+import { equal } from "../../model/json";
 import type { Pointer } from "../../model/json";
 import { marksOf } from "../../model/marks";
 import { refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import { isInstalledByHelm } from "../../model/release";
+import { isInstalledByHelm, isInstallHook } from "../../model/release";
 import { parseDocuments } from "../yaml";
 import type { ChartArgs } from "./args";
 import { templateText } from "./chart";
@@ -32,6 +33,8 @@ export interface Renders {
   readonly decoy?: Rendered[];
   /** With one more key in each secret map. */
   readonly decoyKeys?: Rendered[];
+  /** The same as an install, if these are of an upgrade and its install hooks may differ. */
+  readonly retry?: Renders;
   readonly upgradeProblem?: string;
   readonly renderProblem?: string;
 }
@@ -95,8 +98,22 @@ export class Renderer {
       this.proxy = undefined;
       return { ...(await this.renderAll(secrets)), renderProblem: settled.message };
     }
-    const { objects, upgradeProblem } = settled;
+    const renders = { ...settled, ...(await this.renderBeside(settled.objects, offline, secrets)) };
 
+    // The objects of an install that failed exist too. Only the state tells it from one that succeeded.
+    const mayBeRetry = proxy !== undefined && this.readsIsUpgrade && this.isUpgrade;
+    if (!mayBeRetry || (offline && equal(installHooksIn(offline), installHooksIn(renders.twin)))) return renders;
+    const install = ifRendered(await attempt(this.renderInstall()));
+    return { ...renders, retry: install && (await this.renderBeside(install, offline, secrets)) };
+  }
+
+  /** Adds the renders that `objects` is compared with. */
+  private async renderBeside(
+    objects: Rendered[],
+    offline: Rendered[] | undefined,
+    secrets: readonly Pointer[],
+  ): Promise<Renders> {
+    const { request, predictable, proxy } = this;
     const renderTwin = async () => {
       // Equal text was parsed once, so this compares the two outputs.
       const isConstant = objects.length === offline?.length && objects.every((object, i) => object === offline[i]);
@@ -114,7 +131,7 @@ export class Renderer {
         : undefined,
       moreKeys && attempt(this.render({ ...request, values: moreKeys })).then(ifRendered),
     ]);
-    return { objects, twin, offline, decoy, decoyKeys, upgradeProblem };
+    return { objects, twin, offline, decoy, decoyKeys };
   }
 
   /** The first render supposes an upgrade, as most are, and knows nothing of the chart's CRDs. This corrects both. */
@@ -185,5 +202,7 @@ export class Renderer {
   }
 }
 
+const installHooksIn = (rendered: readonly Rendered[]) =>
+  rendered.map(({ manifest }) => manifest).filter(isInstallHook);
 const isInstalled = (live: KubeDocument) => marksOf(live).stack !== undefined || isInstalledByHelm(live);
 const nameOf = ({ kind, metadata }: KubeDocument) => `${kind}/${metadata.name}`;

@@ -1,4 +1,4 @@
-import { chartWith, configMapWith, hook, secretWith, task } from "../../support/charts";
+import { chartWith, configMapWith, hook, onlyIf, secretWith, task } from "../../support/charts";
 import { configMap, web } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
@@ -29,9 +29,17 @@ test("a failed pre-upgrade hook holds back every write, and the next up runs it 
 });
 
 test("an install whose last hook failed is still an install at the next up", async () => {
-  const { declare } = await release({ "seed.yaml": hook(task("seed", "{{ .Values.image }}"), "post-install") });
+  const { space, declare } = await release({
+    "seed.yaml": onlyIf(".Release.IsInstall", hook(task("seed", "{{ .Values.image }}"), "post-install")),
+    "state.yaml": secretWith({ upgrade: "{{ .Release.IsUpgrade }}" }),
+    "first.yaml": onlyIf(".Release.IsInstall", configMap("first")),
+    "later.yaml": onlyIf(".Release.IsUpgrade", configMap("later")),
+  });
   await expect(declare({ image: "crash" }).up()).rejects.toThrow("A post-install hook");
-  expect(hooksIn(await declare({ image: "ok" }).up())).toEqual(["post-install seed"]);
+  const plans = await declare({ image: "ok" }).up();
+  expect([hooksIn(plans), plans.length]).toEqual([["post-install seed"], 1]);
+  expect(atob((await space.get(secretWith({}))).data.upgrade)).toBe("false");
+  await declare({ image: "ok" }).expectEmpty();
 });
 
 test("a hook with generateName is a new object at each run", async () => {

@@ -1,0 +1,50 @@
+// An install that failed has left objects, so the program renders the chart as an upgrade. This makes it an install again.
+import type { Desired } from "../../model/program";
+import { isInstallHook, needsCluster } from "../../model/release";
+import type { Release } from "../../model/release";
+import { withAppliedAnswers } from "./as-applied";
+import { idOf } from "./history";
+import type { History } from "./history";
+import { asRecorded } from "./unchanged";
+
+const isRetry = ({ stored }: History) => stored?.pending === "install";
+
+/** With the hooks of an install, and without the objects that only an upgrade has. Any other release stays as it is. */
+export function asInstall(
+  release: Release,
+  objects: readonly Desired[],
+  history: History,
+): [Release, readonly Desired[]] {
+  if (!isRetry(history)) return [release, objects];
+  const { retry, variants, looksUpOthers } = release;
+  const isForUpgrades = (id: string) => !looksUpOthers && needsCluster(variants[id]) && !history.records.has(id);
+  const hooks = retry
+    ? [...release.hooks.filter(({ manifest }) => !isInstallHook(manifest)), ...retry.hooks]
+    : release.hooks;
+  const rendered = release.rendered.filter((id) => !isForUpgrades(id));
+  return [
+    { ...release, hooks, rendered, variants: { ...variants, ...retry?.variants } },
+    objects.filter((object) => !isForUpgrades(idOf(object))),
+  ];
+}
+
+/** `objects` have their generated values kept, and `fresh` are the same from before that. */
+export function withInstalledValues(
+  release: Release,
+  objects: Desired[],
+  fresh: readonly Desired[],
+  history: History,
+  revision: number,
+): Desired[] {
+  if (!isRetry(history)) return objects;
+  const restored = objects.map((object, index) => {
+    const record = history.records.get(idOf(object));
+    // What the chart looks up may be the very thing that was missing.
+    if (!record || release.looksUpOthers) return object;
+    return withAppliedAnswers(object, fresh[index]!.manifest, release.variants[idOf(object)] ?? {}, record, false);
+  });
+  const onlyInInstalls = [...history.records]
+    .filter(([id]) => release.offlineOnly?.includes(id))
+    .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
+  return [...restored, ...onlyInInstalls];
+}
