@@ -8,6 +8,7 @@ import type { Candidate } from "../generated/keep";
 import type { Scope } from "../scope";
 import { hasPast, idOf, readLive } from "./history";
 import type { History } from "./history";
+import { findRandomlyNamed } from "./random-names";
 
 /** An object or a hook. */
 type Part = Pick<Hook, "id" | "manifest">;
@@ -54,6 +55,7 @@ export async function candidatesOf(
   const takesOverOnGuess = release.denied !== undefined && !hasPast(history);
   const needsLive = (part: Part) => !lastApplied(part) && (release.variants[part.id] || takesOverOnGuess);
   const lives = await readLive(scope, parts.filter(needsLive));
+  const randomlyNamed = hasPast(history) ? undefined : await findRandomlyNamed(scope, release, parts);
 
   return new Map(
     parts.map((part): [string, Candidate] => {
@@ -63,7 +65,7 @@ export async function candidatesOf(
       const candidate = {
         manifest: mayBeEdited ? structuredClone(manifest) : manifest,
         variants: release.variants[id] ?? {},
-        previous: lastApplied(part) ?? lives.get(id),
+        previous: lastApplied(part) ?? lives.get(id) ?? randomlyNamed?.get(id),
         previousVariants: stored?.variants[id],
         regenerates: targets.length > 0 ? regenerates : undefined,
       };

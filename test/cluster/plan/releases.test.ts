@@ -262,3 +262,16 @@ test("a hash of a random text rolls the pods for its own input, and not for a Se
   expect(summary(await declare({ level: "info" }, { regenerate }).preview())).toEqual(["update db"]);
   expect(summary(await declare({ level: "debug" }).preview())).toEqual(["update web rolls"]);
 });
+
+test("a takeover keeps a Job whose name is generated, and runs no hook for it", async () => {
+  const templates = {
+    "job.yaml": task("migrate-{{ randAlphaNum 5 | lower }}"),
+    "hook.yaml": hook(configMap("seed"), "pre-install,pre-upgrade"),
+  };
+  const { space, chart, declare } = await release(templates, { adopt: true });
+  await run("helm", ["install", "shop", chart, `--namespace=${space.name}`]);
+  const name = (await space.kubectl("get jobs --output=name")).trim().split("/")[1];
+  expect(summary(await declare().up())).toEqual([`adopt ${name}`]);
+  const stack = declare();
+  expect([(await stack.preview()).flatMap(({ changes }) => changes), stack.changed]).toEqual([[], false]);
+});
