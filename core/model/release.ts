@@ -97,6 +97,8 @@ export interface Release {
   readonly offlineOnly?: string[];
   /** Its `lookup` found some of its own objects, and no others. */
   readonly looksUpOnlyItself?: boolean;
+  /** The chart reads `.Release.IsUpgrade`, and was told true. */
+  readonly asUpgrade?: boolean;
   /** Its `lookup` found objects that are not its own. */
   readonly looksUpOthers?: boolean;
   /** The install hooks as an install renders them, where the chart was rendered as an upgrade and they differ. */

@@ -7,7 +7,7 @@ import { idOf } from "./history";
 import type { History } from "./history";
 import { asRecorded } from "./unchanged";
 
-const isRetry = ({ stored }: History) => stored?.pending === "install";
+const isRetry = ({ asUpgrade }: Release, { stored }: History) => asUpgrade && stored?.pending === "install";
 
 /** With the hooks of an install, and without the objects that only an upgrade has. Any other release stays as it is. */
 export function asInstall(
@@ -15,9 +15,10 @@ export function asInstall(
   objects: readonly Desired[],
   history: History,
 ): [Release, readonly Desired[]] {
-  if (!isRetry(history)) return [release, objects];
+  if (!isRetry(release, history)) return [release, objects];
   const { retry, variants, looksUpOthers } = release;
-  const isForUpgrades = (id: string) => !looksUpOthers && needsCluster(variants[id]) && !history.records.has(id);
+  const isForUpgrades = (id: string) =>
+    !looksUpOthers && needsCluster(variants[id]) && !history.stored!.rendered.includes(id);
   const hooks = retry
     ? [...release.hooks.filter(({ manifest }) => !isInstallHook(manifest)), ...retry.hooks]
     : release.hooks;
@@ -36,7 +37,7 @@ export function withInstalledValues(
   history: History,
   revision: number,
 ): Desired[] {
-  if (!isRetry(history)) return objects;
+  if (!isRetry(release, history)) return objects;
   const restored = objects.map((object, index) => {
     const record = history.records.get(idOf(object));
     // What the chart looks up may be the very thing that was missing.

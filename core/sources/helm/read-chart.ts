@@ -137,6 +137,7 @@ async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: strin
       offlineOnly: renders.offline?.map(identityOf).filter((id) => !ids.has(id)),
       looksUpOnlyItself: (found.length > 0 && found.every((key) => ids.has(key))) || undefined,
       looksUpOthers: found.some((key) => !ids.has(key)) || undefined,
+      asUpgrade: renders.asUpgrade || undefined,
       hasRetry: renders.retry !== undefined,
       denied: proxy?.denied.size ? [...proxy.denied].sort() : undefined,
       renderProblem: renders.renderProblem && mask(renders.renderProblem),

@@ -33,6 +33,8 @@ export interface Renders {
   readonly decoy?: Rendered[];
   /** With one more key in each secret map. */
   readonly decoyKeys?: Rendered[];
+  /** The chart reads `.Release.IsUpgrade`, and was told true. */
+  readonly asUpgrade?: boolean;
   /** The same as an install, if these are of an upgrade and its install hooks may differ. */
   readonly retry?: Renders;
   readonly upgradeProblem?: string;
@@ -101,10 +103,11 @@ export class Renderer {
     const renders = { ...settled, ...(await this.renderBeside(settled.objects, offline, secrets)) };
 
     // The objects of an install that failed exist too. Only the state tells it from one that succeeded.
-    const mayBeRetry = proxy !== undefined && this.readsIsUpgrade && this.isUpgrade;
-    if (!mayBeRetry || (offline && equal(installHooksIn(offline), installHooksIn(renders.twin)))) return renders;
+    const asUpgrade = proxy !== undefined && this.readsIsUpgrade && this.isUpgrade;
+    if (!asUpgrade || (offline && equal(installHooksIn(offline), installHooksIn(renders.twin))))
+      return { ...renders, asUpgrade };
     const install = ifRendered(await attempt(this.renderInstall()));
-    return { ...renders, retry: install && (await this.renderBeside(install, offline, secrets)) };
+    return { ...renders, asUpgrade, retry: install && (await this.renderBeside(install, offline, secrets)) };
   }
 
   /** Adds the renders that `objects` is compared with. */
