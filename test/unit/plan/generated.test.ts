@@ -172,3 +172,7 @@ describe("what is made from a generated password", () => {
     ]);
   });
 });
+
+test("a random part that touches a changed value is reported as new", () => {
+  expect(settle("twoNEWNEW", `two${MARK}`, "oneOLDOLD")).toEqual({ text: "twoNEWNEW", isNew: true });
+});
