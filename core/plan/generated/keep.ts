@@ -33,7 +33,7 @@ interface TextField {
 }
 
 /** Tells the user something about one object. */
-export type Warn = (candidate: Candidate, warning: string) => void;
+type Warn = (candidate: Candidate, warning: string) => void;
 
 /** Shorter parts may be equal by chance. */
 const SHORTEST_SHARED = 6;
