@@ -9,7 +9,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, program: string, ...args: stri
   execFileSync(program, args, { cwd, env: { ...process.env, ...env }, stdio: "inherit" });
 }
 
-const JEST = ["node_modules/jest/bin/jest.js", "test/cluster", "test/pulumi", "test/package"];
+const JEST = ["node_modules/jest/bin/jest.js", "test/cluster", "test/pulumi", "test/package", "test/examples"];
 
 const RUNS: Record<string, () => void> = {
   kubernetes: () => run(ROOT, { SANDBOX_KUBERNETES: "1.29" }, "node", ...JEST),
