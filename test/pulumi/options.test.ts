@@ -20,7 +20,8 @@ test("moving under a Provider and turning default providers off change no object
   version("providers: { kubernetes: provider }", ["a", "b"]);
   expect(await pulumi("preview", "--expect-no-changes")).toMatchObject({
     code: 0,
-    output: expect.not.stringContaining("warning"),
+    // Pulumi itself warns of a plugin on PATH.
+    output: expect.not.stringMatching(/warning: (?!using pulumi-resource)/),
   });
 
   await project.run("pulumi", "config", "set", "pulumi:disable-default-providers", '["*"]');
