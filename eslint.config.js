@@ -27,14 +27,20 @@ const TOP = {
 /** Forbids relative imports that climb out to any folder of `table` but `folder` and those that it may import. */
 function othersIn(table, folder) {
   const names = Object.keys(table).filter((name) => name !== folder && !table[folder].includes(name));
-  return { regex: `^(\\.\\./)+(${names.join("|")})(/|$)`, message: `${folder} may not import this. See eslint.config.js.` };
+  return {
+    regex: `^(\\.\\./)+(${names.join("|")})(/|$)`,
+    message: `${folder} may not import this. See eslint.config.js.`,
+  };
 }
 
 const FRONT_DOOR = { regex: "^(\\.\\./)+core/", message: "Import from core's front door, core/index.ts." };
 const NO_PULUMI = { regex: "^@pulumi/", message: "core knows nothing of Pulumi." };
 const NO_OWN_DOOR = { regex: "^\\.\\.(/\\.\\.)*(/index)?$", message: "Inside core, import the module itself." };
 
-const restrict = (files, ...patterns) => ({ files: [files], rules: { "no-restricted-imports": ["error", { patterns }] } });
+const restrict = (files, ...patterns) => ({
+  files: [files],
+  rules: { "no-restricted-imports": ["error", { patterns }] },
+});
 
 module.exports = typescript.config(
   { ignores: ["dist", ".cache", "**/node_modules"] },

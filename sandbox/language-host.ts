@@ -48,7 +48,10 @@ function run({ request }: { request: RunRequest }, reply: grpc.sendUnaryData<obj
     PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(request.getConfigsecretkeysList()),
     PULUMI_NODEJS_TYPESCRIPT: String(!process.argv.some((arg) => /^--?typescript=false$/.test(arg))),
   };
-  const program = spawn(process.execPath, [runner, ...args, request.getInfo().getEntryPoint()], { env, stdio: "inherit" });
+  const program = spawn(process.execPath, [runner, ...args, request.getInfo().getEntryPoint()], {
+    env,
+    stdio: "inherit",
+  });
   // With no engine to log to, Pulumi's SDK would try to log that failure without end.
   process.on("exit", () => program.kill());
   program.on("exit", (code) => {
