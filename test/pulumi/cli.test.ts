@@ -204,7 +204,11 @@ test("drift: exit codes, authors, current rules, --show-ignored and --suggest, w
   );
   const { code, stdout } = await cli("drift --suggest");
   expect(code).toBe(2);
-  fs.appendFileSync(path.join(project.folder, "Pulumi.dev.yaml"), stdout.split("\nconfig:")[1]);
+  const [file, suggested] = [path.join(project.folder, "Pulumi.dev.yaml"), stdout.split("\nconfig:")[1]];
+  fs.writeFileSync(
+    file,
+    fs.readFileSync(file, "utf8").replace("config:\n", () => `config:${suggested}`),
+  );
   expect((await cli("drift")).code).toBe(0);
 
   await space.kubectl("set image deployment/web app=nginx:hot");
