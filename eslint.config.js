@@ -2,7 +2,7 @@ const js = require("@eslint/js");
 const globals = require("globals");
 const typescript = require("typescript-eslint");
 
-/** What each folder may import. A folder names only those above it, so there can be no cycle. */
+/** What each folder may import. A set's plan includes its Helm releases, which build on the plans of single objects. */
 const CORE = {
   model: [],
   kinds: ["model"],
@@ -11,7 +11,10 @@ const CORE = {
   merge: ["model", "kinds", "rules", "secrets"],
   kube: ["model", "kinds"],
   sources: ["model", "kinds", "rules", "secrets", "kube"],
-  plan: ["model", "kinds", "rules", "secrets", "merge", "kube"],
+  plan: ["model", "kinds", "rules", "secrets", "merge", "kube", "helm"],
+  helm: ["model", "kinds", "rules", "secrets", "merge", "kube", "sources", "plan"],
+  patch: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan"],
+  inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan"],
   apply: ["model", "kinds", "rules", "secrets", "merge", "kube"],
   report: ["model", "kinds", "rules", "secrets"],
 };
@@ -19,6 +22,7 @@ const TOP = {
   core: [],
   provider: ["core"],
   sdk: ["core", "provider"],
+  plugin: ["core", "provider", "sdk"],
   cli: ["core", "provider"],
   sandbox: ["core", "provider", "sdk", "cli"],
   bench: ["core", "provider", "sdk", "cli", "sandbox"],
@@ -33,9 +37,12 @@ function othersIn(table, folder) {
   };
 }
 
-const FRONT_DOOR = { regex: "^(\\.\\./)+core/", message: "Import from core's front door, core/index.ts." };
+const ENTRY_POINTS = { regex: "^(\\.\\./)+core/\\w+/", message: "Import from the folder's index.ts." };
 const NO_PULUMI = { regex: "^@pulumi/", message: "core knows nothing of Pulumi." };
-const NO_OWN_DOOR = { regex: "^\\.\\.(/\\.\\.)*(/index)?$", message: "Inside core, import the module itself." };
+const NO_ENTRY_POINTS = {
+  regex: `^(\\.\\./)+(${Object.keys(CORE).join("|")})$`,
+  message: "Inside core, import the module itself.",
+};
 
 const restrict = (files, ...patterns) => ({
   files: [files],
@@ -61,8 +68,8 @@ module.exports = typescript.config(
       "@typescript-eslint/consistent-type-imports": ["error", { disallowTypeAnnotations: false }],
     },
   },
-  ...Object.keys(TOP).map((folder) => restrict(`${folder}/**`, othersIn(TOP, folder), FRONT_DOOR)),
+  ...Object.keys(TOP).map((folder) => restrict(`${folder}/**`, othersIn(TOP, folder), ENTRY_POINTS)),
   ...Object.keys(CORE).map((folder) =>
-    restrict(`core/${folder}/**`, othersIn(CORE, folder), othersIn(TOP, "core"), NO_PULUMI, NO_OWN_DOOR),
+    restrict(`core/${folder}/**`, othersIn(CORE, folder), othersIn(TOP, "core"), NO_PULUMI, NO_ENTRY_POINTS),
   ),
 );

@@ -1,4 +1,4 @@
-import { Cluster, connect } from "../core";
+import { Cluster, connect } from "../core/kube";
 import type { Project } from "../sandbox/project";
 import { startProxy } from "../sandbox/proxy";
 import type { Sandbox } from "../sandbox/sandbox";

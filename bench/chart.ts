@@ -1,5 +1,5 @@
 // A chart of the benchmark's objects.
-import { printManifests } from "../core";
+import { printManifests } from "../core/sources";
 import { makeObjects } from "./objects";
 
 /** What most public charts do: ask which APIs are served, and keep a generated password through `lookup`. */

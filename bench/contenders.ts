@@ -1,6 +1,6 @@
 // A project for each tool.
 import * as path from "node:path";
-import type { KubeDocument } from "../core";
+import type { KubeDocument } from "../core/model";
 import { Project } from "../sandbox/project";
 import type { Sandbox } from "../sandbox/sandbox";
 import { findOnPath, installPackage } from "../sandbox/tools";

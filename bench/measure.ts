@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { UserError } from "../core";
+import { UserError } from "../core/model";
 import type { Project } from "../sandbox/project";
 
 export interface Command {

@@ -1,5 +1,5 @@
 // Generated manifests of the size and shape of kube-prometheus: CRDs with long schemas, dashboards, and small objects.
-import type { Json, JsonObject, KubeDocument } from "../core";
+import type { Json, JsonObject, KubeDocument } from "../core/model";
 import { makeObjects } from "./objects";
 
 /** Seeded, so that every run measures the same text. */

@@ -1,5 +1,5 @@
 // The benchmark's objects, for each tool.
-import type { JsonObject, KubeDocument, Rule } from "../core";
+import type { JsonObject, KubeDocument, Rule } from "../core/model";
 
 /** A quarter each of Deployments, Services, ConfigMaps and ServiceAccounts. The first `changed` Deployments differ. */
 export function makeObjects(count: number, namespace: string, changed = 0): KubeDocument[] {

@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { dig, field, isObject, UserError } from "../core";
-import type { Json } from "../core";
+import { dig, field, isObject, UserError } from "../core/model";
+import type { Json } from "../core/model";
 import type { Stack } from "./stack";
 
 const SECTIONS = ["environmentVariables", "files"] as const;

@@ -1,7 +1,8 @@
 // Pulumi's event log, which has what `pulumi preview --json` leaves out.
 import * as fs from "node:fs";
 import { createInterface } from "node:readline";
-import type { JsonObject, PolicyViolation } from "../core";
+import type { JsonObject } from "../core/model";
+import type { PolicyViolation } from "../core/report";
 
 interface EngineEvent {
   readonly policyEvent?: {

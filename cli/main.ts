@@ -2,8 +2,9 @@
 import { createRequire } from "node:module";
 import * as path from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { describeError, GATES, hasChanges } from "../core";
-import type { Gate } from "../core";
+import { describeError } from "../core/model";
+import { GATES, hasChanges } from "../core/report";
+import type { Gate } from "../core/report";
 import { drift } from "./commands/drift";
 import { handover } from "./commands/handover";
 import type { HandoverOptions } from "./commands/handover";

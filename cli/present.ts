@@ -1,16 +1,8 @@
 // What `preview` and `drift` share: making a report even of a failure, and showing it.
 import * as fs from "node:fs";
-import {
-  conceal,
-  describeError,
-  printable,
-  renderMarkdown,
-  renderText,
-  suggestedConfig,
-  UserError,
-  usesColour,
-} from "../core";
-import type { Report } from "../core";
+import { describeError, UserError } from "../core/model";
+import { conceal, printable, renderMarkdown, renderText, suggestedConfig, usesColour } from "../core/report";
+import type { Report } from "../core/report";
 import { originOf } from "./comment/ci";
 import type { Job } from "./comment/ci";
 import { Stack } from "./stack";

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { printable, PROMPT_FILE_VARIABLE } from "../core";
+import { PROMPT_FILE_VARIABLE } from "../core/kube";
+import { printable } from "../core/report";
 
 const POLL_EVERY = 200;
 

@@ -1,8 +1,10 @@
 // A resource that is being deleted gets no call in a preview. Its removal is planned here, as its delete will plan it.
-import { ClusterError, combine, emptyPlan, groupKind, RuleSet, UserError, withNote } from "../core";
-import type { ChangeSet, RecordedState } from "../core";
-import { parseCommand } from "../provider/command-line";
-import type { PlanEntry } from "../provider/host";
+import { ClusterError } from "../core/kube";
+import { emptyPlan, groupKind, UserError, withNote } from "../core/model";
+import type { ChangeSet, RecordedState } from "../core/model";
+import { combine, RuleSet } from "../core/rules";
+import { parseCommand } from "../provider/engine/command-line";
+import type { PlanEntry } from "../provider/engine/host";
 import { planPatchRemoval } from "../provider/patches";
 import { planRecords, planRemoval } from "../provider/removal";
 import type { Run } from "../provider/run";

@@ -1,5 +1,5 @@
-import type { Command } from "../provider/command-line";
-import { settingsIn } from "../provider/host";
+import type { Command } from "../provider/engine/command-line";
+import { settingsIn } from "../provider/engine/host";
 import { Run } from "../provider/run";
 import type { Stack } from "./stack";
 

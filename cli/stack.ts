@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
-import { field, parseDocuments, UserError } from "../core";
-import type { Json } from "../core";
-import type { StackConfig } from "../provider/host";
+import { field, UserError } from "../core/model";
+import type { Json } from "../core/model";
+import { parseDocuments } from "../core/sources";
+import type { StackConfig } from "../provider/engine/host";
 import type { Deployment } from "../provider/stored/deployment";
 
 export interface StackOptions {

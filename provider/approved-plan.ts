@@ -2,9 +2,13 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
-import { field, isObject, keyOf, planRemovals, printable, throwIfAny, unapproved, UserError } from "../core";
-import type { ApprovedObject, ObjectPlan, Ref, Scope, SetPlan } from "../core";
-import { currentCommand } from "./command-line";
+import { field, isObject, keyOf, throwIfAny, UserError } from "../core/model";
+import type { ObjectPlan, Ref } from "../core/model";
+import { planRemovals } from "../core/plan";
+import type { Scope, SetPlan } from "../core/plan";
+import { printable, unapproved } from "../core/report";
+import type { ApprovedObject } from "../core/report";
+import { currentCommand } from "./engine/command-line";
 
 /** Names the JSON of an earlier `kubesteady preview`. */
 export const APPROVED_PLAN_VARIABLE = "KUBESTEADY_APPROVED_PLAN";

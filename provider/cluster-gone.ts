@@ -1,8 +1,9 @@
 // KUBESTEADY_CLUSTER_GONE lets a refresh or a delete forget objects, but only those of a cluster that is really out of reach.
 import * as http from "node:http";
 import * as https from "node:https";
-import { ClusterError, isSameCluster, isSwitchedOn, UserError } from "../core";
-import type { State } from "../core";
+import { ClusterError } from "../core/kube";
+import { isSameCluster, isSwitchedOn, UserError } from "../core/model";
+import type { State } from "../core/model";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";
 

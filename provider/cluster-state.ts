@@ -1,5 +1,8 @@
-import { describeRef, groupKind, isSameCluster, keyOf, ReloadTracker, throwIfAny } from "../core";
-import type { ClusterId, Declaration, KindDefinition, Ref, RuleSet, StackInventory, StackView } from "../core";
+import { describeRef, groupKind, isSameCluster, keyOf, throwIfAny } from "../core/model";
+import type { ClusterId, Ref, StackInventory } from "../core/model";
+import { ReloadTracker } from "../core/plan";
+import type { Declaration, KindDefinition, StackView } from "../core/plan";
+import type { RuleSet } from "../core/rules";
 import { PatchLedger } from "./patch-ledger";
 import type { Run } from "./run";
 import { resourceName } from "./stored/legacy";

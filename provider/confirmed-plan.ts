@@ -1,9 +1,9 @@
 // `pulumi up` previews, asks, and then plans again. A hotfix may land while the user reads, so the update is held to
 // nothing graver than what was confirmed.
-import { describeRef, graverThan, keyOf, throwIfAny } from "../core";
-import type { ObjectPlan, Ref } from "../core";
-import type { Command } from "./command-line";
-import { PreviewNotes } from "./preview-notes";
+import { describeRef, graverThan, keyOf, throwIfAny } from "../core/model";
+import type { ObjectPlan, Ref } from "../core/model";
+import type { Command } from "./engine/command-line";
+import { PreviewNotes } from "./engine/preview-notes";
 
 type Line = Pick<ObjectPlan, "action" | "rollout"> & { readonly id: string; readonly ref: Ref };
 

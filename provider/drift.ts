@@ -1,5 +1,6 @@
-import { planDrift, settleAll } from "../core";
-import type { ObjectPlan, State } from "../core";
+import { settleAll } from "../core/model";
+import type { ObjectPlan, State } from "../core/model";
+import { planDrift } from "../core/plan";
 import { planPatchDrift } from "./patches";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";

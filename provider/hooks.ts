@@ -1,6 +1,10 @@
 // Carries out a plan in which Helm hooks stand between the ChangeSets.
-import { describeError, planCleanUp, planStart, readLeftover, Redactor } from "../core";
-import type { ApplyContext, FinishedHook, HookPhase, Outcome, Phase } from "../core";
+import type { ApplyContext } from "../core/apply";
+import { planCleanUp, planStart, readLeftover } from "../core/helm";
+import type { FinishedHook, HookPhase, Phase } from "../core/helm";
+import { describeError } from "../core/model";
+import type { Outcome } from "../core/model";
+import { Redactor } from "../core/secrets";
 import { carryOut } from "./present";
 import type { Run, RunScope } from "./run";
 

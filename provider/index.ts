@@ -1,8 +1,8 @@
 // The stub in every stack's state loads this module as `kubesteady/provider`, so its name and export must stay.
-import { exitWithPulumi, pulumiOfProgram } from "./engine";
-import { EngineLog } from "./engine-log";
-import { pulumiHost } from "./host";
-import { speedUpLongStrings } from "./long-strings";
+import { exitWithPulumi, pulumiOfProgram } from "./engine/lifetime";
+import { EngineLog } from "./engine/log";
+import { pulumiHost } from "./engine/host";
+import { speedUpLongStrings } from "./engine/long-strings";
 import { createProvider } from "./provider";
 
 exitWithPulumi();

@@ -1,5 +1,5 @@
 // Reads `pulumi stack export`.
-import type { InventoryResource, PublicRecord, StackInventory, State } from "../core";
+import type { InventoryResource, PublicRecord, StackInventory, State } from "../core/model";
 import { holdsObjects } from "./stored/deployment";
 import type { Deployment, StateResource } from "./stored/deployment";
 import { decodeSummary } from "./stored/inputs";

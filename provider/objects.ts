@@ -1,7 +1,20 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
-import { combine, definitionIn, definitionsIn, hasSecrets, isCrd, keyOf, nextState } from "../core";
-import { planAgain, planRemovals, planSet, Redactor, resolveSet, sideBySide, UserError } from "../core";
-import type { ChangeSet, KubeDocument, Program, SetPlan, State, Target } from "../core";
+import { isCrd } from "../core/kinds";
+import { hasSecrets, keyOf, UserError } from "../core/model";
+import type { ChangeSet, KubeDocument, Program, State } from "../core/model";
+import {
+  definitionIn,
+  definitionsIn,
+  nextState,
+  planAgain,
+  planRemovals,
+  planSet,
+  resolveSet,
+  sideBySide,
+} from "../core/plan";
+import type { SetPlan, Target } from "../core/plan";
+import { combine } from "../core/rules";
+import { Redactor } from "../core/secrets";
 import { assertPruneApproved } from "./approved-plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";

@@ -1,5 +1,5 @@
-import { describeRef, equal, hasUnknown, throwIfAny } from "../core";
-import type { Json, PatchRecord, Ref } from "../core";
+import { describeRef, equal, hasUnknown, throwIfAny } from "../core/model";
+import type { Json, PatchRecord, Ref } from "../core/model";
 import { resourceName } from "./stored/legacy";
 
 interface Declared {

@@ -1,12 +1,35 @@
 // Pulumi's calls for a Patch.
 import { setTimeout as sleep } from "node:timers/promises";
-import { combine, decideWait, equal, isApiError, isOnline, looksNamespaced } from "../core";
-import { declaredValues, emptyPatchPlan, ownershipOperation, patchManager, patchTarget, planPatch } from "../core";
-import { escalationProblem, keyOf, loadConnection, readObjects, recordedTarget, recordPatch } from "../core";
-import { isSecretKind, Redactor } from "../core";
-import { throwIfAny, UNKNOWN, UserError, waitOperation, withNote, withoutCopies } from "../core";
-import type { Access, ChangeSet, KubeDocument, ObjectPlan, Operation, PatchChange } from "../core";
-import type { PatchRecord, PatchRequest, Program, Reading, State, Target } from "../core";
+import { escalationProblem } from "../core/apply";
+import { isSecretKind, looksNamespaced } from "../core/kinds";
+import { isApiError, loadConnection } from "../core/kube";
+import type { Reading } from "../core/kube";
+import { withoutCopies } from "../core/merge";
+import { equal, keyOf, patchManager, throwIfAny, UNKNOWN, UserError, withNote } from "../core/model";
+import type {
+  Access,
+  ChangeSet,
+  KubeDocument,
+  ObjectPlan,
+  Operation,
+  PatchRecord,
+  Program,
+  State,
+} from "../core/model";
+import {
+  declaredValues,
+  emptyPatchPlan,
+  ownershipOperation,
+  patchTarget,
+  planPatch,
+  recordedTarget,
+  recordPatch,
+} from "../core/patch";
+import type { PatchChange, PatchRequest } from "../core/patch";
+import { decideWait, isOnline, readObjects, waitOperation } from "../core/plan";
+import type { Target } from "../core/plan";
+import { combine } from "../core/rules";
+import { Redactor } from "../core/secrets";
 import { PartialFailure } from "./objects";
 import { assertAllowed, carryOut, report } from "./present";
 import { mustWaitToDelete } from "./pruner";

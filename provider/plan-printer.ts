@@ -1,8 +1,9 @@
 // Prints plans in Pulumi's own output, each under its resource.
-import { conceal, hasDrift, isNoteworthy, isSameCluster, plural, renderDiagnostics, stopsPods } from "../core";
-import type { ClusterId, ObjectPlan } from "../core";
-import type { EngineLog } from "./engine-log";
-import type { PlanEntry } from "./host";
+import { hasDrift, isNoteworthy, isSameCluster } from "../core/model";
+import type { ClusterId, ObjectPlan } from "../core/model";
+import { conceal, plural, renderDiagnostics, stopsPods } from "../core/report";
+import type { EngineLog } from "./engine/log";
+import type { PlanEntry } from "./engine/host";
 import { hasPublicLog } from "./public-log";
 import type { ShownPlans } from "./shown-plans";
 

@@ -1,8 +1,10 @@
 // What happens to every ChangeSet, whoever planned it: it is shown, checked, and carried out.
-import { applyChangeSet, isNoteworthy, isSameCluster, throwIfAny } from "../core";
-import type { ApplyContext, ChangeSet, ObjectPlan, Outcome } from "../core";
+import { applyChangeSet } from "../core/apply";
+import type { ApplyContext } from "../core/apply";
+import { isNoteworthy, isSameCluster, throwIfAny } from "../core/model";
+import type { ChangeSet, ObjectPlan, Outcome } from "../core/model";
 import { assertApproved } from "./approved-plan";
-import type { PlanEntry } from "./host";
+import type { PlanEntry } from "./engine/host";
 import type { Run, RunScope } from "./run";
 
 async function hasSeveralClusters(run: Run): Promise<boolean> {

@@ -1,8 +1,8 @@
 // The dynamic provider's interface: sorts Pulumi's calls, and words their failures.
 import { randomUUID } from "node:crypto";
-import { describeError, UserError } from "../core";
+import { describeError, UserError } from "../core/model";
 import { unlessGone } from "./cluster-gone";
-import type { Host } from "./host";
+import type { Host } from "./engine/host";
 import { apply, checkNew, diff, PartialFailure } from "./objects";
 import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./patches";
 import { noteLeftOut, planPrune, prune } from "./pruner";

@@ -1,9 +1,10 @@
 // Pulumi runs deletions last. A set that pruned during its own update would destroy an object that is moving to
 // another set, or that a workload still rolling out needs. So each set has a companion resource with no state of its
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
-import { findInterruptedWrites, groupKind, isOnline, keyOf, planRemovals, UserError } from "../core";
-import { withDeleteHooks } from "../core";
-import type { ChangeSet, State } from "../core";
+import { withDeleteHooks } from "../core/helm";
+import { groupKind, keyOf, UserError } from "../core/model";
+import type { ChangeSet, State } from "../core/model";
+import { findInterruptedWrites, isOnline, planRemovals } from "../core/plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run } from "./run";

@@ -1,6 +1,6 @@
 // Who can read what a CI job prints.
 import * as fs from "node:fs";
-import { dig } from "../core";
+import { dig } from "../core/model";
 
 export const inGitLab = (env: NodeJS.ProcessEnv) => Boolean(env.GITLAB_CI ?? env.CI_API_V4_URL);
 

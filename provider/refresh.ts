@@ -1,7 +1,9 @@
 // Pulumi's read. Its drift detection is a refresh that expects no changes, so a resource counts as changed exactly when
 // `kubesteady drift` would find drift in it.
-import { equal, hasDrift, planDrift, refresh, UNREADABLE, UserError, withoutCopies } from "../core";
-import type { Json, ObjectPlan, State } from "../core";
+import { withoutCopies } from "../core/merge";
+import { equal, hasDrift, UserError } from "../core/model";
+import type { Json, ObjectPlan, State } from "../core/model";
+import { planDrift, refresh, UNREADABLE } from "../core/plan";
 import { planPatchDrift } from "./patches";
 import { report } from "./present";
 import type { Run } from "./run";

@@ -1,16 +1,11 @@
 // Pulumi's delete, for a resource that an up no longer has or that a destroy removes.
-import {
-  findInterruptedWrites,
-  findUnrecorded,
-  hookEvents,
-  keyOf,
-  planRemovals,
-  readObjects,
-  UserError,
-  withDeleteHooks,
-  withTrueRefs,
-} from "../core";
-import type { ChangeSet, Phase, Reading, RecordedState, RemovalCause, State, Stray } from "../core";
+import { withDeleteHooks } from "../core/helm";
+import type { Phase } from "../core/helm";
+import type { Reading } from "../core/kube";
+import { hookEvents, keyOf, UserError } from "../core/model";
+import type { ChangeSet, RecordedState, State } from "../core/model";
+import { findInterruptedWrites, findUnrecorded, planRemovals, readObjects, withTrueRefs } from "../core/plan";
+import type { RemovalCause, Stray } from "../core/plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import { mustWaitToDelete } from "./pruner";

@@ -1,21 +1,17 @@
 // All that lives between two of Pulumi's calls.
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  hasSecrets,
-  isSwitchedOn,
-  keyOf,
-  openSession,
-  Redactor,
-  RuleSet,
-  stackId,
-  StackSecrets,
-  UNKNOWN,
-} from "../core";
-import type { Access, ClusterId, ClusterSession, Declaration, Effective, ObjectRecord } from "../core";
-import type { ChangeSet, PhasedPlan, PublicRecord, RecordedState, Scope, SetPlan, Settings } from "../core";
+import type { PhasedPlan } from "../core/helm";
+import { openSession } from "../core/kube";
+import type { ClusterSession } from "../core/kube";
+import { hasSecrets, isSwitchedOn, keyOf, stackId, UNKNOWN } from "../core/model";
+import type { Access, ChangeSet, ClusterId, ObjectRecord, PublicRecord, RecordedState, Settings } from "../core/model";
+import type { Declaration, Scope, SetPlan } from "../core/plan";
+import { RuleSet } from "../core/rules";
+import type { Effective } from "../core/rules";
+import { Redactor, StackSecrets } from "../core/secrets";
 import { ClusterRunState } from "./cluster-state";
 import { ConfirmedPlan } from "./confirmed-plan";
-import type { Host } from "./host";
+import type { Host } from "./engine/host";
 import type { PlannedPatch } from "./patches";
 import { StoredStack } from "./stored-stack";
 

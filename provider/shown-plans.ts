@@ -1,7 +1,7 @@
 // Both phases of `pulumi up` plan. So that a person sees a plan once, the preview notes the digests of what it printed.
 import { createHash } from "node:crypto";
-import type { Command } from "./command-line";
-import { PreviewNotes } from "./preview-notes";
+import type { Command } from "./engine/command-line";
+import { PreviewNotes } from "./engine/preview-notes";
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 32);
 

@@ -1,6 +1,8 @@
 // Pulumi's refresh and delete bring only a resource's state. They still go by today's rules and credentials.
-import { combine, equal, UserError } from "../core";
-import type { Access, OnlineScope, RecordedState, Settings } from "../core";
+import { equal, UserError } from "../core/model";
+import type { Access, RecordedState, Settings } from "../core/model";
+import type { OnlineScope } from "../core/plan";
+import { combine } from "../core/rules";
 import type { Run, RunScope } from "./run";
 
 export type StoredScope = RunScope & OnlineScope;

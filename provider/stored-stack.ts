@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { Applied, Settings, StackInventory, State } from "../core";
-import type { Host } from "./host";
+import type { Applied, Settings, StackInventory, State } from "../core/model";
+import type { Host } from "./engine/host";
 import { inventoryOf, statesIn } from "./inventory";
 
 function once<T>(make: () => Promise<T>): () => Promise<T> {

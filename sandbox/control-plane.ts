@@ -6,8 +6,9 @@ import * as fs from "node:fs";
 import * as net from "node:net";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect, UserError } from "../core";
-import type { Client } from "../core";
+import { connect } from "../core/kube";
+import type { Client } from "../core/kube";
+import { UserError } from "../core/model";
 import { tool } from "./tools";
 
 async function freePorts(count: number): Promise<number[]> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, JsonObject } from "../core";
+import type { Client } from "../core/kube";
+import type { JsonObject } from "../core/model";
 
 interface Pod {
   metadata: { name: string; namespace: string };

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { UserError } from "../core";
+import { UserError } from "../core/model";
 import { ROOT } from "./tools";
 
 export interface Outcome {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
-import { describeError, UserError } from "../core";
+import { describeError, UserError } from "../core/model";
 import { installPulumi } from "./pulumi-cli";
 import { tool } from "./tools";
 import type { Tool } from "./tools";

@@ -1,6 +1,6 @@
 // Owns the control plane in a process of its own. It stops when its parent goes away, even by SIGKILL.
 import * as fs from "node:fs";
-import { describeError } from "../core";
+import { describeError } from "../core/model";
 import { ControlPlane } from "./control-plane";
 import { runKubelet } from "./kubelet";
 

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { UserError } from "../core";
+import { UserError } from "../core/model";
 
 /** The checkout. This file runs from dist/sandbox. */
 export const ROOT = path.resolve(__dirname, "../..");

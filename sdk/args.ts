@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Settings } from "../core";
+import type { Settings } from "../core/model";
 
 /** Settings for one resource. Lists add to the stack's; other values override it. */
 export type SettingsArgs = {

@@ -1,15 +1,11 @@
 // From a resource's args to the program that the provider gets.
-import {
-  collectReleases,
-  emptyPlan,
-  looksNamespaced,
-  refOf,
-  resolveHashes,
-  UNKNOWN,
-  UNKNOWN_TEXT,
-  UserError,
-} from "../core";
-import type { ObjectPlan, Program, Rule, Settings, Source } from "../core";
+import { collectReleases } from "../core/helm";
+import { looksNamespaced } from "../core/kinds";
+import { emptyPlan, refOf, UNKNOWN, UserError } from "../core/model";
+import type { ObjectPlan, Program, Rule, Settings } from "../core/model";
+import { UNKNOWN_TEXT } from "../core/secrets";
+import { resolveHashes } from "../core/sources";
+import type { Source } from "../core/sources";
 import { Resolver } from "./resolver";
 import { Destination, ownSettings, underProvider } from "./settings";
 

@@ -1,7 +1,8 @@
 // From what a program passes to a constructor, through its transformations, to what the resource is to be.
 import * as pulumi from "@pulumi/pulumi";
-import { settingNames, UserError } from "../core";
-import type { Settings } from "../core";
+import { UserError } from "../core/model";
+import type { Settings } from "../core/model";
+import { settingNames } from "../core/rules";
 import { resourceType } from "../provider/stored/deployment";
 import { build } from "./build";
 import type { Built, Definition } from "./build";

@@ -1,16 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import {
-  about,
-  COPY_ANNOTATIONS,
-  describeRef,
-  isSecretKind,
-  RuleSet,
-  SECRET,
-  UserError,
-  withoutCopies,
-  withoutIgnored,
-} from "../core";
-import type { KubeDocument, Ref } from "../core";
+import { COPY_ANNOTATIONS, isSecretKind } from "../core/kinds";
+import { about } from "../core/kube";
+import { withoutCopies, withoutIgnored } from "../core/merge";
+import { describeRef, UserError } from "../core/model";
+import type { KubeDocument, Ref } from "../core/model";
+import { RuleSet } from "../core/rules";
+import { SECRET } from "../core/secrets";
 import type { LiveObject, OpenOutput, SettingsArgs } from "./args";
 import { mockRead } from "./mocks";
 import { providerSettings, urnsOf } from "./provider";

@@ -1,5 +1,6 @@
-import { parseFieldPattern, UserError } from "../core";
-import type { Rule } from "../core";
+import { UserError } from "../core/model";
+import type { Rule } from "../core/model";
+import { parseFieldPattern } from "../core/rules";
 
 /**
  * Pulumi's `ignoreChanges` cannot see into our inputs and would silently do nothing, so its paths become create-only

@@ -6,7 +6,7 @@ export { Patch } from "./patch";
 export { Provider } from "./provider";
 export { token } from "./sources/tokens";
 
-export type { Rule, RuleMatch, Settings } from "../core";
+export type { Rule, RuleMatch, Settings } from "../core/model";
 export type {
   HelmArgs,
   KubeObjectArgs,

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { UNKNOWN } from "../core";
+import { UNKNOWN } from "../core/model";
 import type { ManifestsArgs, ObjectIdentity } from "./args";
 import { ObjectSet } from "./object-set";
 import { manySources } from "./sources/gather";

@@ -1,8 +1,10 @@
 // Under `pulumi.runtime.setMocks` there is no provider and no cluster, so this stands in for both.
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { isObject, keyOf, looksNamespaced, normalize, refOf } from "../core";
-import type { Json, JsonObject, KubeDocument, Ref } from "../core";
+import { looksNamespaced } from "../core/kinds";
+import { normalize } from "../core/merge";
+import { isObject, keyOf, refOf } from "../core/model";
+import type { Json, JsonObject, KubeDocument, Ref } from "../core/model";
 import type { Built } from "./build";
 import type { Applied } from "./object-set";
 

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { UserError } from "../core";
-import type { JsonObject, KubeDocument, Ref } from "../core";
-import { LONG, speedUpLongStrings } from "../provider/long-strings";
+import { UserError } from "../core/model";
+import type { JsonObject, KubeDocument, Ref } from "../core/model";
+import { LONG, speedUpLongStrings } from "../provider/engine/long-strings";
 import { resourceType } from "../provider/stored/deployment";
 import { encodeProgram } from "../provider/stored/inputs";
 import { decodeIdentities } from "../provider/stored/outputs";

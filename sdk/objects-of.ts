@@ -1,7 +1,9 @@
 // What policies and mocks can see of a resource.
 import * as pulumi from "@pulumi/pulumi";
-import { looksNamespaced, UNKNOWN, UNKNOWN_TEXT } from "../core";
-import type { KubeDocument } from "../core";
+import { looksNamespaced } from "../core/kinds";
+import { UNKNOWN } from "../core/model";
+import type { KubeDocument } from "../core/model";
+import { UNKNOWN_TEXT } from "../core/secrets";
 import { decodeManifests } from "../provider/stored/inputs";
 import type { ForPolicies } from "../provider/stored/inputs";
 import type { Fields } from "./args";

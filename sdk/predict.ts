@@ -1,8 +1,11 @@
 // In a preview, Pulumi gives a dynamic resource that will be updated no outputs at all. Whatever is made from them
 // would then show as an update too, and a workload as "may roll". A dry run tells what they will be.
-import { Draft, isApiError, isHeld, marksOf, normalize, refOf, RuleSet } from "../core";
-import { UNKNOWN, UserError, withMarks, withoutCopies } from "../core";
-import type { Cluster, KubeDocument, Marks } from "../core";
+import { isApiError } from "../core/kube";
+import type { Cluster } from "../core/kube";
+import { Draft, normalize, withoutCopies } from "../core/merge";
+import { isHeld, marksOf, refOf, UNKNOWN, UserError, withMarks } from "../core/model";
+import type { KubeDocument, Marks } from "../core/model";
+import { RuleSet } from "../core/rules";
 import type { Built } from "./build";
 import { currentRun } from "./registrations";
 import type { Destination } from "./settings";

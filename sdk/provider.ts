@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { UserError } from "../core";
-import type { Settings } from "../core";
+import { UserError } from "../core/model";
+import type { Settings } from "../core/model";
 import type { SettingsArgs } from "./args";
 import { isLegacyProvider, isOurProvider, lineage, PACKAGE, providersIn } from "./registrations";
 import type { AnyOptions } from "./registrations";

@@ -2,8 +2,8 @@
 import { AsyncResource } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { refOf } from "../core";
-import type { Program } from "../core";
+import { refOf } from "../core/model";
+import type { Program } from "../core/model";
 import { resourceType } from "../provider/stored/deployment";
 import type { DeclaredByResource } from "../provider/stored/inputs";
 import { currentRun } from "./registrations";

@@ -1,8 +1,8 @@
 // The only code that looks inside Outputs. `apply` would not do: one unknown value would make a whole set unknown,
 // and one secret would hide all of its plan.
 import * as pulumi from "@pulumi/pulumi";
-import { MOST_DEPTH, setField, UNKNOWN, UserError } from "../core";
-import type { Json, JsonObject, Pointer } from "../core";
+import { MOST_DEPTH, setField, UNKNOWN, UserError } from "../core/model";
+import type { Json, JsonObject, Pointer } from "../core/model";
 import { refuseEndlessExpansion } from "./sources/expansion";
 
 /** Members that every Output has, and that Pulumi's own dynamic resources and lifted properties use. */

@@ -1,19 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import {
-  Cluster,
-  combine,
-  connect,
-  hasUnknown,
-  loadConnection,
-  misspeltKinds,
-  parseSettings,
-  parseStackConfig,
-  settingNames,
-  UNKNOWN,
-  unknownKey,
-  UserError,
-} from "../core";
-import type { Access, Effective, JsonObject, Settings } from "../core";
+import { Cluster, connect, loadConnection } from "../core/kube";
+import { hasUnknown, UNKNOWN, UserError } from "../core/model";
+import type { Access, JsonObject, Settings } from "../core/model";
+import { combine, misspeltKinds, parseSettings, parseStackConfig, settingNames, unknownKey } from "../core/rules";
+import type { Effective } from "../core/rules";
 import { isMocked } from "./mocks";
 import type { Resolver } from "./resolver";
 

@@ -1,6 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { hasSecrets, isContainer, looksNamespaced, secretsUnder, UNKNOWN } from "../core";
-import type { Json } from "../core";
+import { looksNamespaced } from "../core/kinds";
+import { hasSecrets, isContainer, UNKNOWN } from "../core/model";
+import type { Json } from "../core/model";
+import { secretsUnder } from "../core/sources";
 import { ObjectSet } from "./object-set";
 import type { Result } from "./object-set";
 

@@ -2,8 +2,9 @@
 // written for pulumi-kubernetes looks for. So we run them ourselves, on what the program wrote.
 import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
-import { describeRef, refOf, setAt, UserError, valueAt } from "../core";
-import type { Json, Source } from "../core";
+import { describeRef, refOf, setAt, UserError, valueAt } from "../core/model";
+import type { Json } from "../core/model";
+import type { Source } from "../core/sources";
 import { lineage, stackTransforms } from "./registrations";
 import type { AnyOptions, Registration } from "./registrations";
 import type { Resolved } from "./resolver";

@@ -1,5 +1,5 @@
 // What each tool, with its default settings, does about a Deployment that someone else has changed. Nothing is timed.
-import { dig, equal } from "../../core";
+import { dig, equal } from "../../core/model";
 import type { Project } from "../../sandbox/project";
 import type { Bench, Scenarios } from "../bench";
 import { makeChart } from "../chart";

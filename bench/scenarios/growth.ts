@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { dump } from "js-yaml";
-import type { Rule } from "../../core";
+import type { Rule } from "../../core/model";
 import type { Scenarios } from "../bench";
 import { PROGRAMS, pulumiProject } from "../contenders";
 import { preview, unchanged } from "../measure";

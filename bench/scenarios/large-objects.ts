@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { globSync } from "glob";
-import { printManifests } from "../../core";
-import type { KubeDocument } from "../../core";
+import type { KubeDocument } from "../../core/model";
+import { printManifests } from "../../core/sources";
 import type { Project } from "../../sandbox/project";
 import type { Bench, Scenarios } from "../bench";
 import { makeChart } from "../chart";

@@ -1,5 +1,7 @@
-import { gravestFirst, isNoteworthy, UNREADABLE, UserError } from "../../core";
-import type { Report } from "../../core";
+import { isNoteworthy, UserError } from "../../core/model";
+import { UNREADABLE } from "../../core/plan";
+import { gravestFirst } from "../../core/report";
+import type { Report } from "../../core/report";
 import { findDrift } from "../../provider/drift";
 import { statesIn } from "../../provider/inventory";
 import { applyEnvironment } from "../environment";

@@ -2,8 +2,9 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
-import { describeRef, plural, UserError } from "../../core";
-import { settingsIn } from "../../provider/host";
+import { describeRef, UserError } from "../../core/model";
+import { plural } from "../../core/report";
+import { settingsIn } from "../../provider/engine/host";
 import type { StateResource } from "../../provider/stored/deployment";
 import { LEGACY_SETTINGS, legacyObject, legacyPatch, resourceName } from "../../provider/stored/legacy";
 import type { Stack } from "../stack";

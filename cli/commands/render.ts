@@ -1,22 +1,13 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import type { Command } from "commander";
-import {
-  collectReleases,
-  describeRef,
-  isSecretKind,
-  keyOf,
-  printManifests,
-  readChart,
-  readFiles,
-  readKustomization,
-  Redactor,
-  refOf,
-  throwIfAny,
-  resolveHashes,
-  UserError,
-} from "../../core";
-import type { KubeDocument, Source } from "../../core";
+import { collectReleases, readChart } from "../../core/helm";
+import { isSecretKind } from "../../core/kinds";
+import { describeRef, keyOf, refOf, throwIfAny, UserError } from "../../core/model";
+import type { KubeDocument } from "../../core/model";
+import { Redactor } from "../../core/secrets";
+import { printManifests, readFiles, readKustomization, resolveHashes } from "../../core/sources";
+import type { Source } from "../../core/sources";
 
 interface RenderOptions {
   readonly kustomize?: string[];

@@ -1,6 +1,6 @@
 // What the CI's environment says about the job.
-import { dig } from "../../core";
-import type { Origin } from "../../core";
+import { dig } from "../../core/model";
+import type { Origin } from "../../core/report";
 import { hasPublicLog, inGitLab, readGitHubEvent } from "../../provider/public-log";
 import { contains } from "./checkout";
 import type { Checkout } from "./checkout";

@@ -1,7 +1,9 @@
 // The few calls that differ between GitHub and GitLab.
 import type { Agent } from "node:http";
-import { agentFor, dig, send, UserError } from "../../core";
-import type { Json, Response } from "../../core";
+import { agentFor, send } from "../../core/kube";
+import type { Response } from "../../core/kube";
+import { dig, UserError } from "../../core/model";
+import type { Json } from "../../core/model";
 import type { Job } from "./ci";
 
 export interface Comment {

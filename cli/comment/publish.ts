@@ -1,7 +1,9 @@
 // Keeps one comment for each project and stack.
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoff, hasChanges, isNoteworthy, renderMarkdown, UserError } from "../../core";
-import type { Report } from "../../core";
+import { backoff } from "../../core/kube";
+import { isNoteworthy, UserError } from "../../core/model";
+import { hasChanges, renderMarkdown } from "../../core/report";
+import type { Report } from "../../core/report";
 import { originOf } from "./ci";
 import type { Job } from "./ci";
 import { Forge, ForgeError } from "./forge";

@@ -1,7 +1,9 @@
 // Finds and reads the cluster that each @pulumi/kubernetes resource deploys to. Nothing here writes.
-import { openSession, UserError } from "../../core";
-import type { ClusterSession, JsonObject, Reading, Ref } from "../../core";
-import type { StackConfig } from "../../provider/host";
+import { openSession } from "../../core/kube";
+import type { ClusterSession, Reading } from "../../core/kube";
+import { UserError } from "../../core/model";
+import type { JsonObject, Ref } from "../../core/model";
+import type { StackConfig } from "../../provider/engine/host";
 import { unwrap } from "./resource";
 import type { Resource } from "./resource";
 

@@ -1,6 +1,10 @@
 // Compares a @pulumi/kubernetes resource with its live object, by kubesteady's own merge.
-import { combine, Draft, draftFor, FIELD_MANAGER, normalize, refOf, RuleSet } from "../../core";
-import type { Applied, Change, Cluster, KubeDocument, ObjectPlan, Settings } from "../../core";
+import type { Cluster } from "../../core/kube";
+import { Draft, normalize } from "../../core/merge";
+import { FIELD_MANAGER, refOf } from "../../core/model";
+import type { Applied, Change, KubeDocument, ObjectPlan, Settings } from "../../core/model";
+import { draftFor } from "../../core/plan";
+import { combine, RuleSet } from "../../core/rules";
 import { copyLiveValue } from "./hidden-values";
 import { isPatch, parsePropertyPath } from "./resource";
 import type { Document, Resource } from "./resource";

@@ -1,7 +1,10 @@
 // Drift of the objects that @pulumi/kubernetes manages: its stored inputs against the cluster.
-import { deletesItself, emptyPlan, isApiError, settleAll } from "../../core";
-import type { Report, ReportedObject, Settings } from "../../core";
-import { settingsIn } from "../../provider/host";
+import { deletesItself } from "../../core/kinds";
+import { isApiError } from "../../core/kube";
+import { emptyPlan, settleAll } from "../../core/model";
+import type { Settings } from "../../core/model";
+import type { Report, ReportedObject } from "../../core/report";
+import { settingsIn } from "../../provider/engine/host";
 import type { Stack } from "../stack";
 import { Clusters } from "./clusters";
 import { Comparison } from "./compare";

@@ -1,6 +1,7 @@
 // Fills in the values that a preview's inputs do not give: secrets, and what `ignoreChanges` leaves to the cluster.
-import { field, isContainer, isObject, SECRET, setField } from "../../core";
-import type { Json, JsonObject, KubeDocument, Pointer } from "../../core";
+import { field, isContainer, isObject, setField } from "../../core/model";
+import type { Json, JsonObject, KubeDocument, Pointer } from "../../core/model";
+import { SECRET } from "../../core/secrets";
 import type { Document } from "./resource";
 
 /** Stands for a secret that differs from the live one. It is masked like any other. */

@@ -1,18 +1,10 @@
 // What one step of a preview does to the object of a @pulumi/kubernetes resource.
-import {
-  describeRef,
-  dig,
-  emptyPlan,
-  followsTemplate,
-  hasUnknown,
-  isCrd,
-  keyOf,
-  Redactor,
-  replacementRolls,
-  secretPaths,
-  withNote,
-} from "../../core";
-import type { Change, Cluster, JsonObject, Kept, KubeDocument, ObjectPlan, Pointer, Ref, Settings } from "../../core";
+import { isCrd } from "../../core/kinds";
+import type { Cluster } from "../../core/kube";
+import { followsTemplate, replacementRolls } from "../../core/merge";
+import { describeRef, dig, emptyPlan, hasUnknown, keyOf, withNote } from "../../core/model";
+import type { Change, JsonObject, Kept, KubeDocument, ObjectPlan, Pointer, Ref, Settings } from "../../core/model";
+import { Redactor, secretPaths } from "../../core/secrets";
 import { Comparison } from "./compare";
 import { startsWith, withSecrets } from "./hidden-values";
 import type { PropertyChange } from "./hidden-values";

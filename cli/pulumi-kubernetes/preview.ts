@@ -1,7 +1,10 @@
 // Turns the @pulumi/kubernetes steps of a preview into the plans that kubesteady's own objects have.
-import { describeError, isApiError, SECRET, UNKNOWN, UNKNOWN_TEXT } from "../../core";
-import type { JsonObject, Ref, ReportedObject, ResourceStep } from "../../core";
-import { settingsIn } from "../../provider/host";
+import { isApiError } from "../../core/kube";
+import { describeError, UNKNOWN } from "../../core/model";
+import type { JsonObject, Ref } from "../../core/model";
+import type { ReportedObject, ResourceStep } from "../../core/report";
+import { SECRET, UNKNOWN_TEXT } from "../../core/secrets";
+import { settingsIn } from "../../provider/engine/host";
 import { applyEnvironment } from "../environment";
 import type { Stack } from "../stack";
 import { Clusters } from "./clusters";

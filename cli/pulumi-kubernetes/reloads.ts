@@ -1,6 +1,8 @@
 // The restarts that Reloader adds to a preview of @pulumi/kubernetes resources.
-import { changesConfig, describeRef, emptyPlan, withReloads as reloadedPlan } from "../../core";
-import type { KubeDocument, ReportedObject } from "../../core";
+import { describeRef, emptyPlan } from "../../core/model";
+import type { KubeDocument } from "../../core/model";
+import { changesConfig, withReloads as reloadedPlan } from "../../core/plan";
+import type { ReportedObject } from "../../core/report";
 import { documentOf, isPatch, managesObject, refOfResource } from "./resource";
 import type { Resource } from "./resource";
 

@@ -1,6 +1,6 @@
 // A resource that is renamed without an alias is, to Pulumi, a create and then a delete of the same object.
-import { keyOf, withNote } from "../../core";
-import type { ReportedObject } from "../../core";
+import { keyOf, withNote } from "../../core/model";
+import type { ReportedObject } from "../../core/report";
 
 const DELETED =
   "Another resource declares it now, without an alias. pulumi-kubernetes stops because it exists already, or, as its " +

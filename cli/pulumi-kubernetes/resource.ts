@@ -1,6 +1,8 @@
 // What Pulumi's state says about a resource of @pulumi/kubernetes.
-import { dig, field, isObject, looksNamespaced, SECRET, UNKNOWN, UNKNOWN_TEXT } from "../../core";
-import type { Json, JsonObject, KubeDocument, Pointer, Ref } from "../../core";
+import { looksNamespaced } from "../../core/kinds";
+import { dig, field, isObject, UNKNOWN } from "../../core/model";
+import type { Json, JsonObject, KubeDocument, Pointer, Ref } from "../../core/model";
+import { SECRET, UNKNOWN_TEXT } from "../../core/secrets";
 import type { StateResource } from "../../provider/stored/deployment";
 
 export interface Resource extends StateResource {

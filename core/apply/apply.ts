@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, catchApiError, CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import { describeFailure, isPortTaken, sendWrite } from "../kube/write";
-import { findSurprises } from "../merge/surprises";
+import { findSurprises } from "../merge/unexpected";
 import type {
   ChangeSet,
   Operation,

@@ -4,7 +4,7 @@ import { equal, field, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { ItemStep, Path } from "../model/path";
-import { pairItems } from "./likeness";
+import { pairItems } from "./similarity";
 import { listOf, sameOrder, shapeOf, stepsOf } from "./lists";
 import type { Ownership } from "./ownership";
 import { entryOf } from "./position";

@@ -1,6 +1,6 @@
 // Whether a value that is about to be overwritten or removed is someone's edit in the cluster.
 import { equal, isEmptyContainer, isObject } from "../model/json";
-import { pairItems } from "./likeness";
+import { pairItems } from "./similarity";
 import { listOf, shapeOf, stepsOf } from "./lists";
 import { descend, versionsOfEntry } from "./position";
 import type { Context, Position, Versions } from "./position";

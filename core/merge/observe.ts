@@ -9,7 +9,7 @@ import { formatPath } from "../model/path";
 import type { Path } from "../model/path";
 import type { Author } from "../model/plan";
 import type { Applied } from "../model/state";
-import { pairItems } from "./likeness";
+import { pairItems } from "./similarity";
 import { listOf, shapeOf, stepsOf } from "./lists";
 import { stripServerFields } from "./normalize";
 import { Ownership } from "./ownership";

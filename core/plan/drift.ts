@@ -3,8 +3,8 @@ import { keyOf } from "../model/object";
 import { withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { State } from "../model/state";
-import { NO_DRY_RUN } from "./dry-run";
-import { planTargets } from "./plan-set";
+import { NO_DRY_RUN } from "./object/dry-run";
+import { planTargets } from "./set";
 import { readObjects, withTrueRefs } from "./read";
 import type { OnlineScope, Target } from "./scope";
 

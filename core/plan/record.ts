@@ -11,9 +11,9 @@ import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Applied, ClusterId, ObjectRecord, State } from "../model/state";
 import { pooled, shapeOfPath } from "../secrets/secret-paths";
-import { stillOurs } from "./ownership";
-import type { SetPlan } from "./plan-set";
-import { nextReleases } from "./releases/record";
+import { stillOurs } from "./object/ownership";
+import type { SetPlan } from "./set";
+import { nextReleases } from "../helm/release/record";
 import type { ObjectChange, Scope, Target } from "./scope";
 
 /** What a record holds beside the object. A change to any of it has to reach the state, since a delete reads it there. */

@@ -7,7 +7,7 @@ import { groupBy } from "../model/group";
 import { skipsAwait } from "../model/legacy";
 import type { KubeDocument, Ref } from "../model/object";
 import type { RuleSet } from "../rules/rules";
-import { waitOperation } from "./operations";
+import { waitOperation } from "./object/operations";
 import type { ObjectChange, Scope } from "./scope";
 
 /** Groups items by a number, the lowest first. */

@@ -1,3 +1,4 @@
+// Plans as text, Markdown and JSON.
 export { unapproved } from "./approval";
 export type { ApprovedObject } from "./approval";
 export { conceal } from "./conceal";

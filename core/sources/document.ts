@@ -4,7 +4,7 @@ import { field, isObject, UNKNOWN } from "../model/json";
 import type { Json, Pointer } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { Desired } from "../model/program";
-import type { Rendering } from "./helm/collect";
+import type { Rendering } from "../helm/render/collect";
 
 /** An object on its way from a source to the provider. Any part of its identity may still be `UNKNOWN`. */
 export interface Source extends Desired {

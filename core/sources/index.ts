@@ -1,9 +1,8 @@
+// Reads manifests from text, files and kustomizations.
 export { requireSome, secretsUnder, toSources, unknownSource } from "./document";
 export type { Source } from "./document";
 export { readFiles } from "./files";
 export { resolveHashes } from "./hash";
-export { collectReleases } from "./helm/collect";
-export { readChart } from "./helm/read-chart";
 export { parseKustomization, readKustomization } from "./kustomize";
 export { withSecretLocations } from "./secret-location";
 export { Transformer } from "./transform";

@@ -1,6 +1,7 @@
 // A program as it travels from the SDK to the provider. Pulumi stores it as the resource's inputs.
-import { hasSecrets, isCrd, refOf } from "../../core";
-import type { Desired, KubeDocument, Program, Ref, Release } from "../../core";
+import { isCrd } from "../../core/kinds";
+import { hasSecrets, refOf } from "../../core/model";
+import type { Desired, KubeDocument, Program, Ref, Release } from "../../core/model";
 import { pack, unpack } from "./packed";
 import type { Packed } from "./packed";
 

@@ -1,5 +1,5 @@
 // The resources of pulumi-kubernetes in a stack's state.
-import type { LegacyObject } from "../../core";
+import type { LegacyObject } from "../../core/model";
 import type { StateResource } from "./deployment";
 
 /** Its `kubernetes:` config keys that say where objects go. Ours have the same names. */

@@ -1,6 +1,14 @@
 // A state as Pulumi stores it, in the resource's outputs. docs/architecture.md describes the formats.
-import { hasSecrets, hooksOn, UserError } from "../../core";
-import type { Applied, KubeDocument, PatchRecord, PublicRecord, RecordedState, ReleaseRecord, State } from "../../core";
+import { hasSecrets, hooksOn, UserError } from "../../core/model";
+import type {
+  Applied,
+  KubeDocument,
+  PatchRecord,
+  PublicRecord,
+  RecordedState,
+  ReleaseRecord,
+  State,
+} from "../../core/model";
 import { pack, unpack } from "./packed";
 import type { Packed } from "./packed";
 

@@ -1,6 +1,7 @@
 // `npm start`: the root stack on a real control plane. Every figure shown is read from the cluster.
 import { styleText } from "node:util";
-import { UserError, usesColour } from "../../core";
+import { UserError } from "../../core/model";
+import { usesColour } from "../../core/report";
 import { Project } from "../project";
 import { inSandbox } from "../sandbox";
 import { ROOT } from "../tools";

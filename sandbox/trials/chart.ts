@@ -1,6 +1,8 @@
 // A chart: install, a changed value and destroy; then the takeover of a release that Helm installed.
-import { Cluster, connect, equal, plural, UserError } from "../../core";
-import type { Json, ObjectPlan } from "../../core";
+import { Cluster, connect } from "../../core/kube";
+import { equal, UserError } from "../../core/model";
+import type { Json, ObjectPlan } from "../../core/model";
+import { plural } from "../../core/report";
 import { Project } from "../project";
 import type { Sandbox } from "../sandbox";
 import { destroy, expectEmpty, PROJECT_FILE, reportOf, SETTINGS, step } from "./steps";

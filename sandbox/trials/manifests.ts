@@ -1,5 +1,5 @@
 // A folder of manifests: up, restarts by hand, and destroy, with nothing to report in between.
-import { plural } from "../../core";
+import { plural } from "../../core/report";
 import type { ObjectIdentity } from "../../sdk";
 import { Project } from "../project";
 import type { Sandbox } from "../sandbox";

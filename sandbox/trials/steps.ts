@@ -1,5 +1,7 @@
-import { isNoteworthy, renderText, UserError } from "../../core";
-import type { ObjectPlan, Report } from "../../core";
+import { isNoteworthy, UserError } from "../../core/model";
+import type { ObjectPlan } from "../../core/model";
+import { renderText } from "../../core/report";
+import type { Report } from "../../core/report";
 import type { Project } from "../project";
 
 export const PROJECT_FILE = "name: trial\nruntime: { name: nodejs, options: { typescript: false } }";

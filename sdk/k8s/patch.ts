@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as k8s from "@pulumi/kubernetes";
-import type { JsonObject } from "../../core";
+import type { JsonObject } from "../../core/model";
 import { TypedResource } from "./typed";
 import type { Typed, TypedClass, TypedOptions } from "./typed";
 

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { field, isObject, toSources, UNKNOWN, UserError } from "../../core";
-import type { JsonObject, Settings } from "../../core";
+import { field, isObject, UNKNOWN, UserError } from "../../core/model";
+import type { JsonObject, Settings } from "../../core/model";
+import { toSources } from "../../core/sources";
 import { LEGACY_SETTINGS } from "../../provider/stored/legacy";
 import type { SettingsArgs } from "../args";
 import type { Definition } from "../build";

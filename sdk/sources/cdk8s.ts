@@ -1,7 +1,8 @@
 // Reads a construct tree through its shape alone, so that cdk8s need not be installed by those who do not use it.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { requireSome, toSources, UserError } from "../../core";
-import type { Source } from "../../core";
+import { UserError } from "../../core/model";
+import { requireSome, toSources } from "../../core/sources";
+import type { Source } from "../../core/sources";
 import type { Resolver } from "../resolver";
 import { fillTokens } from "./tokens";
 

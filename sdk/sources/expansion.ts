@@ -1,7 +1,7 @@
 // Thirty objects that each hold the one before twice are a billion values once written out. This measures an input
 // without writing it out.
 import * as pulumi from "@pulumi/pulumi";
-import { isContainer, MOST_DEPTH, UserError } from "../../core";
+import { isContainer, MOST_DEPTH, UserError } from "../../core/model";
 
 /** How much sharing may add to one input, counting a value as its text plus 64 bytes. */
 const MOST_ADDED = 256 * 2 ** 20;

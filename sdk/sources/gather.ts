@@ -1,21 +1,20 @@
 // Which sources each class of resource reads.
+import { readChart } from "../../core/helm";
+import { hasUnknown, UNKNOWN, UserError } from "../../core/model";
+import type { Json, KubeDocument, Pointer } from "../../core/model";
 import {
   parseKustomization,
   parseManifests,
-  readChart,
   readFiles,
   readKustomization,
   requireSome,
   secretsUnder,
   toSources,
   Transformer,
-  UNKNOWN,
   unknownSource,
-  UserError,
   withSecretLocations,
-  hasUnknown,
-} from "../../core";
-import type { Json, KubeDocument, Pointer, Source, Transform } from "../../core";
+} from "../../core/sources";
+import type { Source, Transform } from "../../core/sources";
 import type { KubeObjectArgs, ManifestsArgs } from "../args";
 import type { Definition } from "../build";
 import { readConstructs } from "./cdk8s";

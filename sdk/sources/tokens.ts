@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isObject, UserError } from "../../core";
+import { isObject, UserError } from "../../core/model";
 
 const inputs: pulumi.Input<unknown>[] = [];
 const TOKEN = /kubesteady-token-(\d+)-end/;

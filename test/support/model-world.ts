@@ -1,6 +1,6 @@
 // The program and the cluster of the lifecycle model test.
 import * as pulumi from "@pulumi/pulumi";
-import { describeRef, refOf } from "../../core";
+import { describeRef, refOf } from "../../core/model/object";
 import { cluster } from "./cluster";
 import { claim, configMap, namespace, secret, web, widgets } from "./manifests";
 import { inNamespace, ownedBy } from "./operator";

@@ -1,6 +1,8 @@
 // Drives the provider in-process, with the calls and in the order that Pulumi's engine uses. What depends on the
 // engine itself is tested through the real CLI, in test/pulumi.
-import { isNoteworthy, keyOf, parseSettings } from "../../core";
+import { keyOf } from "../../core/model/object";
+import { isNoteworthy } from "../../core/model/plan";
+import { parseSettings } from "../../core/rules/parse-settings";
 import { findDrift } from "../../provider/drift";
 import { createProvider } from "../../provider/provider";
 import { Run } from "../../provider/run";

@@ -2,7 +2,7 @@
 // create, under another field manager than their later applies.
 import { drift } from "../../../cli/commands/drift";
 import { describeStep, previewPulumiKubernetes } from "../../../cli/pulumi-kubernetes/preview";
-import { renderText } from "../../../core";
+import { renderText } from "../../../core/report/text";
 import { cluster, READ_ONLY, Space } from "../../support/cluster";
 import { report } from "../../support/reports";
 

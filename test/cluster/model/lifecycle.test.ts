@@ -1,7 +1,8 @@
 // Random renames, moves, removals, rules, secrets and runs that are cut short, on the real API server.
 // MODEL_STEPS and MODEL_SEED choose another run; `npm run test:model` is the long one.
 import fc from "fast-check";
-import { describeRef, marksOf } from "../../../core";
+import { marksOf } from "../../../core/model/marks";
+import { describeRef } from "../../../core/model/object";
 import { eventually } from "../../support/cluster";
 import { configMap } from "../../support/manifests";
 import { CONTAINER_OF, emptyProgram, IDS, nameOf, World } from "../../support/model-world";

@@ -1,5 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { applyChangeSet, combine, planSet, resolveSet } from "../../../core";
+import { applyChangeSet } from "../../../core/apply/apply";
+import { planSet, resolveSet } from "../../../core/plan/set";
+import { combine } from "../../../core/rules/combine-settings";
 import { Run } from "../../../provider/run";
 import { decodeProgram } from "../../../provider/stored/inputs";
 import { decodeState } from "../../../provider/stored/outputs";

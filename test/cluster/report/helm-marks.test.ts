@@ -1,4 +1,5 @@
-import { renderDiagnostics, renderMarkdown } from "../../../core/report";
+import { renderMarkdown } from "../../../core/report/markdown";
+import { renderDiagnostics } from "../../../core/report/text";
 import { folderWith, run, Space } from "../../support/cluster";
 import { configMap } from "../../support/manifests";
 import { report } from "../../support/reports";

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { createServer } from "node:http";
 import * as path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { readChart } from "../../../core";
+import { readChart } from "../../../core/helm/render/read-chart";
 import { chartWith, configMapWith } from "../../support/charts";
 import { cluster, folderWith, run } from "../../support/cluster";
 import { configMap, widgets } from "../../support/manifests";

@@ -1,11 +1,11 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { assertApproved } from "../../../provider/approved-plan";
-import { currentCommand } from "../../../provider/command-line";
+import { currentCommand } from "../../../provider/engine/command-line";
 import { folderWith } from "../../support/files";
 import { deployment, object, report } from "../../support/reports";
 
-jest.mock("../../../provider/command-line");
+jest.mock("../../../provider/engine/command-line");
 
 const rollout = deployment("web", { rollout: true });
 const json = (more = {}) => JSON.stringify(report([rollout], more), null, 2);

@@ -1,4 +1,4 @@
-import { parseCommand } from "../../../provider/command-line";
+import { parseCommand } from "../../../provider/engine/command-line";
 
 test.each([
   ["up", { name: "up", partial: false, previewsFirst: true }],

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { LONG, speedUpLongStrings } from "../../../provider/long-strings";
+import { LONG, speedUpLongStrings } from "../../../provider/engine/long-strings";
 
 test("Pulumi's messages have the same bytes on the wire, and read the same", () => {
   const pulumi = require.resolve("@pulumi/pulumi");

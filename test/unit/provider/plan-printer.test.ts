@@ -1,4 +1,4 @@
-import { emptyPlan } from "../../../core";
+import { emptyPlan } from "../../../core/model/plan";
 import { PlanPrinter, summarize } from "../../../provider/plan-printer";
 
 const plan = (name, action, more = {}) => ({

@@ -1,4 +1,4 @@
-import { unapproved } from "../../../core/report";
+import { unapproved } from "../../../core/report/approval";
 import { change, deployment, object } from "../../support/reports";
 
 const image = change("spec.template.spec.containers[name=app].image", "hot", "v1", {

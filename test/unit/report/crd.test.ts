@@ -1,7 +1,8 @@
 import { diff } from "../../../core/merge/diff";
 import { Ownership } from "../../../core/merge/ownership";
 import { formatPath } from "../../../core/model/path";
-import { renderMarkdown, renderText } from "../../../core/report";
+import { renderMarkdown } from "../../../core/report/markdown";
+import { renderText } from "../../../core/report/text";
 import { summariseCrd } from "../../../core/report/crd";
 import { change, crd, report } from "../../support/reports";
 

@@ -1,5 +1,6 @@
 import { load } from "js-yaml";
-import { renderDiagnostics, renderMarkdown, renderText } from "../../../core/report";
+import { renderMarkdown } from "../../../core/report/markdown";
+import { renderDiagnostics, renderText } from "../../../core/report/text";
 import { change, deployment, object, report, times } from "../../support/reports";
 
 const binding = {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import { renderDiagnostics, renderMarkdown, renderText } from "../../../core/report";
+import { renderMarkdown } from "../../../core/report/markdown";
+import { renderDiagnostics, renderText } from "../../../core/report/text";
 import { splitShared } from "../../../core/report/shared";
 import { change, crd, deployment, object, report, times } from "../../support/reports";
 

@@ -1,4 +1,6 @@
-import { renderMarkdown, renderText, unapproved } from "../../../core/report";
+import { unapproved } from "../../../core/report/approval";
+import { renderMarkdown } from "../../../core/report/markdown";
+import { renderText } from "../../../core/report/text";
 import { change, deployment, report } from "../../support/reports";
 
 const scaled = (replicas, more = {}) => deployment("web", { changes: [change("spec.replicas", 3, replicas)], ...more });

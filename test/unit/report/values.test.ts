@@ -1,4 +1,5 @@
-import { renderMarkdown, renderText } from "../../../core/report";
+import { renderMarkdown } from "../../../core/report/markdown";
+import { renderText } from "../../../core/report/text";
 import { change, changing, object, report } from "../../support/reports";
 
 const long = "x".repeat(450);

@@ -1,4 +1,4 @@
-import { toSources } from "../../../core";
+import { toSources } from "../../../core/sources/document";
 import { KubeObject, Manifests } from "../../../sdk";
 import * as k8s from "../../../sdk/k8s";
 import { refuseObjectEdits } from "../../../sdk/transformations";

@@ -1,0 +1,4 @@
+// Carries out a ChangeSet.
+export { applyChangeSet } from "./apply";
+export { escalationProblem } from "./compare";
+export type { ApplyContext } from "./context";

@@ -1,0 +1,84 @@
+// What the state remembers of each Helm release.
+import { keyOf } from "../../model/object";
+import { hooksOn, needsCluster } from "../../model/release";
+import type { Hook, ReleaseEvent, ReleaseRecord, Variants } from "../../model/release";
+import type { ObjectRecord } from "../../model/state";
+import type { ResolvedSet, SetPlan } from "../../plan/set";
+import type { ResolvedRelease } from "./resolve";
+
+/** A destroy runs these from the state, so an edit to them has to reach it. */
+const editsOfDeleteHooks = (hooks: readonly Hook[]) =>
+  new Map(hooksOn(hooks, "delete").map(({ id, edits }) => [id, edits]));
+
+function changesRecord({ release, stored, hooks }: ResolvedRelease): boolean {
+  if (!stored) return false;
+  const [was, now] = [editsOfDeleteHooks(stored.hooks), editsOfDeleteHooks(hooks)];
+  const isEdited = ([id, edits]: [string, string | undefined]) =>
+    release.rendered.includes(id) && now.get(id) !== edits;
+  return [...was].some(isEdited) || (stored.denied !== undefined && release.denied === undefined);
+}
+
+/** Whether an up has to be run for the releases' sake. A missing record alone is no reason. */
+export function changesReleases({ releases }: ResolvedSet, events: ReadonlyMap<string, ReleaseEvent>): boolean {
+  return events.size > 0 || releases.current.some(changesRecord);
+}
+
+/** Each object's variants go with the revision that it has, so those of one that was not written stay. */
+function nextVariants({ release, stored, revision }: ResolvedRelease, records: readonly ObjectRecord[]) {
+  const behind = records.flatMap(({ applied: { chart } }) =>
+    chart?.release === release.name && chart.revision !== revision ? chart.id : [],
+  );
+  const variants: Record<string, Variants> = {};
+  for (const id of new Set([...Object.keys(release.variants), ...Object.keys(stored?.variants ?? {})])) {
+    const [now, then] = [release.variants[id], stored?.variants[id]];
+    // A render that was refused its lookups does not show which fields come from them.
+    const latest = behind.includes(id) || (release.denied && then) ? then : now;
+    if (latest) variants[id] = { generated: latest.generated, offline: latest.offline };
+  }
+  return variants;
+}
+
+function nextRelease(
+  resolved: ResolvedRelease,
+  records: readonly ObjectRecord[],
+  event: ReleaseEvent | undefined,
+  succeeded: boolean,
+): ReleaseRecord {
+  const { release, stored, revision, hooks, objects, status } = resolved;
+  const declared = objects.map(({ chart }) => chart!.id);
+  const isSkipped = (id: string) => needsCluster(release.variants[id]) && !declared.includes(id);
+  const rendered =
+    status === "unchanged" ? (stored?.rendered ?? release.rendered.filter((id) => !isSkipped(id))) : release.rendered;
+  return {
+    name: release.name,
+    digest: release.digest,
+    revision,
+    hooks,
+    rendered: [...new Set([...rendered, ...declared])],
+    variants: status === "unchanged" && stored ? stored.variants : nextVariants(resolved, records),
+    regenerate: status === "upgrade" && !succeeded ? stored?.regenerate : release.regenerate,
+    denied: event || stored?.denied ? release.denied : undefined,
+    pending: succeeded ? undefined : event,
+  };
+}
+
+/** `records` are those of the next state. */
+export function nextReleases(
+  set: SetPlan,
+  records: readonly ObjectRecord[],
+  succeeded: boolean,
+): ReleaseRecord[] | undefined {
+  const { current, departed } = set.releases;
+  const declared = new Set(set.targets.map(({ key }) => key));
+  const isOf = (name: string) => (record: ObjectRecord) => record.applied.chart?.release === name;
+  // A release that is being pruned stays for its delete hooks. One whose objects live on under another name has none.
+  const leaving = departed.filter(({ name }) => {
+    const livesOn = set.state?.records.filter(isOf(name)).some(({ ref, keep }) => !keep && declared.has(keyOf(ref)));
+    return records.some(isOf(name)) && !livesOn;
+  });
+  const releases = [
+    ...current.map((resolved) => nextRelease(resolved, records, set.events.get(resolved.release.name), succeeded)),
+    ...leaving.map((release): ReleaseRecord => ({ ...release, pending: "delete" })),
+  ];
+  return releases.length > 0 ? releases : undefined;
+}

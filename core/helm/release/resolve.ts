@@ -1,0 +1,157 @@
+// Settles what the Helm releases of a program declare, given what was applied before.
+import { marksOf, writtenByUs } from "../../model/marks";
+import { keyOf } from "../../model/object";
+import type { Desired, Program } from "../../model/program";
+import { hookEvents, needsCluster } from "../../model/release";
+import type { Hook, Release, ReleaseRecord } from "../../model/release";
+import type { ObjectRecord, State } from "../../model/state";
+import { describeField } from "../generated/fields";
+import { keepGenerated } from "../generated/keep";
+import type { Candidate } from "../generated/keep";
+import type { Scope } from "../../plan/scope";
+import { candidatesOf } from "./candidates";
+import { guessProblem, undoGuesses } from "./denied";
+import { findByKey, hasPast, historyOf, idOf, readLive, recordsByKey } from "./history";
+import type { History } from "./history";
+import { asInstall, withInstalledValues } from "./retry";
+import { asRecorded, couldHaveMade, unchangedObjects } from "./unchanged";
+
+export interface ResolvedRelease {
+  readonly release: Release;
+  readonly stored?: ReleaseRecord;
+  /** "new" is an install or a takeover: the plans of its objects tell which. */
+  readonly status: "unchanged" | "install" | "upgrade" | "new";
+  readonly revision: number;
+  readonly objects: Desired[];
+  /** With their generated values kept. */
+  readonly hooks: Hook[];
+  /** By id, the generated fields that are new. */
+  readonly made: Map<string, string[]>;
+  /** By id, what else the plan has to say. */
+  readonly warnings: Map<string, string[]>;
+  /** What would be overwritten on a guess. */
+  readonly guesses: string[];
+}
+
+export interface Releases {
+  /** All that the program declares, in place of its own list. */
+  readonly objects: Desired[];
+  readonly current: ResolvedRelease[];
+  /** Releases that the program no longer has. */
+  readonly departed: ReleaseRecord[];
+  /** The keys of records that stand for hooks, as earlier releases of kubesteady kept them. They are never pruned. */
+  readonly hookRecords: Set<string>;
+}
+
+/** Helm leaves a CRD that exists as it is. One that a stack's removal left behind is taken back. */
+async function withoutForeignCrds(scope: Scope, objects: readonly Desired[], { records }: History): Promise<Desired[]> {
+  const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
+  const lives = await readLive(
+    scope,
+    unrecorded.map((object) => ({ id: idOf(object), manifest: object.manifest })),
+  );
+  return objects.filter((object) => {
+    const live = lives.get(idOf(object));
+    if (!live) return true;
+    const { owner } = marksOf(live);
+    return owner === undefined ? scope.settings.adopt || writtenByUs(live) : owner === scope.marks.owner;
+  });
+}
+
+/** For a release with records and no digest: whether its chart and values can be the ones that made those records. */
+function looksUnchanged(scope: Scope, release: Release, candidates: Map<string, Candidate>, history: History): boolean {
+  const known = new Set([...release.rendered, ...(release.offlineOnly ?? [])]);
+  const matches = ([id, candidate]: [string, Candidate]) => {
+    const record = history.records.get(id) ?? history.hookRecords.get(id);
+    if (record) return couldHaveMade(scope, candidate, record);
+    // No record was kept of most hooks, nor of what only an upgrade renders.
+    return hookEvents(candidate.manifest) !== undefined || needsCluster(candidate.variants);
+  };
+  return [...history.records.keys()].every((id) => known.has(id)) && [...candidates].every(matches);
+}
+
+function statusOf(
+  scope: Scope,
+  release: Release,
+  candidates: Map<string, Candidate>,
+  history: History,
+): ResolvedRelease["status"] {
+  const { stored } = history;
+  if (!hasPast(history)) return "new";
+  if (!stored) return looksUnchanged(scope, release, candidates, history) ? "unchanged" : "upgrade";
+  if (stored.pending === "install") return "install";
+  const regenerates = [...candidates.values()].some((candidate) => candidate.regenerates);
+  return stored.pending || regenerates || stored.digest !== release.digest ? "upgrade" : "unchanged";
+}
+
+/** The objects that only a permitted `lookup` renders stay while it is not permitted. */
+function hiddenByDenial(release: Release, { stored, records }: History, revision: number): Desired[] {
+  return [...records]
+    .filter(([id]) => release.denied && !release.rendered.includes(id) && needsCluster(stored?.variants[id]))
+    .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
+}
+
+async function resolveRelease(
+  scope: Scope,
+  asRendered: Release,
+  all: readonly Desired[],
+  state: State | undefined,
+): Promise<ResolvedRelease> {
+  const history = await historyOf(scope, asRendered, all, state);
+  const [release, rendered] = asInstall(asRendered, all, history);
+  const { stored } = history;
+  const objects = await withoutForeignCrds(scope, rendered, history);
+
+  const candidates = await candidatesOf(scope, release, objects, history);
+  const warningsOf = new Map([...candidates.values()].map((candidate) => [candidate, [] as string[]]));
+  const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true, (candidate, warning) =>
+    warningsOf.get(candidate)!.push(warning),
+  );
+  const warnings = new Map([...candidates].map(([id, candidate]) => [id, warningsOf.get(candidate)!]));
+  const describeNew = (candidate: Candidate) =>
+    newFields.get(candidate)!.map((at) => describeField(candidate.manifest, at));
+  const made = new Map([...candidates].map(([id, candidate]) => [id, describeNew(candidate)]));
+  const hooks = release.hooks.map((hook) => ({ ...hook, manifest: candidates.get(hook.id)!.manifest }));
+
+  const status = statusOf(scope, release, candidates, history);
+  const revision = (stored?.revision ?? 1) + (stored && status !== "unchanged" ? 1 : 0);
+  const guesses: string[] = [];
+  const settled = objects.map((object): Desired => {
+    const candidate = candidates.get(idOf(object))!;
+    const { restored = [], unsafe = [] } = release.denied ? undoGuesses(candidate, status === "new") : {};
+    if (unsafe.length > 0 && status !== "unchanged") guesses.push(guessProblem(candidate, unsafe, release.denied!));
+    const secrets = restored.length > 0 ? [...(object.secrets ?? []), ...restored] : object.secrets;
+    return { ...object, manifest: candidate.manifest, secrets, chart: { ...object.chart!, revision } };
+  });
+
+  // What was applied on a guess is corrected once the lookup is permitted.
+  const wasGuessed = stored?.denied !== undefined && release.denied === undefined;
+  const declared =
+    status === "unchanged" && !wasGuessed
+      ? await unchangedObjects(scope, release, settled, rendered, history)
+      : [
+          ...withInstalledValues(release, settled, objects, history, revision),
+          ...hiddenByDenial(release, history, revision),
+        ];
+  return { release, stored, status, revision, objects: declared, hooks, made, warnings, guesses };
+}
+
+export async function resolveReleases(scope: Scope, program: Program, state: State | undefined): Promise<Releases> {
+  const { releases = [] } = program;
+  const objectsOf = ({ name }: Release) => program.objects.filter(({ chart }) => chart?.release === name);
+  const current = await Promise.all(
+    releases.map((release) => resolveRelease(scope, release, objectsOf(release), state)),
+  );
+
+  const names = new Set(releases.map(({ name }) => name));
+  const byKey = recordsByKey(state?.records ?? []);
+  const hooks = new Set(current.flatMap(({ hooks }) => hooks.map(({ manifest }) => findByKey(byKey, manifest))));
+  const isHook = (record: ObjectRecord) => hooks.has(record) || hookEvents(record.applied.declared) !== undefined;
+  const hookRecords = releases.length > 0 ? [...byKey.values()].filter(isHook) : [];
+  return {
+    objects: [...program.objects.filter(({ chart }) => !chart), ...current.flatMap(({ objects }) => objects)],
+    current,
+    departed: state?.releases?.filter(({ name }) => !names.has(name)) ?? [],
+    hookRecords: new Set(hookRecords.map(({ ref }) => keyOf(ref))),
+  };
+}

@@ -1,0 +1,125 @@
+// A release changes only when its chart or its values do. Until then its objects are declared as they were last applied,
+// whatever a new render makes of `lookup`, `.Capabilities` or `.Release.IsUpgrade`.
+import { Draft } from "../../merge/draft";
+import { normalize } from "../../merge/normalize";
+import { isSecretKind } from "../../kinds/kinds";
+import { setAt, valueAt } from "../../model/json";
+import type { Pointer } from "../../model/json";
+import { changedLeaves } from "../../model/leaves";
+import type { KubeDocument } from "../../model/object";
+import type { Desired } from "../../model/program";
+import type { ChartOrigin, Release } from "../../model/release";
+import type { ObjectRecord } from "../../model/state";
+import { counterpart } from "../generated/fields";
+import type { Candidate } from "../generated/keep";
+import type { Scope } from "../../plan/scope";
+import { withAppliedAnswers } from "./as-applied";
+import { idOf, readLive } from "./history";
+import type { History } from "./history";
+
+export function asRecorded({ applied, hashed, keep }: ObjectRecord, chart: ChartOrigin, now?: Desired): Desired {
+  const { declared: manifest, secrets = [], sensitive } = applied;
+  return { manifest, recordedSecrets: secrets, sensitive, hashed, keep: now?.keep ?? keep, origin: now?.origin, chart };
+}
+
+/** Where a field of a rendered object stands in what was applied. */
+const asApplied = (manifest: KubeDocument, pointer: Pointer): Pointer =>
+  isSecretKind(manifest) && pointer[0] === "stringData" ? ["data", ...pointer.slice(1)] : pointer;
+
+/**
+ * For a record with no digest to go by: whether the same chart and values could have made it. Earlier releases of
+ * kubesteady rendered every chart as a first install, with no cluster to ask.
+ */
+export function couldHaveMade(
+  { rules }: Scope,
+  { manifest, variants }: Candidate,
+  { ref, applied }: ObjectRecord,
+): boolean {
+  const { declared, observed = declared } = applied;
+  const spelled = (object: KubeDocument) => normalize({ manifest: object }, ref.namespace);
+  const now = spelled(manifest);
+  if (!new Draft(now, applied, observed as KubeDocument, rules.for(ref)).edited) return true;
+  if (!variants.offlineManifest) return false;
+
+  // What is generated differs in any two renders, and has been settled in `manifest` already.
+  const then = spelled(variants.offlineManifest).manifest;
+  const unexplained = [...changedLeaves(then, declared), ...changedLeaves(declared, then)];
+  return unexplained.every(({ pointer }) => valueAt(now.manifest, pointer) === valueAt(declared, pointer));
+}
+
+/** A value that the chart takes from the live object is no drift: under Helm, too, a rotated password stays. */
+async function followOwnLookups(
+  scope: Scope,
+  release: Release,
+  pairs: [Desired, Desired][],
+): Promise<Map<Desired, Desired>> {
+  const moved = ([now, recorded]: [Desired, Desired]) => {
+    const { lookedUp, offline = [] } = release.variants[idOf(now)] ?? {};
+    return (lookedUp ? offline : [])
+      .map(({ pointer }) => asApplied(now.manifest, pointer))
+      .filter((pointer) => pointer.length > 0 && valueAt(recorded.manifest, pointer) !== undefined)
+      .filter(
+        (pointer) => counterpart(recorded.manifest, pointer, now.manifest) !== valueAt(recorded.manifest, pointer),
+      );
+  };
+  const affected = pairs.filter((pair) => moved(pair).length > 0);
+  const lives = await readLive(
+    scope,
+    affected.map(([now, { manifest }]) => ({ id: idOf(now), manifest })),
+  );
+  return new Map(
+    affected.map(([now, recorded]) => {
+      const manifest = structuredClone(recorded.manifest);
+      for (const pointer of moved([now, recorded])) {
+        const live = counterpart(manifest, pointer, lives.get(idOf(now)));
+        if (live !== undefined && live === counterpart(manifest, pointer, now.manifest)) setAt(manifest, pointer, live);
+      }
+      return [recorded, { ...recorded, manifest }];
+    }),
+  );
+}
+
+/** `objects` are as rendered now, with generated values kept. `fresh` are the same from before that. */
+export async function unchangedObjects(
+  scope: Scope,
+  release: Release,
+  objects: readonly Desired[],
+  fresh: readonly Desired[],
+  { stored, records }: History,
+): Promise<Desired[]> {
+  const pairs: [Desired, Desired][] = [];
+  const declared = objects.flatMap((object): Desired[] => {
+    const record = records.get(idOf(object));
+    if (!record) {
+      const onlyInUpgrades = stored ? !stored.rendered.includes(idOf(object)) : !object.keep;
+      return onlyInUpgrades ? [] : [object];
+    }
+    const { chart, declared: manifest } = record.applied;
+    // A held object has missed revisions, and a cluster may have stopped serving a version.
+    const isCurrent = !stored || chart?.revision === stored.revision;
+    const isServed = manifest.apiVersion === object.manifest.apiVersion;
+    if (!isCurrent || !isServed || becameSecret(release, object, record)) return [object];
+    if (stored && chart?.edits !== object.chart!.edits) {
+      const transformed = fresh.find((other) => idOf(other) === idOf(object))!.manifest;
+      return [withAppliedAnswers(object, transformed, release.variants[idOf(object)] ?? {}, record, true)];
+    }
+    pairs.push([object, asRecorded(record, object.chart!, object)]);
+    return [pairs.at(-1)![1]];
+  });
+
+  const rendered = new Set(release.rendered);
+  const revision = stored?.revision ?? 1;
+  const noLongerRendered = [...records]
+    .filter(([id, { keep }]) => !rendered.has(id) && !keep)
+    .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
+  const followed = await followOwnLookups(scope, release, pairs);
+  return [...declared.map((object) => followed.get(object) ?? object), ...noLongerRendered];
+}
+
+/** With a digest, `edits` says this. */
+function becameSecret(release: Release, object: Desired, { applied }: ObjectRecord): boolean {
+  if (applied.chart || applied.secrets || applied.sensitive) return false;
+  const { generated = [], offline = [] } = release.variants[idOf(object)] ?? {};
+  const varying = new Set([...generated, ...offline].map(({ pointer }) => pointer.join()));
+  return object.secrets?.some((pointer) => pointer.length > 0 && !varying.has(pointer.join())) ?? false;
+}

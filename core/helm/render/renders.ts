@@ -1,0 +1,224 @@
+// Renders a chart, and renders it again wherever a second look tells more about the first.
+import { isCrd } from "../../kinds/kinds";
+import type { Cluster } from "../../kube/cluster";
+import { catchApiError, isApiError } from "../../kube/errors";
+import { UserError } from "../../model/errors";
+import { equal } from "../../model/json";
+import type { Pointer } from "../../model/json";
+import { marksOf } from "../../model/marks";
+import { refOf } from "../../model/object";
+import type { KubeDocument } from "../../model/object";
+import { isInstalledByHelm, isInstallHook } from "../../model/release";
+import { parseDocuments } from "../../sources/yaml";
+import type { ChartArgs } from "./args";
+import { templateText } from "./chart";
+import type { Chart } from "./chart";
+import { madePredictable, mayGenerate } from "./predictable";
+import { decoyValues, withDecoyKeys } from "./decoys";
+import { runHelm, templateOffline, templateOnline } from "./helm";
+import type { Template } from "./helm";
+import { IN_CRDS_FOLDER, OutputReader } from "./output";
+import type { Rendered } from "./output";
+import type { LookupProxy, View } from "./proxy";
+import type { Values } from "./values";
+
+export interface Renders {
+  /** What Helm would apply now. */
+  readonly objects: Rendered[];
+  /** The same from the predictable copy of the chart. */
+  readonly twin: Rendered[];
+  /** A first install of that copy, with no cluster to ask. Absent if the chart refuses that. */
+  readonly offline?: Rendered[];
+  /** With decoys for the secrets. Absent if there are none, and empty if the chart refuses the decoys. */
+  readonly decoy?: Rendered[];
+  /** With one more key in each secret map. */
+  readonly decoyKeys?: Rendered[];
+  /** The chart reads `.Release.IsUpgrade`, and was told true. */
+  readonly asUpgrade?: boolean;
+  /** The same as an install, if these are of an upgrade and its install hooks may differ. */
+  readonly retry?: Renders;
+  readonly upgradeProblem?: string;
+  readonly renderProblem?: string;
+}
+
+export interface Online {
+  readonly cluster: Cluster;
+  readonly proxy: LookupProxy;
+  /** What an object is called once `transform` has seen it. */
+  readonly finalForm?: (manifest: KubeDocument) => Promise<KubeDocument | undefined>;
+}
+
+/** How many of a release's objects have to be missing for it to count as new. */
+const MOST_SAMPLED = 10;
+
+/** A chart's refusal as a result. */
+const attempt = <T>(render: Promise<T>) =>
+  render.catch((error: unknown) => (error instanceof UserError ? error : Promise.reject(error as Error)));
+const ifRendered = (result: Rendered[] | UserError) => (result instanceof UserError ? undefined : result);
+
+export class Renderer {
+  private readonly reader: OutputReader;
+  private readonly request: Template;
+  /** Absent if the chart generates nothing. */
+  private readonly predictable?: Template;
+  /** Absent if the chart asks nothing that only the cluster can answer. */
+  private proxy?: LookupProxy;
+  private readonly readsIsUpgrade: boolean;
+  private isUpgrade = true;
+  private readonly hasCrds: boolean;
+  /** What is in crds/, from the offline render. Helm takes longer to check it online than to render all the rest. */
+  private crds?: Promise<Rendered[] | undefined>;
+
+  constructor(
+    private readonly args: ChartArgs,
+    chart: Chart,
+    values: Values,
+    scratch: string,
+    private readonly online?: Online,
+  ) {
+    this.reader = new OutputReader(chart, args.namespace);
+    this.request = { ...args, location: chart.location };
+    this.hasCrds = [...chart.files.keys()].some((name) => IN_CRDS_FOLDER.test(name));
+    // A render costs time, so none is made for a feature that neither the chart nor its values mention.
+    const text = `${templateText(chart)}\n${values.text}`;
+    const mentions = (word: RegExp) => values.text === undefined || word.test(text);
+    if (values.text === undefined || mayGenerate(text))
+      this.predictable = madePredictable(this.request, chart, scratch);
+    // A chart may also print or pass on `.Release` as a whole.
+    this.readsIsUpgrade = mentions(/Is(Upgrade|Install)|\.Release(?![.\w])/);
+    if (this.readsIsUpgrade || mentions(/lookup|APIVersions/)) this.proxy = online?.proxy;
+    this.proxy?.catalog.expectKindsIn(`${text} CustomResourceDefinition`);
+  }
+
+  /** `secrets` are the secret parts of the values. */
+  async renderAll(secrets: readonly Pointer[]): Promise<Renders> {
+    const { request, predictable, proxy } = this;
+    const offlineRendering = attempt(this.renderOffline(predictable ?? request));
+    if (this.hasCrds)
+      this.crds = offlineRendering.then(
+        (all) => ifRendered(all)?.filter(({ inCrds }) => inCrds),
+        () => undefined,
+      );
+    const [first, offlineResult] = await Promise.all([
+      (proxy ?? predictable) ? attempt(this.render(request)) : offlineRendering,
+      offlineRendering,
+    ]);
+    const offline = ifRendered(offlineResult);
+    const settled = await attempt(this.settle(first, offline));
+    if (settled instanceof UserError) {
+      if (!proxy || !offline) throw settled;
+      this.proxy = undefined;
+      return { ...(await this.renderAll(secrets)), renderProblem: settled.message };
+    }
+    const renders = { ...settled, ...(await this.renderBeside(settled.objects, offline, secrets)) };
+
+    // The objects of an install that failed exist too. Only the state tells it from one that succeeded.
+    const asUpgrade = proxy !== undefined && this.readsIsUpgrade && this.isUpgrade;
+    if (!asUpgrade || (offline && equal(installHooksIn(offline), installHooksIn(renders.twin))))
+      return { ...renders, asUpgrade };
+    const install = ifRendered(await attempt(this.renderInstall()));
+    return { ...renders, asUpgrade, retry: install && (await this.renderBeside(install, offline, secrets)) };
+  }
+
+  /** Adds the renders that `objects` is compared with. */
+  private async renderBeside(
+    objects: Rendered[],
+    offline: Rendered[] | undefined,
+    secrets: readonly Pointer[],
+  ): Promise<Renders> {
+    const { request, predictable, proxy } = this;
+    const renderTwin = async () => {
+      // Equal text was parsed once, so this compares the two outputs.
+      const isConstant = objects.length === offline?.length && objects.every((object, i) => object === offline[i]);
+      if (!predictable || isConstant) return objects;
+      if (!proxy && offline) return offline;
+      return this.render(predictable).catch(() => this.render(request));
+    };
+    const { values } = this.args;
+    const hasSecrets = secrets.length > 0 || (proxy?.secrets.length ?? 0) > 0;
+    const moreKeys = withDecoyKeys(values, secrets);
+    const [twin, decoy, decoyKeys] = await Promise.all([
+      renderTwin(),
+      hasSecrets
+        ? this.render({ ...request, values: decoyValues(values, secrets) }, "decoy").catch(() => [])
+        : undefined,
+      moreKeys && attempt(this.render({ ...request, values: moreKeys })).then(ifRendered),
+    ]);
+    return { objects, twin, offline, decoy, decoyKeys };
+  }
+
+  /** The first render supposes an upgrade, as most are, and knows nothing of the chart's CRDs. This corrects both. */
+  private async settle(
+    first: Rendered[] | UserError,
+    offline: Rendered[] | undefined,
+  ): Promise<Pick<Renders, "objects" | "upgradeProblem">> {
+    const sample = ifRendered(first) ?? offline;
+    const addsApis = this.proxy?.catalog.addDefinitions(await this.ownDefinitions(sample));
+    const mayBeInstall = this.proxy !== undefined && this.readsIsUpgrade;
+    if (mayBeInstall && sample && !(await this.exists(sample))) return { objects: await this.renderInstall() };
+
+    const upgrade = addsApis ? await attempt(this.render(this.request)) : first;
+    if (upgrade instanceof UserError) {
+      if (!mayBeInstall) throw upgrade;
+      const objects = await this.renderInstall();
+      return { objects, upgradeProblem: sample || (await this.exists(objects)) ? upgrade.message : undefined };
+    }
+    const isInstall = mayBeInstall && !sample && !(await this.exists(upgrade));
+    return { objects: isInstall ? await this.renderInstall() : upgrade };
+  }
+
+  private renderInstall(): Promise<Rendered[]> {
+    this.isUpgrade = false;
+    return this.render(this.request);
+  }
+
+  private async ownDefinitions(rendered: Rendered[] | undefined): Promise<KubeDocument[]> {
+    if (this.args.skipCrds) return [];
+    if (rendered)
+      return rendered
+        .filter(({ role }) => role === "crd")
+        .map(({ manifest }) => manifest)
+        .filter(isCrd);
+    // The chart may have failed for want of them. Helm 3 prints the files with nothing between them.
+    const output = await runHelm(["show", "crds", "--", this.request.location]).catch(() => "");
+    const documents = parseDocuments(output.replace(/^(?=apiVersion:)/gm, "---\n"), "the chart's CRDs");
+    return documents.map(({ value }) => value as KubeDocument);
+  }
+
+  /** A program cannot read its stack's state, so the cluster says whether the release is installed. */
+  private async exists(rendered: readonly Rendered[]): Promise<boolean> {
+    const { cluster, finalForm } = this.online!;
+    // A hook of the same name may have made an object before an install that then failed.
+    const hooks = new Set(rendered.filter(({ role }) => role === "hook").map(({ manifest }) => nameOf(manifest)));
+    const sample = rendered
+      .filter(({ role, manifest }) => role === "object" && !hooks.has(nameOf(manifest)))
+      .map(({ manifest }) => manifest)
+      .toReversed()
+      .slice(0, MOST_SAMPLED);
+    const anyInstalled = async (manifests: (KubeDocument | undefined)[]) => {
+      const reads = manifests.flatMap((manifest) => (manifest ? catchApiError(cluster.get(refOf(manifest))) : []));
+      return (await Promise.all(reads)).some((live) => live && !isApiError(live) && isInstalled(live));
+    };
+    if ((await anyInstalled(sample.slice(0, 1))) || (await anyInstalled(sample.slice(1)))) return true;
+    return finalForm !== undefined && anyInstalled(await Promise.all(sample.map(finalForm)));
+  }
+
+  private async render(request: Template, view: View = "real"): Promise<Rendered[]> {
+    if (!this.proxy) return this.renderOffline(request);
+    const { proxy, isUpgrade } = this;
+    const crds = await this.crds;
+    const skipCrds = request.skipCrds || crds !== undefined;
+    return this.reader.read(await templateOnline({ ...request, skipCrds }, proxy, view, isUpgrade), crds);
+  }
+
+  private async renderOffline(request: Template): Promise<Rendered[]> {
+    const proxy = this.online?.proxy;
+    const capabilities = proxy && { kubeVersion: proxy.version.gitVersion, apiVersions: proxy.catalog.names() };
+    return this.reader.read(await templateOffline(request, capabilities));
+  }
+}
+
+const installHooksIn = (rendered: readonly Rendered[]) =>
+  rendered.map(({ manifest }) => manifest).filter(isInstallHook);
+const isInstalled = (live: KubeDocument) => marksOf(live).stack !== undefined || isInstalledByHelm(live);
+const nameOf = ({ kind, metadata }: KubeDocument) => `${kind}/${metadata.name}`;

@@ -1,0 +1,35 @@
+// The plain data that every other folder shares.
+export type { ChangeSet, Operation, Outcome } from "./change-set";
+export { describeError, settleAll, throwIfAny, UserError } from "./errors";
+export type { InventoryResource, StackInventory } from "./inventory";
+export {
+  dig,
+  equal,
+  field,
+  hasUnknown,
+  isContainer,
+  isObject,
+  MOST_DEPTH,
+  setAt,
+  setField,
+  UNKNOWN,
+  valueAt,
+} from "./json";
+export type { Json, JsonObject, Pointer } from "./json";
+export type { LegacyObject } from "./legacy";
+export { FIELD_MANAGER, isHeld, marksOf, stackId, withMarks } from "./marks";
+export type { Marks } from "./marks";
+export { describeRef, groupKind, keyOf, refOf } from "./object";
+export type { KubeDocument, Ref } from "./object";
+export { patchManager } from "./patch";
+export type { PatchRecord } from "./patch";
+export { emptyPlan, graverThan, hasDrift, isNoteworthy, withNote } from "./plan";
+export type { Change, Kept, ObjectPlan } from "./plan";
+export { hasSecrets } from "./program";
+export type { Desired, Program } from "./program";
+export { hookEvents, hooksOn } from "./release";
+export type { Release, ReleaseRecord } from "./release";
+export type { Rule, RuleMatch, Settings } from "./settings";
+export { isSameCluster } from "./state";
+export type { Access, Applied, ClusterId, ObjectRecord, PublicRecord, RecordedState, State } from "./state";
+export { isSwitchedOn } from "./switches";

@@ -1,0 +1,228 @@
+// Plans a `Patch`, or its removal, against the live object.
+import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
+import type { Reading } from "../kube/reader";
+import { mergePatch } from "../merge/diff";
+import { normalize, stripServerFields } from "../merge/normalize";
+import type { PatchOperation } from "../model/change-set";
+import { equal } from "../model/json";
+import type { Json } from "../model/json";
+import { HOLD_ANNOTATION, isHeld } from "../model/marks";
+import { describeRef, keyOf, refOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import type { FieldPath, PatchRecord } from "../model/patch";
+import { formatPath } from "../model/path";
+import { emptyPlan } from "../model/plan";
+import type { ObjectPlan } from "../model/plan";
+import type { Desired } from "../model/program";
+import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "../plan/object/dry-run";
+import { onObject } from "../plan/object/operations";
+import { describePatch, maskFor, patchProblems } from "./describe";
+import { fieldsOf, idOf, readField, toPath } from "./fields";
+import type { Field } from "./fields";
+import { mergePatchFields, recordFields } from "./merge";
+import type { PatchMerge } from "./merge";
+import { UNREADABLE } from "../plan/object/plan";
+import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
+
+export interface PatchRequest {
+  readonly target: Target;
+  readonly manager: string;
+  readonly last?: PatchRecord;
+  /** The patch is no longer in the program. */
+  readonly removed?: boolean;
+  /** What this stack's patches have written on the object in this run, by manager. It grows as they take turns. */
+  readonly written: ReadonlyMap<string, PatchRecord>;
+  /** The records of this stack's patches on the object. Reading them takes an export of the state. */
+  stored(): Promise<PatchRecord[]>;
+}
+
+export interface PatchChange extends ObjectChange {
+  /** Absent where the object cannot be read, is missing or is on hold. */
+  readonly merge?: PatchMerge;
+}
+
+/** `namespace` is absent for a cluster-scoped kind. */
+export function patchTarget(desired: Desired, namespace: string | undefined): Target {
+  const normalized = normalize(desired, namespace);
+  const ref = refOf(normalized.manifest);
+  return { key: keyOf(ref), ref, desired, normalized };
+}
+
+/** For a run that has only the state. */
+export function recordedTarget({ declared, ref, secrets }: PatchRecord): Target {
+  const target = patchTarget({ manifest: declared }, ref.namespace);
+  return { ...target, normalized: { ...target.normalized, secrets } };
+}
+
+export const emptyPatchPlan = ({ ref }: Target): ObjectPlan => ({ ...emptyPlan(ref), patch: true });
+
+/** `live` tells which lists have keys. */
+function declaredFields({ desired, normalized }: Target, live?: KubeDocument): Field[] {
+  const list = (manifest: KubeDocument) => fieldsOf(manifest, live ?? normalized.manifest);
+  // Normalizing drops a null, or makes it "", where here it removes a field.
+  const removals = list(desired.manifest)
+    .filter(({ value }) => value === undefined)
+    .map(({ path: [first, ...rest] }): Field => ({ path: [first === "stringData" ? "data" : first!, ...rest] }));
+  const leadsToRemoval = ({ path }: Field) =>
+    removals.some((removal) => idOf(removal.path.slice(0, path.length)) === idOf(path));
+  return [...list(normalized.manifest).filter((field) => !leadsToRemoval(field)), ...removals];
+}
+
+/** What a patch sets, by path, to compare it with another. */
+export function declaredValues(target: Target): Map<string, { shown: string; value?: Json }> {
+  const redactor = redactorOf(target);
+  const shown = (path: FieldPath) => formatPath(redactor.path(toPath(path, target.normalized.manifest)));
+  return new Map(declaredFields(target).map(({ path, value }) => [idOf(path), { shown: shown(path), value }]));
+}
+
+/** The fields of this stack's other patches that hold their values. `managedFields` has no entry for a removed field. */
+async function fieldsOfOtherPatches(request: PatchRequest, fields: readonly Field[], live: KubeDocument) {
+  const { manager, last, written } = request;
+  const ids = (list: readonly Field[]) => list.map(({ path }) => idOf(path)).sort();
+  const sameFields = last?.uid === live.metadata.uid && equal(ids(fields), ids(last?.fields ?? []));
+  const stored = sameFields ? [] : (await request.stored()).filter((record) => !written.has(record.manager));
+  // A patch that replaces itself has no record yet, and takes over that of its old self.
+  return [...written.values(), ...stored]
+    .filter((record) => record.uid === live.metadata.uid && (!last || record.manager !== manager))
+    .flatMap((record) => record.fields)
+    .filter(({ path, observed }) => equal(readField(live, path), observed));
+}
+
+async function mergeInto(
+  scope: OnlineScope,
+  request: PatchRequest,
+  live: KubeDocument,
+  keepSharedItems = false,
+): Promise<PatchMerge> {
+  const { target, manager, last, removed } = request;
+  const fields = removed ? [] : declaredFields(target, live);
+  const { kind, namespace, name } = target.ref;
+  // What was recorded of another object of this name says nothing about this one.
+  const recorded = last?.uid === live.metadata.uid ? last : undefined;
+  return mergePatchFields({
+    manager,
+    fields,
+    last: recorded?.fields ?? [],
+    lastOrders: recorded?.orders ?? [],
+    live,
+    keepSharedItems,
+    rules: scope.rules.for(target.ref),
+    ofOtherPatches: await fieldsOfOtherPatches(request, fields, live),
+    handedOver: scope.settings.handedOver.some(
+      (entry) => entry.kind === `${kind}Patch` && entry.name === name && entry.namespace === namespace,
+    ),
+  });
+}
+
+/** Undefined if the object changed meanwhile. */
+async function planAgainst(
+  scope: OnlineScope,
+  request: PatchRequest,
+  live: KubeDocument,
+  keepSharedItems = false,
+): Promise<PatchChange | undefined> {
+  const { target, manager, removed } = request;
+  const merge = await mergeInto(scope, request, live, keepSharedItems);
+  const mask = maskFor(request, live);
+  const describe = (after: KubeDocument) => describePatch(request, { live, merge, after, mask });
+  const local: PatchChange = {
+    target,
+    live,
+    merge,
+    expected: merge.after,
+    plan: describe(merge.after),
+    operations: [],
+  };
+  if (isHeld(live) && !removed) {
+    const hold = live.metadata.annotations![HOLD_ANNOTATION];
+    return {
+      target,
+      live,
+      operations: [],
+      plan: { ...local.plan, action: "none" as const, rollout: false, held: true as const, hold },
+    };
+  }
+  const problems = patchProblems(scope, request, { live, merge, mask });
+  if (problems.length > 0) return { ...local, problem: problems.join("\n") };
+  if (equal(merge.before, merge.after)) return local;
+
+  // A merge patch can neither create the object nor touch a field that it does not name.
+  const { uid, resourceVersion } = live.metadata;
+  const write: PatchOperation = {
+    verb: "patch",
+    ...onObject(target, local.plan),
+    body: mergePatch(merge.before, merge.after),
+    preconditions: { uid, resourceVersion },
+    fieldManager: manager,
+  };
+  const withWrite = (plan: ObjectPlan) => ({ ...local, plan, operations: [{ ...write, plan }] });
+  const obstacle = cannotAsk(target, merge.after);
+  if (obstacle) return withWrite({ ...local.plan, unverified: obstacle });
+
+  const { answer, warnings } = await dryRun(scope, write);
+  if (!isApiError(answer)) {
+    const plan = describe(stripServerFields(answer));
+    return withWrite(plan.action === "none" ? plan : { ...plan, warnings });
+  }
+  if (answer.conflict) return undefined;
+  const unverified = inconclusive(answer);
+  if (unverified) return withWrite({ ...local.plan, unverified });
+  // Only the server knows which fields an item that stays for another patch cannot do without.
+  if (!keepSharedItems && merge.dropped.length > 0) return planAgainst(scope, request, live, true);
+  const problem = objectProblem(scope, target, answer, mask.redactor);
+  const advice = " To leave its fields as they are, give the object a retain rule.";
+  return { ...local, problem: removed ? `The patch cannot be taken back. ${problem}${advice}` : problem };
+}
+
+function planWithout(scope: OnlineScope, { target, removed, last }: PatchRequest, reading: Reading): PatchChange {
+  const plan = emptyPatchPlan(target);
+  if (isApiError(reading)) {
+    const change = { target, operations: [], plan: { ...plan, unverified: UNREADABLE } };
+    return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
+  }
+  if (removed) return { target, plan, operations: [] };
+  const problem = `${describeRef(target.ref)} does not exist, and a Patch never creates an object. Check the name and the namespace, give the Patch a dependsOn for what makes it, or remove the Patch.`;
+  return { target, operations: [], problem, plan: last ? { ...plan, missing: true } : plan };
+}
+
+export async function planPatch(scope: OnlineScope, request: PatchRequest, first: Reading): Promise<PatchChange> {
+  const { target } = request;
+  let reading = first;
+  for (let attempt = 1; attempt <= CONFLICT_ATTEMPTS; attempt++) {
+    if (!reading || isApiError(reading)) return planWithout(scope, request, reading);
+    const change = await planAgainst(scope, request, reading);
+    if (change) return change;
+    reading = await scope.session.reader.get(target.ref);
+  }
+  return { target, plan: emptyPatchPlan(target), operations: [], problem: keepsChanging(target.ref) };
+}
+
+/** What to remember once the cluster holds `result`. */
+export async function recordPatch(
+  scope: OnlineScope,
+  request: PatchRequest,
+  merge: PatchMerge,
+  result: KubeDocument,
+): Promise<PatchRecord> {
+  const { target, manager, last } = request;
+  const record: PatchRecord = {
+    ref: target.ref,
+    uid: result.metadata.uid!,
+    manager,
+    declared: target.desired.manifest,
+    fields: recordFields(merge, manager, result),
+    orders: merge.orders,
+    // What a field held before stays secret, also once the program's value no longer is.
+    secrets: [
+      ...new Map(
+        [...(last?.secrets ?? []), ...target.normalized.secrets].map((path) => [JSON.stringify(path), path]),
+      ).values(),
+    ],
+    retain: scope.rules.for(target.ref).option("retain") || undefined,
+  };
+  // Only once a list exists does the server show whether it has keys, which decides what its fields are.
+  const again = await mergeInto(scope, { ...request, last: record }, result);
+  return again.dropped.length > 0
+    ? { ...record, fields: recordFields(again, manager, result), orders: again.orders }
+    : record;
+}

@@ -1,0 +1,106 @@
+// Plans an object that does not exist.
+import { deletesItself } from "../../kinds/kinds";
+import { isApiError } from "../../kube/errors";
+import type { ApiError } from "../../kube/errors";
+import { Draft } from "../../merge/draft";
+import { unknownChanges } from "../../merge/normalize";
+import { memoOfNew } from "../../merge/observe";
+import type { CreateOperation } from "../../model/change-set";
+import { keyOf } from "../../model/object";
+import type { KubeDocument } from "../../model/object";
+import { emptyPlan, withNote } from "../../model/plan";
+import type { ObjectPlan } from "../../model/plan";
+import type { ObjectRecord } from "../../model/state";
+import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
+import { isReplacedOnRequest } from "../by-kind/job";
+import { createOperation, waitOperation } from "./operations";
+import { predecessorProblem } from "./ownership";
+import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
+
+const NOT_SEEN_TO_COMPLETE = "It was not seen to complete at the last up, so it runs again.";
+
+/** `more` adds to the plan that is shown. */
+export function creation(scope: Scope, target: Target, more: Partial<ObjectPlan> = {}): ObjectChange {
+  const { ref, normalized, record } = target;
+  const missing = record && !record.dropped && !deletesItself(record.applied.declared);
+  const plan: ObjectPlan = {
+    ...emptyPlan(ref, "create"),
+    changes: unknownChanges(normalized),
+    manifest: redactorOf(target).value([], normalized.manifest),
+    ...(missing && { missing: true }),
+    ...(record?.pending && deletesItself(record.applied.declared) && { notes: [NOT_SEEN_TO_COMPLETE] }),
+    ...more,
+  };
+  const create = createOperation(scope, target, plan);
+  // Until its kind is served, even whether it has a namespace is a guess.
+  const operations = target.unserved
+    ? [waitOperation(scope, target, plan, "served"), { ...create, provisional: true }]
+    : [create];
+  return { target, plan, operations, memo: memoOfNew(normalized.manifest) };
+}
+
+/** For an object that is being deleted. */
+export function planRecreation(scope: Scope, target: Target, live: KubeDocument): ObjectChange {
+  const change = creation(scope, target);
+  const plan = withNote(change.plan, "It is being deleted, and will be created once it is gone.");
+  const operations = [waitOperation(scope, target, plan, "gone", live.metadata.uid), ...change.operations];
+  return { ...change, plan, live, operations };
+}
+
+/** The record that another resource of the stack has of this object, as after a rename. */
+async function recordElsewhere({ stack }: Scope, { key }: Target): Promise<ObjectRecord | undefined> {
+  for (const { owner, records } of (await stack.inventory())?.resources ?? []) {
+    const record = records.find(({ ref, dropped }) => !dropped && keyOf(ref) === key);
+    const applied = record && (await stack.lastApplied(owner, record.uid));
+    if (record && applied) return { ...record, applied };
+  }
+  return undefined;
+}
+
+/** A Job with a TTL that has completed and gone does not run again until its manifest changes. */
+async function planFinished(scope: Scope, target: Target): Promise<ObjectChange | undefined> {
+  const { ref, normalized } = target;
+  if (!deletesItself(normalized.manifest) || (await isReplacedOnRequest(scope))) return undefined;
+  const record = target.record ?? (await recordElsewhere(scope, target));
+  if (!record || record.pending || record.dropped) return undefined;
+  const { applied } = record;
+  const recorded = (applied.observed ?? applied.declared) as KubeDocument;
+  if (new Draft(normalized, applied, recorded, scope.rules.for(ref)).edited) return undefined;
+  return { target, plan: emptyPlan(ref), operations: [], formerRecord: target.record ? undefined : record };
+}
+
+const lacksNamespace = (error: ApiError) => error.notFound && error.status.details?.kind === "namespaces";
+
+/** The schema is the same in every namespace. Policies are not, so only the schema's verdict counts. */
+function breaksSchema(error: ApiError): boolean {
+  const namesField = error.status.details?.causes?.some(({ field }) => field) === true;
+  return (error.malformed || namesField) && error.code !== 403 && !/immutable/.test(error.message);
+}
+
+async function checkCreation(scope: OnlineScope, target: Target, create: CreateOperation): Promise<ObjectChange> {
+  const first = await dryRun(scope, create);
+  let { answer } = first;
+  if (isApiError(answer) && lacksNamespace(answer)) {
+    const body = { ...create.body, metadata: { ...create.body.metadata, namespace: "default" } };
+    const elsewhere = (await dryRun(scope, { ...create, body })).answer;
+    const namespace = { apiVersion: "v1", kind: "Namespace", name: target.ref.namespace! };
+    if (!isApiError(elsewhere) && scope.stack.declarationOf(namespace)) answer = elsewhere;
+    else if (isApiError(elsewhere) && breaksSchema(elsewhere)) answer = elsewhere;
+  }
+  if (!isApiError(answer) || answer.code === 409) return creation(scope, target, { warnings: first.warnings });
+  // The port may be held by a Service that is about to be changed or pruned.
+  const unverified = inconclusive(answer) ?? (/already allocated/.test(answer.message) ? answer.message : undefined);
+  if (unverified) return creation(scope, target, { unverified });
+  return { ...creation(scope, target), problem: objectProblem(scope, target, answer) };
+}
+
+export async function planCreate(scope: OnlineScope, target: Target): Promise<ObjectChange> {
+  const finished = await planFinished(scope, target);
+  if (finished) return finished;
+  const problem = await predecessorProblem(scope, target);
+  // In an up, the write itself is the check.
+  if (problem || !scope.preview) return { ...creation(scope, target), problem };
+  const unverified = cannotAsk(target, target.normalized.manifest);
+  if (unverified) return creation(scope, target, { unverified });
+  return checkCreation(scope, target, createOperation(scope, target, emptyPlan(target.ref, "create")));
+}

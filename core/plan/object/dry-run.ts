@@ -1,0 +1,63 @@
+// When the server can be asked about a manifest, and what its refusals mean.
+import { isBuiltin } from "../../kinds/kinds";
+import { catchApiError } from "../../kube/errors";
+import type { ApiError } from "../../kube/errors";
+import { describeFailure, sendWrite } from "../../kube/write";
+import type { WriteOperation } from "../../model/change-set";
+import { hasUnknown } from "../../model/json";
+import type { KubeDocument, Type } from "../../model/object";
+import { Redactor } from "../../secrets/redact";
+import type { OnlineScope, Scope, Target } from "../scope";
+
+/** Why the server cannot be asked about this manifest, if it cannot. */
+export function cannotAsk({ ref, unserved, schemaChanges }: Target, manifest: KubeDocument): string | undefined {
+  if (hasUnknown(manifest)) return "some values are not known yet";
+  if (unserved) return `the cluster does not serve ${ref.kind} in ${ref.apiVersion} yet`;
+  return schemaChanges ? "its definition changes too" : undefined;
+}
+
+export interface DryRun {
+  /** What the server would store, or its refusal. */
+  readonly answer: KubeDocument | ApiError;
+  readonly warnings?: string[];
+}
+
+export async function dryRun({ session, stack }: OnlineScope, operation: WriteOperation): Promise<DryRun> {
+  const warnings = new Set<string>();
+  const onWarning = (text: string) => warnings.add(stack.mask(text, operation.key));
+  const answer = await catchApiError(sendWrite(session.cluster, operation, true, onWarning));
+  return { answer, warnings: warnings.size > 0 ? [...warnings] : undefined };
+}
+
+/** How the API server's own validation says it. */
+const IMMUTABLE =
+  /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i;
+
+/**
+ * Whether an update may have been refused only for being an update. A policy's denial never counts, whatever it says.
+ * A CRD's rules may use any words too, so for a custom resource only a dry run of the create can tell.
+ */
+export function mayNeedReplacement(type: Type, error: ApiError): boolean {
+  if (error.code !== 422 || error.deniedByAdmission) return false;
+  return !isBuiltin(type) || IMMUTABLE.test(error.message);
+}
+
+export const NO_DRY_RUN = "no permission for a dry run";
+
+/** Why a dry run's failure says nothing about the manifest, if it does not. */
+export function inconclusive(error: ApiError): string | undefined {
+  if (error.denied) return NO_DRY_RUN;
+  if (/does not support dry run|failed calling webhook/.test(error.message))
+    return "an admission webhook could not be asked";
+  return error.lacksPrerequisite ? "it needs something that does not exist yet" : undefined;
+}
+
+export function redactorOf({ ref, normalized }: Target): Redactor {
+  return new Redactor(ref, normalized.secrets, [normalized.manifest]);
+}
+
+/** The server's refusal as a problem of the plan. */
+export function objectProblem({ stack }: Scope, target: Target, error: unknown, redactor = redactorOf(target)): string {
+  const { ref, key, desired } = target;
+  return describeFailure({ ref, origin: desired.origin }, error, (text) => stack.mask(redactor.text(text), key));
+}

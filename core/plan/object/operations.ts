@@ -1,0 +1,77 @@
+// Builds the operations on one declared object.
+import { annotatedTimeout, WAIT_FOR } from "../../kinds/await-annotations";
+import type { Draft } from "../../merge/draft";
+import type { ApplyOperation, CreateOperation, PatchOperation, WaitOperation } from "../../model/change-set";
+import { UNKNOWN } from "../../model/json";
+import { withMarks } from "../../model/marks";
+import type { KubeDocument, Ref } from "../../model/object";
+import type { ObjectPlan } from "../../model/plan";
+import { guardedPatch } from "./guarded-patch";
+import type { Scope, Target } from "../scope";
+
+/** From this attempt on, an update is conditional on the fields that it changes, and not on the object's version. */
+const FIRST_ATTEMPT_BY_FIELDS = 5;
+
+export function onObject({ key, ref, desired, schemaChanges }: Target, plan: ObjectPlan) {
+  return { key, ref, plan, origin: desired.origin, newSchema: schemaChanges };
+}
+
+export function createOperation({ marks, settings }: Scope, target: Target, plan: ObjectPlan): CreateOperation {
+  const { manifest, literal } = target.normalized;
+  return {
+    verb: "create",
+    ...onObject(target, plan),
+    body: withMarks(manifest, marks),
+    literal,
+    timeout: settings.timeout,
+  };
+}
+
+/** Lands only on what was planned against, so nothing written since is lost. */
+export function updateOperation(
+  { marks }: Scope,
+  target: Target,
+  plan: ObjectPlan,
+  draft: Draft,
+  attempt: number,
+): ApplyOperation | PatchOperation {
+  const { uid, resourceVersion } = draft.live.metadata;
+  const common = { ...onObject(target, plan), preconditions: { uid, resourceVersion } };
+  if (attempt >= FIRST_ATTEMPT_BY_FIELDS || draft.needsJsonPatch) {
+    const body = guardedPatch(draft.live, withMarks(draft.expected, marks));
+    return { verb: "patch", ...common, preconditions: { uid }, body };
+  }
+  const patch = draft.patch as KubeDocument | undefined;
+  if (!patch) return { verb: "apply", ...common, body: withMarks(draft.body, marks) };
+  return { verb: "patch", ...common, body: withMarks({ ...patch, metadata: { ...patch.metadata } }, marks) };
+}
+
+/** How an object is awaited, by its rules and its annotations. */
+export function waitOptions({ rules, settings }: Scope, ref: Ref, object: KubeDocument) {
+  const own = rules.for(ref);
+  const waitFor = object.metadata.annotations?.[WAIT_FOR];
+  return {
+    timeout: annotatedTimeout(object) ?? settings.timeout,
+    criteria: {
+      readyWhen: own.option("readyWhen"),
+      failedWhen: own.option("failedWhen"),
+      waitFor: waitFor === UNKNOWN ? undefined : waitFor,
+    },
+  };
+}
+
+export function waitOperation(
+  scope: Scope,
+  target: Target,
+  plan: ObjectPlan,
+  until: WaitOperation["until"],
+  uid?: string,
+): WaitOperation {
+  return {
+    verb: "wait",
+    ...onObject(target, plan),
+    until,
+    uid,
+    ...waitOptions(scope, target.ref, target.normalized.manifest),
+  };
+}

@@ -1,0 +1,111 @@
+// Whose an object is.
+import { deployerOf, isKeptByHelm } from "../../kinds/kinds";
+import { interruptedWriteOf } from "../../model/inventory";
+import { marksOf, STACK_LABEL, writtenByUs } from "../../model/marks";
+import { describeRef, groupKind, keyOf, kubectlTarget } from "../../model/object";
+import type { KubeDocument, Ref } from "../../model/object";
+import type { Applied, PublicRecord } from "../../model/state";
+import type { Scope, Target } from "../scope";
+
+/** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
+export function stillOurs(live: KubeDocument, record: PublicRecord, resourceOwner: string): boolean {
+  const { owner, stack } = marksOf(live);
+  // Unmarked and dropped, it has been released.
+  if (stack === undefined) return owner === undefined && live.metadata.uid === record.uid && !record.dropped;
+  // A replacement that was cut short leaves a new uid which the state does not know.
+  const ownLabel = owner === resourceOwner || owner === record.owner;
+  return ownLabel && (live.metadata.uid === record.uid || writtenByUs(live));
+}
+
+export type Ownership =
+  /** `last` is what the stack last applied to it, where that is known. */
+  | { readonly kind: "ours" | "moved" | "adopted"; readonly last?: Applied }
+  | { readonly kind: "refused"; readonly problem: string };
+
+const refused = (problem: string): Ownership => ({ kind: "refused", problem });
+
+const needsHandover = (ref: Ref, resource: string) =>
+  `${describeRef(ref)} is still managed by the pulumi-kubernetes resource "${resource}", and Pulumi would delete it with that resource. ` +
+  "Run `npx kubesteady handover` first.";
+
+const howToUnmark = (ref: Ref) =>
+  `run \`kubectl label ${kubectlTarget(ref)} ${STACK_LABEL}-\`. Then set adopt: true here.`;
+
+function anotherStacks(ref: Ref, whose: string): Ownership {
+  return refused(
+    `${describeRef(ref)} belongs to ${whose}. Give it a retain rule there and remove it from that program; ` +
+      `or, if that stack is gone, ${howToUnmark(ref)}`,
+  );
+}
+
+/** A resource whose import was changed has a new generated name, so only the state shows its predecessor. */
+export async function predecessorProblem({ stack }: Scope, target: Target): Promise<string | undefined> {
+  const { ref, desired, record } = target;
+  if (!desired.autonamed || record) return undefined;
+  const legacy = (await stack.inventory())?.legacy;
+  const old = legacy?.find((object) => object.resource === desired.autonamed && groupKind(object) === groupKind(ref));
+  return old && needsHandover(old, old.resource);
+}
+
+/** The stack label is only a name, which a stack on another backend may have too. So the owner must be known here. */
+async function classifyNamesake(scope: Scope, ref: Ref, live: KubeDocument): Promise<Ownership> {
+  const { stack, marks, settings } = scope;
+  const owner = marksOf(live).owner ?? "";
+  // Our own write, from a run that was cut short before it was recorded.
+  if (owner === marks.owner) return { kind: "moved" };
+  const inventory = await stack.inventory();
+  if (inventory?.resources.some((resource) => resource.owner === owner)) {
+    // Only the former resource's record tells an edit of the program from someone else's writing.
+    return { kind: "moved", last: await stack.lastApplied(owner, live.metadata.uid!) };
+  }
+  const madeHere = await stack.madeOnThisBackend(owner);
+  if (madeHere ?? interruptedWriteOf(inventory, ref)) return { kind: "moved" };
+  if (madeHere === false) return anotherStacks(ref, `another stack named ${marks.stackName}, on a different backend`);
+  if (settings.adopt) return { kind: "adopted" };
+  const unknown = inventory ? "this stack's state does not hold it" : "`pulumi stack export` failed";
+  return refused(
+    `${describeRef(ref)} belongs to a stack named ${marks.stackName}, and ${unknown}, so it may be another stack's of that name. ` +
+      "If it is this stack's, set adopt: true.",
+  );
+}
+
+async function classifyUnmarked({ stack, settings }: Scope, target: Target, live: KubeDocument): Promise<Ownership> {
+  const { ref, key, desired } = target;
+  const legacy = (await stack.inventory())?.legacy;
+  const holder = legacy?.find((object) => keyOf(object) === key);
+  if (holder) return refused(needsHandover(ref, holder.resource));
+  const handedOver = settings.handedOver.some(
+    ({ kind, namespace, name }) => kind === ref.kind && namespace === ref.namespace && name === ref.name,
+  );
+  if (handedOver) return { kind: "adopted" };
+  const deployer = deployerOf(live);
+  if (!legacy && deployer === "pulumi-kubernetes") {
+    return refused(
+      `${describeRef(ref)} was deployed by pulumi-kubernetes, and \`pulumi stack export\` failed, so it may still be in this stack. ` +
+        "Make that command work, or run `npx kubesteady handover`.",
+    );
+  }
+  // As under Helm, installing a chart again finds what its removal kept.
+  const keptForUs = writtenByUs(live) && (desired.keep === true || isKeptByHelm(live));
+  if (settings.adopt || keptForUs) return { kind: "adopted" };
+  const managers = live.metadata.managedFields?.filter((entry) => !entry.subresource).map(({ manager }) => manager);
+  const writer = deployer ?? ([...new Set(managers)].join(", ") || "an unknown tool");
+  return refused(
+    `${describeRef(ref)} already exists, written by ${writer}, and is not managed by this stack. Set adopt: true to take it over, or choose another name. To change only some of its fields, and never delete it, use a Patch.`,
+  );
+}
+
+export function classifyOwnership(scope: Scope, target: Target, live: KubeDocument): Promise<Ownership> | Ownership {
+  const { ref, record } = target;
+  const found = marksOf(live);
+  const unmarked = found.stack === undefined;
+  const sameName = !unmarked && [scope.marks.stack, scope.formerStack].includes(found.stack);
+  if (record) {
+    const ownLabel = sameName && found.owner === (record.owner ?? scope.marks.owner);
+    const lostItsMarks = unmarked && live.metadata.uid === record.uid && !record.dropped;
+    if (ownLabel || lostItsMarks) return { kind: "ours", last: record.applied };
+  }
+  if (unmarked || !writtenByUs(live)) return classifyUnmarked(scope, target, live);
+  if (sameName) return classifyNamesake(scope, ref, live);
+  return anotherStacks(ref, `the stack ${found.stackName ?? found.stack}`);
+}

@@ -1,0 +1,109 @@
+// Plans an object that exists: asks the pure merge, and where that sees a change, the server.
+import { deployerOf, isNamespace } from "../../kinds/kinds";
+import { isApiError } from "../../kube/errors";
+import { isPortTaken } from "../../kube/write";
+import type { Draft } from "../../merge/draft";
+import { HOLD_ANNOTATION, isHeld, marksOf } from "../../model/marks";
+import type { KubeDocument } from "../../model/object";
+import { emptyPlan, withNote } from "../../model/plan";
+import type { ObjectPlan } from "../../model/plan";
+import { draftFor } from "./draft-for";
+import { cannotAsk, dryRun, inconclusive, mayNeedReplacement, objectProblem } from "./dry-run";
+import { whyJobRunsAgain } from "../by-kind/job";
+import { updateOperation } from "./operations";
+import { classifyOwnership } from "./ownership";
+import { planReplace, replacement } from "./replace";
+import type { ObjectChange, OnlineScope, Target } from "../scope";
+
+interface Attempt {
+  readonly draft: Draft;
+  /** Our marks are missing or outdated, so it is written even if nothing else changes. */
+  readonly mustMark: boolean;
+  /** Counts from 1, and grows with each conflict. */
+  readonly number: number;
+}
+
+/** Undefined if the object changed meanwhile. */
+async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attempt): Promise<ObjectChange | undefined> {
+  const { target } = local;
+  const { draft, mustMark } = attempt;
+  const write = updateOperation(scope, target, local.plan, draft, attempt.number);
+  const withWrite = (plan: ObjectPlan, answer?: KubeDocument): ObjectChange => {
+    const needed = plan.action !== "none" || mustMark;
+    const expectation = answer && draft.expectation(answer);
+    return { ...local, plan, operations: needed ? [{ ...write, plan, expectation }] : [] };
+  };
+  const guess = (unverified: string) => {
+    const plan = local.plan.action === "none" ? local.plan : { ...local.plan, unverified };
+    const replaces = draft.looksImmutable || draft.leavesHeadless;
+    return replaces ? replacement(scope, { ...local, plan }, draft) : withWrite(plan);
+  };
+
+  const obstacle = cannotAsk(target, draft.declared);
+  if (obstacle) return guess(obstacle);
+  if (draft.leavesHeadless) return planReplace(scope, local, draft);
+
+  const { answer, warnings } = await dryRun(scope, write);
+  if (isApiError(answer)) {
+    if (answer.conflict) return undefined;
+    if (mayNeedReplacement(target.ref, answer)) return planReplace(scope, local, draft);
+    const reason = inconclusive(answer);
+    if (reason) return guess(reason);
+    const problem = objectProblem(scope, target, answer, draft.redactor);
+    return isPortTaken(answer) ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
+  }
+  const checked = draft.describe(answer);
+  const notes = (draft.edited ? draft.unmet(answer) : []).map(
+    (path) => `${path} is no longer declared, but the server keeps its value or has it as the default.`,
+  );
+  return withWrite(withNote(checked.action === "none" ? checked : { ...checked, warnings }, ...notes), answer);
+}
+
+function asAdoption(plan: ObjectPlan, live: KubeDocument): ObjectPlan {
+  const deployer = deployerOf(live);
+  const contents = isNamespace(live) ? ", with all that is in it" : "";
+  return withNote(
+    plan.action === "replace" ? plan : { ...plan, action: "adopt" },
+    ...(deployer ? [`It was deployed by ${deployer}, which must let go of it too.`] : []),
+    `Once it is adopted, removing it from the program deletes it${contents}, unless it has a retain rule.`,
+  );
+}
+
+/** Undefined if the object changed meanwhile. */
+export async function planExisting(
+  scope: OnlineScope,
+  target: Target,
+  live: KubeDocument,
+  attempt: number,
+): Promise<ObjectChange | undefined> {
+  const ownership = await classifyOwnership(scope, target, live);
+  if (ownership.kind === "refused") {
+    return { target, live, plan: emptyPlan(target.ref), operations: [], problem: ownership.problem };
+  }
+  const { last } = ownership;
+  const found = marksOf(live);
+  const formerOwner = ownership.kind === "moved" ? found.owner : undefined;
+  const draft = await draftFor(scope.session.cluster, scope.rules, target.normalized, live, last);
+  const unwritten = { target, live, formerOwner, plan: draft.describe(), operations: [] };
+  if (isHeld(live)) {
+    const hold = live.metadata.annotations![HOLD_ANNOTATION];
+    const formerRecord =
+      formerOwner && last ? { ref: target.ref, uid: live.metadata.uid!, owner: formerOwner, applied: last } : undefined;
+    return {
+      ...unwritten,
+      formerRecord,
+      plan: { ...unwritten.plan, action: "none", rollout: false, held: true, hold },
+    };
+  }
+
+  const local = { ...unwritten, expected: draft.expected, memo: draft.memo, edited: draft.edited };
+  const outdatedMarks =
+    found.stack !== undefined && (found.stack !== scope.marks.stack || found.owner !== scope.marks.owner);
+  const mustMark = ownership.kind !== "ours" || outdatedMarks;
+  const rerun = await whyJobRunsAgain(scope, local);
+  if (!rerun && !mustMark && !draft.edited && local.plan.action === "none") return local;
+  const change = rerun
+    ? await planReplace(scope, { ...local, plan: withNote(local.plan, rerun) }, draft)
+    : await askServer(scope, local, { draft, mustMark, number: attempt });
+  return change && ownership.kind === "adopted" ? { ...change, plan: asAdoption(change.plan, live) } : change;
+}

@@ -1,0 +1,43 @@
+// Finds the workloads of a namespace that have Reloader's annotations, whoever deployed them.
+import { RELOADED_TYPES, usesReloader } from "../../kinds/reloader";
+import type { Cluster } from "../../kube/cluster";
+import { catchApiError, isApiError } from "../../kube/errors";
+import type { KubeDocument, Type } from "../../model/object";
+import { ownerRefsOf } from "../removal/dependents";
+
+interface Found {
+  readonly workloads: KubeDocument[];
+  /** The kinds that we may not list, and that may have pods here. */
+  readonly unlisted: Type[];
+}
+
+function mayRun({ kind }: Type, pod: KubeDocument): boolean {
+  if (kind === "Rollout") return pod.metadata.labels?.["rollouts-pod-template-hash"] !== undefined;
+  return ownerRefsOf(pod).some((owner) => owner.kind === (kind === "Deployment" ? "ReplicaSet" : kind));
+}
+
+async function search(cluster: Cluster, namespace: string | undefined): Promise<Found> {
+  const lists = await Promise.all(RELOADED_TYPES.map((type) => catchApiError(cluster.list(type, { namespace }))));
+  const workloads = lists.flatMap((list) => (isApiError(list) ? [] : list)).filter(usesReloader);
+  const denied = RELOADED_TYPES.filter((_, index) => isApiError(lists[index]));
+  if (denied.length === 0) return { workloads, unlisted: [] };
+  // A kind with no pods here has nothing to restart.
+  const pods = await catchApiError(cluster.list({ apiVersion: "v1", kind: "Pod" }, { namespace, metadataOnly: true }));
+  return { workloads, unlisted: denied.filter((type) => isApiError(pods) || pods.some((pod) => mayRun(type, pod))) };
+}
+
+/** Resources share a search until the next write. */
+export class ReloaderUsers {
+  private readonly searches = new Map<
+    string | undefined,
+    { cluster: Cluster; writes: number; found: Promise<Found> }
+  >();
+
+  in(cluster: Cluster, namespace: string | undefined): Promise<Found> {
+    const earlier = this.searches.get(namespace);
+    if (earlier?.cluster === cluster && earlier.writes === cluster.writes) return earlier.found;
+    const found = search(cluster, namespace);
+    this.searches.set(namespace, { cluster, writes: cluster.writes, found });
+    return found;
+  }
+}

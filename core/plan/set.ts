@@ -1,0 +1,183 @@
+// Plans all the objects of one Pulumi resource.
+import { isCrd, isNamespace } from "../kinds/kinds";
+import { isApiError } from "../kube/errors";
+import type { Reading } from "../kube/reader";
+import type { ChangeSet } from "../model/change-set";
+import { settleAll, UserError } from "../model/errors";
+import { describeRef, groupKind, keyOf } from "../model/object";
+import type { KubeDocument } from "../model/object";
+import type { Program } from "../model/program";
+import type { ReleaseEvent } from "../model/release";
+import type { Access, ObjectRecord, State } from "../model/state";
+import { findStillReferenced, inheritHashedConfig } from "./removal/hashed-config";
+import { planRecreation } from "./object/create";
+import { planObject } from "./object/plan";
+import { planFromState } from "./object/offline";
+import { readObjects, withTrueRefs } from "./read";
+import { changesRecord } from "./record";
+import type { Phase } from "../helm/hooks/hooks";
+import { planReleases } from "../helm/release/plan";
+import { changesReleases } from "../helm/release/record";
+import { resolveReleases } from "../helm/release/resolve";
+import type { Releases } from "../helm/release/resolve";
+import { isOnline } from "./scope";
+import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
+import { hasNewAddress, withMovedPorts } from "./by-kind/service";
+import { definitionIn, resolveTargets } from "./targets";
+
+/** A resource's program, with the identity of each object settled. */
+export interface ResolvedSet {
+  readonly scope: Scope;
+  readonly program: Program;
+  readonly state?: State;
+  readonly access: Access;
+  /** The namespace of objects that name none. */
+  readonly namespace: string;
+  readonly targets: Target[];
+  readonly releases: Releases;
+}
+
+export interface SetPlan extends ResolvedSet {
+  readonly changes: ObjectChange[];
+  /** All that is shown and checked, hooks too. */
+  readonly changeSet: ChangeSet;
+  /** The same as it is carried out, with the hooks between its parts. */
+  readonly phases: Phase[];
+  /** What happens to each Helm release that changes, by its name. */
+  readonly events: Map<string, ReleaseEvent>;
+  /** What the program no longer declares. It is removed last, by `planRemovals`. */
+  readonly dropped: ObjectRecord[];
+  /** Those of `dropped` that no revision uses. */
+  readonly unreferenced: ObjectRecord[];
+  /** Absent while the kubeconfig is unknown. */
+  readonly readings?: Map<string, Reading>;
+  /** Whether an up has anything to write, to the cluster or to the state. */
+  readonly changed: boolean;
+}
+
+/** Someone's `kubectl config set-context --namespace` is no request to move a stack. */
+function assertNamespaceIsMeant({ scope, state, namespace, targets }: ResolvedSet): void {
+  if (!state || scope.settings.namespace !== undefined || state.namespace === namespace) return;
+  const declared = new Set(targets.map(({ key }) => key));
+  const left = new Set(state.records.filter(({ dropped }) => !dropped).map(({ ref }) => keyOf(ref)));
+  const moving = targets.find(({ ref, record }) => {
+    const formerKey = keyOf({ ...ref, namespace: state.namespace });
+    return ref.namespace === namespace && !record && left.has(formerKey) && !declared.has(formerKey);
+  });
+  if (!moving) return;
+  throw new UserError(
+    `${describeRef({ ...moving.ref, namespace: state.namespace })} would move from the namespace ${state.namespace} to ${namespace}, which the kubeconfig's context now names. ` +
+      `Set kubesteady:namespace to ${state.namespace} to stay, or to ${namespace} to move.`,
+  );
+}
+
+export async function resolveSet(scope: Scope, program: Program, access: Access, stored?: State): Promise<ResolvedSet> {
+  const { session, settings } = scope;
+  const namespace =
+    settings.namespace ?? session?.cluster.client.connection.namespace ?? stored?.namespace ?? "default";
+  const state = stored && { ...stored, records: await withTrueRefs(session, stored.records) };
+  const releases = await resolveReleases(scope, program, state);
+  const targets = await resolveTargets(scope, releases.objects, namespace, state?.records ?? []);
+  const set = { scope, program, state, access, namespace, targets, releases };
+  assertNamespaceIsMeant(set);
+  return set;
+}
+
+/** The custom kinds that these changes define. */
+export function definitionsIn(changes: readonly ObjectChange[]): Map<string, KindDefinition> {
+  const changesSpec = ({ plan }: ObjectChange) => plan.changes.some(({ path }) => path.startsWith("spec"));
+  return new Map(
+    changes
+      .filter(({ target }) => isCrd(target.ref))
+      .map((change) => definitionIn(change.target.normalized.manifest, changesSpec(change))),
+  );
+}
+
+const isLive = (reading: Reading): reading is KubeDocument => reading !== undefined && !isApiError(reading);
+
+export async function planTargets(
+  scope: OnlineScope,
+  targets: readonly Target[],
+  readings: Map<string, Reading>,
+): Promise<ObjectChange[]> {
+  // What is in a terminating Namespace may look alive, and is about to go with it.
+  const terminating = new Set(
+    [...readings.values()]
+      .filter(isLive)
+      .flatMap((live) => (isNamespace(live) && live.metadata.deletionTimestamp ? live.metadata.name : [])),
+  );
+  const plan = async (target: Target) => {
+    const reading = readings.get(target.key);
+    const goes = isLive(reading) && terminating.has(target.ref.namespace ?? "");
+    return goes ? planRecreation(scope, target, reading) : planObject(scope, target, reading);
+  };
+  // Definitions first: the server cannot judge a custom resource by a schema that is about to change.
+  const crds = await settleAll(targets.filter(({ ref }) => isCrd(ref)).map(plan));
+  const definitions = definitionsIn(crds);
+  const withSchemaState = (target: Target): Target => {
+    const kind = groupKind(target.ref);
+    const changing = (definitions.get(kind) ?? scope.stack.definitionOf(kind))?.changing;
+    return changing ? { ...target, schemaChanges: true } : target;
+  };
+  const others = targets.filter(({ ref }) => !isCrd(ref)).map(withSchemaState);
+  return [...crds, ...(await settleAll(others.map(plan)))];
+}
+
+/** A refresh and a destroy fall back on these, so a change to any of them has to reach the state. */
+function changesSettings({ scope: { settings, marks }, access }: ResolvedSet, state: State): boolean {
+  const sameAccess = access.kubeconfig === state.access.kubeconfig && access.context === state.access.context;
+  const sameWaits = settings.wait === state.wait && settings.timeout === state.timeout;
+  return !sameAccess || !sameWaits || marks.stack !== state.marks.stack;
+}
+
+export async function planSet(set: ResolvedSet): Promise<SetPlan> {
+  const { scope, program, state, targets } = set;
+  const readings = scope.session && (await readObjects(scope.session, scope.marks.stack, state, targets));
+  const planned =
+    isOnline(scope) && readings
+      ? await planTargets(scope, targets, readings)
+      : await Promise.all(targets.map((target) => planFromState(scope, target, "the cluster is not known yet")));
+
+  const declared = new Set(targets.map(({ key }) => key));
+  const isUndeclared = ({ ref }: ObjectRecord) =>
+    !declared.has(keyOf(ref)) && !set.releases.hookRecords.has(keyOf(ref));
+  // While some names are unknown, any recorded object may still be declared.
+  const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
+  const withPorts = await withMovedPorts(scope, planned, dropped);
+  const { changes, changeSet, phases, events } = await planReleases(set, withPorts);
+  const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
+  const changed =
+    !state ||
+    changesReleases(set, events) ||
+    program.unknown !== undefined ||
+    changesSettings(set, state) ||
+    hasNewAddress(state, changes) ||
+    dropped.some((record) => !record.dropped) ||
+    changes.some((change) => changesRecord(scope, change));
+  // Old hashed config is looked at only when the set changes anyway, so that the plan after an up is empty, and before
+  // any rollout has trimmed a history, so that the up prunes what its preview showed.
+  const hashed = dropped.filter((record) => record.hashed).map(({ ref }) => ref);
+  const referenced = changed ? await findStillReferenced(scope, hashed, false) : new Set(hashed.map(keyOf));
+  const unreferenced = dropped.filter(({ ref }) => !referenced.has(keyOf(ref)));
+  return {
+    ...set,
+    changes,
+    changeSet,
+    phases,
+    events,
+    dropped: [...inherited, ...dropped],
+    unreferenced,
+    readings,
+    changed,
+  };
+}
+
+/** Plans one object of a set again, against the cluster as it is now. Its operations keep their key. */
+export async function planAgain(set: ResolvedSet, earlier: Target, attempt: number): Promise<ObjectChange> {
+  const scope = set.scope as OnlineScope;
+  const resolved = earlier.unserved
+    ? (await resolveTargets(scope, [earlier.desired], set.namespace, set.state?.records ?? []))[0]!
+    : earlier;
+  const target = { ...resolved, key: earlier.key };
+  return planObject(scope, target, await scope.session.reader.get(target.ref), attempt);
+}
