@@ -45,7 +45,7 @@ async function plan(
   run: Run,
   program: Program,
   state?: State,
-  replacement: Partial<Pick<RunScope, "formerSelf" | "replacedOnRequest">> = {},
+  replacement: Partial<Pick<RunScope, "previousResource" | "replacedOnRequest">> = {},
 ): Promise<Planned> {
   const settings = combine(program.stackSettings, program.ownSettings);
   const access = { kubeconfig: program.kubeconfig, context: settings.context };
@@ -95,9 +95,9 @@ async function propose(run: Run, set: Planned): Promise<void> {
 
 /** Pulumi calls nothing else for a new resource in a preview. */
 export async function checkNew(run: Run, program: Program, isFirstCheck: boolean): Promise<void> {
-  const formerSelf = async () => (await run.stack.inventory())?.resources.find(({ urn }) => urn === program.urn);
+  const previousResource = async () => (await run.stack.inventory())?.resources.find(({ urn }) => urn === program.urn);
   // Any other replacement than `--replace` starts with a check against the old inputs.
-  await propose(run, await plan(run, program, undefined, { formerSelf, replacedOnRequest: isFirstCheck }));
+  await propose(run, await plan(run, program, undefined, { previousResource, replacedOnRequest: isFirstCheck }));
 }
 
 export async function diff(run: Run, program: Program, state: State): Promise<"same" | "update" | "replace"> {

@@ -38,13 +38,14 @@ export async function planPrune(run: Run, urn: string, id: string): Promise<bool
   }
   const { scope, unreferenced } = set;
   const left = isOnline(scope) ? await findInterruptedWrites(scope, set.namespace) : [];
-  const strays = left.filter(({ record }) => !run.strays.has(keyOf(record.ref)));
-  for (const { record } of strays) run.strays.add(keyOf(record.ref));
-  const records = [...unreferenced, ...strays.map(({ record }) => record)];
+  const unrecorded = left.filter(({ record }) => !run.unrecorded.has(keyOf(record.ref)));
+  for (const { record } of unrecorded) run.unrecorded.add(keyOf(record.ref));
+  const records = [...unreferenced, ...unrecorded.map(({ record }) => record)];
   if (records.length === 0) return false;
 
   const readings =
-    set.readings && new Map([...set.readings, ...strays.map(({ record, live }) => [keyOf(record.ref), live] as const)]);
+    set.readings &&
+    new Map([...set.readings, ...unrecorded.map(({ record, live }) => [keyOf(record.ref), live] as const)]);
   const withHooks = (removal: ChangeSet) =>
     withDeleteHooks(scope, removal, set.releases.departed, set.state?.records ?? []);
   const { waves, plans, problems } = (await withHooks(await planRemovals(scope, "prune", records, readings))).changeSet;

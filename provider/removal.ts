@@ -5,7 +5,7 @@ import type { Reading } from "../core/kube";
 import { hookEvents, keyOf, UserError } from "../core/model";
 import type { ChangeSet, RecordedState, State } from "../core/model";
 import { findInterruptedWrites, findUnrecorded, planRemovals, readObjects, withTrueRefs } from "../core/plan";
-import type { RemovalCause, Stray } from "../core/plan";
+import type { RemovalCause, UnrecordedObject } from "../core/plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import { mustWaitToDelete } from "./pruner";
@@ -40,7 +40,7 @@ export async function planRecords(
 }
 
 /** What a killed run added to this set. A whole destroy also takes what it made of resources that were never recorded. */
-async function findStrays(run: Run, scope: StoredScope, state: RecordedState): Promise<Stray[]> {
+async function findUnrecordedOf(run: Run, scope: StoredScope, state: RecordedState): Promise<UnrecordedObject[]> {
   const takesAll = run.host.command?.name === "destroy" && !run.host.command.partial;
   const interrupted = await findInterruptedWrites(scope, state.namespace);
   const found = [
@@ -48,7 +48,7 @@ async function findStrays(run: Run, scope: StoredScope, state: RecordedState): P
     ...(await findUnrecorded(scope, state.records)).filter(({ live }) => !hookEvents(live)),
     ...interrupted.filter(({ record }) => takesAll || !record.owner),
   ];
-  return [...new Map(found.map((stray) => [keyOf(stray.record.ref), stray])).values()];
+  return [...new Map(found.map((object) => [keyOf(object.record.ref), object])).values()];
 }
 
 async function decrypted(run: Run, { marks }: RecordedState): Promise<State | undefined> {
@@ -60,12 +60,12 @@ export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Pr
   return readStored(run, stored, async (scope) => {
     const state = { ...stored, records: await withTrueRefs(scope.session, stored.records) };
     const readings = await readObjects(scope.session, state.marks.stack, state);
-    const strays = isSet ? await findStrays(run, scope, state) : [];
-    for (const { record, live } of strays) readings.set(keyOf(record.ref), live);
+    const unrecorded = isSet ? await findUnrecordedOf(run, scope, state) : [];
+    for (const { record, live } of unrecorded) readings.set(keyOf(record.ref), live);
     const { changeSet } = await planRecords(
       run,
       scope,
-      [...state.records, ...strays.map(({ record }) => record)],
+      [...state.records, ...unrecorded.map(({ record }) => record)],
       readings,
     );
     const whole = stored.hasDeleteHooks ? await decrypted(run, stored) : stored;

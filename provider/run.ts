@@ -62,7 +62,7 @@ export class Run {
   /** By the id of the companion resource. */
   readonly prunes = new Map<string, PlannedPrune>();
   /** The keys of what a killed run left, once a companion resource has taken them on. */
-  readonly strays = new Set<string>();
+  readonly unrecorded = new Set<string>();
   /** What the resources that `--target` leaves out declare, by kind and name. */
   readonly leftOut = new Map<string, Declaration[]>();
   /** The owner labels of the resources that Pulumi has asked about. */

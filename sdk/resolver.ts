@@ -1,7 +1,7 @@
 // The only code that looks inside Outputs. `apply` would not do: one unknown value would make a whole set unknown,
 // and one secret would hide all of its plan.
 import * as pulumi from "@pulumi/pulumi";
-import { MOST_DEPTH, setField, UNKNOWN, UserError } from "../core/model";
+import { MAX_DEPTH, setField, UNKNOWN, UserError } from "../core/model";
 import type { Json, JsonObject, Pointer } from "../core/model";
 import { refuseEndlessExpansion } from "./sources/expansion";
 
@@ -61,8 +61,8 @@ export class Resolver {
         put(value.toISOString());
       } else if (pulumi.Resource.isInstance(value)) {
         throw invalid(what, pointer, "is a resource. Pass one of its outputs, such as its name.");
-      } else if (pointer.length > MOST_DEPTH) {
-        throw invalid(what, pointer, `is nested more than ${MOST_DEPTH} deep. Check it for a cycle.`);
+      } else if (pointer.length > MAX_DEPTH) {
+        throw invalid(what, pointer, `is nested more than ${MAX_DEPTH} deep. Check it for a cycle.`);
       } else if (Array.isArray(value)) {
         // `condition ? item : undefined` leaves the item out.
         const items = value.filter((item) => item !== undefined);

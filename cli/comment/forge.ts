@@ -39,7 +39,7 @@ export class ForgeError extends UserError {
 }
 
 const PER_PAGE = 100;
-const MOST_PAGES = 200;
+const MAX_PAGES = 200;
 
 function dialect({ forge, repository = "", pullRequest, token }: Job) {
   if (forge === "github") {
@@ -75,7 +75,7 @@ export class Forge {
 
   async comments(): Promise<Comment[]> {
     const found: Json[] = [];
-    for (let page = 1; page <= MOST_PAGES; page++) {
+    for (let page = 1; page <= MAX_PAGES; page++) {
       const { value, headers } = await this.call("GET", `${this.dialect.comments}?per_page=${PER_PAGE}&page=${page}`);
       const items = Array.isArray(value) ? value : [];
       found.push(...items);

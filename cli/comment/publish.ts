@@ -12,7 +12,7 @@ import type { Comment } from "./forge";
 export type CommentMode = "always" | "changes";
 
 const ATTEMPTS = 5;
-const LONGEST_WAIT = 120_000;
+const MAX_WAIT = 120_000;
 
 /** Comments already posted start with this, so it must not change. A quoted comment starts with `>`. */
 function markerOf({ project, stack }: Report): string {
@@ -87,7 +87,7 @@ export async function publish(report: Report, job: Job, mode: CommentMode): Prom
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error;
       const pause = pauseAfter(error, attempt);
-      if (!error.transient || attempt === ATTEMPTS || pause > LONGEST_WAIT) throw new UserError(explain(error, job));
+      if (!error.transient || attempt === ATTEMPTS || pause > MAX_WAIT) throw new UserError(explain(error, job));
       await sleep(pause);
     }
   }

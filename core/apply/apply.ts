@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, catchApiError, CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import { describeFailure, isPortTaken, sendWrite } from "../kube/write";
-import { findSurprises } from "../merge/unexpected";
+import { findUnexpectedChanges } from "../merge/unexpected";
 import type {
   ChangeSet,
   Operation,
@@ -19,7 +19,7 @@ import type { ObjectPlan } from "../model/plan";
 import { describeDifference, escalationProblem } from "./compare";
 import type { ApplyContext } from "./context";
 import { JobTtls } from "./job-ttl";
-import { patiently, waitUntilGone, waitUntilServed } from "./wait";
+import { withRetries, waitUntilGone, waitUntilServed } from "./wait";
 import { waitUntilReady } from "./wait-ready";
 
 const isWait = (operation: Operation): operation is WaitOperation => operation.verb === "wait";
@@ -96,7 +96,7 @@ class Application {
     switch (operation.verb) {
       case "wait":
         return this.wait([operation]);
-      case "release": {
+      case "abandon": {
         const answer = await catchApiError(cluster.patch(ref, withoutMarksPatch(operation.preconditions.uid), false));
         if (isApiError(answer) && !answer.notFound && !answer.conflict) throw answer;
         return;
@@ -147,7 +147,7 @@ class Application {
     const request = this.jobTtls.beforeWrite(operation);
     const send = () => catchApiError(sendWrite(context.session.cluster, request, false, (text) => warnings.add(text)));
     const timeout = "timeout" in operation ? operation.timeout : Infinity;
-    const answer = await patiently(
+    const answer = await withRetries(
       context,
       timeout,
       send,
@@ -163,11 +163,11 @@ class Application {
       const mask = await context.masker(key);
       for (const warning of warnings) context.say(`warning: ${describeRef(ref)}: ${mask(warning)}`);
     }
-    const surprises =
-      "expectation" in operation && operation.expectation ? findSurprises(operation.expectation, result) : [];
-    if (surprises.length > 0) {
+    const unexpected =
+      "expectation" in operation && operation.expectation ? findUnexpectedChanges(operation.expectation, result) : [];
+    if (unexpected.length > 0) {
       context.say(
-        `warning: ${describeRef(ref)} did not end up as planned at ${surprises.join(", ")}. An admission webhook may have changed it.`,
+        `warning: ${describeRef(ref)} did not end up as planned at ${unexpected.join(", ")}. An admission webhook may have changed it.`,
       );
     }
   }

@@ -8,8 +8,8 @@ import { refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { Redactor, SECRET } from "../secrets/redact";
 
-const MOST_LINES = 10;
-const LONGEST_LINE = 300;
+const MAX_LINES = 10;
+const MAX_LINE_LENGTH = 300;
 const SECRET_TYPE = { apiVersion: "v1", kind: "Secret" };
 /** Such as the pod's ServiceAccount token, which is in no Secret. */
 const JSON_WEB_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]+/g;
@@ -49,7 +49,7 @@ export async function failingLog(
   const failing = findFailing(pods);
   if (!failing) return [];
   const { pod, status } = failing;
-  const log = await cluster.log(refOf(pod), `${status.name}`, MOST_LINES);
+  const log = await cluster.log(refOf(pod), `${status.name}`, MAX_LINES);
   if (!log?.trim()) return [];
   const subject = `log of container ${status.name} in pod ${pod.metadata.name}`;
   const secrets = await readSecretsOf(cluster, pod).catch(() => undefined);
@@ -59,7 +59,7 @@ export async function failingLog(
   const lines = mask(new Redactor(SECRET_TYPE, [], secrets).text(plain))
     .trimEnd()
     .split(/\r\n?|\n/)
-    .slice(-MOST_LINES)
-    .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line));
+    .slice(-MAX_LINES)
+    .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}...` : line));
   return [`The end of the ${subject}:`, ...lines.map((line) => `  | ${line}`)];
 }

@@ -4,7 +4,7 @@ import { dig, isObject, objectsIn } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import { containersOf, failingLog } from "./container-log";
 
-const MOST = 3;
+const MAX_SHOWN = 3;
 
 function podTroubles(pod: KubeDocument): string[] {
   // A termination message is the container's own output, and may hold anything, so only the reason is shown.
@@ -65,9 +65,9 @@ export async function diagnose(
     .map(({ reason, message }) => `event ${reason}: ${message}`);
   return {
     details: [
-      ...pods.flatMap(podTroubles).slice(0, MOST),
-      ...stuckPods(object, pods).slice(0, MOST),
-      ...[...new Set(events)].slice(-MOST),
+      ...pods.flatMap(podTroubles).slice(0, MAX_SHOWN),
+      ...stuckPods(object, pods).slice(0, MAX_SHOWN),
+      ...[...new Set(events)].slice(-MAX_SHOWN),
     ],
     log: await failingLog(cluster, pods, mask).catch(() => []),
   };

@@ -26,9 +26,9 @@ const GRACE = {
   reload: 10,
 };
 /** Reloader's pause gathers changes into one rollout. Waiting out a long one would defeat that. */
-const LONGEST_AWAITED_PAUSE = 30;
-const MOST_DIAGNOSED = 10;
-const MOST_NAMED = 3;
+const MAX_AWAITED_PAUSE = 30;
+const MAX_DIAGNOSED = 10;
+const MAX_NAMED = 3;
 
 /** What an object may pass with, for a warning. */
 const DOUBTS = {
@@ -95,7 +95,7 @@ class ReadyWait {
 
   private judgePause(live: KubeDocument): Verdict | undefined {
     const period = pausePeriodOf(live)?.seconds ?? Infinity;
-    if (period <= LONGEST_AWAITED_PAUSE && this.isWithin(period + GRACE.reload))
+    if (period <= MAX_AWAITED_PAUSE && this.isWithin(period + GRACE.reload))
       return { reason: "Reloader has paused it" };
     this.doubt = "paused";
     return undefined;
@@ -120,8 +120,8 @@ class ReadyWait {
 function warnOfDoubts(context: ApplyContext, waits: readonly ReadyWait[]): void {
   for (const [doubt, text] of Object.entries(DOUBTS)) {
     const names = waits.filter((wait) => wait.doubt === doubt).map(({ operation }) => describeRef(operation.ref));
-    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
-    if (names.length > 0) context.say(`warning: ${names.slice(0, MOST_NAMED).join(", ")}${more} ${text}.`);
+    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+    if (names.length > 0) context.say(`warning: ${names.slice(0, MAX_NAMED).join(", ")}${more} ${text}.`);
   }
 }
 
@@ -167,5 +167,5 @@ export async function waitUntilReady(
     return verdict;
   });
   warnOfDoubts(context, [...waits.values()]);
-  return Promise.all(open.map((item, index) => describeUnready(context, item, index < MOST_DIAGNOSED)));
+  return Promise.all(open.map((item, index) => describeUnready(context, item, index < MAX_DIAGNOSED)));
 }

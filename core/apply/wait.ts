@@ -17,7 +17,7 @@ const pause = (milliseconds: number, signal: AbortSignal) =>
   sleep(milliseconds, undefined, { signal }).catch(() => undefined);
 
 /** Repeats `attempt` for a short while, as long as it is too early for it. `timeout` is in seconds. */
-export async function patiently<T>(
+export async function withRetries<T>(
   { signal }: ApplyContext,
   timeout: number,
   attempt: () => Promise<T>,
@@ -35,7 +35,7 @@ export async function waitUntilServed(context: ApplyContext, operations: readonl
   const { discovery } = context.session.cluster;
   const problems = operations.map(async ({ ref, timeout }) => {
     const find = () => discovery.find(ref);
-    if (await patiently(context, timeout, find, (found) => !found)) return [];
+    if (await withRetries(context, timeout, find, (found) => !found)) return [];
     return `${describeRef(ref)}: the cluster does not serve ${ref.kind} in ${ref.apiVersion}. Check the spelling, or install its definition.`;
   });
   return (await Promise.all(problems)).flat();

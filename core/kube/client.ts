@@ -32,7 +32,7 @@ export interface RequestOptions {
 
 export const CONCURRENCY = 32;
 const ATTEMPTS = 7;
-const MOST_TIMEOUTS = 3;
+const MAX_TIMEOUTS = 3;
 const TRANSIENT =
   /^(ECONNRESET|ECONNREFUSED|ECONNABORTED|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|Z_BUF_ERROR|ERR_STREAM_PREMATURE_CLOSE)$/;
 
@@ -92,7 +92,7 @@ export class Client {
       }
       if (attempt.error && attempt.transient && options.retry !== false) {
         if (attempt.timedOut) timeouts++;
-        if (count < ATTEMPTS && timeouts < MOST_TIMEOUTS) {
+        if (count < ATTEMPTS && timeouts < MAX_TIMEOUTS) {
           // A deadline that has passed was already a long wait.
           if (!attempt.timedOut) await sleep(backoff(count - 1, response));
           continue;

@@ -24,7 +24,7 @@ const SILENT_TIMEOUT = 120_000;
 const PROMPTED_TIMEOUT = 900_000;
 /** A plugin that is still running this long after it spoke has prompted, and not merely warned. */
 const REPEAT_AFTER = 3000;
-const MOST_QUOTED = 2000;
+const MAX_QUOTED = 2000;
 
 function environmentFor(exec: ExecEntry, cluster: ClusterEntry, interactive: boolean): NodeJS.ProcessEnv {
   const { "certificate-authority": caFile, extensions, ...info } = cluster;
@@ -73,7 +73,7 @@ export async function runExecPlugin(exec: ExecEntry, cluster: ClusterEntry): Pro
       killAfter(PROMPTED_TIMEOUT);
       setTimeout(() => child.exitCode === null && repeatOnTerminal(said), REPEAT_AFTER).unref();
     }
-    said = (said + prompt).slice(-MOST_QUOTED);
+    said = (said + prompt).slice(-MAX_QUOTED);
     showPrompt(prompt);
   });
 

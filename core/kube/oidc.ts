@@ -21,7 +21,7 @@ type Config = Record<string, string>;
 
 /** A token that is about to expire might do so on its way. */
 const EXPIRY_MARGIN = 10_000;
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 /** A lock that is older was left by a process that was killed. */
 const STALE_LOCK = 30_000;
 
@@ -78,7 +78,7 @@ async function callIssuer(config: Config, url: string, form?: Config, authorizat
 async function findTokenEndpoint(config: Config, issuer: string): Promise<string> {
   let url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
   let response = await callIssuer(config, url);
-  for (let redirects = 0; response.headers.location && redirects < MOST_REDIRECTS; redirects++) {
+  for (let redirects = 0; response.headers.location && redirects < MAX_REDIRECTS; redirects++) {
     url = new URL(response.headers.location, url).href;
     response = await callIssuer(config, url);
   }

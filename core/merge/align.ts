@@ -3,7 +3,7 @@ import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import type { Path } from "../model/path";
 import { ruleForItem } from "./decide";
-import { pairByLikeness, traitsOf } from "./similarity";
+import { pairBySimilarity, traitsOf } from "./similarity";
 import type { Traits } from "./similarity";
 import { interleave, listOf, sameOrder, stepsOf } from "./lists";
 import type { ListShape } from "./lists";
@@ -29,7 +29,7 @@ interface Item {
 /** Gives each item the id of the earlier one that it is most like. */
 function inheritIds(items: readonly Item[], earlier: readonly Item[], byPosition = true): void {
   const traits = (list: readonly Item[]) => list.map((item) => item.traits);
-  pairByLikeness(traits(items), traits(earlier), byPosition).forEach((at, index) => {
+  pairBySimilarity(traits(items), traits(earlier), byPosition).forEach((at, index) => {
     if (at >= 0) items[index]!.id = earlier[at]!.id;
   });
 }
@@ -40,7 +40,7 @@ const notIn = (others: readonly Item[]) => {
 };
 
 /** For a list without keys. Undefined if it is best taken as one value. */
-export function alignByLikeness(context: Context, versions: Versions, position: Position): Steps | undefined {
+export function alignBySimilarity(context: Context, versions: Versions, position: Position): Steps | undefined {
   const { rules, findings, noLastApplied } = context;
   const liveItems = listOf(versions.live);
   if (liveItems.length === 0 || ![...listOf(versions.desired), ...liveItems].every(isObject)) return undefined;

@@ -23,7 +23,7 @@ import type { Secrecy } from "../model/expectation";
 import { merge } from "./merge";
 import { asEarlierReleasesApplied, stripServerFields } from "./normalize";
 import type { Normalized } from "./normalize";
-import type { Memo } from "./observe";
+import type { RecordDraft } from "./observe";
 import { Ownership } from "./ownership";
 import { PathIndex } from "./path-index";
 import { dropsDigest, movesDigest } from "./pinned-images";
@@ -119,7 +119,7 @@ export class Draft {
     return this.mask.redactor;
   }
 
-  get memo(): Memo {
+  get recordDraft(): RecordDraft {
     const { authors, unobserved } = this.findings;
     return {
       declared: this.declared,

@@ -2,7 +2,7 @@
 import { displacedFields, isCollection, itemsClash } from "../kinds/fields";
 import { equal, field, isContainer, isEmptyContainer, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
-import { alignByKey, alignByLikeness, orderItems } from "./align";
+import { alignByKey, alignBySimilarity, orderItems } from "./align";
 import type { Steps } from "./align";
 import { decideDeclared, decideDropped, decideUndeclared, remove, removeDropped, ruleForItem } from "./decide";
 import { holdsHotfix } from "./hotfix";
@@ -174,7 +174,7 @@ function mergeList(context: Context, given: Versions, position: Position): Merge
   if (shape.atomic && live === undefined) return undefined;
   const goesWhole = () => last === undefined || !holdsIgnoredItem(context, versions, position);
   if (shape.atomic && desired === undefined && goesWhole()) return undefined;
-  const steps = shape.keys ? alignByKey(versions, shape) : alignByLikeness(context, versions, position);
+  const steps = shape.keys ? alignByKey(versions, shape) : alignBySimilarity(context, versions, position);
   if (!steps) return undefined;
 
   const items = new Map<string, MergedItem>();

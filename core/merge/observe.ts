@@ -89,7 +89,7 @@ class Observer {
 }
 
 /** What a plan hands on so that its write can be recorded. Plain JSON; it may hold secrets. */
-export interface Memo {
+export interface RecordDraft {
   readonly declared: KubeDocument;
   /** What to record in place of values that the write leaves to others. No `value` records the field as absent. */
   readonly unobserved: { readonly path: string; readonly value?: Json }[];
@@ -98,8 +98,8 @@ export interface Memo {
   readonly earlierForm?: boolean;
 }
 
-/** The memo for an object that is created from the program's `manifest`. */
-export function memoOfNew(manifest: KubeDocument): Memo {
+/** The recordDraft for an object that is created from the program's `manifest`. */
+export function recordDraftOfNew(manifest: KubeDocument): RecordDraft {
   // A replacement starts at the count that an autoscaler chose, which must not pass for ours.
   const replicas = dig(manifest, "spec", "replicas");
   return {
@@ -111,7 +111,10 @@ export function memoOfNew(manifest: KubeDocument): Memo {
 type Remembered = Pick<Applied, "declared" | "observed" | "authors" | "verbatim">;
 
 /** What to record once the cluster holds `result`. */
-export function rememberWrite({ declared, unobserved, authors, earlierForm }: Memo, result: KubeDocument): Remembered {
+export function rememberWrite(
+  { declared, unobserved, authors, earlierForm }: RecordDraft,
+  result: KubeDocument,
+): Remembered {
   const instead = new Map(unobserved.map(({ path, value }) => [path, value]));
   const observer = new Observer(new Schema(result, undefined, earlierForm), instead);
   const root = { path: [], owners: Ownership.of(result), inDeclared: false };

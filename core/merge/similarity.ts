@@ -26,13 +26,13 @@ export function traitsOf(item: Json, path: Path = [], ignored?: (path: Path) => 
 const weightOf = (trait: string) => (/^[^=]*(\.(id|key)|[Nn]ame|[Hh]ost)s?(\[\])?=/.test(trait) ? 3 : 1);
 
 /** Beyond this many pairs of items that differ, only their positions count. */
-const MOST_COMPARISONS = 250_000;
+const MAX_COMPARISONS = 250_000;
 
 /**
  * For each item of `next`, the index of the item of `old` that it most likely is, or -1.
  * With `byPosition`, lists of one length also pair unlike items that stand at the same index.
  */
-export function pairByLikeness(next: readonly Traits[], old: readonly Traits[], byPosition = true): number[] {
+export function pairBySimilarity(next: readonly Traits[], old: readonly Traits[], byPosition = true): number[] {
   const pairs = next.map(() => -1);
   const free = new Set(old.keys());
   const unpaired = () => [...next.keys()].filter((index) => pairs[index] === -1);
@@ -46,7 +46,7 @@ export function pairByLikeness(next: readonly Traits[], old: readonly Traits[], 
   for (const at of free) moved.set(oldTexts![at]!, [...(moved.get(oldTexts![at]!) ?? []), at]);
   for (const index of unpaired()) pair(index, moved.get(nextTexts![index]!)?.shift());
 
-  if (unpaired().length * free.size <= MOST_COMPARISONS) {
+  if (unpaired().length * free.size <= MAX_COMPARISONS) {
     const candidates = unpaired().flatMap((index) =>
       [...free].map((at) => {
         const shared = [...next[index]!].reduce((sum, trait) => sum + (old[at]!.has(trait) ? weightOf(trait) : 0), 0);
@@ -62,5 +62,5 @@ export function pairByLikeness(next: readonly Traits[], old: readonly Traits[], 
 
 export function pairItems(next: readonly Json[], old: readonly Json[]): number[] {
   const traits = (list: readonly Json[]) => list.map((item) => traitsOf(item));
-  return pairByLikeness(traits(next), traits(old));
+  return pairBySimilarity(traits(next), traits(old));
 }

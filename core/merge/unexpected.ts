@@ -12,7 +12,7 @@ import { PathIndex } from "./path-index";
 const isAllocated = (path: Path) => /nodePort|clusterIP|healthCheckNodePort/.test(formatPath(path));
 
 /** The masked paths, among the planned changes and in the pod template, at which `result` is not as planned. */
-export function findSurprises({ live, planned, secrecy }: Expectation, result: KubeDocument): string[] {
+export function findUnexpectedChanges({ live, planned, secrecy }: Expectation, result: KubeDocument): string[] {
   const owners = Ownership.of(live);
   const missed = diff(stripServerFields(planned), stripServerFields(result), owners);
   if (missed.length === 0) return [];

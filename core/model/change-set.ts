@@ -83,8 +83,8 @@ export interface DeleteOperation extends OnObject {
 }
 
 /** Takes our marks off, so that anyone may adopt the object. */
-export interface ReleaseOperation extends OnObject {
-  readonly verb: "release";
+export interface AbandonOperation extends OnObject {
+  readonly verb: "abandon";
   readonly preconditions: Preconditions;
 }
 
@@ -110,7 +110,7 @@ export interface WaitOperation extends OnObject {
 }
 
 export type WriteOperation = CreateOperation | ApplyOperation | PatchOperation | ReplaceOperation;
-export type Operation = WriteOperation | DeleteOperation | ReleaseOperation | WaitOperation;
+export type Operation = WriteOperation | DeleteOperation | AbandonOperation | WaitOperation;
 
 export interface ChangeSet {
   /** The operations of one wave run together, and a wave starts when the one before it has succeeded. */

@@ -7,14 +7,14 @@ export function describeError(error: unknown): string {
   return `kubesteady failed unexpectedly; please report this.\n${(error as Error).stack ?? String(error)}`;
 }
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 /** Throws one error for all the problems, if there are any. */
 export function throwIfAny(problems: readonly string[]): void {
   const distinct = [...new Set(problems)];
   if (distinct.length === 0) return;
-  const more = distinct.length > MOST_LISTED ? [`...and ${distinct.length - MOST_LISTED} more.`] : [];
-  throw new UserError([...distinct.slice(0, MOST_LISTED), ...more].join("\n"));
+  const more = distinct.length > MAX_LISTED ? [`...and ${distinct.length - MAX_LISTED} more.`] : [];
+  throw new UserError([...distinct.slice(0, MAX_LISTED), ...more].join("\n"));
 }
 
 /** Runs all the work to its end, so that nothing is still writing when a failure is reported. */

@@ -9,7 +9,7 @@ export {
   hasUnknown,
   isContainer,
   isObject,
-  MOST_DEPTH,
+  MAX_DEPTH,
   setAt,
   setField,
   UNKNOWN,

@@ -7,7 +7,7 @@ export interface JsonObject {
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 /** How deep a manifest may nest. */
-export const MOST_DEPTH = 200;
+export const MAX_DEPTH = 200;
 
 /**
  * JSON for a reader of YAML, as the API server is in an apply, and Helm for its values. YAML takes some of these characters

@@ -22,9 +22,11 @@ export async function planDrift(given: OnlineScope, stored: State): Promise<Obje
       return { key: keyOf(ref), ref, desired, normalized, record: { ...record, pending: undefined } };
     });
   const readings = await readObjects(scope.session, state.marks.stack, state, targets);
-  return (await planTargets(scope, targets, readings)).map(({ plan: { manifest, ...plan }, problem, live, memo }) => {
-    // Someone else's object has taken its name.
-    if (problem && live && !memo) return withNote({ ...plan, missing: true }, problem);
-    return plan.unverified === NO_DRY_RUN ? { ...plan, unverified: undefined } : plan;
-  });
+  return (await planTargets(scope, targets, readings)).map(
+    ({ plan: { manifest, ...plan }, problem, live, recordDraft }) => {
+      // Someone else's object has taken its name.
+      if (problem && live && !recordDraft) return withNote({ ...plan, missing: true }, problem);
+      return plan.unverified === NO_DRY_RUN ? { ...plan, unverified: undefined } : plan;
+    },
+  );
 }

@@ -9,7 +9,7 @@ export { refresh } from "./refresh";
 export type { RemovalCause } from "./removal/guards";
 export { planRemovals } from "./removal/plan";
 export { findInterruptedWrites, findUnrecorded } from "./removal/unrecorded";
-export type { Stray } from "./removal/unrecorded";
+export type { UnrecordedObject } from "./removal/unrecorded";
 export { changesConfig, ReloadTracker, withReloads } from "./restarts/reloads";
 export { isOnline } from "./scope";
 export type { Declaration, KindDefinition, OnlineScope, Scope, StackView, Target } from "./scope";

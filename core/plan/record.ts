@@ -57,10 +57,10 @@ function adoptedOf(plan: ObjectPlan, earlier: ObjectRecord | undefined, result: 
 
 /** The record of an object once `outcome` is known. Undefined if it was never written. */
 function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaited: boolean): ObjectRecord | undefined {
-  const { target, memo, operations, plan, live } = change;
+  const { target, recordDraft, operations, plan, live } = change;
   const { key, ref, desired } = target;
   const earlier = target.record ?? change.formerRecord;
-  if (!memo) {
+  if (!recordDraft) {
     // It is held, or a Job that has come and gone: what was last applied stands.
     if (!earlier) return undefined;
     const { secrets, sensitive, ...options } = recordOptions(
@@ -76,7 +76,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
   if (change.problem || (writes && !outcome.written.has(key))) return earlier;
 
   const result = writes ? outcome.written.get(key)! : live!;
-  const { secrets, sensitive, ...options } = recordOptions(scope, target, memo.declared);
+  const { secrets, sensitive, ...options } = recordOptions(scope, target, recordDraft.declared);
   return {
     ref,
     // Reloader creates a watched Job anew.
@@ -85,7 +85,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
     keep: isCrd(ref) ? desired.keep === true : undefined,
     adopted: adoptedOf(plan, earlier, result),
     pending: (awaited && !outcome.ready.has(key)) || undefined,
-    applied: { ...rememberWrite(memo, result), secrets, sensitive, chart: desired.chart },
+    applied: { ...rememberWrite(recordDraft, result), secrets, sensitive, chart: desired.chart },
   };
 }
 

@@ -1,7 +1,7 @@
 // What the planners are given, and what they make of one object.
 import type { ClusterSession } from "../kube/session";
 import type { Normalized } from "../merge/normalize";
-import type { Memo } from "../merge/observe";
+import type { RecordDraft } from "../merge/observe";
 import type { Operation } from "../model/change-set";
 import type { InventoryResource, StackInventory } from "../model/inventory";
 import type { Marks } from "../model/marks";
@@ -65,7 +65,7 @@ export interface Scope {
   readonly formerStack?: string;
   readonly protect: boolean;
   /** For a resource that Pulumi presents as new: its old self, if it is in fact being replaced. */
-  readonly formerSelf?: () => Promise<InventoryResource | undefined>;
+  readonly previousResource?: () => Promise<InventoryResource | undefined>;
   /** Such a replacement is the user's request, as with `--replace`, and follows from no change. */
   readonly replacedOnRequest?: boolean;
 }
@@ -105,7 +105,7 @@ export interface ObjectChange {
   /** What `live` should become. */
   readonly expected?: KubeDocument;
   /** What to record. Absent where the record stays as it is. */
-  readonly memo?: Memo;
+  readonly recordDraft?: RecordDraft;
   /** The program says something else than at the last up. */
   readonly edited?: boolean;
   /** It comes from another resource of the stack, whose owner label this is. */

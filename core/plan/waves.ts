@@ -39,8 +39,8 @@ export function sideBySide(changes: readonly ObjectChange[]): Operation[][] {
 }
 
 /** Whether the object has yet to be seen ready. */
-function isUnsettled({ target: { record }, plan, memo }: ObjectChange): boolean {
-  return memo !== undefined && (plan.action !== "none" || !record || record.pending === true);
+function isUnsettled({ target: { record }, plan, recordDraft }: ObjectChange): boolean {
+  return recordDraft !== undefined && (plan.action !== "none" || !record || record.pending === true);
 }
 
 function wavesFor(scope: Scope, changes: readonly ObjectChange[], gatesNext: boolean): Operation[][] {
@@ -54,7 +54,7 @@ function wavesFor(scope: Scope, changes: readonly ObjectChange[], gatesNext: boo
   const awaited = changes.filter((change) => {
     if (!isUnsettled(change) || isDefinition(change)) return false;
     const rule = scope.rules.for(change.target.ref).option("wait");
-    return decideWait(rule, scope.settings.wait || gatesNext, change.memo?.declared);
+    return decideWait(rule, scope.settings.wait || gatesNext, change.recordDraft?.declared);
   });
   return [...writes, readiness(awaited)];
 }

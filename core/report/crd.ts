@@ -6,8 +6,8 @@ import { line } from "./line";
 import type { Line } from "./line";
 import { listed, plural } from "./words";
 
-const MOST_ADDED = 3;
-const MOST_DROPPED = 20;
+const MAX_ADDED = 3;
+const MAX_DROPPED = 20;
 
 export interface CrdSummary {
   /** What can break the objects and the clients that exist. */
@@ -91,21 +91,21 @@ function summariseVersion(name: string, before: Json | undefined, after: Json | 
   }
   const turns = (key: string, value: boolean) => field(after, key) === value && field(before, key) !== value;
   const schema = new SchemaChanges().compare(schemaOf(before), schemaOf(after));
-  const some = (verb: string, noun: string, paths: string[], most = MOST_DROPPED) =>
+  const some = (verb: string, noun: string, paths: string[], most = MAX_DROPPED) =>
     paths.length > 0 ? [`${name} ${verb} ${plural(paths.length, noun)}: ${listed(shallowFirst(paths), most)}`] : [];
   return {
     breaking: [
       ...(turns("served", false) ? [`stops serving version ${name}`] : []),
       ...some("drops", "field", schema.dropped),
       ...some("changes the type of", "field", schema.retyped),
-      ...some("newly requires", "field", schema.required, MOST_ADDED),
-      ...some("drops", "allowed value", schema.droppedValues, MOST_ADDED),
+      ...some("newly requires", "field", schema.required, MAX_ADDED),
+      ...some("drops", "allowed value", schema.droppedValues, MAX_ADDED),
     ],
     lines: [
       ...(isStorage ? [line("change", `~ ${name} becomes the storage version`)] : []),
       ...(turns("served", true) ? [line("change", `~ starts serving version ${name}`)] : []),
       ...(turns("deprecated", true) ? [line("change", `~ deprecates version ${name}`)] : []),
-      ...some("adds", "field", schema.added, MOST_ADDED).map((text) => line("add", `+ ${text}`)),
+      ...some("adds", "field", schema.added, MAX_ADDED).map((text) => line("add", `+ ${text}`)),
     ],
   };
 }

@@ -7,7 +7,7 @@ import { distinct, listed, plural } from "./words";
 const RELEASE_NOTE = /^It was deployed by Helm \((.*?)\), which must let go of it too\.$/;
 const RELEASE_ANNOTATION = /^metadata\.annotations\["meta\.helm\.sh\/release-name(space)?"\]$/;
 const RELEASE_NAME = 'metadata.annotations["meta.helm.sh/release-name"]';
-const MOST_RELEASES = 10;
+const MAX_RELEASES = 10;
 const MANAGED_BY = 'metadata.labels["app.kubernetes.io/managed-by"]';
 
 const isMark = (path: string, value: Json | undefined) =>
@@ -32,7 +32,7 @@ function withoutMarks(plan: ObjectPlan): ObjectPlan {
 }
 
 function noticeOf(marked: readonly ObjectPlan[]): string {
-  const releases = listed(distinct(marked.flatMap(releasesOf)), MOST_RELEASES);
+  const releases = listed(distinct(marked.flatMap(releasesOf)), MAX_RELEASES);
   const letGo = marked.some((plan) => notedReleases(plan).length > 0) ? ", which must let go of them too" : "";
   const removed = marked.some((plan) => withoutMarks(plan).changes.length < plan.changes.length);
   const kept = marked.some((plan) =>

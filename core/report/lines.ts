@@ -28,8 +28,8 @@ const HEADINGS = {
   none: ["warn", "="],
 } as const;
 
-const MOST_DEPENDENTS = 20;
-const MOST_UNCOUNTED = 100;
+const MAX_DEPENDENTS = 20;
+const MAX_UNCOUNTED = 100;
 
 const warnings = (texts: (string | undefined | false)[]): Line[] =>
   texts.flatMap((text) => (text ? [line("warn", `! ${text}`)] : []));
@@ -49,7 +49,7 @@ export function headingOf(plan: ObjectPlan, style: Style, more: string[] = []): 
 
 /** So many changes are likely to be cut, so they are counted first. */
 function tally(changes: ObjectPlan["changes"], style: Style): Line[] {
-  if (changes.length <= MOST_UNCOUNTED || style.drift) return [];
+  if (changes.length <= MAX_UNCOUNTED || style.drift) return [];
   const added = changes.filter(({ before }) => before === undefined).length;
   const removed = changes.filter(({ before, after }) => before !== undefined && after === undefined).length;
   return [line("quiet", `| ${added} added, ${removed} removed, ${changes.length - added - removed} changed`)];
@@ -91,7 +91,7 @@ export function bodyOf(plan: ObjectPlan, style: Style): Body {
     .filter((change) => !(summarised && isVersionChange(change)))
     .map((change) => (plan.held ? { ...change, rollout: undefined } : change));
   const { remarks, content } = detailsBody({ ...plan, changes }, style);
-  const dependents = listed(plan.dependents ?? [], style.full ? Infinity : MOST_DEPENDENTS);
+  const dependents = listed(plan.dependents ?? [], style.full ? Infinity : MAX_DEPENDENTS);
   return {
     remarks: [
       ...warnings([

@@ -36,7 +36,7 @@ export interface Outline {
   readonly notices: string[];
 }
 
-const MOST_NAMES = 5;
+const MAX_NAMES = 5;
 const ACCESS_GROUPS = ["rbac.authorization.k8s.io", "admissionregistration.k8s.io"];
 
 export const grantsAccess = (plan: ObjectPlan) => ACCESS_GROUPS.includes(groupOf(plan.apiVersion));
@@ -65,9 +65,9 @@ function byKind(plans: readonly ObjectPlan[]): [string, ObjectPlan[]][] {
 
 /** A few objects by name, or many by kind: `35 PrometheusRule, 29 ConfigMap and 2 Service`. */
 export function describeMembers(members: readonly ObjectPlan[]): string {
-  if (members.length <= MOST_NAMES) return listed(members.map(nameOf));
+  if (members.length <= MAX_NAMES) return listed(members.map(nameOf));
   const kinds = byKind(members).map(([kind, some]) => `${some.length} ${kind}`);
-  return kinds.length > MOST_NAMES ? `${kinds.slice(0, MOST_NAMES).join(", ")} and others` : listed(kinds);
+  return kinds.length > MAX_NAMES ? `${kinds.slice(0, MAX_NAMES).join(", ")} and others` : listed(kinds);
 }
 
 function sharedSection({ members, details }: Shared, style: Style): Section {
@@ -92,7 +92,7 @@ function repeatsSection(repeats: readonly ObjectPlan[], style: Style): Section {
     heading: line("change", updates ? `~ update ${title}  (no rollout)` : `~ ${title}`),
     priority: Priority.low,
     remarks: [],
-    content: byKind(repeats).map(([kind, some]) => line("quiet", `| ${kind} ${listed(names(some), MOST_NAMES)}`)),
+    content: byKind(repeats).map(([kind, some]) => line("quiet", `| ${kind} ${listed(names(some), MAX_NAMES)}`)),
   };
 }
 
@@ -126,7 +126,7 @@ export function outline(allPlans: readonly ObjectPlan[], style: Style): Outline 
     const isRepeat = sharing.has(plan) && isPlain(plan) && body.remarks.length + body.content.length === 0;
     return { plan, isRepeat, section: objectSection(plan, body, style, asides) };
   });
-  const several = objects.filter(({ isRepeat }) => isRepeat).length > MOST_NAMES;
+  const several = objects.filter(({ isRepeat }) => isRepeat).length > MAX_NAMES;
   const repeats = objects.filter(({ isRepeat }) => several && isRepeat).map(({ plan }) => plan);
   const rest = objects.filter(({ isRepeat }) => !several || !isRepeat);
   const single = rest.map(({ section }) => section);

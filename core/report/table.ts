@@ -18,9 +18,9 @@ const GRAVE_ACTIONS: Record<string, string> = { delete: "🗑️&nbsp;**delete**
 /** In a table that is longer than this, routine objects of one kind share a row. */
 const READABLE_ROWS = 25;
 const FEWEST_IN_A_ROW = 3;
-const MOST_NAMED = 2;
+const MAX_NAMED = 2;
 
-const someOf = (names: readonly string[]) => listed(names.map(code), MOST_NAMED);
+const someOf = (names: readonly string[]) => listed(names.map(code), MAX_NAMED);
 const stacked = (...parts: string[]) => parts.filter(Boolean).join("<br>");
 const row = (...cells: string[]) => `| ${cells.join(" | ")} |`;
 
@@ -36,7 +36,7 @@ function notesCell(plan: ObjectPlan): string {
   const authors = distinct([...plan.changes, ...undeclared].flatMap(({ manager }) => manager ?? []));
   const breaking = isCrd(plan) ? summariseCrd(plan.changes).breaking : [];
   const notes = [
-    ...breaking.slice(0, MOST_NAMED).map((text) => `⚠️ ${code(text.split(": ")[0]!)}`),
+    ...breaking.slice(0, MAX_NAMED).map((text) => `⚠️ ${code(text.split(": ")[0]!)}`),
     plan.dependents?.length && `**deletes ${someOf(plan.dependents)} too**`,
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,

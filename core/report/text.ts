@@ -25,7 +25,7 @@ const CUTS = [
 /** A diff this small is shown however long the plan is. */
 const SMALL_DIFF = { lines: 5, characters: 600 };
 /** In Pulumi's diagnostics, plain creates beyond this many are counted and not listed. */
-const MOST_CREATES = 20;
+const MAX_CREATES = 20;
 
 const SEE_FULL = line("quiet", "* Some diffs are shortened. `kubesteady preview --full` prints everything.");
 
@@ -106,7 +106,7 @@ export function renderDiagnostics(plans: readonly ObjectPlan[]): string {
     (plan) =>
       plan.action === "create" && !(plan.missing ?? plan.notes ?? plan.warnings ?? plan.hook) && !grantsAccess(plan),
   );
-  const unlisted = new Set(plainCreates.slice(MOST_CREATES));
+  const unlisted = new Set(plainCreates.slice(MAX_CREATES));
   const listed = plans.filter((plan) => !unlisted.has(plan));
   const lines = objectLines(listed, {}).map(({ text }) => text);
   if (unlisted.size > 0) lines.push(`+ create ${unlisted.size} more objects, which \`kubesteady preview\` lists`);

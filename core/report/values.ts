@@ -9,16 +9,16 @@ import { HIDDEN } from "./conceal";
 import { line } from "./line";
 import type { Line, Style } from "./line";
 
-const LONGEST_VALUE = 400;
+const MAX_VALUE_LENGTH = 400;
 /** How much of a cut value is shown before its difference. */
 const LEAD_IN = 40;
 /** A map or a list that is longer than this as JSON is shown as YAML. */
-const LONGEST_INLINE = 160;
-const MOST_DIFF_LINES = 200;
+const MAX_INLINE_LENGTH = 160;
+const MAX_DIFF_LINES = 200;
 
 function cut(text: string, { full }: Style, from = 0): string {
   if (full) return text;
-  const end = from + LONGEST_VALUE;
+  const end = from + MAX_VALUE_LENGTH;
   const rest = text.length > end ? `… (${text.length - end} more characters)` : "";
   return `${from > 0 ? "…" : ""}${text.slice(from, end)}${rest}`;
 }
@@ -37,9 +37,9 @@ function commonLength(a: string, b: string): number {
 /** Where to start showing a text so that its first difference from the most similar of `others` is seen. */
 function startOfDifference(text: string, others: readonly string[]): number {
   const startFor = (other: string) => {
-    if (Math.max(text.length, other.length) <= LONGEST_VALUE || text === other) return 0;
+    if (Math.max(text.length, other.length) <= MAX_VALUE_LENGTH || text === other) return 0;
     const same = commonLength(text, other);
-    return same > LONGEST_VALUE / 2 ? same - LEAD_IN : 0;
+    return same > MAX_VALUE_LENGTH / 2 ? same - LEAD_IN : 0;
   };
   return others.reduce((latest, other) => Math.max(latest, startFor(other)), 0);
 }
@@ -70,7 +70,7 @@ function diffLines(before: string, after: string, style: Style): Line[] {
   const all = unifiedDiff(before, after);
   const signed = (sign: string) => all.filter((text) => text.startsWith(sign)).map((text) => text.slice(1));
   const opposites = { add: signed("-"), remove: signed("+"), quiet: [] };
-  const shown = all.slice(0, style.full ? undefined : MOST_DIFF_LINES).map((text) => {
+  const shown = all.slice(0, style.full ? undefined : MAX_DIFF_LINES).map((text) => {
     const tone = text.startsWith("+") ? "add" : text.startsWith("-") ? "remove" : "quiet";
     const from = style.full ? 0 : startOfDifference(text.slice(1), opposites[tone]);
     return line(tone, `  ${tone === "quiet" ? "|" : text[0]} ${cut(text.slice(1), style, from)}`);
@@ -86,7 +86,7 @@ function asBlocks(values: (Json | undefined)[]): string[] | undefined {
     const multiline = present.some((text) => text.trimEnd().includes("\n"));
     return multiline ? values.map((value) => `${value ?? ""}`) : undefined;
   }
-  const large = present.every(isContainer) && present.some((value) => spell(value).length > LONGEST_INLINE);
+  const large = present.every(isContainer) && present.some((value) => spell(value).length > MAX_INLINE_LENGTH);
   return large ? values.map((value) => toYaml(value)) : undefined;
 }
 

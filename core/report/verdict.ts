@@ -14,7 +14,7 @@ export interface Quoting {
 }
 
 const PLAIN: Quoting = { name: (text) => text, words: (text) => text };
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 /** "deletes ConfigMap prod/old", "replaces 2 objects" and "restarts 3 workloads". */
 function graveActions(report: Report, quote: Quoting): string[] {
@@ -49,7 +49,7 @@ function routineActions(report: Report, afterGrave: boolean): string[] {
 }
 
 function withReasons(subjects: string, reasons: string[], quote: Quoting): string {
-  const shown = distinct(reasons.map((reason) => reason.replace(/\.$/, ""))).slice(0, MOST_NAMED);
+  const shown = distinct(reasons.map((reason) => reason.replace(/\.$/, ""))).slice(0, MAX_NAMED);
   return shown.length > 0 ? `${subjects} (${shown.map(quote.words).join("; ")})` : subjects;
 }
 
@@ -61,7 +61,7 @@ function possibleRollouts(report: Report, quote: Quoting): string | undefined {
     ...steps.map(({ urn }) => shortUrn(urn)),
   ];
   const some = (relation: string, names: string[]) =>
-    names.length > 0 ? [`the pods ${relation} ${listed(names.map(quote.name), MOST_NAMED)}`] : [];
+    names.length > 0 ? [`the pods ${relation} ${listed(names.map(quote.name), MAX_NAMED)}`] : [];
   const pods = [...some("of", owners), ...some("that use", plans.filter(isConfig).map(describeRef))];
   if (pods.length === 0) return undefined;
   const reasons = [...plans.map(whyUncertain), ...steps.map(({ opaque }) => opaque!)];
@@ -74,7 +74,7 @@ export const isHeldBack = (plan: ObjectPlan) => plan.held === true && (plan.chan
 function heldBack(report: Report, quote: Quoting): string | undefined {
   const plans = report.objects.filter(isHeldBack);
   if (plans.length === 0) return undefined;
-  const names = listed(plans.map(describeRef).map(quote.name), MOST_NAMED);
+  const names = listed(plans.map(describeRef).map(quote.name), MAX_NAMED);
   const holds = plans.flatMap(({ hold }) => hold || []);
   return withReasons(`the changes to ${names} are held back by kubesteady/hold`, holds, quote);
 }

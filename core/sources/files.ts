@@ -8,7 +8,7 @@ import { requireSome } from "./document";
 import type { Source } from "./document";
 import { expandGlob, isManifestName, statOf } from "./glob";
 import { parseManifests } from "./yaml";
-import { MOST_BYTES } from "./yaml-expander";
+import { MAX_BYTES } from "./yaml-expander";
 
 /** The text of a regular file. */
 export function readText(file: string): string {
@@ -18,7 +18,7 @@ export function readText(file: string): string {
   // Reading a pipe blocks until someone writes to it, and the second read of an up would find it empty.
   if (!stats?.isFile())
     throw new UserError(`${file} is not a regular file. If it is a pipe, save its output to a file and give that.`);
-  if (stats.size > MOST_BYTES) throw new UserError(`${file} is larger than ${MOST_BYTES / 2 ** 20} MiB. Split it.`);
+  if (stats.size > MAX_BYTES) throw new UserError(`${file} is larger than ${MAX_BYTES / 2 ** 20} MiB. Split it.`);
 
   const { decode, getBOMEncoding } = createRequire(__filename)("whatwg-encoding") as typeof import("whatwg-encoding");
   const bytes = fs.readFileSync(file);

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { UserError } from "../model/errors";
-import { MOST_BYTES } from "./yaml-expander";
+import { MAX_BYTES } from "./yaml-expander";
 
 const TIMEOUT = 300_000;
 
@@ -16,7 +16,7 @@ export function runProgram(
   { input = "", env = process.env }: ProgramOptions = {},
 ): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
-    const child = execFile(program, args, { env, maxBuffer: MOST_BYTES, timeout: TIMEOUT }, (error, stdout, stderr) => {
+    const child = execFile(program, args, { env, maxBuffer: MAX_BYTES, timeout: TIMEOUT }, (error, stdout, stderr) => {
       if (!error) return resolve(stdout);
       if (error.code === "ENOENT") return resolve(undefined);
       const reason = stderr.trim() || (error.killed ? "it took too long" : `it ended with ${error.code}`);

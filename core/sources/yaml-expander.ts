@@ -1,12 +1,12 @@
 import { isCrd } from "../kinds/kinds";
 import { UserError } from "../model/errors";
-import { isObject, MOST_DEPTH, setField } from "../model/json";
+import { isObject, MAX_DEPTH, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { MERGE_KEY } from "./yaml-schema";
 
-export const MOST_BYTES = 64 * 2 ** 20;
+export const MAX_BYTES = 64 * 2 ** 20;
 /** How much aliases may add to one file, counting a value as its text plus 8 bytes. */
-const MOST_EXPANSION = 16 * 2 ** 20;
+const MAX_EXPANSION = 16 * 2 ** 20;
 
 /** Copies parsed data, which expands aliases and applies merges, within the limits. */
 export class Expander {
@@ -21,13 +21,13 @@ export class Expander {
   }
 
   private copy(value: unknown, depth: number, aliased: boolean): Json {
-    if (depth > MOST_DEPTH)
-      throw new UserError(`it is nested more than ${MOST_DEPTH} deep, or an alias refers to itself. Flatten it`);
+    if (depth > MAX_DEPTH)
+      throw new UserError(`it is nested more than ${MAX_DEPTH} deep, or an alias refers to itself. Flatten it`);
     const text = typeof value === "string" ? value : "";
     if ((typeof value === "object" && value !== null) || text.length > 256)
       aliased ||= this.seen.size === this.seen.add(value).size;
-    if (aliased && (this.added += 8 + text.length) > MOST_EXPANSION + (text ? MOST_BYTES : 0)) {
-      throw new UserError(`its aliases expand to more than ${MOST_EXPANSION / 2 ** 20} MiB. Use fewer of them`);
+    if (aliased && (this.added += 8 + text.length) > MAX_EXPANSION + (text ? MAX_BYTES : 0)) {
+      throw new UserError(`its aliases expand to more than ${MAX_EXPANSION / 2 ** 20} MiB. Use fewer of them`);
     }
     if (Number.isNaN(value))
       throw new UserError("it holds .inf or .nan, which JSON cannot carry. Put the value in quotes");

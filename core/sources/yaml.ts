@@ -1,11 +1,11 @@
 import { DEFAULT_SCHEMA, dump, loadAll, YAMLException } from "js-yaml";
 import { UserError } from "../model/errors";
-import { MOST_DEPTH } from "../model/json";
+import { MAX_DEPTH } from "../model/json";
 import type { Json } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import { toSources } from "./document";
 import type { Source } from "./document";
-import { Expander, MOST_BYTES } from "./yaml-expander";
+import { Expander, MAX_BYTES } from "./yaml-expander";
 import { AMBIGUOUS, KUBECTL_SCHEMA } from "./yaml-schema";
 
 export interface Document {
@@ -68,7 +68,7 @@ function* yamlStream(text: string, name: string, secret: boolean): Generator<{ v
   for (const piece of text.split(/(?<=\n)(?=\uFEFF?---(?:\s|$))/)) {
     const preamble = /^(?:[ \t\r\uFEFF]*(?:---[ \t\r]*)?(?:#[^\n]*)?\n)*/.exec(piece.slice(0, 20_000))![0];
     try {
-      const options = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MOST_DEPTH + 10 };
+      const options = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MAX_DEPTH + 10 };
       for (const value of loadAll(piece, null, options)) {
         if (typeof value === "string") refuseStrays(piece, name, line);
         yield { value, line: line + countLines(preamble) };
@@ -88,7 +88,7 @@ function* yamlStream(text: string, name: string, secret: boolean): Generator<{ v
 
 /** The non-empty documents in YAML or JSON text. `name` is what errors call the text. */
 export function parseDocuments(text: string, name: string, secret = false): Document[] {
-  if (text.length > MOST_BYTES) throw new UserError(`${name} is larger than ${MOST_BYTES / 2 ** 20} MiB. Split it.`);
+  if (text.length > MAX_BYTES) throw new UserError(`${name} is larger than ${MAX_BYTES / 2 ** 20} MiB. Split it.`);
   const content = text.replace(/^\uFEFF/, "");
   const expander = new Expander();
   return [...(jsonStream(content) ?? yamlStream(content, name, secret))]

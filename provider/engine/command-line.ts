@@ -64,12 +64,12 @@ function shellFolderOf(pid: number): string | undefined {
 }
 
 /** A launcher script or two stand between the engine and a provider. */
-const MOST_ANCESTORS = 4;
+const MAX_ANCESTORS = 4;
 
 /** Undefined where other processes cannot be seen, as on Windows. */
 export function currentCommand(): Command | undefined {
   try {
-    for (let [pid, level] = [process.ppid, 0]; level < MOST_ANCESTORS; level++) {
+    for (let [pid, level] = [process.ppid, 0]; level < MAX_ANCESTORS; level++) {
       const { parent, argv } = describeProcess(pid);
       const command = path.basename(argv[0] ?? "") === "pulumi" ? parseCommand(argv.slice(1)) : undefined;
       if (command) return { ...command, pid, shellFolder: shellFolderOf(pid) };

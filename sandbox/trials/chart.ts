@@ -85,8 +85,8 @@ export async function tryChart({ folder, env, kubeconfig }: Sandbox, chart: stri
     await project.up();
     const announced = objects.filter(({ kind, action, rollout }) => (kind === "Secret" ? action !== "none" : rollout));
     const changed = changedBetween(before, await snapshot(cluster, "ours")).filter((name) => !name.startsWith("Pod "));
-    const surprises = changed.filter((name) => !announced.some((plan) => name === `${plan.kind} ${plan.name}`));
-    if (surprises.length > 0) throw new UserError(`The plan did not say that these change: ${surprises.join(", ")}.`);
+    const unexpected = changed.filter((name) => !announced.some((plan) => name === `${plan.kind} ${plan.name}`));
+    if (unexpected.length > 0) throw new UserError(`The plan did not say that these change: ${unexpected.join(", ")}.`);
     return `${summarize(objects)}, ${plural(changed.filter((name) => name.startsWith("Secret ")).length, "Secret")} changed`;
   });
   await step("destroy", () => destroy(project));

@@ -1,10 +1,10 @@
 // Thirty objects that each hold the one before twice are a billion values once written out. This measures an input
 // without writing it out.
 import * as pulumi from "@pulumi/pulumi";
-import { isContainer, MOST_DEPTH, UserError } from "../../core/model";
+import { isContainer, MAX_DEPTH, UserError } from "../../core/model";
 
 /** How much sharing may add to one input, counting a value as its text plus 64 bytes. */
-const MOST_ADDED = 256 * 2 ** 20;
+const MAX_ADDED = 256 * 2 ** 20;
 
 type Pending = pulumi.Output<unknown> | Promise<unknown>;
 const isPending = (value: unknown): value is Pending => pulumi.Output.isInstance(value) || value instanceof Promise;
@@ -23,7 +23,7 @@ export async function refuseEndlessExpansion(
   let [stored, shared] = [0, false];
   const visit = (value: unknown, depth: number): void => {
     stored += ownSize(value);
-    if (typeof value !== "object" || depth > MOST_DEPTH + 1) return;
+    if (typeof value !== "object" || depth > MAX_DEPTH + 1) return;
     if (children.has(value)) {
       shared = true;
     } else if (isPending(value)) {
@@ -59,9 +59,9 @@ export async function refuseEndlessExpansion(
     }
     return sizes.get(value)!;
   };
-  if (expandedSize(input) - stored > MOST_ADDED) {
+  if (expandedSize(input) - stored > MAX_ADDED) {
     throw new UserError(
-      `${what} uses the same objects in so many places that it would expand by more than ${MOST_ADDED / 2 ** 20} MiB. Share fewer of them, or use several resources.`,
+      `${what} uses the same objects in so many places that it would expand by more than ${MAX_ADDED / 2 ** 20} MiB. Share fewer of them, or use several resources.`,
     );
   }
 }

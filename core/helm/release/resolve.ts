@@ -14,7 +14,7 @@ import { guessProblem, undoGuesses } from "./denied";
 import { findByKey, hasPast, historyOf, idOf, readLive, recordsByKey } from "./history";
 import type { History } from "./history";
 import { asInstall, withInstalledValues } from "./retry";
-import { asRecorded, couldHaveMade, unchangedObjects } from "./unchanged";
+import { asRecorded, matchesRecord, unchangedObjects } from "./unchanged";
 
 export interface ResolvedRelease {
   readonly release: Release;
@@ -63,7 +63,7 @@ function looksUnchanged(scope: Scope, release: Release, candidates: Map<string, 
   const known = new Set([...release.rendered, ...(release.offlineOnly ?? [])]);
   const matches = ([id, candidate]: [string, Candidate]) => {
     const record = history.records.get(id) ?? history.hookRecords.get(id);
-    if (record) return couldHaveMade(scope, candidate, record);
+    if (record) return matchesRecord(scope, candidate, record);
     // No record was kept of most hooks, nor of what only an upgrade renders.
     return hookEvents(candidate.manifest) !== undefined || needsCluster(candidate.variants);
   };

@@ -30,7 +30,7 @@ const asApplied = (manifest: KubeDocument, pointer: Pointer): Pointer =>
  * For a record with no digest to go by: whether the same chart and values could have made it. Earlier releases of
  * kubesteady rendered every chart as a first install, with no cluster to ask.
  */
-export function couldHaveMade(
+export function matchesRecord(
   { rules }: Scope,
   { manifest, variants }: Candidate,
   { ref, applied }: ObjectRecord,

@@ -19,7 +19,7 @@ export interface Chart {
 type File = [name: string, content: Buffer];
 
 /** Helm's own limit. */
-const MOST_UNPACKED = 100 * 2 ** 20;
+const MAX_UNPACKED = 100 * 2 ** 20;
 const load = createRequire(__filename);
 
 function readArchive(archive: Buffer, name: string): File[] {
@@ -36,7 +36,7 @@ function readArchive(archive: Buffer, name: string): File[] {
     },
   });
   try {
-    parser.end(gunzipSync(archive, { maxOutputLength: MOST_UNPACKED }));
+    parser.end(gunzipSync(archive, { maxOutputLength: MAX_UNPACKED }));
   } catch (error) {
     throw new UserError(`${name} is not a chart archive (${(error as Error).message}). Make it with \`helm package\`.`);
   }

@@ -49,7 +49,7 @@ export interface Online {
 }
 
 /** How many of a release's objects have to be missing for it to count as new. */
-const MOST_SAMPLED = 10;
+const MAX_SAMPLED = 10;
 
 /** A chart's refusal as a result. */
 const attempt = <T>(render: Promise<T>) =>
@@ -194,7 +194,7 @@ export class Renderer {
       .filter(({ role, manifest }) => role === "object" && !hooks.has(nameOf(manifest)))
       .map(({ manifest }) => manifest)
       .toReversed()
-      .slice(0, MOST_SAMPLED);
+      .slice(0, MAX_SAMPLED);
     const anyInstalled = async (manifests: (KubeDocument | undefined)[]) => {
       const reads = manifests.flatMap((manifest) => (manifest ? catchApiError(cluster.get(refOf(manifest))) : []));
       return (await Promise.all(reads)).some((live) => live && !isApiError(live) && isInstalled(live));

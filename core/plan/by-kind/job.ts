@@ -4,8 +4,8 @@ import { isTrue } from "../../kinds/status";
 import type { ObjectChange, Scope } from "../scope";
 import { decideWait } from "../waves";
 
-export async function isReplacedOnRequest({ replacedOnRequest, formerSelf }: Scope): Promise<boolean> {
-  return replacedOnRequest === true && (await formerSelf?.()) !== undefined;
+export async function isReplacedOnRequest({ replacedOnRequest, previousResource }: Scope): Promise<boolean> {
+  return replacedOnRequest === true && (await previousResource?.()) !== undefined;
 }
 
 /** A note for the plan, if the object is a Job that is to run again. */

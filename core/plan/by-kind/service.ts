@@ -38,7 +38,7 @@ async function problemBesidesPorts(scope: OnlineScope, { target, plan }: ObjectC
 
 /** The Services that go at the end of this up, and the scope that may delete them. */
 async function findLeaving(scope: OnlineScope, dropped: readonly PublicRecord[]) {
-  const former = await scope.formerSelf?.();
+  const former = await scope.previousResource?.();
   const records = (former?.records ?? dropped).filter(({ ref }) => isService(ref));
   const readings = await scope.session.reader.read(
     records.map(({ ref }) => ref),

@@ -4,7 +4,7 @@ import { isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
 import { Draft } from "../../merge/draft";
 import { unknownChanges } from "../../merge/normalize";
-import { memoOfNew } from "../../merge/observe";
+import { recordDraftOfNew } from "../../merge/observe";
 import type { CreateOperation } from "../../model/change-set";
 import { keyOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
@@ -36,7 +36,7 @@ export function creation(scope: Scope, target: Target, more: Partial<ObjectPlan>
   const operations = target.unserved
     ? [waitOperation(scope, target, plan, "served"), { ...create, provisional: true }]
     : [create];
-  return { target, plan, operations, memo: memoOfNew(normalized.manifest) };
+  return { target, plan, operations, recordDraft: recordDraftOfNew(normalized.manifest) };
 }
 
 /** For an object that is being deleted. */

@@ -10,7 +10,7 @@ import type { Scope, Target } from "../scope";
 /** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
 export function stillOurs(live: KubeDocument, record: PublicRecord, resourceOwner: string): boolean {
   const { owner, stack } = marksOf(live);
-  // Unmarked and dropped, it has been released.
+  // Unmarked and dropped, it has been abandoned.
   if (stack === undefined) return owner === undefined && live.metadata.uid === record.uid && !record.dropped;
   // A replacement that was cut short leaves a new uid which the state does not know.
   const ownLabel = owner === resourceOwner || owner === record.owner;
@@ -48,7 +48,7 @@ export async function predecessorProblem({ stack }: Scope, target: Target): Prom
 }
 
 /** The stack label is only a name, which a stack on another backend may have too. So the owner must be known here. */
-async function classifyNamesake(scope: Scope, ref: Ref, live: KubeDocument): Promise<Ownership> {
+async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument): Promise<Ownership> {
   const { stack, marks, settings } = scope;
   const owner = marksOf(live).owner ?? "";
   // Our own write, from a run that was cut short before it was recorded.
@@ -106,6 +106,6 @@ export function classifyOwnership(scope: Scope, target: Target, live: KubeDocume
     if (ownLabel || lostItsMarks) return { kind: "ours", last: record.applied };
   }
   if (unmarked || !writtenByUs(live)) return classifyUnmarked(scope, target, live);
-  if (sameName) return classifyNamesake(scope, ref, live);
+  if (sameName) return classifySameStackName(scope, ref, live);
   return anotherStacks(ref, `the stack ${found.stackName ?? found.stack}`);
 }

@@ -2,7 +2,7 @@
 import { isApiError } from "../../kube/errors";
 import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
-import { memoOfNew } from "../../merge/observe";
+import { recordDraftOfNew } from "../../merge/observe";
 import { replacementRolls } from "../../merge/rollout";
 import type { ChangeSet, ReplaceOperation } from "../../model/change-set";
 import { dig } from "../../model/json";
@@ -102,7 +102,7 @@ export async function replacement(scope: Scope, update: ObjectChange, draft: Dra
     ...update,
     plan,
     operations: [{ ...replaceOperation(scope, target, plan, draft), expansions: claims.expansions }],
-    memo: memoOfNew(target.normalized.manifest),
+    recordDraft: recordDraftOfNew(target.normalized.manifest),
     problem: removal.problems[0],
   };
 }

@@ -96,7 +96,7 @@ export async function planExisting(
     };
   }
 
-  const local = { ...unwritten, expected: draft.expected, memo: draft.memo, edited: draft.edited };
+  const local = { ...unwritten, expected: draft.expected, recordDraft: draft.recordDraft, edited: draft.edited };
   const outdatedMarks =
     found.stack !== undefined && (found.stack !== scope.marks.stack || found.owner !== scope.marks.owner);
   const mustMark = ownership.kind !== "ours" || outdatedMarks;

@@ -49,9 +49,9 @@ function isRetainedLeftover({ rules, marks }: Scope, object: KubeDocument, owner
   const own = rules.for(refOf(object));
   if (isClaim(object) && own.option("retain")) return true;
   const { stack, owner } = marksOf(object);
-  const released = stack === undefined || (stack === marks.stack && !owners.has(owner));
+  const abandoned = stack === undefined || (stack === marks.stack && !owners.has(owner));
   const isHook = object.metadata.annotations?.["helm.sh/hook"] !== undefined;
-  return writtenByUs(object) && released && !isHook && (own.option("retain") === true || !own.option("allowDestroy"));
+  return writtenByUs(object) && abandoned && !isHook && (own.option("retain") === true || !own.option("allowDestroy"));
 }
 
 async function findObstacles(

@@ -28,7 +28,7 @@ export function ownerRefsOf({ metadata }: KubeDocument): (Ref & { uid: string })
 }
 
 /** Kubernetes' own owner chains are a few links long. This only ends a cycle. */
-const MOST_OWNERS = 10;
+const MAX_OWNERS = 10;
 
 /** Looks for dependents, with each list and each owner read once. Make a new one for each plan. */
 export class Dependents {
@@ -41,7 +41,7 @@ export class Dependents {
   async ownedBy(owner: KubeDocument, types: readonly Type[]): Promise<Found> {
     const { objects, unreadable } = await this.list(types, owner.metadata.namespace);
     const isOwned = async (object: KubeDocument, depth: number): Promise<boolean> => {
-      for (const ref of depth < MOST_OWNERS ? ownerRefsOf(object) : []) {
+      for (const ref of depth < MAX_OWNERS ? ownerRefsOf(object) : []) {
         if (ref.uid === owner.metadata.uid) return true;
         const parent = objects.find(({ metadata }) => metadata.uid === ref.uid) ?? (await this.readOwner(ref));
         if (isApiError(parent)) unreadable.push(ref);

@@ -44,7 +44,7 @@ async function isFromChartCrds({ stack, marks }: Scope, { ref, record }: Candida
   return (await stack.chartCrds(marks.owner))?.includes(ref.name);
 }
 
-/** Why the object is released and not deleted, if it is. */
+/** Why the object is abandoned and not deleted, if it is. */
 export async function retentionOf(
   scope: Scope,
   cause: RemovalCause,

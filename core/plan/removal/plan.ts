@@ -22,7 +22,7 @@ import { decideWait, inOrderOf, waveOf } from "../waves";
 /** What becomes of one object. With no verb, it stays as it is. */
 interface Removal {
   readonly candidate: Candidate;
-  readonly verb?: "delete" | "release";
+  readonly verb?: "delete" | "abandon";
   readonly plan: ObjectPlan;
   readonly problem?: string;
 }
@@ -74,8 +74,8 @@ function planHeld(candidate: Candidate, cause: RemovalCause): Removal {
   return { candidate, plan, problem };
 }
 
-function planRelease(candidate: Candidate, why: string): Removal {
-  return { candidate, verb: "release", plan: withNote(emptyPlan(candidate.ref), why) };
+function planAbandon(candidate: Candidate, why: string): Removal {
+  return { candidate, verb: "abandon", plan: withNote(emptyPlan(candidate.ref), why) };
 }
 
 async function planDeletion(
@@ -94,7 +94,7 @@ async function planDeletion(
   };
   const retained = contents.holdsRetained ?? loss.holdsRetained;
   if (retained && cause === "destroy") {
-    return planRelease(candidate, `It is left in place, since it holds ${retained}, which is retained.`);
+    return planAbandon(candidate, `It is left in place, since it holds ${retained}, which is retained.`);
   }
   const goesWithIt = [...new Set([...loss.dependents, ...contents.dependents].map((object) => describeRef(object)))];
   const plan: ObjectPlan = {
@@ -111,7 +111,7 @@ async function planDeletion(
   };
 }
 
-/** Releases first, then deletes in the reverse of the order of creation. */
+/** Abandons first, then deletes in the reverse of the order of creation. */
 function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Operation[][] {
   const common = ({ candidate: { ref }, plan }: Removal) => ({ key: keyOf(ref), ref, plan });
   const uidOf = ({ candidate: { live, record } }: Removal) => live?.metadata.uid ?? record.uid;
@@ -134,7 +134,7 @@ function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Oper
     ({ candidate }) => -waveOf(rules, candidate.ref),
   ).flatMap((wave) => inOrderOf(wave, ({ candidate }) => -rankOf(candidate.ref)));
   return [
-    removals.filter(({ verb }) => verb === "release").map(operation),
+    removals.filter(({ verb }) => verb === "abandon").map(operation),
     ...deletions.flatMap((group) => [group.map(operation), group.filter(waits).map(untilGone)]),
   ].filter((wave) => wave.length > 0);
 }
@@ -167,13 +167,13 @@ export async function planRemovals(
     const retention = await retentionOf(scope, cause, candidate);
     // A hold blocks deletion in an up, not in a destroy.
     const held = live && isHeld(live) && cause !== "destroy";
-    if (retention && !(held && cause === "prune")) return planRelease(candidate, retention);
+    if (retention && !(held && cause === "prune")) return planAbandon(candidate, retention);
     if (held) return planHeld(candidate, cause);
     if (!record.hashed || !stillReferenced.has(keyOf(ref)))
       return planDeletion(scope, cause, candidate, candidates, dependents);
     // After a prune or a rename, a later up comes back to it.
     return cause === "remove"
-      ? planRelease(candidate, "It is left in place, since a revision still uses it.")
+      ? planAbandon(candidate, "It is left in place, since a revision still uses it.")
       : undefined;
   };
   const removals = (await Promise.all(candidates.map(planOne))).filter((removal) => removal !== undefined);

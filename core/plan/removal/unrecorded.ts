@@ -10,12 +10,12 @@ import { combine } from "../../rules/combine-settings";
 import { RuleSet } from "../../rules/rules";
 import type { OnlineScope, Scope } from "../scope";
 
-export interface Stray {
+export interface UnrecordedObject {
   readonly record: PublicRecord;
   readonly live: KubeDocument;
 }
 
-function strayOf({ marks }: OnlineScope, live: KubeDocument, retain?: boolean): Stray {
+function asUnrecorded({ marks }: OnlineScope, live: KubeDocument, retain?: boolean): UnrecordedObject {
   const { owner } = marksOf(live);
   const record = {
     ref: refOf(live),
@@ -27,14 +27,14 @@ function strayOf({ marks }: OnlineScope, live: KubeDocument, retain?: boolean): 
 }
 
 /** Pulumi notes each step before it starts, so the state says what a killed run was about to write. */
-export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace: string): Promise<Stray[]> {
+export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace: string): Promise<UnrecordedObject[]> {
   const { stack, session, marks } = scope;
   const inventory = await stack.inventory();
   if (!inventory?.interrupted.length) return [];
   const recorded = new Set(inventory.resources.flatMap(({ records }) => records.map(({ ref }) => keyOf(ref))));
   const isAccountedFor = (ref: Ref) => recorded.has(keyOf(ref)) || stack.declarationOf(ref) !== undefined;
 
-  const strays = new Map<string, Stray>();
+  const unrecorded = new Map<string, UnrecordedObject>();
   for (const { refs, ownSettings } of inventory.interrupted) {
     const namespace = ownSettings.namespace ?? defaultNamespace;
     const wanted = refs
@@ -47,10 +47,10 @@ export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace
       if (label !== marks.stack || !writtenByUs(live)) continue;
       const known = inventory.resources.some((resource) => resource.owner === owner);
       if (!known && (await stack.madeOnThisBackend(owner)) === false) continue;
-      strays.set(keyOf(refOf(live)), strayOf(scope, live, rules.for(refOf(live)).option("retain")));
+      unrecorded.set(keyOf(refOf(live)), asUnrecorded(scope, live, rules.for(refOf(live)).option("retain")));
     }
   }
-  return [...strays.values()];
+  return [...unrecorded.values()];
 }
 
 /** A killed run may have moved a recorded object to a resource that never recorded it. It is still this one's then. */
@@ -67,7 +67,10 @@ export async function afterKilledMove({ stack, marks }: Scope, record: PublicRec
 }
 
 /** Objects with this resource's owner label, among the kinds that it records. */
-export async function findUnrecorded(scope: OnlineScope, records: readonly PublicRecord[]): Promise<Stray[]> {
+export async function findUnrecorded(
+  scope: OnlineScope,
+  records: readonly PublicRecord[],
+): Promise<UnrecordedObject[]> {
   const refs = records.map(({ ref }) => ref);
   const labelSelector = `${OWNER_LABEL}=${scope.marks.owner}`;
   const lists = await Promise.all(
@@ -77,5 +80,5 @@ export async function findUnrecorded(scope: OnlineScope, records: readonly Publi
   return lists
     .flatMap((list) => [...(list ?? [])])
     .filter(([key, live]) => !recorded.has(key) && writtenByUs(live))
-    .map(([, live]) => strayOf(scope, live));
+    .map(([, live]) => asUnrecorded(scope, live));
 }

@@ -14,7 +14,7 @@ import type { ObjectChange, Scope } from "../scope";
 type Verdict = Pick<ObjectPlan, "rollout" | "rolloutReason">;
 
 const mayRoll = (rolloutReason: string): Verdict => ({ rollout: "unknown", rolloutReason });
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 export const describeKinds = (types: readonly Type[]) => [...new Set(types.map(({ kind }) => `${kind}s`))].join(", ");
 
@@ -66,8 +66,8 @@ async function judgeCustomResource({ session }: Scope, { plan, live }: ObjectCha
       ? mayRoll(`no permission to read ${describeKinds(unreadable)}, which it may own`)
       : undefined;
   }
-  const names = objects.slice(0, MOST_NAMED).map((object) => describeRef(refOf(object)));
-  const more = objects.length > MOST_NAMED ? ` and ${objects.length - MOST_NAMED} more` : "";
+  const names = objects.slice(0, MAX_NAMED).map((object) => describeRef(refOf(object)));
+  const more = objects.length > MAX_NAMED ? ` and ${objects.length - MAX_NAMED} more` : "";
   return mayRoll(`it owns ${names.join(", ")}${more}, and its operator decides`);
 }
 

@@ -1,7 +1,7 @@
 // The table of immutable fields stands in for a dry run, so the server is its oracle.
 import { Draft } from "../../../core/merge/draft";
 import { normalize } from "../../../core/merge/normalize";
-import { memoOfNew, rememberWrite } from "../../../core/merge/observe";
+import { recordDraftOfNew, rememberWrite } from "../../../core/merge/observe";
 import { refOf } from "../../../core/model/object";
 import { combine } from "../../../core/rules/combine-settings";
 import { RuleSet } from "../../../core/rules/rules";
@@ -82,7 +82,7 @@ async function verdicts(version) {
     normalize({ manifest: { ...version(n), metadata: { name } } }, namespaced ? space.name : undefined),
   );
   const live = await cluster.apply(first.manifest, false);
-  const last = rememberWrite(memoOfNew(first.manifest), live);
+  const last = rememberWrite(recordDraftOfNew(first.manifest), live);
   const draft = new Draft(second, last, live, new RuleSet(combine()).for(refOf(live)));
   const write = draft.patch ? cluster.patch(refOf(live), draft.patch, true) : cluster.apply(draft.body, true);
   const server = await write.then(

@@ -15,7 +15,7 @@ const plan = (spec, last) => new Draft(version(spec), last, stored, new RuleSet(
 
 test("the same program has an empty plan, also after its record is written again", () => {
   const first = plan(written, { declared: stored });
-  const second = plan(written, rememberWrite(first.memo, stored));
+  const second = plan(written, rememberWrite(first.recordDraft, stored));
   for (const draft of [first, second]) expect([draft.describe().changes, draft.edited]).toEqual([[], false]);
 });
 
@@ -24,7 +24,7 @@ test("its next edit applies it as written", () => {
 });
 
 test("with a record of this release, a null is an edit by itself", () => {
-  const last = rememberWrite(plan(stored.spec, { declared: stored }).memo, stored);
+  const last = rememberWrite(plan(stored.spec, { declared: stored }).recordDraft, stored);
   expect(plan({ ...stored.spec, cpu: null }, last).describe().changes).toMatchObject([
     { path: "spec.cpu", after: null },
   ]);

@@ -48,7 +48,7 @@ const holds = (...arbitraries) => fc.assert(fc.property(...arbitraries), { seed:
 test("the plan after an apply is empty", () => {
   holds(manifest, manifest, manifest, rules, stamps, (last, desired, edited, objectRules, stamp) => {
     const draft = new Draft(desired, { declared: last.manifest }, stamped(edited.manifest, stamp), objectRules);
-    const next = new Draft(desired, rememberWrite(draft.memo, draft.expected), draft.expected, objectRules);
+    const next = new Draft(desired, rememberWrite(draft.recordDraft, draft.expected), draft.expected, objectRules);
     expect([next.describe().changes, next.edited]).toEqual([[], false]);
   });
 });

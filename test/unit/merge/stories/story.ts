@@ -4,7 +4,7 @@ import * as path from "node:path";
 import { diff } from "../../../../core/merge/diff";
 import { Draft } from "../../../../core/merge/draft";
 import { normalize, stripServerFields } from "../../../../core/merge/normalize";
-import { memoOfNew, rememberWrite } from "../../../../core/merge/observe";
+import { recordDraftOfNew, rememberWrite } from "../../../../core/merge/observe";
 import { Ownership } from "../../../../core/merge/ownership";
 import { refOf } from "../../../../core/model/object";
 import { formatPath } from "../../../../core/model/path";
@@ -52,7 +52,7 @@ export async function play(story, namespace, server, openApi = undefined) {
       desired = normalize({ manifest: step.up }, step.up.kind.endsWith("Configuration") ? undefined : namespace);
       draft = live && plan();
       live = await server(step, draft ?? { body: desired.manifest });
-      if (!step.killed) last = rememberWrite(draft?.memo ?? memoOfNew(desired.manifest), live);
+      if (!step.killed) last = rememberWrite(draft?.recordDraft ?? recordDraftOfNew(desired.manifest), live);
     }
   }
 
