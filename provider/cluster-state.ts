@@ -1,5 +1,5 @@
-import { describeRef, groupKind, isSameCluster, keyOf, throwIfAny } from "../core/model";
-import type { ClusterId, Ref, StackInventory } from "../core/model";
+import { describeRef, groupKind, isSameCluster, keyOf, known, throwIfAny } from "../core/model";
+import type { ClusterId, Known, Ref, StackInventory } from "../core/model";
 import { ReloadTracker } from "../core/plan";
 import type { Declaration, KindDefinition, StackView } from "../core/plan";
 import type { RuleSet } from "../core/rules";
@@ -46,6 +46,10 @@ export class ClusterRunState implements StackView {
 
   declarations(): Declaration[] {
     return [...this.declaredBy.values(), ...[...this.run.leftOut.values()].flat()];
+  }
+
+  seesWholeProgram(): Promise<Known<true>> {
+    return Promise.resolve(known(true));
   }
 
   patchesOn(ref: Ref): PatchLedger {

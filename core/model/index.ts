@@ -16,6 +16,8 @@ export {
   valueAt,
 } from "./json";
 export type { Json, JsonObject, Pointer } from "./json";
+export { known } from "./known";
+export type { Known } from "./known";
 export type { LegacyObject } from "./legacy";
 export { FIELD_MANAGER, isHeld, marksOf, stackId, withMarks } from "./marks";
 export type { Marks } from "./marks";

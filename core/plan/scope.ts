@@ -4,6 +4,7 @@ import type { Normalized } from "../merge/normalize";
 import type { RecordDraft } from "../merge/observe";
 import type { Operation } from "../model/change-set";
 import type { InventoryResource, StackInventory } from "../model/inventory";
+import type { Known } from "../model/known";
 import type { Marks } from "../model/marks";
 import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
@@ -32,6 +33,8 @@ export interface KindDefinition {
 export interface StackView {
   declarationOf(ref: Ref): Declaration | undefined;
   declarations(): Declaration[];
+  /** Whether `declarations` has all that the program declares, also in resources that this run leaves out. */
+  seesWholeProgram(): Promise<Known<true>>;
   definitionOf(groupKind: string): KindDefinition | undefined;
   /** Undefined if the stack's state cannot be read. */
   inventory(): Promise<StackInventory | undefined>;
