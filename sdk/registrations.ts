@@ -35,9 +35,19 @@ export function lineage(resource: pulumi.Resource | undefined): Registration[] {
   return registration ? [registration, ...lineage(registration.opts.parent)] : [];
 }
 
+let pluginRun: object | undefined;
+
+/** Says that this process is the plugin. It lives for one run, and gets a new monitor for each resource. */
+export function servePlugin(): void {
+  pluginRun = {};
+}
+
+/** The program is then another process, whose end cannot be seen from here. */
+export const servesPlugin = () => pluginRun !== undefined;
+
 /** Stands for the running program. An inline Automation API process runs one after another. */
 export function currentRun(): object {
-  return pulumi.runtime.getMonitor() ?? pulumi.runtime;
+  return pluginRun ?? pulumi.runtime.getMonitor() ?? pulumi.runtime;
 }
 
 /** What the program gave to `registerResourceTransform`. */
