@@ -7,7 +7,7 @@ import type { ReleaseEvent } from "../../model/release";
 import type { ResolvedSet } from "../../plan/set";
 import type { ObjectChange, Scope } from "../../plan/scope";
 import { toChangeSet, waveOf } from "../../plan/waves";
-import { describeDenied } from "./denied";
+import { explained, generatedNotes } from "./explain";
 import { planHooks, toPhasedPlan } from "../hooks/hooks";
 import type { HookPhase, PhasedPlan } from "../hooks/hooks";
 import type { ResolvedRelease } from "./resolve";
@@ -29,31 +29,6 @@ function eventOfNew(changes: readonly ObjectChange[]): ReleaseEvent | undefined 
 function eventOf({ status }: ResolvedRelease, changes: readonly ObjectChange[]): ReleaseEvent | undefined {
   if (status === "new") return eventOfNew(changes);
   return status === "unchanged" ? undefined : status;
-}
-
-function generatedNote({ made }: ResolvedRelease, id: string): string[] {
-  const fields = made.get(id) ?? [];
-  return fields.length > 0
-    ? [`The chart generates ${fields.join(", ")}. Up makes that once, and later ups keep it.`]
-    : [];
-}
-
-/** Says what is generated, and what the chart could not look up. */
-function explained(resolved: ResolvedRelease, changes: readonly ObjectChange[]): ObjectChange[] {
-  const { denied } = resolved.release;
-  return changes.map((change, index) => {
-    const { desired } = change.target;
-    const isWritten = change.plan.action !== "none";
-    const notes = isWritten && !desired.recordedSecrets ? generatedNote(resolved, desired.chart!.id) : [];
-    if (!desired.recordedSecrets) notes.push(...(resolved.warnings.get(desired.chart!.id) ?? []));
-    if (denied && index === 0) {
-      notes.push(
-        `In the release ${resolved.release.name}, ${describeDenied(denied)}. No live value is overwritten on a guess.`,
-      );
-    }
-    const unverified = change.plan.unverified ?? (denied && isWritten ? describeDenied(denied) : undefined);
-    return { ...change, plan: withNote({ ...change.plan, ...(unverified && { unverified }) }, ...notes) };
-  });
 }
 
 function problemsOf(
@@ -92,7 +67,7 @@ export async function planReleases(
     const { name } = resolved.release;
     const own = planned.filter(({ target }) => target.desired.chart?.release === name);
     const event = eventOf(resolved, own);
-    changes.push(...explained(resolved, own));
+    changes.push(...explained(resolved, own, event));
     problems.push(...problemsOf(scope, resolved, event));
     if (!event) continue;
     events.set(name, event);
@@ -100,7 +75,11 @@ export async function planReleases(
       const found = await planHooks(scope, name, resolved.hooks, `${when}-${event}`, keys);
       const hooks = found.hooks.map((hook) => ({
         ...hook,
-        plan: withNote(hook.plan, ...generatedNote(resolved, hook.id), ...(resolved.warnings.get(hook.id) ?? [])),
+        plan: withNote(
+          hook.plan,
+          ...generatedNotes(resolved, hook.id, event),
+          ...(resolved.warnings.get(hook.id) ?? []),
+        ),
       }));
       return { ...found, hooks };
     };

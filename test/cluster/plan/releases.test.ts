@@ -44,7 +44,7 @@ describe.each([
   test("is made once, and its checksum rolls the pods only when its Secret changes", async () => {
     const { declare, secret } = await release(database(template));
     const first = await declare({ user: "ann", color: "red" }).up();
-    expect(first.find(({ name }) => name === "db").notes.join()).toContain("generates data.password");
+    expect(first.flatMap(({ notes }) => notes ?? [])).toEqual([]);
     const { password } = await secret();
     await declare({ user: "ann", color: "red" }).expectEmpty();
 
@@ -73,7 +73,9 @@ test("a generated value gives way to the user's, and to a request for a new one"
   await declare().up();
   const first = await secret();
   const regenerate = { "Secret/db/password": 1 };
-  expect(summary(await declare({}, { regenerate }).converge()).sort()).toEqual(["update db", "update web rolls"]);
+  const plans = await declare({}, { regenerate }).converge();
+  expect(summary(plans).sort()).toEqual(["update db", "update web rolls"]);
+  expect(plans.find(({ name }) => name === "db").notes.join()).toContain("generates data.password");
   expect((await secret()).password).not.toBe(first.password);
   await expect(declare({}, { regenerate: { "Secret/bd": 1 } }).preview()).rejects.toThrow(
     "generates nothing in Secret/bd",
@@ -256,11 +258,12 @@ test("a hash of a random text rolls the pods for its own input, and not for a Se
     "secret.yaml": secretWith({ password: "{{ randAlphaNum 16 }}" }),
     "web.yaml": web({ annotations: { roll } }),
   });
-  const first = await declare({ level: "info" }).up();
-  expect(first.find(({ name }) => name === "web").notes.join()).toContain("annotations.roll");
+  await declare({ level: "info" }).up();
   const regenerate = { "Secret/db": 1 };
   expect(summary(await declare({ level: "info" }, { regenerate }).preview())).toEqual(["update db"]);
-  expect(summary(await declare({ level: "debug" }).preview())).toEqual(["update web rolls"]);
+  const plans = await declare({ level: "debug" }).preview();
+  expect(summary(plans)).toEqual(["update web rolls"]);
+  expect(plans[0].notes.join()).toContain("annotations.roll");
 });
 
 test("a takeover keeps a Job whose name is generated, and runs no hook for it", async () => {

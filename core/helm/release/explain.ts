@@ -1,0 +1,36 @@
+// What a plan says about a release, beyond the changes to its objects.
+import { withNote } from "../../model/plan";
+import type { ReleaseEvent } from "../../model/release";
+import type { ObjectChange } from "../../plan/scope";
+import { describeDenied } from "./denied";
+import type { ResolvedRelease } from "./resolve";
+
+/** The warnings for the object or hook of this id, if it is written. An install is expected to generate values. */
+export function generatedNotes({ made }: ResolvedRelease, id: string, event: ReleaseEvent | undefined): string[] {
+  const fields = event === "install" ? [] : (made.get(id) ?? []);
+  return fields.length > 0
+    ? [`The chart generates ${fields.join(", ")}. Up makes that once, and later ups keep it.`]
+    : [];
+}
+
+/** Says what is generated, and what the chart could not look up. */
+export function explained(
+  resolved: ResolvedRelease,
+  changes: readonly ObjectChange[],
+  event: ReleaseEvent | undefined,
+): ObjectChange[] {
+  const { name, denied } = resolved.release;
+  return changes.map((change, index) => {
+    const { chart, recordedSecrets } = change.target.desired;
+    const isWritten = change.plan.action !== "none";
+    const notes: string[] = [];
+    if (chart && !recordedSecrets) {
+      if (isWritten) notes.push(...generatedNotes(resolved, chart.id, event));
+      notes.push(...(resolved.warnings.get(chart.id) ?? []));
+    }
+    if (denied && index === 0)
+      notes.push(`In the release ${name}, ${describeDenied(denied)}. No live value is overwritten on a guess.`);
+    const unverified = change.plan.unverified ?? (denied && isWritten ? describeDenied(denied) : undefined);
+    return { ...change, plan: withNote({ ...change.plan, ...(unverified && { unverified }) }, ...notes) };
+  });
+}
