@@ -1,0 +1,101 @@
+// What a chart needs to know of the stack around its resource, before Pulumi has heard of that resource.
+import * as pulumi from "@pulumi/pulumi";
+import { isCrd } from "../../core/kinds";
+import type { KubeDocument, State } from "../../core/model";
+import type { Source } from "../../core/sources";
+import { decodeState } from "../../provider/stored/outputs";
+import type { Outputs } from "../../provider/stored/outputs";
+import { currentRun, lineage } from "../registrations";
+import { peek } from "../resolver";
+
+/** What the resources that one depends on bring to the cluster. */
+export interface Prerequisites {
+  readonly crds: KubeDocument[];
+  /** This is a preview, and some of them do not exist yet. */
+  readonly areMissing: boolean;
+}
+
+export interface StackAround {
+  /**
+   * Resolves once what `dependsOn` names has been created. Pulumi waits for that before it calls the provider, which is
+   * too late for a chart: its `lookup` and `.Capabilities` ask the cluster while the inputs are made.
+   */
+  prerequisites(): Promise<Prerequisites>;
+  /** The resource's state from before this run. Undefined if it has none, or Pulumi will not tell. */
+  previousState(): Promise<State | undefined>;
+}
+
+const crdsByResource = new WeakMap<pulumi.Resource, KubeDocument[]>();
+
+/** Lets the charts that depend on this resource count on its CRDs, which a preview does not create. */
+export function announceCrds(resource: pulumi.Resource, sources: readonly Source[]): void {
+  crdsByResource.set(resource, sources.map(({ manifest }) => manifest).filter(isCrd));
+}
+
+/** The member by which Pulumi, too, finds what a dependency on a component means. */
+type Parent = pulumi.Resource & { __childResources?: Set<pulumi.Resource> };
+
+const childrenOf = (resource: Parent) =>
+  pulumi.ComponentResource.isInstance(resource) ? [...((resource as Parent).__childResources ?? [])] : [];
+
+async function resourcesIn(dependsOn: unknown): Promise<pulumi.Resource[]> {
+  const { inner } = await peek(pulumi.output(dependsOn ?? []));
+  return [inner].flat().filter(pulumi.Resource.isInstance);
+}
+
+/** The CRDs of all that Pulumi creates before this resource: what it and its parents depend on, and so on. */
+async function crdsBefore(self: pulumi.Resource): Promise<KubeDocument[]> {
+  const earlier = new Set([self]);
+  for (const resource of earlier) {
+    // One that is not built yet has nothing to tell, and its `dependsOn` may be waiting for this very resource.
+    const isSettled = resource === self || crdsByResource.has(resource);
+    for (const level of isSettled ? lineage(resource) : []) {
+      if (level.custom) earlier.add(level.resource);
+      for (const dependency of await resourcesIn(level.opts.dependsOn)) earlier.add(dependency);
+    }
+    for (const child of childrenOf(resource)) earlier.add(child);
+  }
+  return [...earlier].flatMap((resource) => crdsByResource.get(resource) ?? []);
+}
+
+async function prerequisitesOf(self: pulumi.Resource, dependsOn: unknown): Promise<Prerequisites> {
+  const exists = async (resource: pulumi.Resource): Promise<boolean> => {
+    if (resource === self) return true;
+    await peek(resource.urn);
+    if (pulumi.CustomResource.isInstance(resource)) return typeof (await peek(resource.id)).inner === "string";
+    return allExist(childrenOf(resource));
+  };
+  const allExist = async (resources: pulumi.Resource[]) => (await Promise.all(resources.map(exists))).every(Boolean);
+  const areMissing = !(await allExist(await resourcesIn(dependsOn))) && pulumi.runtime.isDryRun();
+  return { crds: await crdsBefore(self), areMissing };
+}
+
+type OutputsByUrn = Record<string, { outputs?: Partial<Outputs> } | undefined>;
+const outputsByRun = new WeakMap<object, Promise<OutputsByUrn>>();
+
+/** The engine has decrypted the state for this run anyway, so this needs no CLI, passphrase or `--show-secrets`. */
+async function readStoredOutputs(): Promise<OutputsByUrn> {
+  const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  const answer: unknown = await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
+  return (answer as { outputs: OutputsByUrn }).outputs;
+}
+
+async function previousStateOf(urn: string): Promise<State | undefined> {
+  const reading = outputsByRun.get(currentRun()) ?? readStoredOutputs();
+  outputsByRun.set(currentRun(), reading);
+  try {
+    const outputs = (await reading)[urn]?.outputs;
+    if (!outputs?.__state) return undefined;
+    return decodeState({
+      ...outputs,
+      __secrets: pulumi.runtime.unwrapRpcSecret(outputs.__secrets) as string,
+    } as Outputs);
+  } catch {
+    // It only saves time. The provider reports a state that cannot be read.
+    return undefined;
+  }
+}
+
+export function stackAround(resource: pulumi.Resource, urn: string, dependsOn: unknown): StackAround {
+  return { prerequisites: () => prerequisitesOf(resource, dependsOn), previousState: () => previousStateOf(urn) };
+}
