@@ -27,24 +27,25 @@ export class ControlPlane {
   constructor(private readonly folder: string) {}
 
   async start(): Promise<Client> {
-    const [etcd, peer, api] = (await freePorts(3)).map((port) => `127.0.0.1:${port}`) as [string, string, string];
+    const [etcdPort, peerPort, apiPort] = await freePorts(3);
+    const [etcd, peer] = [`http://127.0.0.1:${etcdPort}`, `http://127.0.0.1:${peerPort}`];
     const key = this.write(
       "service-account.key",
       generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" }),
     );
     this.run("etcd", {
       "data-dir": this.file("etcd"),
-      "listen-client-urls": `http://${etcd}`,
-      "advertise-client-urls": `http://${etcd}`,
-      "listen-peer-urls": `http://${peer}`,
-      "initial-advertise-peer-urls": `http://${peer}`,
-      "initial-cluster": `default=http://${peer}`,
+      "listen-client-urls": etcd,
+      "advertise-client-urls": etcd,
+      "listen-peer-urls": peer,
+      "initial-advertise-peer-urls": peer,
+      "initial-cluster": `default=${peer}`,
     });
     this.run("kube-apiserver", {
-      "etcd-servers": `http://${etcd}`,
+      "etcd-servers": etcd,
       "bind-address": "127.0.0.1",
       "advertise-address": "127.0.0.1",
-      "secure-port": api.split(":")[1]!,
+      "secure-port": `${apiPort}`,
       "cert-dir": this.folder,
       "token-auth-file": this.write("tokens.csv", `${this.token},admin,admin,system:masters\n`),
       "client-ca-file": this.clientAuthority(),
@@ -58,7 +59,7 @@ export class ControlPlane {
       "endpoint-reconciler-type": "none",
       "enable-aggregator-routing": "true",
     });
-    const kubeconfig = await this.until(() => this.writeKubeconfig(api));
+    const kubeconfig = await this.until(() => this.writeKubeconfig(`127.0.0.1:${apiPort}`));
     const client = connect({ kubeconfig });
     await this.until(() => client.request("GET", "/readyz", { retry: false }));
     this.run("kube-controller-manager", {

@@ -4,15 +4,16 @@ import { describeError } from "../core/model";
 import { ControlPlane } from "./control-plane";
 import { runKubelet } from "./kubelet";
 
-const folder = process.argv[2]!;
+const folder = process.argv[2];
+if (!folder) throw new Error("The supervisor needs the sandbox's folder as its argument.");
 const plane = new ControlPlane(folder);
 
-function stop(): void {
+const stop = (): void => {
   void plane.stop().finally(() => {
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     process.exit();
   });
-}
+};
 
 for (const event of ["disconnect", "SIGINT", "SIGTERM", "SIGHUP"]) process.on(event, stop);
 

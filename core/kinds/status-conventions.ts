@@ -13,14 +13,15 @@ import {
   isTrue,
   NOT_OBSERVED,
   statusIsOutdated,
+  trueCondition,
   waiting,
 } from "./status";
 import type { Readiness } from "./status";
 
 /** Observed generation, `Stalled` and `Reconciling`, as kstatus defines them. */
 export function checkKstatus(object: KubeDocument): Readiness | undefined {
-  const stalled = conditionOf(object, "Stalled");
-  if (stalled && hasStatus(stalled, "True")) {
+  const stalled = trueCondition(object, "Stalled");
+  if (stalled) {
     const observed = stalled.observedGeneration ?? dig(object, "status", "observedGeneration");
     return isOutdated(object, observed) ? NOT_OBSERVED : failed(describeCondition(stalled));
   }
@@ -31,7 +32,8 @@ export function checkKstatus(object: KubeDocument): Readiness | undefined {
     if (!hasStatus(ready, "True")) return statusIsOutdated(object) ? waiting(describeCondition(ready)) : undefined;
   }
   if (statusIsOutdated(object)) return NOT_OBSERVED;
-  return isTrue(object, "Reconciling") ? waiting(describeCondition(conditionOf(object, "Reconciling")!)) : undefined;
+  const reconciling = trueCondition(object, "Reconciling");
+  return reconciling && waiting(describeCondition(reconciling));
 }
 
 /** Condition types that speak for the whole object, so they count even beside `Ready: True`. */
@@ -71,7 +73,7 @@ function isFinal(condition: JsonObject): boolean {
 }
 
 /** Judges one list of conditions, which may be the object's own or those of one of its parts. */
-export function checkConditionList(object: KubeDocument, list: readonly JsonObject[]): Readiness | undefined {
+function checkConditionList(object: KubeDocument, list: readonly JsonObject[]): Readiness | undefined {
   const scaledToZero = (dig(object, "spec", "replicas") ?? dig(object, "status", "replicas")) === 0;
   const latest = [...new Map(list.map((condition) => [condition.type, condition])).values()];
   const conditions = latest.filter(({ type }) => !(scaledToZero && type === "Available"));
@@ -84,13 +86,16 @@ export function checkConditionList(object: KubeDocument, list: readonly JsonObje
   const current = objections.filter((condition) => !outdated(condition));
   const final = hasStatus(ready, "True") ? undefined : current.find(isFinal);
   if (final) return failed(describeCondition(final));
-  if (current.length > 0) return waiting(describeCondition(current.find((one) => one === ready) ?? current[0]!));
+  const objection = current.find((one) => one === ready) ?? current[0];
+  if (objection) return waiting(describeCondition(objection));
   return objections.length > 0 && summaries.length === 0 ? NOT_OBSERVED : undefined;
 }
 
-export function checkConditions(object: KubeDocument): Readiness | undefined {
-  return checkConditionList(object, conditionsOf(object));
-}
+export const checkConditions = (object: KubeDocument) => checkConditionList(object, conditionsOf(object));
+
+/** The first objection among parts that each have conditions of their own. */
+export const checkParts = (object: KubeDocument, parts: readonly JsonObject[]) =>
+  parts.map(({ conditions }) => checkConditionList(object, objectsIn(conditions))).find(Boolean);
 
 /** Routes and policies have conditions for each thing that they attach to. */
 export function checkAttachments(object: KubeDocument): Readiness | undefined {
@@ -98,11 +103,10 @@ export function checkAttachments(object: KubeDocument): Readiness | undefined {
   // A controller may leave the entry of a former parent behind.
   const isFormer = ({ parentRef }: JsonObject) =>
     isObject(parentRef) && declared.length > 0 && !declared.includes(parentRef.name);
-  return ["parents", "ancestors", "ingress"]
+  const attachments = ["parents", "ancestors", "ingress"]
     .flatMap((list) => objectsIn(dig(object, "status", list)))
-    .filter((entry) => !isFormer(entry))
-    .map(({ conditions }) => checkConditionList(object, objectsIn(conditions)))
-    .find(Boolean);
+    .filter((entry) => !isFormer(entry));
+  return checkParts(object, attachments);
 }
 
 /** Where operators put a word for the state of the whole object. */

@@ -15,10 +15,11 @@ import {
   READY,
   statusCount,
   statusIsOutdated,
+  trueCondition,
   waiting,
 } from "./status";
 import type { Readiness } from "./status";
-import { checkConditionList } from "./status-conventions";
+import { checkParts } from "./status-conventions";
 
 /** Returns nothing to leave the verdict to the conventions. */
 type Check = (object: KubeDocument) => Readiness | undefined;
@@ -54,7 +55,8 @@ const argoRollout: Check = (rollout) => {
   if (phase) return waiting(describePhase(rollout));
 
   // Releases before 1.0 have no phase.
-  if (isTrue(rollout, "InvalidSpec")) return failed(describeCondition(conditionOf(rollout, "InvalidSpec")!));
+  const invalid = trueCondition(rollout, "InvalidSpec");
+  if (invalid) return failed(describeCondition(invalid));
   const progress = conditionOf(rollout, "Progressing");
   if (progress && hasStatus(progress, "False")) return failed(describeCondition(progress));
   const [wanted, updated] = [replicasOf(rollout), statusCount(rollout, "updatedReplicas")];
@@ -75,12 +77,7 @@ const certificate: Check = (object) => {
   return gaveUp && !isTrue(object, "Ready") ? failed(describeCondition(issuing)) : requires("Ready")(object);
 };
 
-const gateway: Check = (object) =>
-  objectsIn(dig(object, "status", "listeners"))
-    .map(({ conditions }) => checkConditionList(object, objectsIn(conditions)))
-    .find(Boolean);
-
-const crossplanePackage: Check = (object) => requires("Installed", "Healthy")(object);
+const gateway: Check = (object) => checkParts(object, objectsIn(dig(object, "status", "listeners")));
 
 /** A managed resource is `Synced` as soon as the request to create it is sent. */
 const crossplaneResource: Check = (object) => {
@@ -105,7 +102,7 @@ const OPERATORS: [RegExp, Check][] = [
   [/^(AnalysisRun|Experiment)\.argoproj\.io$/, argoAnalysis],
   [/^Certificate\.cert-manager\.io$/, certificate],
   [/^Gateway\.gateway\.networking\.k8s\.io$/, gateway],
-  [/^(Provider|Configuration|Function)\.pkg\.crossplane\.io$/, crossplanePackage],
+  [/^(Provider|Configuration|Function)\.pkg\.crossplane\.io$/, requires("Installed", "Healthy")],
   [/\.(crossplane|upbound)\.io$/, crossplaneResource],
   [/^Cluster\.postgresql\.cnpg\.io$/, postgresCluster],
   [/^(Prometheus|PrometheusAgent|Alertmanager|ThanosRuler)\.monitoring\.coreos\.com$/, requires("Available")],

@@ -25,6 +25,9 @@ export const hasStatus = (condition: JsonObject | undefined, status: string) =>
 
 export const isTrue = (object: KubeDocument, type: string) => hasStatus(conditionOf(object, type), "True");
 
+export const trueCondition = (object: KubeDocument, type: string) =>
+  isTrue(object, type) ? conditionOf(object, type) : undefined;
+
 export const reasonOf = (condition: JsonObject | undefined) =>
   [condition?.reason, condition?.message].filter(Boolean).join(": ");
 

@@ -113,7 +113,7 @@ export function backoff(attempt: number, response?: Response): number {
 export function warningsIn({ headers }: Response): string[] {
   // Node joins repeated headers with commas, and reads their UTF-8 as Latin-1.
   const joined = Buffer.from(headers.warning ?? "", "latin1").toString();
-  return [...joined.matchAll(/(\d{3}) \S+ "((?:[^"\\]|\\.)*)"/g)]
-    .filter(([, code]) => code === "299")
-    .map(([, , text]) => text!.replace(/\\(.)/g, "$1"));
+  return [...joined.matchAll(/(\d{3}) \S+ "((?:[^"\\]|\\.)*)"/g)].flatMap(([, code, text]) =>
+    code === "299" && text !== undefined ? text.replace(/\\(.)/g, "$1") : [],
+  );
 }

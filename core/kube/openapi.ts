@@ -12,20 +12,20 @@ interface Document {
   readonly components?: { readonly schemas?: Record<string, JsonObject> };
 }
 
+async function fetchDocument({ client }: Cluster, apiVersion: string): Promise<Document> {
+  const answer = await catchApiError(client.request<Document>("GET", `/openapi/v3${basePath(apiVersion)}`));
+  return isApiError(answer) ? {} : answer;
+}
+
 /** A document can be megabytes long, so each is fetched once in a run. */
 const documents = new WeakMap<Cluster, Map<string, Promise<Document>>>();
 
 function documentFor(cluster: Cluster, apiVersion: string): Promise<Document> {
   const known = documents.get(cluster) ?? new Map<string, Promise<Document>>();
   documents.set(cluster, known);
-  if (!known.has(apiVersion)) {
-    const answer = catchApiError(cluster.client.request<Document>("GET", `/openapi/v3${basePath(apiVersion)}`));
-    known.set(
-      apiVersion,
-      answer.then((document) => (isApiError(document) ? {} : document)),
-    );
-  }
-  return known.get(apiVersion)!;
+  const document = known.get(apiVersion) ?? fetchDocument(cluster, apiVersion);
+  known.set(apiVersion, document);
+  return document;
 }
 
 /** Undefined if the server does not publish the kind, or will not say. */

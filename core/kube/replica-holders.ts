@@ -45,8 +45,9 @@ async function discoverTypes({ client }: Cluster): Promise<Type[]> {
 }
 
 async function served(cluster: Cluster, wanted: (type: Type) => boolean): Promise<Type[]> {
-  if (!servedTypes.has(cluster)) servedTypes.set(cluster, discoverTypes(cluster));
-  return (await servedTypes.get(cluster)!).filter(wanted);
+  const types = servedTypes.get(cluster) ?? discoverTypes(cluster);
+  servedTypes.set(cluster, types);
+  return (await types).filter(wanted);
 }
 
 async function search(
