@@ -1,15 +1,14 @@
 // A resource that is being deleted gets no call in a preview. Its removal is planned here, as its delete will plan it.
 import { ClusterError } from "../core/kube";
-import { emptyPlan, groupKind, UserError, withNote } from "../core/model";
+import { emptyPlan, UserError, withNote } from "../core/model";
 import type { ChangeSet, RecordedState } from "../core/model";
 import { combine, RuleSet } from "../core/rules";
 import { parseCommand } from "../provider/engine/command-line";
-import type { PlanEntry } from "../provider/engine/host";
+import type { DeclaredByResource, PlanEntry } from "../provider/engine/host";
 import { planPatchRemoval } from "../provider/patches";
 import { planRecords, planRemoval } from "../provider/removal";
 import type { Run } from "../provider/run";
 import type { StateResource } from "../provider/stored/deployment";
-import { resourceName } from "../provider/stored/legacy";
 import { decodePublicState } from "../provider/stored/outputs";
 import { planningRun } from "./run";
 import type { Stack } from "./stack";
@@ -24,15 +23,12 @@ export interface Removals {
 async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
   for (const { urn, cluster, declared } of entries) {
     if (!urn || !declared) continue;
-    run.seenOwners.add(declared.owner);
-    if (cluster) {
-      const state = await run.clusterState(() => Promise.resolve(cluster));
-      state.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
-    } else {
-      for (const ref of declared.refs)
-        run.leftOut.set(`${groupKind(ref)}/${ref.name}`, [{ ref, resource: resourceName(urn) }]);
-    }
+    run.program.noteActedOn(declared.owner, cluster && urn);
+    if (!cluster) continue;
+    const state = await run.clusters.stateOf(() => Promise.resolve(cluster));
+    state.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
   }
+  run.program.catchUp();
 }
 
 /** A kubeconfig in a resource's args is stored encrypted. */
@@ -64,7 +60,7 @@ async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }:
     return (await planRemoval(run, await withKubeconfig(run, state), type.endsWith(":Manifests"))).changeSet;
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
-    const stack = await run.clusterState(() => Promise.resolve(state.cluster));
+    const stack = await run.clusters.stateOf(() => Promise.resolve(state.cluster));
     const settings = combine((await run.stack.settings()) ?? {});
     const scope = { preview: true, stack, settings, rules: new RuleSet(settings), marks: state.marks, protect: false };
     return (await planRecords(run, scope, state.records)).changeSet;
@@ -75,7 +71,7 @@ async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }:
 export async function planRemovedResources(
   stack: Stack,
   pulumiArgs: readonly string[],
-  entries: readonly PlanEntry[],
+  { entries, declared }: { entries: readonly PlanEntry[]; declared: DeclaredByResource[] },
   removed: readonly StateResource[],
 ): Promise<Removals> {
   const resources = removed.flatMap((resource) => {
@@ -83,10 +79,16 @@ export async function planRemovedResources(
     return typeof text === "string" ? { resource, state: decodePublicState(text) } : [];
   });
   if (resources.length === 0) return { entries: [], problems: [] };
-  const run = planningRun(stack, parseCommand(["up", ...pulumiArgs]));
-  run.nameStack(resources[0]!.state.marks.stackName);
+  // What a resource declares on a cluster that is not known yet is spared on any.
+  const unplaced = entries.flatMap(({ urn, cluster, declared }) =>
+    urn && declared && !cluster ? { urn, refs: declared.refs } : [],
+  );
+  const run = planningRun(stack, parseCommand(["up", ...pulumiArgs], process.env), [...declared, ...unplaced]);
+  for (const { state } of resources) {
+    run.stack.identify({ name: state.marks.stackName, storedBy: state.marks.owner });
+    run.program.noteActedOn(state.marks.owner);
+  }
   await replay(run, entries);
-  for (const { state } of resources) run.seenOwners.add(state.marks.owner);
 
   const planned = await Promise.all(
     resources.map(async ({ resource, state }) => ({

@@ -1,20 +1,30 @@
+import { known, unknown } from "../core/model";
+import type { Known } from "../core/model";
 import type { Command } from "../provider/engine/command-line";
-import { settingsIn } from "../provider/engine/host";
+import { NO_NOTES } from "../provider/engine/host";
+import type { DeclaredByResource } from "../provider/engine/host";
 import { Run } from "../provider/run";
 import type { Stack } from "./stack";
 
 /** A run that only plans, as `command` would. It moves to the program's folder, where relative paths in settings start. */
-export function planningRun(stack: Stack, command?: Command): Run {
+export function planningRun(
+  stack: Stack,
+  command: Known<Command> = known({ name: "preview", partial: false }),
+  declared: DeclaredByResource[] = [],
+): Run {
   process.chdir(stack.programFolder);
+  const configFile = command.known ? command.value.configFile : undefined;
   const run = new Run({
     command,
     signal: new AbortController().signal,
     report: () => undefined,
     say: console.error,
-    exportStack: (_name, decrypted) => stack.state(...(decrypted ? ["--show-secrets"] : [])),
-    stackSettings: () => stack.config().then(settingsIn),
-    backendUrl: () => Promise.resolve(undefined),
+    notes: () => NO_NOTES,
+    declared: () => known(declared),
+    exportStack: (_stack, decrypted) => stack.state(...(decrypted ? ["--show-secrets"] : [])).then(known),
+    stackConfig: (_stack, decrypted) => stack.config(decrypted, configFile).then(known),
+    backendUrl: () => Promise.resolve(unknown("a plan makes no owner label")),
   });
-  run.preview = true;
+  run.progress.noteProgram(true);
   return run;
 }

@@ -123,8 +123,9 @@ export class Stack {
     return JSON.parse(await this.run(["stack", "export", ...flags])) as Deployment;
   }
 
-  async config(): Promise<StackConfig> {
-    return JSON.parse(await this.run(["config", "--json", "--show-secrets"])) as StackConfig;
+  async config(decrypted = true, file?: string): Promise<StackConfig> {
+    const flags = [...(decrypted ? ["--show-secrets"] : []), ...(file ? [`--config-file=${file}`] : [])];
+    return JSON.parse(await this.run(["config", "--json", ...flags])) as StackConfig;
   }
 
   /** The value goes on standard input, since it may be secret. */

@@ -8,7 +8,6 @@ import { planRemovals } from "../core/plan";
 import type { Scope, SetPlan } from "../core/plan";
 import { printable, unapproved } from "../core/report";
 import type { ApprovedObject } from "../core/report";
-import { currentCommand } from "./engine/command-line";
 
 /** Names the JSON of an earlier `kubesteady preview`. */
 export const APPROVED_PLAN_VARIABLE = "KUBESTEADY_APPROVED_PLAN";
@@ -27,9 +26,9 @@ const planError = (file: string, problem: string) =>
   new UserError(printable(`${APPROVED_PLAN_VARIABLE} names ${file}, which ${problem}. ${HOW_TO_MAKE}`));
 
 /** Pulumi runs a provider in the program's folder, but a relative path is typed in the shell's. */
-function locate(name: string): string {
-  const candidates = [path.resolve(currentCommand()?.shellFolder ?? "", name), path.resolve(name)];
-  return candidates.find((file) => fs.existsSync(file)) ?? candidates[0]!;
+function locate(name: string, shellFolder = ""): string {
+  const typed = path.resolve(shellFolder, name);
+  return [typed, path.resolve(name)].find((file) => fs.existsSync(file)) ?? typed;
 }
 
 function readJson(file: string): unknown {
@@ -79,46 +78,49 @@ function readPlan(file: string): ApprovedPlan {
   return { stack: `${project}/${stack}`, file, objects: (objects as unknown[]).filter(isApprovedObject), moved };
 }
 
-/** A run has many resources, and they all keep to the file as it was first read. */
-const plansRead = new Map<string, ApprovedPlan>();
+/** Does nothing if no plan was approved. */
+export class Approval {
+  private plan?: ApprovedPlan;
 
-function approvedPlan(): ApprovedPlan | undefined {
-  const name = process.env[APPROVED_PLAN_VARIABLE];
-  if (!name) return undefined;
-  if (!plansRead.has(name)) plansRead.set(name, readPlan(locate(name)));
-  return plansRead.get(name);
-}
+  /** The stack's name is `organization/project/stack`. */
+  constructor(
+    private readonly stack: { readonly name: string },
+    private readonly shellFolder?: string,
+  ) {}
 
-/**
- * Throws if `plans` have a rollout, a scale to 0, a replacement or a delete that the approved plan lacks. Does nothing if no plan was
- * approved. `stackName` is `organization/project/stack`.
- */
-export function assertApproved(stackName: string, plans: readonly ObjectPlan[]): void {
-  const approved = approvedPlan();
-  if (!approved) return;
-  const { file } = approved;
-  const stack = stackName.split("/").slice(-2).join("/");
-  if (approved.stack !== stack) throw planError(file, `is the plan of the stack ${approved.stack}, not of ${stack}`);
-  const differences = unapproved(approved.objects, plans);
-  if (differences.length === 0) return;
-  throwIfAny(
-    [
-      `This goes beyond the approved plan in ${file}. Preview and review again, or unset ${APPROVED_PLAN_VARIABLE}.`,
-      ...differences,
-    ].map(printable),
-  );
-}
+  /** Throws if `plans` have a rollout, a scale to 0, a replacement or a delete that the approved plan lacks. */
+  assertCovers(plans: readonly ObjectPlan[]): void {
+    const approved = this.read();
+    if (!approved) return;
+    const { file } = approved;
+    const stack = this.stack.name.split("/").slice(-2).join("/");
+    if (approved.stack !== stack) throw planError(file, `is the plan of the stack ${approved.stack}, not of ${stack}`);
+    const differences = unapproved(approved.objects, plans);
+    if (differences.length === 0) return;
+    throwIfAny(
+      [
+        `This goes beyond the approved plan in ${file}. Preview and review again, or unset ${APPROVED_PLAN_VARIABLE}.`,
+        ...differences,
+      ].map(printable),
+    );
+  }
 
-/**
- * A set is pruned after every write, since another resource may yet declare what it drops. The approved plan has seen them
- * all, so a prune that it lacks can be refused before the set's own writes, also in an up with no preview.
- */
-export async function assertPruneApproved(stackName: string, set: SetPlan & { scope: Scope }): Promise<void> {
-  const approved = approvedPlan();
-  if (!approved || set.scope.preview || !set.program.pruned) return;
-  const moved = new Set(approved.moved.map(keyOf));
-  // Whether old hashed config is still in use is not settled yet.
-  const dropped = set.dropped.filter(({ ref, hashed }) => !hashed && !moved.has(keyOf(ref)));
-  if (dropped.length > 0)
-    assertApproved(stackName, (await planRemovals(set.scope, "prune", dropped, set.readings)).plans);
+  /**
+   * A set is pruned after every write, since another resource may yet declare what it drops. The approved plan has seen them
+   * all, so a prune that it lacks can be refused before the set's own writes, also in an up with no preview.
+   */
+  async assertCoversPrune(set: SetPlan & { scope: Scope }): Promise<void> {
+    const approved = this.read();
+    if (!approved || set.scope.preview || !set.program.pruned) return;
+    const moved = new Set(approved.moved.map(keyOf));
+    // Whether old hashed config is still in use is not settled yet.
+    const dropped = set.dropped.filter(({ ref, hashed }) => !hashed && !moved.has(keyOf(ref)));
+    if (dropped.length > 0) this.assertCovers((await planRemovals(set.scope, "prune", dropped, set.readings)).plans);
+  }
+
+  /** A run has many resources, and they all keep to the file as it was first read. */
+  private read(): ApprovedPlan | undefined {
+    const name = process.env[APPROVED_PLAN_VARIABLE];
+    return name ? (this.plan ??= readPlan(locate(name, this.shellFolder))) : undefined;
+  }
 }

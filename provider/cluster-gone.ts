@@ -17,7 +17,7 @@ function answers(server: string): Promise<boolean> {
     (server.startsWith("http:") ? http : https)
       .get(`${server.replace(/\/$/, "")}/version`, options, (response) => {
         response.resume();
-        resolve([200, 401, 403].includes(response.statusCode!));
+        resolve([200, 401, 403].some((code) => code === response.statusCode));
       })
       .on("error", () => resolve(false));
   });
@@ -42,9 +42,7 @@ async function findOut(run: Run, state: State): Promise<boolean> {
 export async function unlessGone<T>(run: Run, state: State, work: () => Promise<T>): Promise<T | undefined> {
   const { server } = state.cluster;
   if (isSwitchedOn(VARIABLE)) {
-    const key = JSON.stringify([state.cluster, state.access]);
-    if (!run.gone.has(key)) run.gone.set(key, findOut(run, state));
-    if (!(await run.gone.get(key))) return work();
+    if (!(await run.clusters.isGone(state, () => findOut(run, state)))) return work();
     run.warnOnce(
       `warning: The cluster at ${server} cannot be reached and ${VARIABLE} is set, so its objects are forgotten.`,
     );

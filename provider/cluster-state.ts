@@ -1,11 +1,27 @@
-import { describeRef, groupKind, isSameCluster, keyOf, known, throwIfAny } from "../core/model";
+import { describeRef, isSameCluster, keyOf, spansClusters, throwIfAny } from "../core/model";
 import type { ClusterId, Known, Ref, StackInventory } from "../core/model";
 import { ReloadTracker } from "../core/plan";
-import type { Declaration, KindDefinition, StackView } from "../core/plan";
+import type { Declaration, KindDefinition, Scope, StackView } from "../core/plan";
 import type { RuleSet } from "../core/rules";
+import type { StackSecrets } from "../core/secrets";
+import type { ConfirmedPlan } from "./confirmed-plan";
 import { PatchLedger } from "./patch-ledger";
-import type { Run } from "./run";
+import type { ProgramView } from "./program-view";
+import type { StoredStack } from "./stored-stack";
 import { resourceName } from "./stored/legacy";
+
+/** What a run knows about the stack, on whichever cluster. */
+export interface StackContext {
+  readonly preview: boolean;
+  readonly stack: StoredStack;
+  readonly program: ProgramView;
+  readonly secrets: StackSecrets;
+  readonly confirmedPlan: ConfirmedPlan;
+}
+
+export interface RunScope extends Scope {
+  readonly stack: ClusterRunState;
+}
 
 /** What the resources of one run know about one cluster, and about each other. */
 export class ClusterRunState implements StackView {
@@ -18,7 +34,7 @@ export class ClusterRunState implements StackView {
 
   /** `identify` is absent while the kubeconfig is unknown. */
   constructor(
-    private readonly run: Run,
+    private readonly run: StackContext,
     readonly identify?: () => Promise<ClusterId>,
   ) {}
 
@@ -38,23 +54,21 @@ export class ClusterRunState implements StackView {
   }
 
   declarationOf(ref: Ref): Declaration | undefined {
-    // What is left out may name no namespace, and is spared in any.
-    const mayBeThis = ({ ref: other }: Declaration) =>
-      !other.namespace || !ref.namespace || other.namespace === ref.namespace;
-    return this.declaredBy.get(keyOf(ref)) ?? this.run.leftOut.get(`${groupKind(ref)}/${ref.name}`)?.find(mayBeThis);
+    return this.declaredBy.get(keyOf(ref)) ?? this.run.program.leftOutDeclaration(ref);
   }
 
   declarations(): Declaration[] {
-    return [...this.declaredBy.values(), ...[...this.run.leftOut.values()].flat()];
+    return [...this.declaredBy.values(), ...this.run.program.leftOutDeclarations()];
   }
 
   seesWholeProgram(): Promise<Known<true>> {
-    return Promise.resolve(known(true));
+    return Promise.resolve(this.run.program.seesWholeProgram());
   }
 
   patchesOn(ref: Ref): PatchLedger {
-    if (!this.patchLedgers.has(keyOf(ref))) this.patchLedgers.set(keyOf(ref), new PatchLedger(ref));
-    return this.patchLedgers.get(keyOf(ref))!;
+    const ledger = this.patchLedgers.get(keyOf(ref)) ?? new PatchLedger(ref);
+    this.patchLedgers.set(keyOf(ref), ledger);
+    return ledger;
   }
 
   definitionOf(kind: string): KindDefinition | undefined {
@@ -68,17 +82,14 @@ export class ClusterRunState implements StackView {
   lastApplied = (owner: string, uid: string) => this.run.stack.lastApplied(owner, uid);
   lastReleases = (owner: string) => this.run.stack.lastReleases(owner);
   chartCrds = (owner: string) => this.run.stack.chartCrds(owner);
-  madeOnThisBackend = (owner: string) => this.run.stack.madeOnThisBackend(owner);
-  leavesOut = (owner: string) => this.run.leavesOut(owner);
+  madeHere = (owner: string) => this.run.stack.madeHere(owner);
+  leavesOut = (owner: string) => this.run.program.leavesOut(owner);
   mask = (text: string, key?: string) => this.run.secrets.mask(text, key);
 
   private async readInventory(): Promise<StackInventory | undefined> {
     const all = await this.run.stack.inventory();
     if (!all) return undefined;
-    const [first, ...rest] = all.resources;
-    const id = rest.some(({ cluster }) => !isSameCluster(cluster, first!.cluster))
-      ? await this.identify?.()
-      : undefined;
+    const id = spansClusters(all) ? await this.identify?.() : undefined;
     // Pulumi forgets a killed update when it next saves the state, which may be before we read it. The preview has seen it.
     const previewed = this.run.preview ? [] : this.run.confirmedPlan.deletes();
     return {

@@ -2,8 +2,7 @@
 // nothing graver than what was confirmed.
 import { describeRef, graverThan, keyOf, throwIfAny } from "../core/model";
 import type { ObjectPlan, Ref } from "../core/model";
-import type { Command } from "./engine/command-line";
-import { PreviewNotes } from "./engine/preview-notes";
+import type { Notes } from "./engine/host";
 
 type Line = Pick<ObjectPlan, "action" | "rollout"> & { readonly id: string; readonly ref: Ref };
 
@@ -15,12 +14,9 @@ function lineOf(server: string, plan: ObjectPlan): Line {
 }
 
 export class ConfirmedPlan {
-  private readonly notes: PreviewNotes<Line>;
   private byId?: Map<string, Line>;
 
-  constructor(command: Command | undefined, folder?: string) {
-    this.notes = new PreviewNotes("confirmed", command, folder);
-  }
+  constructor(private readonly notes: Notes<Line>) {}
 
   /** In the preview, remembers these plans. In the update, throws if one is graver than it was then. */
   hold(preview: boolean, server: string, all: readonly ObjectPlan[]): void {

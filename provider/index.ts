@@ -1,7 +1,7 @@
 // The stub in every stack's state loads this module as `kubesteady/provider`, so its name and export must stay.
 import { exitWithPulumi, pulumiOfProgram } from "./engine/lifetime";
 import { EngineLog } from "./engine/log";
-import { pulumiHost } from "./engine/host";
+import { pulumiHost } from "./engine/pulumi-host";
 import { speedUpLongStrings } from "./engine/long-strings";
 import { createProvider } from "./provider";
 

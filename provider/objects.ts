@@ -15,7 +15,6 @@ import {
 import type { SetPlan, Target } from "../core/plan";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
-import { assertPruneApproved } from "./approved-plan";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run, RunScope } from "./run";
@@ -50,8 +49,8 @@ async function plan(
   const settings = combine(program.stackSettings, program.ownSettings);
   const access = { kubeconfig: program.kubeconfig, context: settings.context };
   const scope = { ...(await run.openScope(settings, access, state, program.protect)), ...replacement };
-  run.seenOwners.add(scope.marks.owner);
-  run.learnSecrets(state?.records ?? []);
+  run.program.noteActedOn(scope.marks.owner, program.urn);
+  if (state) run.secrets.learn(state);
 
   const name = resourceName(program.urn);
   const resolved = await resolveSet(scope, program, access, state);
@@ -88,9 +87,9 @@ async function propose(run: Run, set: Planned): Promise<void> {
     declared: { owner: scope.marks.owner, refs: targets.map(({ ref }) => ref), rules: scope.settings.rules },
   });
   assertAllowed(run, plans, changeSet.problems);
-  await assertPruneApproved(run.stack.name, set);
-  run.planned.set(program.urn, set);
-  if (set.changed && !run.preview) run.unapplied.add(program.urn);
+  await run.approval.assertCoversPrune(set);
+  run.pending.sets.set(program.urn, set);
+  if (set.changed) run.progress.noteChanges(program.urn);
 }
 
 /** Pulumi calls nothing else for a new resource in a preview. */
@@ -114,7 +113,7 @@ export async function diff(run: Run, program: Program, state: State): Promise<"s
 }
 
 export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{ id: string; outputs: Outputs }> {
-  const set = run.planned.get(urn);
+  const set = run.pending.sets.get(urn);
   if (!set) throw new Error(`Pulumi asked to apply ${urn}, which it had not asked to check.`);
   const { scope } = set;
   const changes = new Map(set.changes.map((change) => [change.target.key, change]));
@@ -132,7 +131,7 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   const state = nextState(set, [...changes.values()], outcome, cluster);
   const result = { id: state.marks.owner, outputs: encodeState(state) };
   if (outcome.failure === undefined) {
-    run.unapplied.delete(urn);
+    run.progress.noteWritten(urn);
     return result;
   }
   const hasState = isUpdate || state.records.length > 0;

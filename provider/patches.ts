@@ -6,16 +6,7 @@ import { isApiError, loadConnection } from "../core/kube";
 import type { Reading } from "../core/kube";
 import { withoutCopies } from "../core/merge";
 import { equal, keyOf, patchManager, throwIfAny, UNKNOWN, UserError, withNote } from "../core/model";
-import type {
-  Access,
-  ChangeSet,
-  KubeDocument,
-  ObjectPlan,
-  Operation,
-  PatchRecord,
-  Program,
-  State,
-} from "../core/model";
+import type { ChangeSet, KubeDocument, ObjectPlan, Operation, PatchRecord, Program, State } from "../core/model";
 import {
   declaredValues,
   emptyPatchPlan,
@@ -31,21 +22,13 @@ import type { Target } from "../core/plan";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
 import { PartialFailure } from "./objects";
+import type { PlannedPatch } from "./pending-plans";
 import { assertAllowed, carryOut, report } from "./present";
-import { mustWaitToDelete } from "./pruner";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
 import { encodeState } from "./stored/outputs";
 import type { Outputs } from "./stored/outputs";
-
-export interface PlannedPatch {
-  readonly scope: RunScope;
-  readonly request: PatchRequest;
-  readonly change: PatchChange;
-  readonly access: Access;
-  readonly namespace: string;
-}
 
 /** In seconds. A controller makes some objects just after what they belong to, such as a namespace's ServiceAccount. */
 const APPEARS_WITHIN = 10;
@@ -98,7 +81,7 @@ async function plan(run: Run, program: Program, state?: State): Promise<PlannedP
   const settings = combine(program.stackSettings, program.ownSettings);
   const access = { kubeconfig: program.kubeconfig, context: settings.context };
   const scope = await run.openScope(settings, access, state, program.protect);
-  run.seenOwners.add(scope.marks.owner);
+  run.program.noteActedOn(scope.marks.owner, program.urn);
   const [desired] = program.objects;
   if (!desired) {
     const plans = (program.unknown ?? []).map((unknown): ObjectPlan => ({
@@ -140,7 +123,7 @@ async function propose(run: Run, urn: string, planned: PlannedPatch): Promise<vo
     : change.plan;
   const plans = await report(run, scope, { urn, plans: await plansOf(scope, { ...change, plan }) });
   assertAllowed(run, plans, change.problem ? [change.problem] : []);
-  run.patches.set(urn, planned);
+  run.pending.patches.set(urn, planned);
 }
 
 export async function checkNewPatch(run: Run, program: Program): Promise<void> {
@@ -227,7 +210,7 @@ async function writeAndWait(
 }
 
 export async function applyPatch(run: Run, urn: string): Promise<{ id: string; outputs: Outputs }> {
-  const planned = run.patches.get(urn);
+  const planned = run.pending.patches.get(urn);
   if (!planned) throw new Error(`Pulumi asked to apply ${urn}, which it had not asked to check.`);
   const { request, change, access, namespace } = planned;
   const scope = planned.scope as StoredScope;
@@ -289,7 +272,7 @@ async function takeBack(run: Run, state: State): Promise<void> {
   const { scope, request, change, plans } = await planPatchRemoval(run, state);
   // It is replaced by itself, as with `--replace`, and its successor has taken its record over.
   if (scope.stack.patchesOn(request.target.ref).declares(request.manager)) return;
-  if (change.operations.length > 0 && run.hasProgram && mustWaitToDelete(run, state)) {
+  if (change.operations.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {
     throw new UserError(
       "The patch was not taken back, since another resource has failed. The next up that succeeds does that.",
     );

@@ -1,16 +1,13 @@
 // What happens to every ChangeSet, whoever planned it: it is shown, checked, and carried out.
 import { applyChangeSet } from "../core/apply";
 import type { ApplyContext } from "../core/apply";
-import { isNoteworthy, isSameCluster, throwIfAny } from "../core/model";
+import { isNoteworthy, spansClusters, throwIfAny } from "../core/model";
 import type { ChangeSet, ObjectPlan, Outcome } from "../core/model";
-import { assertApproved } from "./approved-plan";
 import type { PlanEntry } from "./engine/host";
 import type { Run, RunScope } from "./run";
 
 async function hasSeveralClusters(run: Run): Promise<boolean> {
-  if (run.clusters.length > 1) return true;
-  const [first, ...rest] = (await run.stack.inventory())?.resources ?? [];
-  return rest.some(({ cluster }) => !isSameCluster(cluster, first!.cluster));
+  return run.clusters.length > 1 || spansClusters(await run.stack.inventory());
 }
 
 /** Shows plans, and returns them as they were shown. */
@@ -26,7 +23,7 @@ export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "
 /** Stops the run, before any write, if these plans may not be carried out. */
 export function assertAllowed(run: Run, plans: readonly ObjectPlan[], problems: readonly string[]): void {
   throwIfAny(problems);
-  assertApproved(run.stack.name, plans);
+  run.approval.assertCovers(plans);
 }
 
 export function carryOut(
@@ -40,7 +37,7 @@ export function carryOut(
     stack: scope.marks.stack,
     signal: run.host.signal,
     say: (line) => run.host.say(line),
-    masker: (key) => run.masker(key),
+    masker: (key) => run.secrets.masker(key),
     planAgain,
   });
 }

@@ -1,16 +1,17 @@
 // The dynamic provider's interface: sorts Pulumi's calls, and words their failures.
 import { randomUUID } from "node:crypto";
 import { describeError, UserError } from "../core/model";
+import type { State } from "../core/model";
 import { unlessGone } from "./cluster-gone";
 import type { Host } from "./engine/host";
 import { apply, checkNew, diff, PartialFailure } from "./objects";
 import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./patches";
-import { noteLeftOut, planPrune, prune } from "./pruner";
+import { planPrune, prune } from "./pruner";
 import { read } from "./refresh";
 import { remove } from "./removal";
 import { Run } from "./run";
 import { decodeHead, decodeProgram } from "./stored/inputs";
-import type { DeclaredByResource, Inputs, ProgramHead, PrunerInputs, Transient } from "./stored/inputs";
+import type { Inputs, ProgramHead, PrunerInputs, Transient } from "./stored/inputs";
 import { decodeState } from "./stored/outputs";
 import type { Outputs } from "./stored/outputs";
 
@@ -25,16 +26,17 @@ function throwWithoutStack(error: unknown): never {
 
 export function createProvider(host: Host) {
   const run = new Run(host);
+  const { progress } = run;
 
   function fail(error: unknown): never {
-    run.failed = true;
+    progress.noteFailure();
     return throwWithoutStack(error);
   }
 
   async function register(program: ProgramHead): Promise<void> {
-    run.checked.add(program.urn);
-    run.nameStack(program.stackName, true);
-    if (!program.ownKubeconfig) run.programSettings = { ...program.stackSettings, kubeconfig: program.kubeconfig };
+    run.stack.identify({ name: program.stackName });
+    if (!program.ownKubeconfig)
+      run.program.noteStackSettings({ ...program.stackSettings, kubeconfig: program.kubeconfig });
     // Its companion will look for what a killed run left, which Pulumi forgets when it next saves the state.
     const inventory = program.pruned ? run.stack.inventory().catch(() => undefined) : undefined;
     if (!run.preview) await inventory;
@@ -42,19 +44,16 @@ export function createProvider(host: Host) {
 
   async function checkProgram(inputs: Inputs, isNew: boolean): Promise<void> {
     const head = decodeHead(inputs);
-    const isFirstCheck = !run.checked.has(head.urn);
+    const isFirstCheck = progress.noteCheck(head.urn);
     await register(head);
     if (!isNew) return;
     const program = decodeProgram(inputs);
     await (program.patch ? checkNewPatch(run, program) : checkNew(run, program, isFirstCheck));
   }
 
-  async function checkPruner({ __prunes: urn }: PrunerInputs, isNew: boolean, declared = "[]"): Promise<void> {
+  async function checkPruner({ __prunes: urn }: PrunerInputs, isNew: boolean): Promise<void> {
     // A replacement is checked again, as if it were new.
-    if (run.checked.has(`pruner of ${urn}`)) return;
-    run.checked.add(`pruner of ${urn}`);
-    noteLeftOut(run, JSON.parse(declared) as DeclaredByResource[]);
-    if (isNew) await planPrune(run, urn, urn);
+    if (progress.noteCheck(`pruner of ${urn}`) && isNew) await planPrune(run, urn, urn);
   }
 
   async function write(inputs: Props<Inputs>, isUpdate: boolean) {
@@ -65,12 +64,12 @@ export function createProvider(host: Host) {
         return { id: randomUUID(), outs: { __prunes: inputs.__prunes } };
       }
       const { urn, patch } = decodeHead(inputs);
-      for (const [id, replaced] of run.replacing) if (replaced === urn) run.replacing.delete(id);
+      progress.noteWriteStarted(urn);
       const { id, outputs } = await (patch ? applyPatch(run, urn) : apply(run, urn, isUpdate));
       return { id, outs: outputs };
     } catch (error) {
       if (!(error instanceof PartialFailure)) fail(error);
-      run.failed = true;
+      progress.noteFailure();
       // With these three, Pulumi saves the state although the step failed.
       const properties = { ...error.outputs, __provider: inputs.__provider };
       throw Object.assign(error, { id: error.id, properties, reasons: [error.message] });
@@ -79,32 +78,45 @@ export function createProvider(host: Host) {
 
   async function stepFor(id: string, olds: Outputs, news: Props<Inputs>): Promise<"same" | "update" | "replace"> {
     const name = isPruner(news) ? `pruner of ${news.__prunes}` : decodeHead(news).urn;
-    if (!run.checked.has(name)) {
+    if (!progress.wasChecked(name)) {
       // A refresh ends with a diff against the stored inputs. A plan for those would declare objects that the program
       // may have dropped, and no delete would touch them.
-      if (run.refreshed.has(id)) return run.refreshed.get(id) ? "update" : "same";
+      const changed = progress.changedInRefresh(id);
+      if (changed !== undefined) return changed ? "update" : "same";
       throw new Error(`Pulumi asked for the diff of ${name}, which it had neither checked nor read.`);
     }
     if (isPruner(news)) return (await planPrune(run, news.__prunes, id)) ? "replace" : "same";
     const program = decodeProgram(news);
     const step = await (program.patch ? diffPatch : diff)(run, program, decodeState(olds));
-    if (step === "replace") run.replacing.set(id, name);
+    if (step === "replace") progress.noteReplacement(id, name);
     return step;
+  }
+
+  async function deleteResource(state: State): Promise<void> {
+    const { owner, stackName } = state.marks;
+    run.program.noteActedOn(owner);
+    run.stack.identify({ name: stackName, storedBy: owner });
+    if (!host.command.known) {
+      // It may be a destroy that has run the program, which still declares this very resource.
+      const stored = (await run.stack.inventory())?.resources.find((resource) => resource.owner === owner);
+      run.program.noteActedOn(owner, stored?.urn);
+    }
+    run.program.catchUp();
+    await unlessGone(run, state, () => (state.patch ? removePatch : remove)(run, state));
   }
 
   return {
     async check(olds: { __provider?: string }, news: Props<Inputs>) {
-      const { __preview, __problem, __after, __declared, ...inputs } = news;
+      const { __preview, __problem, __after, ...inputs } = news;
       const isNew = olds.__provider === undefined;
-      run.hasProgram = true;
-      run.preview = __preview === true;
+      progress.noteProgram(__preview === true);
       try {
         if (__problem) throw new UserError(__problem);
-        if (isPruner(inputs)) await checkPruner(inputs, isNew, __declared);
+        if (isPruner(inputs)) await checkPruner(inputs, isNew);
         else await checkProgram(inputs, isNew);
         return { inputs };
       } catch (error) {
-        run.failed = true;
+        progress.noteFailure();
         return { inputs, failures: [{ property: "", reason: describeError(error) }] };
       }
     },
@@ -118,12 +130,12 @@ export function createProvider(host: Host) {
     update: (_id: string, _olds: Outputs, news: Props<Inputs>) => write(news, true),
 
     async read(id: string, props: Props<Outputs>) {
-      run.refreshed.set(id, false);
+      progress.noteRefresh(id, false);
       if (isPruner(props)) return { id, props };
       try {
         const state = decodeState(props);
         const { outputs, changed = true } = (await unlessGone(run, state, () => read(run, state, props))) ?? {};
-        run.refreshed.set(id, changed);
+        progress.noteRefresh(id, changed);
         return { id: outputs ? id : "", props: outputs };
       } catch (error) {
         throwWithoutStack(error);
@@ -133,9 +145,9 @@ export function createProvider(host: Host) {
     async delete(id: string, props: Props<Outputs>) {
       try {
         if (isPruner(props)) return await prune(run, id);
-        const state = decodeState(props);
-        await unlessGone(run, state, () => (state.patch ? removePatch : remove)(run, state));
+        await deleteResource(decodeState(props));
       } catch (error) {
+        run.program.noteFailedDelete(id);
         throwWithoutStack(error);
       }
     },

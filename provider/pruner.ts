@@ -2,44 +2,26 @@
 // another set, or that a workload still rolling out needs. So each set has a companion resource with no state of its
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
 import { withDeleteHooks } from "../core/helm";
-import { groupKind, keyOf, UserError } from "../core/model";
-import type { ChangeSet, State } from "../core/model";
+import { keyOf, UserError } from "../core/model";
+import type { ChangeSet } from "../core/model";
 import { findInterruptedWrites, isOnline, planRemovals } from "../core/plan";
+import { isWhole } from "./engine/command-line";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
 import type { Run } from "./run";
-import type { DeclaredByResource } from "./stored/inputs";
 import { resourceName } from "./stored/legacy";
-
-/** Under `--target` Pulumi does not ask about the other resources, so the program says what they declare. */
-export function noteLeftOut(run: Run, others: readonly DeclaredByResource[]): void {
-  for (const { urn, refs } of others.filter((resource) => !run.planned.has(resource.urn))) {
-    for (const ref of refs) {
-      const key = `${groupKind(ref)}/${ref.name}`;
-      run.leftOut.set(key, [...(run.leftOut.get(key) ?? []), { ref, resource: resourceName(urn) }]);
-    }
-  }
-}
-
-/** Whether a resource has failed, or was skipped since something that it depends on has. */
-const isUnclean = (run: Run) => run.failed || run.unapplied.size > 0;
-
-/** With `deleteBeforeReplace`, a resource is deleted in the midst of an up, when others are still to be written. */
-export function mustWaitToDelete(run: Run, { marks }: State): boolean {
-  return run.replacing.has(marks.owner) ? run.failed : isUnclean(run);
-}
 
 /** Whether the companion of the set at `urn` has anything to do. If so, `prune` with this id will do it. */
 export async function planPrune(run: Run, urn: string, id: string): Promise<boolean> {
-  const set = run.planned.get(urn);
+  const set = run.pending.sets.get(urn);
   if (!set) {
-    if (run.failed || run.host.command?.partial !== false) return false;
+    if (run.progress.failed || !isWhole(run.host.command)) return false;
     throw new Error(`Pulumi asked to prune ${urn}, which it had not asked to check.`);
   }
+  run.program.catchUp();
   const { scope, unreferenced } = set;
   const left = isOnline(scope) ? await findInterruptedWrites(scope, set.namespace) : [];
-  const unrecorded = left.filter(({ record }) => !run.unrecorded.has(keyOf(record.ref)));
-  for (const { record } of unrecorded) run.unrecorded.add(keyOf(record.ref));
+  const unrecorded = run.pending.claim(left);
   const records = [...unreferenced, ...unrecorded.map(({ record }) => record)];
   if (records.length === 0) return false;
 
@@ -49,7 +31,7 @@ export async function planPrune(run: Run, urn: string, id: string): Promise<bool
   const withHooks = (removal: ChangeSet) =>
     withDeleteHooks(scope, removal, set.releases.departed, set.state?.records ?? []);
   const { waves, plans, problems } = (await withHooks(await planRemovals(scope, "prune", records, readings))).changeSet;
-  if (isUnclean(run)) {
+  if (run.progress.unclean) {
     if (waves.length > 0) run.host.say(`Nothing is pruned from "${resourceName(urn)}" until an up has no failure.`);
     return false;
   }
@@ -57,15 +39,21 @@ export async function planPrune(run: Run, urn: string, id: string): Promise<bool
   const operations = waves.flat();
   const affected = new Set(operations.map(({ key }) => key));
   const deletes = new Set(operations.filter(({ verb }) => verb === "delete").map(({ key }) => key));
-  run.prunes.set(id, { scope, records: records.filter(({ ref }) => affected.has(keyOf(ref))), deletes, withHooks });
+  run.pending.prunes.set(id, {
+    scope,
+    records: records.filter(({ ref }) => affected.has(keyOf(ref))),
+    deletes,
+    withHooks,
+  });
   return waves.length > 0;
 }
 
 /** A companion is deleted with its set too, and then has nothing to do. */
 export async function prune(run: Run, id: string): Promise<void> {
-  const planned = run.prunes.get(id);
+  const planned = run.pending.prunes.get(id);
   if (!planned || planned.records.length === 0) return;
-  if (isUnclean(run)) return run.host.say("Nothing is pruned until an up has no failure.");
+  if (run.progress.unclean) return run.host.say("Nothing is pruned until an up has no failure.");
+  run.program.catchUp();
   const { scope, records, deletes, withHooks } = planned;
   // Planned again, since the plan is as old as the slowest rollout.
   const readings = await scope.session!.reader.read(

@@ -4,6 +4,7 @@ import { withoutCopies } from "../core/merge";
 import { equal, hasDrift, UserError } from "../core/model";
 import type { Json, ObjectPlan, State } from "../core/model";
 import { planDrift, refresh, UNREADABLE } from "../core/plan";
+import { isCommand } from "./engine/command-line";
 import { planPatchDrift } from "./patches";
 import { report } from "./present";
 import type { Run } from "./run";
@@ -40,12 +41,12 @@ const declaredCount = ({ records }: State) => records.filter(({ dropped }) => !d
 
 /** `outputs` is `stored` as Pulumi has it. */
 export function read(run: Run, stored: State, { __state, __secrets }: Outputs): Promise<Refreshed> {
-  run.learnSecrets(stored.records);
+  run.secrets.learn(stored);
   return readStored(run, stored, async (scope) => {
     const { state, plans } = await (stored.patch ? comparePatch(run, scope, stored) : compareObjects(scope, stored));
     const drifted = plans.filter(hasDrift);
     // With `up --refresh`, the plan that follows shows it.
-    if (drifted.length > 0 && run.host.command?.name === "refresh") await report(run, scope, { plans: drifted });
+    if (drifted.length > 0 && isCommand(run.host.command, "refresh")) await report(run, scope, { plans: drifted });
     if (state.live && !state.patch && state.records.length === 0) return { changed: true };
     // Older versions of Pulumi take any other text for a change, even the same state in a newer format.
     const isSame = equal(state as unknown as Json, stored as unknown as Json);

@@ -6,9 +6,9 @@ import { hookEvents, keyOf, UserError } from "../core/model";
 import type { ChangeSet, RecordedState, State } from "../core/model";
 import { findInterruptedWrites, findUnrecorded, planRemovals, readObjects, withTrueRefs } from "../core/plan";
 import type { RemovalCause, UnrecordedObject } from "../core/plan";
+import { isCommand, isWhole } from "./engine/command-line";
 import { carryOutPhases } from "./hooks";
 import { assertAllowed, report } from "./present";
-import { mustWaitToDelete } from "./pruner";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
@@ -20,10 +20,8 @@ export interface PlannedRemoval {
   readonly phases?: Phase[];
 }
 
-function causeOf({ host, hasProgram }: Run): RemovalCause {
-  const isDestroy = host.command ? host.command.name === "destroy" : !hasProgram;
-  return isDestroy ? "destroy" : "remove";
-}
+/** An up that removes the last resource makes the same calls as a destroy, so only the command line tells. */
+const causeOf = ({ host }: Run): RemovalCause => (isCommand(host.command, "destroy") ? "destroy" : "remove");
 
 /** `readings` is absent if the cluster cannot be asked. */
 export async function planRecords(
@@ -41,7 +39,7 @@ export async function planRecords(
 
 /** What a killed run added to this set. A whole destroy also takes what it made of resources that were never recorded. */
 async function findUnrecordedOf(run: Run, scope: StoredScope, state: RecordedState): Promise<UnrecordedObject[]> {
-  const takesAll = run.host.command?.name === "destroy" && !run.host.command.partial;
+  const takesAll = causeOf(run) === "destroy" && isWhole(run.host.command);
   const interrupted = await findInterruptedWrites(scope, state.namespace);
   const found = [
     // As under Helm, what a hook leaves behind stays.
@@ -74,9 +72,9 @@ export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Pr
 }
 
 export async function remove(run: Run, state: State): Promise<void> {
-  run.learnSecrets(state.records);
+  run.secrets.learn(state);
   const { scope, changeSet, phases } = await planRemoval(run, state, !state.live);
-  if (changeSet.waves.length > 0 && run.hasProgram && mustWaitToDelete(run, state)) {
+  if (changeSet.waves.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {
     // Its objects may be moving to the resource that failed.
     throw new UserError(
       "Its objects were not deleted, since another resource has failed. The next up that succeeds deletes them.",

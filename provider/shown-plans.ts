@@ -1,16 +1,11 @@
 // Both phases of `pulumi up` plan. So that a person sees a plan once, the preview notes the digests of what it printed.
 import { createHash } from "node:crypto";
-import type { Command } from "./engine/command-line";
-import { PreviewNotes } from "./engine/preview-notes";
+import type { Notes } from "./engine/host";
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 32);
 
 export class ShownPlans {
-  private readonly digests: PreviewNotes<string>;
-
-  constructor(command: Command | undefined) {
-    this.digests = new PreviewNotes("shown", command);
-  }
+  constructor(private readonly digests: Notes<string>) {}
 
   /** In a preview. */
   add(text: string): void {

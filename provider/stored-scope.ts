@@ -1,9 +1,10 @@
 // Pulumi's refresh and delete bring only a resource's state. They still go by today's rules and credentials.
-import { equal, UserError } from "../core/model";
+import { equal, known, UserError } from "../core/model";
 import type { Access, RecordedState, Settings } from "../core/model";
 import type { OnlineScope } from "../core/plan";
 import { combine } from "../core/rules";
 import type { Run, RunScope } from "./run";
+import type { TodaysConfig } from "./stored-stack";
 
 export type StoredScope = RunScope & OnlineScope;
 
@@ -13,20 +14,23 @@ function withoutRetainFalse(settings: Settings): Settings {
 }
 
 async function todaysSettings(run: Run, state: RecordedState) {
-  const [stackSettings, inventory] = await Promise.all([
-    run.programSettings ?? run.stack.settings(),
+  const ofProgram = run.program.stackSettings;
+  const [config, inventory] = await Promise.all([
+    ofProgram ? known<TodaysConfig>({ settings: ofProgram }) : run.stack.config(),
     run.stack.inventory(),
   ]);
   const resource = inventory?.resources.find(({ owner }) => owner === state.marks.owner);
   const recorded = { wait: state.wait, timeout: state.timeout };
-  if (!stackSettings) {
-    run.warnOnce("warning: `pulumi config` failed, so this run goes by the rules and credentials of the last up.");
-    return { settings: combine(recorded, resource?.ownSettings ?? {}), access: state.access, rulesUnknown: true };
+  if (!config.known) {
+    run.warnOnce(`warning: This run goes by the rules and credentials of the last up, since ${config.because}.`);
+    return { settings: combine(recorded, resource?.ownSettings ?? {}), access: state.access, rulesUnknown: config };
   }
-  if (!resource) return { settings: combine(withoutRetainFalse(stackSettings), recorded), access: state.access };
+  const { settings: stackSettings, rulesUnknown, accessUnknown } = config.value;
+  if (!resource)
+    return { settings: combine(withoutRetainFalse(stackSettings), recorded), access: state.access, rulesUnknown };
   const settings = combine(recorded, stackSettings, resource.ownSettings);
   const kubeconfig = resource.ownKubeconfig ? state.access.kubeconfig : stackSettings.kubeconfig;
-  return { settings, access: { kubeconfig, context: settings.context } };
+  return { settings, access: accessUnknown ? state.access : { kubeconfig, context: settings.context }, rulesUnknown };
 }
 
 /**
@@ -38,8 +42,7 @@ export async function readStored<T>(
   state: RecordedState,
   read: (scope: StoredScope) => Promise<T>,
 ): Promise<T> {
-  run.nameStack(state.marks.stackName);
-  run.seenOwners.add(state.marks.owner);
+  run.stack.identify({ name: state.marks.stackName, storedBy: state.marks.owner });
   const { settings, access, rulesUnknown } = await todaysSettings(run, state);
   const attempt = async (via: Access) => {
     const scope = (await run.openScope(settings, via, state)) as StoredScope;

@@ -6,6 +6,7 @@ import { settingNames } from "../core/rules";
 import { resourceType } from "../provider/stored/deployment";
 import { build } from "./build";
 import type { Built, Definition } from "./build";
+import { tellDeclared } from "./declared";
 import { ignoreChangesRules } from "./ignore-changes";
 import { organization } from "./mocks";
 import { providerSettings } from "./provider";
@@ -138,7 +139,7 @@ export async function buildResource(
   };
   const definition = definitionOf(resourceClass, transformed.original ?? transformed.props, declaration);
   resolver.prerequisites = () => dependenciesCreated(opts.dependsOn, resource);
-  const built = await build(definition, surroundings, resolver);
+  const built = await tellDeclared(surroundings.urn, build(definition, surroundings, resolver));
   if (!resourceClass.typed && definition === resourceClass && !("transform" in resourceClass.args))
     await refuseObjectEdits(transformed.transformations, resource, built.sources);
   return built;

@@ -2,10 +2,8 @@
 import { AsyncResource } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { refOf } from "../core/model";
 import type { Program } from "../core/model";
 import { resourceType } from "../provider/stored/deployment";
-import type { DeclaredByResource } from "../provider/stored/inputs";
 import { currentRun } from "./registrations";
 import { PROVIDER_STUB } from "./stub";
 import { skipTransformations } from "./transformations";
@@ -19,15 +17,6 @@ interface Registered {
   readonly state?: { readonly records: ReadonlyArray<{ readonly dropped?: boolean }> };
 }
 
-export function declaredBy({ urn, objects, stackSettings, ownSettings }: Program): DeclaredByResource {
-  const namespace = ownSettings.namespace ?? stackSettings.namespace;
-  const refs = objects.map(({ manifest }) => ({
-    ...refOf(manifest),
-    namespace: manifest.metadata.namespace || namespace,
-  }));
-  return { urn, refs };
-}
-
 /** Our resources in one run of a program. */
 class Registrations {
   private readonly results: Promise<Registered | undefined>[] = [];
@@ -37,7 +26,7 @@ class Registrations {
     if (process.env.PULUMI_NODEJS_MONITOR) process.once("beforeExit", () => resolve());
     else resolve();
   });
-  private settling?: Promise<Registered[]>;
+  private settling?: Promise<void>;
 
   add(result: Promise<Registered | undefined>): void {
     this.results.push(result);
@@ -45,17 +34,16 @@ class Registrations {
   }
 
   /** Resolves once every resource of ours is planned, or applied and ready. */
-  async all(): Promise<Registered[]> {
+  async all(): Promise<void> {
     await this.programEnded;
     return (this.settling ??= this.settle());
   }
 
-  private async settle(): Promise<Registered[]> {
+  private async settle(): Promise<void> {
     for (;;) {
       const settled = await Promise.allSettled(this.results);
       await nextTurn();
-      if (settled.length < this.results.length) continue;
-      return settled.flatMap((result) => (result.status === "fulfilled" && result.value ? result.value : []));
+      if (settled.length === this.results.length) return;
     }
   }
 }
@@ -70,15 +58,8 @@ function currentRegistrations(): Registrations {
 }
 
 class Pruner extends pulumi.CustomResource {
-  constructor(name: string, set: pulumi.Resource, { program, state }: Registered, all: Registered[]) {
-    const mayPrune = !state || state.records.some(({ dropped }) => dropped);
-    const others = mayPrune ? all.filter((other) => other.program !== program) : [];
-    const props = {
-      __provider: PROVIDER_STUB,
-      __preview: pulumi.runtime.isDryRun(),
-      __prunes: program.urn,
-      __declared: JSON.stringify(others.map((other) => declaredBy(other.program))),
-    };
+  constructor(name: string, set: pulumi.Resource, { program }: Registered) {
+    const props = { __provider: PROVIDER_STUB, __preview: pulumi.runtime.isDryRun(), __prunes: program.urn };
     // The provider enforces the set's protection itself, with a better message.
     super(resourceType("Pruner"), name, props, {
       parent: set,
@@ -101,9 +82,9 @@ function needsCompanion({ program, sources, state, mayBeRenamed }: Registered): 
 export function addPruner(name: string, set: pulumi.Resource, result: Promise<Registered | undefined>): void {
   const registrations = currentRegistrations();
   registrations.add(result);
-  const register = AsyncResource.bind((own: Registered, all: Registered[]) => new Pruner(name, set, own, all));
+  const register = AsyncResource.bind((own: Registered) => new Pruner(name, set, own));
   void result.then(
-    async (own) => own && needsCompanion(own) && register(own, await registrations.all()),
+    async (own) => own && needsCompanion(own) && (await registrations.all().then(() => register(own))),
     // Pulumi reports the set's own failure.
     () => undefined,
   );

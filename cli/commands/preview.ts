@@ -8,6 +8,7 @@ import type { ObjectPlan, Ref } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
+import { readDeclaredAt } from "../../provider/engine/declared";
 import { PLAN_FILE_VARIABLE } from "../../provider/engine/host";
 import type { PlanEntry } from "../../provider/engine/host";
 import { resourceType } from "../../provider/stored/deployment";
@@ -138,7 +139,8 @@ async function runPreview(stack: Stack, pulumiArgs: string[]) {
     };
     const finished = await stack.attempt(["preview", "--json"], [`--event-log=${eventLog}`, ...pulumiArgs], { env });
     const lines = fs.readFileSync(planFile, "utf8").split("\n").filter(Boolean);
-    return { finished, entries: lines.map((line) => JSON.parse(line) as PlanEntry), ...(await readEvents(eventLog)) };
+    const entries = lines.map((line) => JSON.parse(line) as PlanEntry);
+    return { finished, entries, declared: readDeclaredAt(planFile), ...(await readEvents(eventLog)) };
   } finally {
     clearInterval(ticker);
     prompts.stop();
@@ -147,14 +149,14 @@ async function runPreview(stack: Stack, pulumiArgs: string[]) {
 }
 
 export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Partial<Report>> {
-  const { finished, entries, policyViolations, previewedOutputs } = await runPreview(stack, pulumiArgs);
+  const { finished, entries, declared, policyViolations, previewedOutputs } = await runPreview(stack, pulumiArgs);
   const digest = parseDigest(finished.stdout);
   const warnings = digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [];
   for (const { message } of warnings) console.error(message.trim());
 
   const steps = withoutRefresh(digest?.steps ?? []).filter(isChange);
   const listed = steps.filter((step) => !isPlumbing(step));
-  const removals = await planRemovedResources(stack, pulumiArgs, entries, removedIn(steps));
+  const removals = await planRemovedResources(stack, pulumiArgs, { entries, declared }, removedIn(steps));
   const stoppedByPolicy = policyViolations.some(({ level }) => level === "mandatory");
   const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest, stoppedByPolicy);
   const theirs = failure ? [] : await previewPulumiKubernetes(stack, steps, previewedOutputs);

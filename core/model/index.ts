@@ -1,6 +1,8 @@
 // The plain data that every other folder shares.
 export type { ChangeSet, Operation, Outcome } from "./change-set";
 export { describeError, settleAll, throwIfAny, UserError } from "./errors";
+export { groupBy } from "./group";
+export { spansClusters } from "./inventory";
 export type { InventoryResource, StackInventory } from "./inventory";
 export {
   dig,
@@ -16,11 +18,11 @@ export {
   valueAt,
 } from "./json";
 export type { Json, JsonObject, Pointer } from "./json";
-export { known } from "./known";
-export type { Known } from "./known";
+export { known, unknown } from "./known";
+export type { Known, Unknown } from "./known";
 export type { LegacyObject } from "./legacy";
 export { FIELD_MANAGER, isHeld, marksOf, stackId, withMarks } from "./marks";
-export type { Marks } from "./marks";
+export type { MadeHere, Marks } from "./marks";
 export { describeRef, groupKind, keyOf, refOf } from "./object";
 export type { KubeDocument, Ref } from "./object";
 export { patchManager } from "./patch";

@@ -3,6 +3,7 @@ import type { LegacyObject } from "./legacy";
 import { groupKind } from "./object";
 import type { Ref } from "./object";
 import type { Settings } from "./settings";
+import { isSameCluster } from "./state";
 import type { ClusterId, PublicRecord } from "./state";
 
 /** One of our resources. */
@@ -35,6 +36,11 @@ export interface StackInventory {
   readonly interrupted: InterruptedResource[];
   /** The objects of pulumi-kubernetes resources. */
   readonly legacy: LegacyObject[];
+}
+
+export function spansClusters(inventory: StackInventory | undefined): boolean {
+  const [first, ...rest] = inventory?.resources ?? [];
+  return first !== undefined && rest.some(({ cluster }) => !isSameCluster(cluster, first.cluster));
 }
 
 /** The resource that a killed run was writing this object for. One that named no namespace may have meant any. */

@@ -17,6 +17,9 @@ export interface Marks {
   readonly stackName: string;
 }
 
+/** Whether this stack made an owner label. One of release 0.1.0 names a user's login, which may be a colleague's. */
+export type MadeHere = "yes" | "no" | "not by this user" | undefined;
+
 export function stackId(stackName: string): string {
   return createHash("sha256").update(stackName).digest("hex").slice(0, 16);
 }

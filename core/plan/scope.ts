@@ -4,8 +4,8 @@ import type { Normalized } from "../merge/normalize";
 import type { RecordDraft } from "../merge/observe";
 import type { Operation } from "../model/change-set";
 import type { InventoryResource, StackInventory } from "../model/inventory";
-import type { Known } from "../model/known";
-import type { Marks } from "../model/marks";
+import type { Known, Unknown } from "../model/known";
+import type { MadeHere, Marks } from "../model/marks";
 import type { KubeDocument, Ref } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired } from "../model/program";
@@ -44,9 +44,9 @@ export interface StackView {
   lastReleases(owner: string): Promise<ReleaseRecord[] | undefined>;
   /** The names of the CRDs that a resource last took from a chart's `crds/`, if that can be read. */
   chartCrds(owner: string): Promise<string[] | undefined>;
-  /** Whether an owner label was made on this stack's backend. Undefined if there is no telling. */
-  madeOnThisBackend(owner: string): Promise<boolean | undefined>;
-  /** Whether this run leaves a resource as it is, as `--target` may. */
+  /** Undefined if there is no telling. */
+  madeHere(owner: string): Promise<MadeHere>;
+  /** Whether a resource may keep all that it has: it is not known that this run plans it or deletes it. */
   leavesOut(owner: string): Promise<boolean>;
   /** Takes the stack's secrets out of text about the object with this key. */
   mask(text: string, key?: string): string;
@@ -61,8 +61,8 @@ export interface Scope {
   readonly stack: StackView;
   readonly settings: Effective;
   readonly rules: RuleSet;
-  /** The stack's config could not be read, so `rules` lacks what it says today. */
-  readonly rulesUnknown?: boolean;
+  /** Why `rules` may lack what the stack's config says today. */
+  readonly rulesUnknown?: Unknown;
   readonly marks: Marks;
   /** The stack's id at the last up, which differs once the stack is renamed. */
   readonly formerStack?: string;

@@ -1,82 +1,112 @@
 // Pulumi tells a provider neither which command is running nor whether it leaves resources out. An up that removes the
-// last resource makes the same calls as a destroy. The command line of the engine's process says both.
-import { execFileSync } from "node:child_process";
-import * as fs from "node:fs";
-import * as path from "node:path";
+// last resource makes the same calls as a destroy. The engine's command line says both.
+import { known, unknown } from "../../core/model";
+import type { Known } from "../../core/model";
 
 export interface Command {
   readonly name: "up" | "preview" | "refresh" | "destroy";
-  /** It acts on only some resources, as with `--target` or `--exclude`. */
+  /** It may act on only some resources, as with `--target`, or with a flag that we do not know. */
   readonly partial: boolean;
   /** It is an up that shows a preview before it updates. */
   readonly previewsFirst?: boolean;
   readonly configFile?: string;
-  /** As given to `--stack`. */
   readonly stack?: string;
-  /** The engine's process. */
-  readonly pid?: number;
-  /** Where the user typed it, which `--cwd` makes another folder than the program's. */
-  readonly shellFolder?: string;
+  readonly cwd?: string;
 }
 
-const NAMES: Record<string, Command["name"]> = {
-  up: "up",
-  update: "up",
-  watch: "up",
-  preview: "preview",
-  pre: "preview",
-  refresh: "refresh",
-  destroy: "destroy",
-  down: "destroy",
-  dn: "destroy",
+/** A command that cannot be seen may leave anything out. */
+export const isWhole = (command: Known<Command>) => command.known && !command.value.partial;
+
+export const isCommand = (command: Known<Command>, name: Command["name"]) =>
+  command.known && command.value.name === name;
+
+const NAMES = new Map<string, Command["name"]>([
+  ["up", "up"],
+  ["update", "up"],
+  ["watch", "up"],
+  ["preview", "preview"],
+  ["pre", "preview"],
+  ["refresh", "refresh"],
+  ["destroy", "destroy"],
+  ["down", "destroy"],
+  ["dn", "destroy"],
+]);
+
+const setOf = (names: string) => new Set(names.trim().split(/\s+/));
+
+// The flags of those commands, up to Pulumi 3.260.
+const WITH_VALUE = setOf(`
+  attach-debugger client color config config-file cwd event-log exclude exec-agent exec-kind import-file
+  import-pending-creates memprofilerate message otel-traces output override-env parallel path plan policy-pack
+  policy-pack-config profiling replace save-plan secrets-provider stack target target-replace tracing tracing-header verbose`);
+/** These have a value only after `=`. */
+const SWITCHES = setOf(`
+  clear-pending-creates config-path continue-on-error copilot debug diff disable-integrity-checking emoji
+  exclude-dependents exclude-protected expect-no-changes fully-qualify-stack-names ignore-protect json logflow logtostderr
+  neo neo-task-on-failure non-interactive preview-only refresh remove run-program show-config show-full-output
+  show-policy-remediations show-reads show-replacement-steps show-sames show-secrets skip-config-validation
+  skip-pending-creates skip-plugin-pre-install skip-preview strict suppress-outputs suppress-permalink suppress-progress
+  target-dependents urns yes`);
+const SHORT: Record<string, string> = {
+  C: "cwd",
+  Q: "fully-qualify-stack-names",
+  c: "config",
+  d: "debug",
+  e: "emoji",
+  f: "skip-preview",
+  j: "json",
+  m: "message",
+  p: "parallel",
+  r: "refresh",
+  s: "stack",
+  t: "target",
+  v: "verbose",
+  x: "exclude",
+  y: "yes",
 };
 
-/** `args` are those after `pulumi`. */
-export function parseCommand(args: readonly string[]): Command | undefined {
-  const name = args.find((arg) => Object.hasOwn(NAMES, arg));
-  if (!name) return undefined;
-  const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : arg));
-  const valueOf = (...flags: string[]) => words.find((_, index) => flags.includes(words[index - 1] ?? ""));
-  return {
-    name: NAMES[name]!,
-    partial: words.some((word) => /^(--target|--target-replace|--exclude|-[tx].*)$/.test(word)),
-    previewsFirst:
-      NAMES[name] === "up" && name !== "watch" && !words.some((word) => /^(--skip-preview|-[a-z]*f[a-z]*)$/.test(word)),
-    configFile: valueOf("--config-file"),
-    stack: valueOf("--stack", "-s"),
-  };
+const isListed = (flag: string) => WITH_VALUE.has(flag) || SWITCHES.has(flag);
+
+/** `-yt=a` is `--yes` and `--target=a`. */
+function spellOut(letters: string): string[] {
+  const [letter, rest] = [letters.charAt(0), letters.slice(1)];
+  const flag = SHORT[letter] ?? letter;
+  if (rest === "" || rest.startsWith("=")) return [`--${flag}${rest}`];
+  return WITH_VALUE.has(flag) ? [`--${flag}=${rest}`] : [`--${flag}`, ...spellOut(rest)];
 }
 
-function describeProcess(pid: number): { parent: number; argv: string[] } {
-  if (process.platform === "linux") {
-    const parent = /^PPid:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))![1];
-    return { parent: Number(parent), argv: fs.readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0") };
+/** By the rules of pflag, which Pulumi uses. `util.parseArgs` has others for `-s=prod` and `-r=false`. */
+function readArgs(args: readonly string[]): { words: string[]; flags: Map<string, string> } {
+  const [rest, words, flags] = [[...args], [] as string[], new Map<string, string>()];
+  for (let arg = rest.shift(); arg !== undefined && arg !== "--"; arg = rest.shift()) {
+    if (arg.startsWith("--")) {
+      const [flag = "", value] = arg.slice(2).split(/=(.*)/s);
+      flags.set(flag, value ?? (WITH_VALUE.has(flag) ? rest.shift() : undefined) ?? "true");
+      // The word after it may be its value, and not the command.
+      if (!isListed(flag) && value === undefined && words.length === 0) words.push(arg);
+    } else if (/^-./s.test(arg)) rest.unshift(...spellOut(arg.slice(1)));
+    else words.push(arg);
   }
-  const line = execFileSync("ps", ["-o", "ppid=,args=", "-p", `${pid}`], { encoding: "utf8", stdio: "pipe" });
-  const [parent, ...argv] = line.trim().split(/\s+/);
-  return { parent: Number(parent), argv };
+  return { words, flags };
 }
 
-function shellFolderOf(pid: number): string | undefined {
-  if (process.platform !== "linux") return undefined;
-  const variables = fs.readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
-  return variables.find((variable) => variable.startsWith("PWD="))?.slice("PWD=".length);
-}
-
-/** A launcher script or two stand between the engine and a provider. */
-const MAX_ANCESTORS = 4;
-
-/** Undefined where other processes cannot be seen, as on Windows. */
-export function currentCommand(): Command | undefined {
-  try {
-    for (let [pid, level] = [process.ppid, 0]; level < MAX_ANCESTORS; level++) {
-      const { parent, argv } = describeProcess(pid);
-      const command = path.basename(argv[0] ?? "") === "pulumi" ? parseCommand(argv.slice(1)) : undefined;
-      if (command) return { ...command, pid, shellFolder: shellFolderOf(pid) };
-      pid = parent;
-    }
-  } catch {
-    // Callers go by Pulumi's calls alone then.
-  }
-  return undefined;
+/** `args` are those after `pulumi`. Any flag can also be in `env`, as PULUMI_OPTION_CONFIG_FILE is. */
+export function parseCommand(args: readonly string[], env: NodeJS.ProcessEnv = {}): Known<Command> {
+  const { words, flags } = readArgs(args);
+  const name = NAMES.get(words[0] ?? "");
+  if (!name) return unknown("Pulumi's command line is not one that kubesteady knows");
+  const valueOf = (flag: string) =>
+    flags.get(flag) ?? (env[`PULUMI_OPTION_${flag.toUpperCase().replaceAll("-", "_")}`] || undefined);
+  const isOn = (flag: string) => !/^(false|f|0)$/i.test(valueOf(flag) ?? "false");
+  return known({
+    name,
+    partial:
+      ["target", "target-replace", "exclude"].some((flag) => valueOf(flag) !== undefined) ||
+      isOn("exclude-protected") ||
+      ![...flags.keys()].every(isListed),
+    previewsFirst: name === "up" && words[0] !== "watch" && !isOn("skip-preview"),
+    configFile: valueOf("config-file"),
+    stack: valueOf("stack") ?? (env.PULUMI_STACK || undefined),
+    cwd: valueOf("cwd"),
+  });
 }

@@ -7,6 +7,9 @@ import * as path from "node:path";
 /** The path of the copy of @pulumi/pulumi that hosts this provider. */
 export const pulumiOfProgram = () => createRequire(path.join(process.cwd(), "index.js")).resolve("@pulumi/pulumi");
 
+/** Pulumi passes it to a provider as its last argument. */
+export const engineAddress = () => `${process.argv.at(-1)}`;
+
 /**
  * A Pulumi that is killed leaves its providers running, and ours would go on writing with nobody to record it.
  * Pulumi drops blank lines, and once it is gone they cannot be written.

@@ -2,7 +2,7 @@
 // takes messages for a resource, which a dynamic provider's host offers no way to send. So we call the engine ourselves.
 import { createRequire } from "node:module";
 import { printable } from "../../core/report";
-import { pulumiOfProgram } from "./lifetime";
+import { engineAddress, pulumiOfProgram } from "./lifetime";
 
 export interface LogOptions {
   /** The resource that it is about. */
@@ -19,12 +19,12 @@ type Constructor<T> = new (...args: unknown[]) => T;
 const INFO = 1;
 
 function connectToEngine(): (fields: unknown[], done: (error: unknown) => void) => void {
-  // The host has loaded all of these already. Pulumi passes it the engine's address last.
+  // The host has loaded all of these already.
   const load = createRequire(pulumiOfProgram());
   const { credentials } = load("@grpc/grpc-js") as { credentials: { createInsecure(): object } };
   const { EngineClient } = load("./proto/engine_grpc_pb") as { EngineClient: Constructor<Engine> };
   const { LogRequest } = load("./proto/engine_pb") as { LogRequest: Constructor<object> };
-  const engine = new EngineClient(process.argv.at(-1), credentials.createInsecure());
+  const engine = new EngineClient(engineAddress(), credentials.createInsecure());
   return (fields, done) => engine.log(new LogRequest(fields), done);
 }
 

@@ -4,6 +4,7 @@ export interface StateResource {
   urn: string;
   type: string;
   id?: string;
+  created?: string;
   custom?: boolean;
   external?: boolean;
   delete?: boolean;

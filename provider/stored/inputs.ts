@@ -31,14 +31,6 @@ export interface Transient {
   readonly __problem?: string;
   /** Carries the dependencies of the Outputs that went into the strings. */
   readonly __after?: unknown;
-  /** For a companion resource: a `DeclaredByResource[]` as JSON, of the program's other resources. */
-  readonly __declared?: string;
-}
-
-/** What one resource declares. A ref has the namespace that the program gave, if any. */
-export interface DeclaredByResource {
-  readonly urn: string;
-  readonly refs: Ref[];
 }
 
 export interface PrunerInputs {

@@ -1,9 +1,11 @@
 // Drives the provider in-process, with the calls and in the order that Pulumi's engine uses. What depends on the
 // engine itself is tested through the real CLI, in test/pulumi.
+import { known, unknown } from "../../core/model/known";
 import { keyOf } from "../../core/model/object";
 import { isNoteworthy } from "../../core/model/plan";
 import { parseSettings } from "../../core/rules/parse-settings";
 import { findDrift } from "../../provider/drift";
+import { NO_NOTES } from "../../provider/engine/host";
 import { createProvider } from "../../provider/provider";
 import { Run } from "../../provider/run";
 import { resourceType } from "../../provider/stored/deployment";
@@ -11,7 +13,7 @@ import { encodeProgram } from "../../provider/stored/inputs";
 import { decodeState } from "../../provider/stored/outputs";
 import { unpack } from "../../provider/stored/packed";
 import { build } from "../../sdk/build";
-import { declaredBy } from "../../sdk/pruner";
+import { declaredBy } from "../../sdk/declared";
 import { manySources, oneManifest } from "../../sdk/sources/gather";
 import { Space, unique } from "./cluster";
 
@@ -48,7 +50,14 @@ export class TestStack {
   configReadable = true;
   /** Whether it would with `--show-secrets`. */
   decryptable = true;
+  /** How often a `pulumi` was asked to show secrets. */
+  decryptions = 0;
+  /** The keys of `config` that are set with `--secret`. */
+  secretConfig = [];
+  commandSeen = true;
   backend = `file:///${unique()}`;
+  /** When Pulumi made the stack's root resource. */
+  created = unique();
   /** The steps that were under way when Pulumi was killed. */
   pending = [];
   /** Aborting it is a Ctrl-C. */
@@ -113,17 +122,22 @@ export class TestStack {
   }
 
   async drift() {
-    const run = Object.assign(new Run(this.host(new Map(), "preview")), { preview: true });
+    const run = new Run(this.host(new Map(), "preview"));
+    run.progress.noteProgram(true);
     const states = [...this.state.values()]
       .filter(({ outputs }) => outputs.__state)
       .map(({ outputs }) => decodeState(outputs));
     return (await findDrift(run, states)).filter(isNoteworthy);
   }
 
-  private host(plans, name, partial = false) {
+  /** What a provider would find out about its surroundings. */
+  host(plans = new Map(), name = "up", partial = false, programs = new Map()) {
     const [resources, pending] = [[...this.state], this.pending];
     return {
-      command: { name, partial },
+      command: this.commandSeen ? known({ name, partial }) : unknown("Pulumi's command line cannot be seen"),
+      notes: () => NO_NOTES,
+      declared: () =>
+        known(partial || !this.commandSeen ? [...programs.values()].filter(({ patch }) => !patch).map(declaredBy) : []),
       signal: this.cancellation.signal,
       report: (entry) => {
         this.reported.push(...entry.plans);
@@ -131,12 +145,24 @@ export class TestStack {
       },
       say: (line) => this.said.push(line),
       exportStack: async (_name, decrypted) => {
-        if (!this.exportable || (decrypted && !this.decryptable)) return undefined;
+        this.decryptions += Number(decrypted);
+        if (!this.exportable || (decrypted && !this.decryptable)) return unknown("`pulumi stack export` failed");
         const pending_operations = pending.map(({ type, step }) => ({ type, resource: exported(step, decrypted) }));
-        return { deployment: { resources: resources.map((entry) => exported(entry, decrypted)), pending_operations } };
+        const root = { urn: urnOf("root"), type: "pulumi:pulumi:Stack", created: this.created };
+        const all = [root, ...resources.map((entry) => exported(entry, decrypted))];
+        return known({ deployment: { resources: all, pending_operations } });
       },
-      stackSettings: async () => (this.configReadable ? parseSettings(this.config, "kubesteady:") : undefined),
-      backendUrl: async () => this.backend,
+      stackConfig: async (_name, decrypted) => {
+        this.decryptions += Number(decrypted);
+        if (!this.configReadable || (decrypted && !this.decryptable)) return unknown("`pulumi config` failed");
+        const entries = Object.entries(this.config).filter(([, value]) => value !== undefined);
+        const shown = ([key, value]) => {
+          const secret = this.secretConfig.includes(key);
+          return [`kubesteady:${key}`, { secret, value: secret && !decrypted ? undefined : value }];
+        };
+        return known(Object.fromEntries(entries.map(shown)));
+      },
+      backendUrl: async () => (this.backend ? known(this.backend) : unknown("`pulumi whoami` failed")),
     };
   }
 
@@ -164,9 +190,9 @@ export class TestStack {
 
   private async execute(preview, { target, continueOnError, killAt }: UpOptions) {
     const plans = new Map();
-    const provider = createProvider(this.host(plans, preview ? "preview" : "up", target !== undefined));
     const isTargeted = (name) => target?.includes(name.replace(/ pruner$/, "")) ?? true;
     const [seen, toDelete, programs, errors] = [new Set(), [], new Map(), []];
+    const provider = createProvider(this.host(plans, preview ? "preview" : "up", target !== undefined, programs));
     this.changed = false;
     // Pulumi keeps only the creates among the pending steps.
     if (!preview) this.pending = this.pending.filter(({ type }) => type === "creating");
@@ -216,9 +242,7 @@ export class TestStack {
         await register(name, encodeProgram(programs.get(name)), args.protect);
       }
       for (const [name, program] of programs) {
-        const others = [...programs.values()].filter((other) => other !== program).map(declaredBy);
-        if (program.pruned)
-          await register(`${name} pruner`, { __prunes: program.urn, __declared: JSON.stringify(others) });
+        if (program.pruned) await register(`${name} pruner`, { __prunes: program.urn });
       }
       toDelete.push(
         ...[...this.state].filter(([name, { replaces }]) => !seen.has(name) && isTargeted(replaces ?? name)),

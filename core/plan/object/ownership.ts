@@ -58,9 +58,9 @@ async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument)
     // Only the former resource's record tells an edit of the program from someone else's writing.
     return { kind: "moved", last: await stack.lastApplied(owner, live.metadata.uid!) };
   }
-  const madeHere = await stack.madeOnThisBackend(owner);
-  if (madeHere ?? interruptedWriteOf(inventory, ref)) return { kind: "moved" };
-  if (madeHere === false) return anotherStacks(ref, `another stack named ${marks.stackName}, on a different backend`);
+  const madeHere = await stack.madeHere(owner);
+  if (madeHere === "yes" || (madeHere !== "no" && interruptedWriteOf(inventory, ref))) return { kind: "moved" };
+  if (madeHere) return anotherStacks(ref, `another stack named ${marks.stackName}, on a different backend`);
   if (settings.adopt) return { kind: "adopted" };
   const unknown = inventory ? "this stack's state does not hold it" : "`pulumi stack export` failed";
   return refused(

@@ -46,7 +46,7 @@ export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace
       const { stack: label, owner = "" } = marksOf(live);
       if (label !== marks.stack || !writtenByUs(live)) continue;
       const known = inventory.resources.some((resource) => resource.owner === owner);
-      if (!known && (await stack.madeOnThisBackend(owner)) === false) continue;
+      if (!known && (await stack.madeHere(owner)) === "no") continue;
       unrecorded.set(keyOf(refOf(live)), asUnrecorded(scope, live, rules.for(refOf(live)).option("retain")));
     }
   }
@@ -61,7 +61,7 @@ export async function afterKilledMove({ stack, marks }: Scope, record: PublicRec
   const inventory = await stack.inventory();
   if (!inventory || inventory.resources.some((resource) => resource.owner === owner)) return record;
   const killed = interruptedWriteOf(inventory, record.ref);
-  if (!killed || (await stack.madeOnThisBackend(owner)) === false) return record;
+  if (!killed || (await stack.madeHere(owner)) === "no") return record;
   const retain = new RuleSet(combine(killed.ownSettings)).for(record.ref).option("retain") || record.retain;
   return { ...record, owner, retain };
 }

@@ -136,7 +136,7 @@ describe("a stack of the same name on another backend", () => {
 
   test("needs adopt for an object of an earlier release, whose marks name no backend", async () => {
     const { stack } = await deployed([]);
-    await Object.assign(stack, { backend: undefined }).declare(configMap("c")).up();
+    await Object.assign(stack, { backend: undefined, created: undefined }).declare(configMap("c")).up();
     await expect(namesake(stack).declare(configMap("c")).up()).rejects.toThrow("may be another stack's of that name");
     expect(await namesake(stack, { adopt: true }).declare(configMap("c")).converge()).toMatchObject([
       { action: "adopt" },
@@ -144,13 +144,14 @@ describe("a stack of the same name on another backend", () => {
   });
 
   test.each([
-    ["its backend", (stack) => (stack.pending = [])],
-    ["Pulumi's pending steps", (stack) => (stack.backend = undefined)],
-  ])("is told from a killed first up by %s", async (_evidence, loseTheOther) => {
+    ["its backend", { pending: [], created: "after a destroy" }],
+    ["its state, which has moved to another backend", { pending: [], backend: "s3://elsewhere" }],
+    ["Pulumi's pending steps", { backend: undefined, created: undefined }],
+  ])("is told from a killed first up by %s", async (_evidence, othersLost) => {
     const { space, stack } = await deployed([]);
     await expect(stack.declare(configMap("c")).up({ killAt: "app" })).rejects.toThrow("killed");
     const { uid } = (await space.get(configMap("c"))).metadata;
-    loseTheOther(stack);
+    Object.assign(stack, othersLost);
     await stack.converge();
     expect((await space.get(configMap("c"))).metadata.uid).toBe(uid);
   });

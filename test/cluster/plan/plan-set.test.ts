@@ -16,8 +16,8 @@ test("planning writes nothing, and its ChangeSet can be carried out after a JSON
   const [state, stored] = [decodeState(outputs), decodeProgram(inputs)];
   const manifests = [web({ replicas: 0, image: "nginx:2" }), job({ image: "busybox:2" }), configMap("new")];
   const program = { ...stored, objects: manifests.map((manifest) => ({ manifest })) };
-  const run = new Run({ exportStack: async () => undefined });
-  run.nameStack(stack.name);
+  const run = new Run(stack.host());
+  run.stack.identify({ name: stack.name });
   const scope = await run.openScope(combine(stack.config), state.access, state);
 
   proxy.requests.length = 0;

@@ -5,12 +5,12 @@ import { deployed } from "../../support/stack";
 
 test("a call that comes out of order is an error, and never an answer", async () => {
   const { stack } = await deployed([configMap("c")]);
-  const provider = createProvider({ command: { name: "up", partial: false }, say: () => undefined });
+  const provider = createProvider(stack.host());
   const [set, pruner] = [stack.state.get("app"), stack.state.get("app pruner")];
   await expect(provider.diff(set.id, set.outputs, set.inputs)).rejects.toThrow("neither checked nor read");
   await expect(provider.update(set.id, set.outputs, set.inputs)).rejects.toThrow("had not asked to check");
 
-  const fresh = createProvider({ command: { name: "up", partial: false }, say: () => undefined });
+  const fresh = createProvider(stack.host());
   await fresh.check(pruner.inputs, pruner.inputs);
   await expect(fresh.diff(pruner.id, pruner.outputs, pruner.inputs)).rejects.toThrow("had not asked to check");
 });

@@ -1,11 +1,8 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { assertApproved } from "../../../provider/approved-plan";
-import { currentCommand } from "../../../provider/engine/command-line";
+import { Approval } from "../../../provider/approved-plan";
 import { folderWith } from "../../support/files";
 import { deployment, object, report } from "../../support/reports";
-
-jest.mock("../../../provider/engine/command-line");
 
 const rollout = deployment("web", { rollout: true });
 const json = (more = {}) => JSON.stringify(report([rollout], more), null, 2);
@@ -18,7 +15,7 @@ function approve(content) {
 const check =
   (...plans) =>
   () =>
-    assertApproved("organization/shop/dev", plans);
+    new Approval({ name: "organization/shop/dev" }).assertCovers(plans);
 
 afterEach(() => {
   delete process.env.KUBESTEADY_APPROVED_PLAN;
@@ -43,11 +40,9 @@ test.each([
 });
 
 test("a relative path starts in the shell's folder", () => {
-  jest
-    .mocked(currentCommand)
-    .mockReturnValue({ name: "up", partial: false, shellFolder: path.dirname(approve(json())) });
+  const approval = new Approval({ name: "organization/shop/dev" }, path.dirname(approve(json())));
   process.env.KUBESTEADY_APPROVED_PLAN = "plan.json";
-  expect(check(rollout)).not.toThrow();
+  expect(() => approval.assertCovers([rollout])).not.toThrow();
 });
 
 test.each([

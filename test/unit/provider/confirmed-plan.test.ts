@@ -1,5 +1,7 @@
 import * as fs from "node:fs";
+import { known } from "../../../core/model/known";
 import { ConfirmedPlan } from "../../../provider/confirmed-plan";
+import { previewNotes } from "../../../provider/engine/preview-notes";
 import { folderWith } from "../../support/files";
 
 const plan = (fields) => ({
@@ -13,7 +15,8 @@ const plan = (fields) => ({
 
 function bothPhases(previewed, updated, previewsFirst = true) {
   const folder = folderWith();
-  const phase = () => new ConfirmedPlan({ name: "up", previewsFirst, pid: 1 }, folder);
+  const phase = () =>
+    new ConfirmedPlan(previewNotes("confirmed", { command: known({ name: "up", previewsFirst }), pid: 1 }, folder));
   phase().hold(true, "server", [plan(previewed)]);
   phase().hold(false, "server", [plan(updated)]);
   return fs.readdirSync(folder);
