@@ -8,6 +8,7 @@ import { resolveHashes } from "../core/sources";
 import type { Source } from "../core/sources";
 import { Resolver } from "./resolver";
 import { Destination, ownSettings, underProvider } from "./settings";
+import type { StackAround } from "./sources/stack";
 
 /** Where a resource's settings and objects come from. */
 export interface Definition {
@@ -17,7 +18,7 @@ export interface Definition {
   readonly single: boolean;
   /** Its one manifest holds some fields of an object that is someone else's. */
   readonly patch?: true;
-  load(resolver: Resolver, destination: Destination): Promise<Source[]>;
+  load(resolver: Resolver, destination: Destination, stack?: StackAround): Promise<Source[]>;
 }
 
 export interface Surroundings extends Pick<Program, "urn" | "stackName" | "protect"> {
@@ -35,6 +36,7 @@ export interface Surroundings extends Pick<Program, "urn" | "stackName" | "prote
   readonly rules: Rule[];
   /** Its option `additionalSecretOutputs`. */
   readonly secretOutputs?: readonly string[];
+  readonly stack?: StackAround;
 }
 
 export interface Built {
@@ -77,7 +79,7 @@ export async function build(
     await ownSettings(definition.args, definition.sourceArgs, resolver),
   );
   const destination = new Destination(stackSettings, own);
-  const loaded = await definition.load(resolver, destination);
+  const loaded = await definition.load(resolver, destination, surroundings.stack);
   const namespace = loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "";
   const { sources: collected, releases } = collectReleases(resolveHashes(loaded, namespace));
   const sources = definition.single ? collected.map((source) => withSecretFields(source, secretOutputs)) : collected;

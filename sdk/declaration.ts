@@ -14,7 +14,7 @@ import { lineage } from "./registrations";
 import type { AnyOptions } from "./registrations";
 import { peek } from "./resolver";
 import type { Resolver } from "./resolver";
-import { dependenciesCreated } from "./sources/prerequisites";
+import { announceCrds, stackAround } from "./sources/stack";
 import {
   differs,
   optionsInherited,
@@ -132,14 +132,15 @@ export async function buildResource(
     ),
     deletesFirst: pulumi.runtime.getConfig("pulumi:autonaming") !== undefined && !opts.deleteBeforeReplace,
     secretOutputs: opts.additionalSecretOutputs,
+    stack: stackAround(resource, urn as string, opts.dependsOn),
     rules: [
       ...ignoreChangesRules(opts.ignoreChanges ?? [], resourceClass.ignorePrefix),
       ...(retain ? [{ retain: true }] : []),
     ],
   };
   const definition = definitionOf(resourceClass, transformed.original ?? transformed.props, declaration);
-  resolver.prerequisites = () => dependenciesCreated(opts.dependsOn, resource);
   const built = await tellDeclared(surroundings.urn, build(definition, surroundings, resolver));
+  announceCrds(resource, built.sources);
   if (!resourceClass.typed && definition === resourceClass && !("transform" in resourceClass.args))
     await refuseObjectEdits(transformed.transformations, resource, built.sources);
   return built;

@@ -28,8 +28,6 @@ export class Resolver {
   /** Outputs with no value of interest, which carry the dependencies of those that were resolved. */
   readonly dependencies: pulumi.Output<boolean>[] = [];
   sawUnknown = false;
-  /** Waits for what the resource depends on without using its outputs. */
-  prerequisites?: () => Promise<void>;
 
   /** `what` names the input in errors. */
   async resolve(input: unknown, what: string): Promise<Resolved> {

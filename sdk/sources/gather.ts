@@ -51,7 +51,7 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
     args: args ?? {},
     sourceArgs: [...SOURCES, "transform"],
     single: false,
-    async load(resolver, destination) {
+    async load(resolver, destination, stack) {
       if (SOURCES.every((source) => args?.[source] === undefined)) {
         throw new UserError(`It has no source. Give it some of: ${SOURCES.join(", ")}.`);
       }
@@ -97,7 +97,7 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
           return withSecretLocations(secrets.length > 0 ? [target.path] : [], () => readKustomization(target));
         }),
         each("helm", async ({ value, secrets }) => {
-          await resolver.prerequisites?.();
+          await stack?.prerequisites();
           const cluster = destination.offline ? "none" : destination.cluster();
           return readChart(value, secrets, {
             releaseName: name,

@@ -174,9 +174,12 @@ export class TestStack {
         ? oneManifest(args)
         : manySources(name, args, (line) => this.said.push(line));
     const stackSettings = parseSettings(this.config, "kubesteady:");
-    return (
-      await build(definition, { urn: urnOf(name), stackName: this.name, protect, preview, stackSettings, rules: [] })
-    ).program;
+    const stack = {
+      prerequisites: async () => ({ crds: [], areMissing: false }),
+      previousState: async () => this.state.get(name) && decodeState(this.state.get(name).outputs),
+    };
+    const place = { urn: urnOf(name), stackName: this.name, stack };
+    return (await build(definition, { ...place, protect, preview, stackSettings, rules: [] })).program;
   }
 
   /** All that Pulumi would store unencrypted, unpacked. */
