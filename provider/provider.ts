@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { describeError, UserError } from "../core/model";
 import type { State } from "../core/model";
 import { unlessGone } from "./cluster-gone";
+import { EarlyPrunes } from "./early-prunes";
 import type { Host } from "./engine/host";
 import { apply, checkNew, diff, PartialFailure } from "./objects";
 import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./patches";
@@ -27,6 +28,7 @@ function throwWithoutStack(error: unknown): never {
 export function createProvider(host: Host) {
   const run = new Run(host);
   const { progress } = run;
+  const earlyPrunes = new EarlyPrunes(run);
 
   function fail(error: unknown): never {
     progress.noteFailure();
@@ -49,11 +51,13 @@ export function createProvider(host: Host) {
     if (!isNew) return;
     const program = decodeProgram(inputs);
     await (program.patch ? checkNewPatch(run, program) : checkNew(run, program, isFirstCheck));
+    await earlyPrunes.revise();
   }
 
   async function checkPruner({ __prunes: urn }: PrunerInputs, isNew: boolean): Promise<void> {
     // A replacement is checked again, as if it were new.
-    if (progress.noteCheck(`pruner of ${urn}`) && isNew) await planPrune(run, urn, urn);
+    if (!progress.noteCheck(`pruner of ${urn}`) || !isNew) return;
+    await (earlyPrunes.has(urn) ? earlyPrunes.postpone(urn) : planPrune(run, urn, urn));
   }
 
   async function write(inputs: Props<Inputs>, isUpdate: boolean) {
@@ -85,9 +89,13 @@ export function createProvider(host: Host) {
       if (changed !== undefined) return changed ? "update" : "same";
       throw new Error(`Pulumi asked for the diff of ${name}, which it had neither checked nor read.`);
     }
-    if (isPruner(news)) return (await planPrune(run, news.__prunes, id)) ? "replace" : "same";
+    if (isPruner(news)) {
+      const urn = news.__prunes;
+      return (await (earlyPrunes.has(urn) ? earlyPrunes.plan(urn, id) : planPrune(run, urn, id))) ? "replace" : "same";
+    }
     const program = decodeProgram(news);
     const step = await (program.patch ? diffPatch : diff)(run, program, decodeState(olds));
+    await earlyPrunes.revise();
     if (step === "replace") progress.noteReplacement(id, name);
     return step;
   }
@@ -107,11 +115,12 @@ export function createProvider(host: Host) {
 
   return {
     async check(olds: { __provider?: string }, news: Props<Inputs>) {
-      const { __preview, __problem, __after, ...inputs } = news;
+      const { __preview, __problem, __after, __early, ...inputs } = news;
       const isNew = olds.__provider === undefined;
       progress.noteProgram(__preview === true);
       try {
         if (__problem) throw new UserError(__problem);
+        if (__early && isPruner(inputs)) earlyPrunes.add(inputs.__prunes);
         if (isPruner(inputs)) await checkPruner(inputs, isNew);
         else await checkProgram(inputs, isNew);
         return { inputs };
@@ -144,7 +153,10 @@ export function createProvider(host: Host) {
 
     async delete(id: string, props: Props<Outputs>) {
       try {
-        if (isPruner(props)) return await prune(run, id);
+        if (isPruner(props)) {
+          await earlyPrunes.decide(id);
+          return await prune(run, id);
+        }
         await deleteResource(decodeState(props));
       } catch (error) {
         run.program.noteFailedDelete(id);

@@ -7,15 +7,23 @@ import type { ChangeSet } from "../core/model";
 import { findInterruptedWrites, isOnline, planRemovals } from "../core/plan";
 import { isWhole } from "./engine/command-line";
 import { carryOutPhases } from "./hooks";
+import type { PlannedPrune } from "./pending-plans";
 import { assertAllowed, report } from "./present";
 import type { Run } from "./run";
 import { resourceName } from "./stored/legacy";
 
-/** Whether the companion of the set at `urn` has anything to do. If so, `prune` with this id will do it. */
-export async function planPrune(run: Run, urn: string, id: string): Promise<boolean> {
+/** What a set no longer declares, and what a killed run left of it. */
+export interface Prunable extends Omit<PlannedPrune, "deletes"> {
+  readonly urn: string;
+  /** Plans their removal, given what the program has declared by now. */
+  plan(): Promise<ChangeSet>;
+}
+
+/** Undefined if there is nothing. Ask once for each set. */
+export async function findPrunable(run: Run, urn: string): Promise<Prunable | undefined> {
   const set = run.pending.sets.get(urn);
   if (!set) {
-    if (run.progress.failed || !isWhole(run.host.command)) return false;
+    if (run.progress.failed || !isWhole(run.host.command)) return undefined;
     throw new Error(`Pulumi asked to prune ${urn}, which it had not asked to check.`);
   }
   run.program.catchUp();
@@ -23,14 +31,30 @@ export async function planPrune(run: Run, urn: string, id: string): Promise<bool
   const left = isOnline(scope) ? await findInterruptedWrites(scope, set.namespace) : [];
   const unrecorded = run.pending.claim(left);
   const records = [...unreferenced, ...unrecorded.map(({ record }) => record)];
-  if (records.length === 0) return false;
+  if (records.length === 0) return undefined;
 
   const readings =
     set.readings &&
     new Map([...set.readings, ...unrecorded.map(({ record, live }) => [keyOf(record.ref), live] as const)]);
   const withHooks = (removal: ChangeSet) =>
     withDeleteHooks(scope, removal, set.releases.departed, set.state?.records ?? []);
-  const { waves, plans, problems } = (await withHooks(await planRemovals(scope, "prune", records, readings))).changeSet;
+  async function plan(): Promise<ChangeSet> {
+    run.program.catchUp();
+    return (await withHooks(await planRemovals(scope, "prune", records, readings))).changeSet;
+  }
+  return { urn, scope, records, withHooks, plan };
+}
+
+/** Whether the companion of the set at `urn` has anything to do. If so, `prune` with this id will do it. */
+export async function planPrune(run: Run, urn: string, id: string): Promise<boolean> {
+  const prunable = await findPrunable(run, urn);
+  return prunable !== undefined && proposePrune(run, prunable, id);
+}
+
+/** Shows the prune, stops the run if it is not allowed, and keeps it for `prune`. Call it after the program's end. */
+export async function proposePrune(run: Run, prunable: Prunable, id: string): Promise<boolean> {
+  const { urn, scope, records, withHooks } = prunable;
+  const { waves, plans, problems } = await prunable.plan();
   if (run.progress.unclean) {
     if (waves.length > 0) run.host.say(`Nothing is pruned from "${resourceName(urn)}" until an up has no failure.`);
     return false;

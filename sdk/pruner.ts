@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import type { Program } from "../core/model";
 import { resourceType } from "../provider/stored/deployment";
-import { currentRun } from "./registrations";
+import { currentRun, servesPlugin } from "./registrations";
 import { PROVIDER_STUB } from "./stub";
 import { skipTransformations } from "./transformations";
 
@@ -59,7 +59,12 @@ function currentRegistrations(): Registrations {
 
 class Pruner extends pulumi.CustomResource {
   constructor(name: string, set: pulumi.Resource, { program }: Registered) {
-    const props = { __provider: PROVIDER_STUB, __preview: pulumi.runtime.isDryRun(), __prunes: program.urn };
+    const props = {
+      __provider: PROVIDER_STUB,
+      __preview: pulumi.runtime.isDryRun(),
+      __early: servesPlugin() || undefined,
+      __prunes: program.urn,
+    };
     // The provider enforces the set's protection itself, with a better message.
     super(resourceType("Pruner"), name, props, {
       parent: set,
@@ -78,14 +83,32 @@ function needsCompanion({ program, sources, state, mayBeRenamed }: Registered): 
   return state ? state.records.some(({ dropped }) => dropped) : mayBeRenamed === true;
 }
 
+const mayPrune = ({ state }: Registered) => !state || state.records.some(({ dropped }) => dropped);
+
+/**
+ * The program's own dependants of a set wait for the plugin's answer, so in an up it waits for no other set. In a preview
+ * that is quick, and spares most moves from being shown as a delete first.
+ */
+const waitsForOthers = (own: Registered) => !servesPlugin() || (pulumi.runtime.isDryRun() && mayPrune(own));
+
+const additions = new WeakMap<pulumi.Resource, Promise<unknown>>();
+
+/** Resolves once the set has been given its companion, or needs none. */
+export const companionAdded = (set: pulumi.Resource) => additions.get(set);
+
 /** Gives a set its companion. `result` resolves once the set is planned, or applied and ready. */
 export function addPruner(name: string, set: pulumi.Resource, result: Promise<Registered | undefined>): void {
   const registrations = currentRegistrations();
   registrations.add(result);
   const register = AsyncResource.bind((own: Registered) => new Pruner(name, set, own));
-  void result.then(
-    async (own) => own && needsCompanion(own) && (await registrations.all().then(() => register(own))),
+  const added = result.then(
+    async (own) => {
+      if (!own || !needsCompanion(own)) return;
+      if (waitsForOthers(own)) await registrations.all();
+      register(own);
+    },
     // Pulumi reports the set's own failure.
     () => undefined,
   );
+  additions.set(set, added);
 }

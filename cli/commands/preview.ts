@@ -8,6 +8,7 @@ import type { ObjectPlan, Ref } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
+import { withFinalPrunes } from "../../provider/early-prunes";
 import { readDeclaredAt } from "../../provider/engine/declared";
 import { PLAN_FILE_VARIABLE } from "../../provider/engine/host";
 import type { PlanEntry } from "../../provider/engine/host";
@@ -149,7 +150,8 @@ async function runPreview(stack: Stack, pulumiArgs: string[]) {
 }
 
 export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Partial<Report>> {
-  const { finished, entries, declared, policyViolations, previewedOutputs } = await runPreview(stack, pulumiArgs);
+  const { finished, declared, policyViolations, previewedOutputs, ...written } = await runPreview(stack, pulumiArgs);
+  const { entries, problems } = withFinalPrunes(written.entries);
   const digest = parseDigest(finished.stdout);
   const warnings = digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [];
   for (const { message } of warnings) console.error(message.trim());
@@ -167,6 +169,6 @@ export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Parti
     resources: listed.filter(isOurs).map(({ urn, op }) => ({ urn, op })),
     moved: moved.length > 0 ? moved : undefined,
     policyViolations: policyViolations.length > 0 ? policyViolations : undefined,
-    error: failure ?? (removals.problems.join("\n") || undefined),
+    error: failure ?? ([...problems, ...removals.problems].join("\n") || undefined),
   };
 }

@@ -31,6 +31,8 @@ export interface Transient {
   readonly __problem?: string;
   /** Carries the dependencies of the Outputs that went into the strings. */
   readonly __after?: unknown;
+  /** For a companion resource: it comes from the plugin, and the program may declare more after it. */
+  readonly __early?: boolean;
 }
 
 export interface PrunerInputs {
