@@ -1,4 +1,3 @@
-import { groupBy } from "../model/group";
 import { groupOf } from "../model/object";
 import type { Type } from "../model/object";
 import type { Client } from "./client";
@@ -11,14 +10,53 @@ export interface Resource extends Type {
   readonly hasStatus: boolean;
 }
 
-interface ResourceList {
-  resources?: { name: string; kind: string; namespaced: boolean }[];
+/** An entry of a discovery document. A subresource has a name such as `pods/log`. */
+export type ApiResource = { name: string; kind: string; namespaced: boolean; verbs?: string[] };
+
+/** Everything that the server serves. */
+export interface ServedApis {
+  /** By API version. The versions of a group come in the order of preference. */
+  readonly resources: Map<string, ApiResource[]>;
+  /** The API versions that are registered and do not answer, so that their kinds are not known. */
+  readonly unavailable: string[];
 }
 
 interface AggregatedResource {
-  scope?: string;
+  resource: string;
+  scope: string;
   verbs?: string[];
   responseKind?: { kind: string };
+  subresources?: { subresource: string; responseKind?: { kind: string } }[];
+}
+
+/** The answer to /api or /apis: `items` with aggregated discovery, and else one of the others. */
+interface Root {
+  items?: {
+    metadata: { name?: string };
+    versions: { version: string; freshness?: string; resources?: AggregatedResource[] }[];
+  }[];
+  versions?: string[];
+  groups?: { name: string; versions: { groupVersion: string }[] }[];
+}
+
+interface Api {
+  readonly apiVersion: string;
+  readonly resources: ApiResource[];
+  readonly available: boolean;
+}
+
+export const aggregatedType = (version: string) =>
+  `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`;
+const ACCEPT = `${aggregatedType("v2")},${aggregatedType("v2beta1")},application/json`;
+
+function flatten({ resource, scope, verbs, responseKind, subresources = [] }: AggregatedResource): ApiResource[] {
+  const namespaced = scope === "Namespaced";
+  return [
+    ...(responseKind ? [{ name: resource, kind: responseKind.kind, namespaced, verbs }] : []),
+    ...subresources.flatMap((sub) =>
+      sub.responseKind ? { name: `${resource}/${sub.subresource}`, kind: sub.responseKind.kind, namespaced } : [],
+    ),
+  ];
 }
 
 export function basePath(apiVersion: string): string {
@@ -37,24 +75,23 @@ export class Discovery {
     const found = earlier && (await match(earlier));
     if (found) return found;
     // A definition may have been added since. Callers that missed together share the second look.
-    if (this.known.get(apiVersion) === earlier) this.known.set(apiVersion, this.fetch(apiVersion));
-    return match(this.known.get(apiVersion)!);
+    const latest = this.known.get(apiVersion);
+    const list = latest && latest !== earlier ? latest : this.fetch(apiVersion);
+    this.known.set(apiVersion, list);
+    return match(list);
   }
 
   /** The kind at any version: what was applied long ago may no longer be served at the version it was written in. */
   async findAnyVersion(type: Type): Promise<Resource | undefined> {
     const exact = await this.find(type);
     if (exact) return exact;
-    type Groups = { groups?: { name: string; versions: { groupVersion: string }[] }[] };
-    const { groups } = await this.client.request<Groups>("GET", "/apis").catch((error: unknown): Groups => {
+    const { groups } = await this.client.request<Root>("GET", "/apis").catch((error: unknown): Root => {
       if (isApiError(error)) return {};
       throw error;
     });
     const group = groupOf(type.apiVersion);
     if (!groups || (group === "" && !(await this.find({ apiVersion: "v1", kind: "Pod" })))) {
-      throw new ClusterError(
-        `${this.client.id.server} does not answer like a Kubernetes API server. Check the kubeconfig.`,
-      );
+      throw this.notKubernetes();
     }
     for (const { groupVersion } of groups.find(({ name }) => name === group)?.versions ?? []) {
       const found = await this.find({ apiVersion: groupVersion, kind: type.kind });
@@ -63,43 +100,52 @@ export class Discovery {
     return undefined;
   }
 
-  /** The kinds that a Namespace can hold, each at one version. */
-  async namespacedTypes(): Promise<Type[]> {
-    return (await this.groups()).flatMap((versions) => {
-      const types = versions.flatMap(({ apiVersion, resources }) =>
-        resources.flatMap(({ scope, verbs, responseKind }) =>
-          scope === "Namespaced" && verbs?.includes("delete") && responseKind
-            ? { apiVersion, kind: responseKind.kind }
-            : [],
-        ),
-      );
-      // Versions come in the order of preference.
-      return groupBy(types, ({ kind }) => kind).map(([preferred]) => preferred!);
-    });
+  /** Asks about every API, and so is for those who need them all: a chart, and the deletion of a Namespace. */
+  async all(): Promise<ServedApis> {
+    const apis = (await Promise.all(["/api", "/apis"].map((path) => this.apisAt(path)))).flat();
+    return {
+      resources: new Map(apis.map(({ apiVersion, resources }) => [apiVersion, resources])),
+      unavailable: apis.filter(({ available }) => !available).map(({ apiVersion }) => apiVersion),
+    };
   }
 
-  /** The versions of each group, from the server's aggregated discovery. */
-  private async groups(): Promise<{ apiVersion: string; resources: AggregatedResource[] }[][]> {
-    type Version = { version: string; resources?: AggregatedResource[] };
-    type Aggregated = { items?: { metadata: { name?: string }; versions: Version[] }[] };
-    const type = (version: string) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`;
-    const accept = `${type("v2")},${type("v2beta1")},application/json`;
-    const lists = await Promise.all(
-      ["/api", "/apis"].map((path) => this.client.request<Aggregated>("GET", path, { accept })),
-    );
-    return lists.flatMap(({ items = [] }) =>
-      items.map(({ metadata, versions }) =>
-        versions.map(({ version, resources = [] }) => ({
+  private async apisAt(path: string): Promise<Api[]> {
+    const { items, versions, groups } = await this.client.request<Root>("GET", path, { accept: ACCEPT });
+    if (items) {
+      return items.flatMap(({ metadata, versions }) =>
+        versions.map(({ version, freshness, resources = [] }) => ({
           apiVersion: metadata.name ? `${metadata.name}/${version}` : version,
-          resources,
+          resources: resources.flatMap(flatten),
+          available: freshness !== "Stale",
         })),
+      );
+    }
+    const apiVersions = versions ?? groups?.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion));
+    if (!apiVersions) throw this.notKubernetes();
+    return Promise.all(
+      apiVersions.map((apiVersion) =>
+        // An API whose own server is down answers 503, and retries would only keep everyone waiting.
+        this.resourcesOf(apiVersion, false).then(
+          (resources) => ({ apiVersion, resources, available: true }),
+          () => ({ apiVersion, resources: [], available: false }),
+        ),
       ),
     );
   }
 
+  private async resourcesOf(apiVersion: string, retry = true): Promise<ApiResource[]> {
+    const list = await this.client.request<{ resources?: ApiResource[] }>("GET", basePath(apiVersion), { retry });
+    return list.resources ?? [];
+  }
+
+  private notKubernetes(): ClusterError {
+    const { server } = this.client.id;
+    return new ClusterError(`${server} does not answer like a Kubernetes API server. Check the kubeconfig.`);
+  }
+
   private async fetch(apiVersion: string): Promise<Resource[]> {
     try {
-      const { resources = [] } = await this.client.request<ResourceList>("GET", basePath(apiVersion));
+      const resources = await this.resourcesOf(apiVersion);
       const names = new Set(resources.map(({ name }) => name));
       return resources
         .filter(({ name }) => !name.includes("/"))

@@ -57,11 +57,15 @@ export class Dependents {
   async contentsOf(container: KubeDocument): Promise<Found> {
     if (isCrd(container)) return this.list([definedType(container)], undefined);
     if (!isNamespace(container)) return { objects: [], unreadable: [] };
-    const types = await this.session.cluster.discovery.namespacedTypes();
-    return this.list(
-      types.filter(({ kind }) => kind !== "Event"),
-      container.metadata.name,
+    const { resources } = await this.session.cluster.discovery.all();
+    const types = [...resources].flatMap(([apiVersion, list]) =>
+      list.flatMap(({ kind, namespaced, verbs }) =>
+        namespaced && verbs?.includes("delete") && kind !== "Event" ? { apiVersion, kind } : [],
+      ),
     );
+    // Versions come in the order of preference, and a Map keeps the last.
+    const preferred = new Map(types.toReversed().map((type) => [groupKind(type), type]));
+    return this.list([...preferred.values()].toReversed(), container.metadata.name);
   }
 
   private async list(types: readonly Type[], namespace: string | undefined): Promise<Found> {
