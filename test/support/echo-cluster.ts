@@ -53,10 +53,12 @@ export const askWithKubectl = (file, env = {}) => ask("kubectl", ["get", "--raw"
 export const askWithOurs = (file, env = {}) =>
   ask(process.execPath, ["-e", SCRIPT, require.resolve("../../dist/core/kube/client")], file, env);
 
-/** Both clients must arrive with this identity, or both be "refused". */
-export async function expectBoth(file, identity, env = {}) {
+/** Both clients must arrive with this identity, or, given a pattern, both refuse, ours with that message. */
+export async function expectBoth(file, outcome, env = {}) {
+  const identity = outcome instanceof RegExp ? "refused" : outcome;
   const [kubectl, ours] = await Promise.all([askWithKubectl(file, env), askWithOurs(file, env)]);
   expect({ kubectl, ours }).toMatchObject({ kubectl: { identity }, ours: { identity } });
   expect(ours.identity).toEqual(kubectl.identity);
+  if (outcome instanceof RegExp) expect(ours.stderr).toMatch(outcome);
   return ours.stderr;
 }

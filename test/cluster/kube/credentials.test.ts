@@ -65,8 +65,12 @@ test.each([
     },
     { "impersonate-group": "a|b", "impersonate-extra-example.com%2f%28scope%29": "x|y" },
   ],
-  ["groups with nobody to impersonate", { token: "t", "as-groups": ["a"] }, "refused"],
-  ["an auth provider that kubectl does not know", { "auth-provider": { name: "other" } }, "refused"],
+  ["groups with nobody to impersonate", { token: "t", "as-groups": ["a"] }, /impersonates nobody\. Set `as`/],
+  [
+    "an auth provider that kubectl does not know",
+    { "auth-provider": { name: "other" } },
+    /auth provider "other" gave no valid token/,
+  ],
 ])("%s", async (_title, user, identity) => {
   await expectBoth(await configFor(user), identity);
 });

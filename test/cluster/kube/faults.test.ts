@@ -38,13 +38,13 @@ test("only NotFound for the object means deleted", async () => {
   const { space, stack } = await deployed([], { kubeconfig: proxy.kubeconfig });
   stack.program = { one: { manifest: configMap("c") } };
   await stack.up();
-  for (const answer of [
-    (response) => fail(response, 403, "Forbidden"),
-    (response) => !!response.writeHead(404).end("nginx"),
+  for (const [answer, message] of [
+    [(response) => fail(response, 403, "Forbidden"), /ConfigMap \S+\/c: .*Grant that permission/],
+    [(response) => !!response.writeHead(404).end("nginx"), /the server answered 404/],
   ]) {
     proxy.intercept = ({ url }, response) => url.includes("configmaps") && answer(response);
-    await expect(stack.refresh()).rejects.toThrow();
-    await expect(stack.destroy()).rejects.toThrow();
+    await expect(stack.refresh()).rejects.toThrow(message);
+    await expect(stack.destroy()).rejects.toThrow(message);
   }
   proxy.intercept = undefined;
   await space.delete(configMap("c"));

@@ -38,8 +38,10 @@ test("HTTPS_PROXY with a password and no scheme wins over https_proxy and ALL_PR
 
 test("a proxy's refusal is not taken for the cluster's answer", async () => {
   const address = await tunnel(http.createServer(), "me:right");
-  const message = await expectBoth(configFor({ "proxy-url": `http://me:hunter2@${address}` }), "refused");
-  expect(message).toContain("the proxy refused to connect (407)");
+  const message = await expectBoth(
+    configFor({ "proxy-url": `http://me:hunter2@${address}` }),
+    /the proxy refused to connect \(407\)/,
+  );
   expect(message).not.toContain("hunter2");
 });
 

@@ -22,9 +22,12 @@ test("under --continue-on-error, nothing is pruned or removed while another set 
   const { space, stack } = await deployed([], { wait: true, timeout: 1 });
   stack.program = { app: { objects: [configMap("pruned")] }, old: { objects: [configMap("removed")] } };
   await stack.up();
-  for (const failing of [web({ image: "broken" }), { ...configMap("invalid"), dta: {} }]) {
+  for (const [failing, message] of [
+    [web({ image: "broken" }), /Deployment \S+web: not ready after 1 s/],
+    [{ ...configMap("invalid"), dta: {} }, /ConfigMap \S+invalid: .*dta/],
+  ]) {
     stack.program = { app: { objects: [] }, failing: { objects: [failing] } };
-    await expect(stack.up({ continueOnError: true })).rejects.toThrow();
+    await expect(stack.up({ continueOnError: true })).rejects.toThrow(message);
     expect([await isAlive(space, configMap("pruned")), await isAlive(space, configMap("removed"))]).toEqual([
       true,
       true,
