@@ -46,9 +46,6 @@ test("several files merge as in kubectl: the first wins, missing ones are skippe
   const connection = loadConnection({}, env);
   expect([connection.namespace, await whoAmI(new Client(connection))]).toEqual(["first", "admin"]);
   expect(loadConnection({ context: "two" }, env).namespace).toBe("second");
-  expect(() => loadConnection({ context: "three" }, env)).toThrow(
-    'no context "three". Set kubesteady:context to one of: one, two',
-  );
 });
 
 test("a client certificate", async () => {
@@ -156,16 +153,6 @@ test("a server with an unknown certificate is refused", async () => {
   await expect(whoAmI(connect({ kubeconfig: JSON.stringify(config) }))).rejects.toThrow(
     /Cannot reach the cluster.*certificate/,
   );
-});
-
-test.each([
-  [{ kubeconfig: "users:\n- token: hunter2\n  bad: [" }, /not valid YAML at line/],
-  [{ kubeconfig: "./no/such/file" }, /\.\/no\/such\/file does not exist/],
-  [{ kubeconfig: "hunter2" }, /The kubeconfig does not exist/],
-  [{ kubeconfig: "{}" }, /No cluster is selected/],
-])("%j gets an error that holds no token", (access, message) => {
-  expect(() => loadConnection(access)).toThrow(message);
-  expect(() => loadConnection(access)).not.toThrow("hunter2");
 });
 
 test("the role in docs/rbac.md, bound in one namespace, is enough for an object's whole life", async () => {

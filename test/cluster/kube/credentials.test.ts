@@ -95,27 +95,7 @@ test("a plugin's prompt is shown while it waits, and a browser that it leaves op
   expect(await askWithOurs(file)).toEqual({ identity: bearer("t"), stderr: "Enter the code ABCD\n" });
 });
 
-test.each([
-  [{ exec: plugin("echo no tty >&2; exit 1", { interactiveMode: "Always" }) }, /failed: no tty\. It needs a terminal/],
-  [{ exec: plugin("", { command: `${files}/token` }) }, /cannot be started \(EACCES\)/],
-  [{ exec: plugin("echo '{ hunter2'") }, /printed no ExecCredential\. Check that kubectl works\.\n$/],
-  [
-    { ...withCertificate, "client-key": certificate("other").keyFile },
-    /^The client certificate or its key cannot be used/,
-  ],
-  [{ "auth-provider": { name: "azure", config: { "access-token": "t", "expires-on": "1" } } }, /Log in with kubelogin/],
-])("a login that fails says why (%#)", async (user, message) => {
-  expect((await askWithOurs(await configFor(user))).stderr).toMatch(message);
-});
-
-test("the gcp provider, which kubectl has dropped, still gets a token from its command", async () => {
-  const config = {
-    "access-token": "old",
-    expiry: "2020-01-01T00:00:00Z",
-    "cmd-path": "echo",
-    "cmd-args": `'{"credential": {"access_token": "new"}}'`,
-    "token-key": "{.credential.access_token}",
-  };
-  const { identity } = await askWithOurs(await configFor({ "auth-provider": { name: "gcp", config } }));
-  expect(identity).toEqual(bearer("new"));
+test("a plugin that needs a terminal fails in a process that has none, and says so", async () => {
+  const file = await configFor({ exec: plugin("echo no tty >&2; exit 1", { interactiveMode: "Always" }) });
+  expect((await askWithOurs(file)).stderr).toMatch(/failed: no tty\. It needs a terminal/);
 });

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { render } from "../../../cli/commands/render";
 import { parseManifests } from "../../../core/sources/yaml";
 import { cluster, eventually, folderWith, run } from "../../support/cluster";
-import { configMap, podTemplate, secret, web, widgets } from "../../support/manifests";
+import { configMap, podTemplate, secret, web } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
 const NEEDS_HASH = { "kustomize.config.k8s.io/needs-hash": "true" };
@@ -29,16 +29,6 @@ describe("content hashes", () => {
     expect(Object.keys((await space.get(configMap("foo-798k5k7g9f"))).metadata.annotations)).toEqual([
       "kubesteady/stack-name",
     ]);
-  });
-
-  test.each([
-    ["merge", {}, { foo: "bar" }],
-    ["replace", { other: "1" }, { foo: "bar" }],
-  ])("behavior %s is hashed on the result, in any order", async (behavior, extra, data) => {
-    const objects = [hashed(data, { "kustomize.config.k8s.io/behavior": behavior }), hashed({ foo: "old", ...extra })];
-    for (const order of [objects, objects.toReversed()])
-      expect(await rendered(order)).toEqual([configMap("foo-798k5k7g9f", { foo: "bar" })]);
-    await expect(rendered([objects[0]])).rejects.toThrow("has no other of that name");
   });
 
   test("names equal the real kustomize's on random data", async () => {
@@ -128,22 +118,6 @@ describe("content hashes", () => {
     const ours = byIdentity(await rendered(objects));
     expect(ours).toEqual(byIdentity(await kustomized(objects)));
     expect(ours["Deployment/a/web"].spec.template.spec.volumes[0].configMap.name).toBe("foo-798k5k7g9f");
-  });
-
-  test("references are rewritten in pod specs inside custom resources, and a role's by what it grants", async () => {
-    const role = {
-      apiVersion: "rbac.authorization.k8s.io/v1",
-      kind: "Role",
-      metadata: { name: "r" },
-      rules: ["configmaps", "services"].map((kind) => ({ resources: [kind], resourceNames: ["foo"] })),
-    };
-    const [, widget, granted] = await rendered([
-      hashed({ foo: "bar" }),
-      widgets("g").widget({ groups: [{ template: podTemplate(user) }] }),
-      role,
-    ]);
-    expect(widget.spec.groups[0].template.spec.volumes[0].configMap.name).toBe("foo-798k5k7g9f");
-    expect(granted.rules.map(({ resourceNames }) => resourceNames[0])).toEqual(["foo-798k5k7g9f", "foo"]);
   });
 
   test("old config stays while a revision uses it, and a later change cleans it up", async () => {

@@ -1,3 +1,4 @@
+import * as path from "node:path";
 import { loadConnection } from "../../../core/kube/kubeconfig";
 import { folderWith } from "../../support/files";
 
@@ -21,4 +22,25 @@ test.each([
 ])("a file with %s reads like a clean one", (_title, config) => {
   const { cluster, user, namespace } = loadConnection({ kubeconfig: `${folderWith({ config })}/config` });
   expect([cluster, user, namespace]).toEqual([{ server: "https://127.0.0.1:6443" }, { token: "t" }, "2024-02-02"]);
+});
+
+test.each([
+  [{ kubeconfig: "users:\n- token: hunter2\n  bad: [" }, /not valid YAML at line/],
+  [{ kubeconfig: "./no/such/file" }, /\.\/no\/such\/file does not exist/],
+  [{ kubeconfig: "hunter2" }, /The kubeconfig does not exist/],
+  [{ kubeconfig: "{}" }, /No cluster is selected/],
+])("%j gets an error that holds no token", (access, message) => {
+  expect(() => loadConnection(access)).toThrow(message);
+  expect(() => loadConnection(access)).not.toThrow("hunter2");
+});
+
+test("a context that is missing is named, with those of every file", () => {
+  const folder = folderWith({
+    first: { contexts: [{ name: "one" }] },
+    second: { contexts: [{ name: "one" }, { name: "two" }] },
+  });
+  const env = { KUBECONFIG: [`${folder}/first`, `${folder}/second`].join(path.delimiter) };
+  expect(() => loadConnection({ context: "three" }, env)).toThrow(
+    'no context "three". Set kubesteady:context to one of: one, two',
+  );
 });
