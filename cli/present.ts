@@ -1,12 +1,21 @@
 // What `preview` and `drift` share: making a report even of a failure, and showing it.
 import * as fs from "node:fs";
 import { describeError, UserError } from "../core/model";
-import { conceal, printable, renderMarkdown, renderText, suggestedConfig, usesColour } from "../core/report";
+import {
+  conceal,
+  printable,
+  renderMarkdown,
+  renderText,
+  suggestedConfig,
+  usesColour,
+  withoutRestartedReaders,
+} from "../core/report";
 import type { Report } from "../core/report";
 import { originOf } from "./comment/ci";
 import type { Job } from "./comment/ci";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
+import { VERSION } from "./version";
 
 export interface ViewOptions {
   readonly format: "text" | "markdown" | "json";
@@ -25,6 +34,7 @@ export async function makeReport(
 ): Promise<Report> {
   let report: Report = {
     version: 1,
+    kubesteadyVersion: VERSION,
     command,
     project: "",
     stack: options.stack ?? "",
@@ -37,6 +47,7 @@ export async function makeReport(
     const name = stack.name().catch(() => "");
     const result = await work(stack).catch((error: unknown) => ({ error: describeError(error) }));
     report = { ...report, project: stack.project, stack: await name, ...result };
+    report = { ...report, objects: withoutRestartedReaders(report.objects) };
   } catch (error) {
     report = { ...report, error: describeError(error) };
   }
@@ -58,7 +69,7 @@ export function present(report: Report, { format, showIgnored, full, suggest }: 
   const views = {
     text: () =>
       renderText(forReadersOf(job, report), { colour: usesColour(process.stdout), showIgnored, full }) +
-      (config ? `\n# Add to Pulumi.${report.stack}.yaml to ignore the undeclared values:\n${config}` : ""),
+      (config ? `\n# Add to Pulumi.${report.stack}.yaml to ignore what others wrote:\n${config}` : ""),
     markdown: () => renderMarkdown(report, origin, { config, full, limit: full ? Number.MAX_SAFE_INTEGER : undefined }),
     json: () => toJson({ ...report, suggestedConfig: config }),
   };

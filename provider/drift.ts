@@ -1,6 +1,6 @@
 import { settleAll } from "../core/model";
 import type { ObjectPlan, State } from "../core/model";
-import { planDrift } from "../core/plan";
+import { planDrift, withoutDryRun } from "../core/plan";
 import { planPatchDrift } from "./patches";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";
@@ -10,7 +10,7 @@ import type { StoredScope } from "./stored-scope";
 export async function findDrift(run: Run, states: readonly State[]): Promise<ObjectPlan[]> {
   for (const { records } of states) run.learnSecrets(records);
   const compare = async (scope: StoredScope, state: State) =>
-    state.patch ? [(await planPatchDrift(run, scope, state)).plan] : planDrift(scope, state);
+    state.patch ? [withoutDryRun((await planPatchDrift(run, scope, state)).plan)] : planDrift(scope, state);
   const found = await settleAll(states.map((state) => readStored(run, state, (scope) => compare(scope, state))));
   if (run.clusters.length === 1) return found.flat();
   return found.flatMap((plans, index) => plans.map((plan) => ({ ...plan, cluster: states[index]!.cluster.server })));

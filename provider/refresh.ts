@@ -3,7 +3,7 @@
 import { withoutCopies } from "../core/merge";
 import { equal, hasDrift, UserError } from "../core/model";
 import type { Json, ObjectPlan, State } from "../core/model";
-import { planDrift, refresh, UNREADABLE } from "../core/plan";
+import { planDrift, refresh } from "../core/plan";
 import { isCommand } from "./engine/command-line";
 import { planPatchDrift } from "./patches";
 import { report } from "./present";
@@ -32,7 +32,7 @@ async function compareObjects(scope: StoredScope, stored: State): Promise<Compar
 
 async function comparePatch(run: Run, scope: StoredScope, stored: State): Promise<Compared> {
   const { live, plan } = await planPatchDrift(run, scope, stored);
-  if (plan.unverified === UNREADABLE)
+  if (plan.unreadable)
     throw new UserError(`There is no permission to read ${plan.kind} ${plan.name}. Grant get on it.`);
   return { state: live ? { ...stored, live: withoutCopies(live) } : stored, plans: [plan] };
 }

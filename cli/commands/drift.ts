@@ -1,11 +1,10 @@
 import { isNoteworthy, UserError } from "../../core/model";
-import { UNREADABLE } from "../../core/plan";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
 import { findDrift } from "../../provider/drift";
 import { statesIn } from "../../provider/inventory";
 import { applyEnvironment } from "../environment";
-import { driftOfPulumiKubernetes, NOT_READ } from "../pulumi-kubernetes/drift";
+import { driftOfPulumiKubernetes } from "../pulumi-kubernetes/drift";
 import { planningRun } from "../run";
 import type { Stack } from "../stack";
 
@@ -20,7 +19,7 @@ export async function drift(stack: Stack, showIgnored: boolean): Promise<Pick<Re
   }
 
   const all = [...ours, ...theirs.objects];
-  if (all.length > 0 && all.every(({ unverified }) => unverified === UNREADABLE || unverified === NOT_READ)) {
+  if (all.length > 0 && all.every(({ unreadable }) => unreadable)) {
     throw new UserError("These credentials may read none of the stack's objects. Grant get and list on them.");
   }
   const shown = all.map((plan) =>

@@ -11,13 +11,11 @@ import { Comparison } from "./compare";
 import { documentOf, isPatch, isRelease, managesObject, refOfResource, UNSEEN_RELEASE } from "./resource";
 import type { Resource } from "./resource";
 
-export const NOT_READ = "no permission to read it";
-
 async function driftOf(resource: Resource, clusters: Clusters, settings: Settings): Promise<ReportedObject> {
   const ref = refOfResource(resource);
   const declared = documentOf(resource.inputs, ref);
   const live = await clusters.read(resource, ref);
-  if (isApiError(live)) return { ...emptyPlan(ref), unverified: NOT_READ };
+  if (isApiError(live)) return { ...emptyPlan(ref), unverified: "no permission to read it", unreadable: true };
   if (!live) return deletesItself(declared.manifest) ? emptyPlan(ref) : { ...emptyPlan(ref, "create"), missing: true };
   const stored = documentOf(resource.outputs, ref).manifest;
   const comparison = new Comparison(resource, live, stored.metadata.uid ? stored : undefined);

@@ -19,7 +19,7 @@ import type { ObjectPlan } from "../model/plan";
 import { describeDifference, escalationProblem } from "./compare";
 import type { ApplyContext } from "./context";
 import { JobTtls } from "./job-ttl";
-import { withRetries, waitUntilGone, waitUntilServed } from "./wait";
+import { withRetries, waitUntilExists, waitUntilGone, waitUntilServed } from "./wait";
 import { waitUntilReady } from "./wait-ready";
 
 const isWait = (operation: Operation): operation is WaitOperation => operation.verb === "wait";
@@ -181,6 +181,7 @@ class Application {
     };
     const problems = await Promise.all([
       waitUntilServed(this.context, until("served")),
+      waitUntilExists(this.context, until("exists")),
       waitUntilGone(
         this.context,
         until("gone").filter(({ key }) => !deleted.has(key)),

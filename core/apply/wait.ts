@@ -41,6 +41,15 @@ export async function waitUntilServed(context: ApplyContext, operations: readonl
   return (await Promise.all(problems)).flat();
 }
 
+export async function waitUntilExists(context: ApplyContext, operations: readonly WaitOperation[]): Promise<string[]> {
+  const problems = operations.map(async ({ ref, timeout }) => {
+    const read = () => context.session.reader.get(ref);
+    if (await withRetries(context, timeout, read, (found) => !found)) return [];
+    return `${describeRef(ref)} does not exist, so nothing of this resource was written. Declare it, or add a dependsOn for what creates it.`;
+  });
+  return (await Promise.all(problems)).flat();
+}
+
 /** Why a wait is not over. */
 export interface Verdict {
   readonly reason: string;

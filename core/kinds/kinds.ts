@@ -17,6 +17,8 @@ interface Quirks {
   readonly rolling?: (object: KubeDocument) => number;
   /** Whether some of its pods are still on an older template. */
   readonly behind?: (object: KubeDocument) => boolean;
+  /** Whether converting it to another API version and back would change it. */
+  readonly convertsBadly?: (object: KubeDocument) => boolean;
 }
 
 const count = (object: Json, ...keys: string[]) => Number(dig(object, ...keys) ?? 0);
@@ -81,6 +83,8 @@ const QUIRKS: Record<string, Quirks> = {
     behind: (object) =>
       count(object, "status", "updatedNumberScheduled") < count(object, "status", "desiredNumberScheduled"),
   },
+  // By way of autoscaling/v1, a CPU metric moves to the end, and an Object metric gains `value: 0`.
+  "HorizontalPodAutoscaler.autoscaling": { convertsBadly: (object) => dig(object, "spec", "metrics") !== undefined },
   "APIService.apiregistration.k8s.io": admission,
   "MutatingWebhookConfiguration.admissionregistration.k8s.io": admission,
   "ValidatingWebhookConfiguration.admissionregistration.k8s.io": admission,

@@ -5,6 +5,8 @@ import { dig, equal, isObject, objectsIn } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
+import { parseDuration } from "./duration";
+import { RELOADER_ANNOTATION, RELOADER_ENV_PREFIX } from "./stamps";
 
 const DOMAIN = "reloader.stakater.com";
 const PAUSE_PERIOD = `deployment.${DOMAIN}/pause-period`;
@@ -34,16 +36,11 @@ export function usesReloader(workload: KubeDocument): boolean {
   return Object.keys(annotations).some((key) => key.includes(`${DOMAIN}/`));
 }
 
-const UNITS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
-const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
-
 /** How long Reloader holds a Deployment's rollout back. `seconds` is NaN if Go cannot parse the period. */
 export function pausePeriodOf(workload: KubeDocument): { text: string; seconds: number } | undefined {
   const text = workload.metadata.annotations?.[PAUSE_PERIOD];
   if (text === undefined || workload.kind !== "Deployment") return undefined;
-  const isValid = text === "0" || (text !== "" && text.replace(DURATION_PART, "") === "");
-  const parts = [...text.matchAll(DURATION_PART)].map(([, amount, unit]) => Number(amount) * UNITS[unit!]!);
-  return { text, seconds: isValid ? parts.reduce((sum, part) => sum + part, 0) : NaN };
+  return { text, seconds: (parseDuration(text) ?? NaN) / 1e9 };
 }
 
 /** Reloader resumes such a Deployment itself, so a change of its template does roll. */
@@ -56,8 +53,8 @@ function reloadMarksOf(workload: KubeDocument): Json {
   const variables = objectsIn(dig(podTemplateOf(workload), "spec", "containers")).flatMap(({ env }) => objectsIn(env));
   return {
     uid: workload.metadata.uid,
-    variables: variables.filter(({ name }) => `${name}`.startsWith("STAKATER_")),
-    annotation: templateAnnotationsOf(workload)[`${DOMAIN}/last-reloaded-from`],
+    variables: variables.filter(({ name }) => `${name}`.startsWith(RELOADER_ENV_PREFIX)),
+    annotation: templateAnnotationsOf(workload)[RELOADER_ANNOTATION],
     restartAt: dig(workload, "spec", "restartAt"),
   };
 }

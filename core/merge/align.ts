@@ -30,7 +30,8 @@ interface Item {
 function inheritIds(items: readonly Item[], earlier: readonly Item[], byPosition = true): void {
   const traits = (list: readonly Item[]) => list.map((item) => item.traits);
   pairBySimilarity(traits(items), traits(earlier), byPosition).forEach((at, index) => {
-    if (at >= 0) items[index]!.id = earlier[at]!.id;
+    const [item, counterpart] = [items[index], earlier[at]];
+    if (item && counterpart) item.id = counterpart.id;
   });
 }
 
@@ -57,8 +58,7 @@ export function alignBySimilarity(context: Context, versions: Versions, position
       return { id: `${version} ${index}`, index, item, traits };
     });
   const [desired, last, observed, live] = [itemsOf("desired"), itemsOf("last"), itemsOf("observed"), itemsOf("live")];
-  if (observed.length === last.length) observed.forEach((item, index) => (item.id = last[index]!.id));
-  else inheritIds(observed, last);
+  inheritIds(observed, last);
   inheritIds(live, observed);
   inheritIds(desired, last);
   // An item that is new to the program may be in the cluster already.

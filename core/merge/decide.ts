@@ -10,6 +10,7 @@ import type { Reason } from "./findings";
 import { holdsHotfix, isHotfix } from "./hotfix";
 import { listOf } from "./lists";
 import { descend } from "./position";
+import { isRespelled } from "./respelled";
 import type { Context, Merged, Position, Versions } from "./position";
 
 const isBlank = (value: Json | undefined) => value === "" || isEmptyContainer(value);
@@ -48,6 +49,9 @@ export function decideDeclared(context: Context, versions: Versions, position: P
   const { path, owners } = position;
   const changedInCluster = !equal(live, observed);
   const changedInProgram = !equal(desired, last);
+  if ((!changedInProgram || noLastApplied) && !equal(desired, live) && isRespelled(schema, path, desired, live)) {
+    return { declared: desired, body: live, after: live };
+  }
   if (!changedInProgram && !changedInCluster) return leaveAsStored(versions);
   if (pinnedImages.length > 0 && pinnedImages.includes(formatPath(path))) return leaveAsStored(versions);
   if (meansTheSame(context, path, desired, live)) return { declared: desired, body: desired, after: live };
@@ -69,7 +73,10 @@ export function decideDeclared(context: Context, versions: Versions, position: P
   // Growing storage further undoes nothing of what was done to it in the cluster.
   const grows = schema.builtin && shrinksStorage(path, live, desired);
   const drifted = !changedInProgram || (!grows && isHotfix(context, versions, position, meant && wasDeclared));
-  findings.change(position, { cause: drifted ? "drift" : "program", foreign: changedInCluster });
+  const notIgnoredBy = drifted
+    ? rules.findAll(path, false, findings.managersAt(position)).find(({ place }) => place)
+    : undefined;
+  findings.change(position, { cause: drifted ? "drift" : "program", foreign: changedInCluster, notIgnoredBy });
   return { declared: desired, body: desired, after: changedInProgram ? desired : observed };
 }
 

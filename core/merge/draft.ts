@@ -1,8 +1,8 @@
 import { isImmutable } from "../kinds/immutable";
-import { isBuiltin } from "../kinds/kinds";
+import { isBuiltin, quirksOf } from "../kinds/kinds";
 import { Schema } from "../kinds/schema";
 import type { OpenApiKind } from "../kinds/schema";
-import { dig, equal } from "../model/json";
+import { dig, equal, field } from "../model/json";
 import type { JsonObject } from "../model/json";
 import { writtenByUs } from "../model/marks";
 import { groupKind, refOf } from "../model/object";
@@ -18,6 +18,7 @@ import { describeChange, describeKept, isRoutine } from "./describe";
 import { diff, mergePatch, writesNull } from "./diff";
 import type { Difference } from "./diff";
 import { Findings } from "./findings";
+import type { Retained } from "./findings";
 import { Mask } from "./mask";
 import type { Secrecy } from "../model/expectation";
 import { merge } from "./merge";
@@ -115,6 +116,11 @@ export class Draft {
     });
   }
 
+  /** The live values that stay though they are not the program's. */
+  get retained(): readonly Retained[] {
+    return this.findings.retained;
+  }
+
   get redactor(): Redactor {
     return this.mask.redactor;
   }
@@ -166,7 +172,17 @@ export class Draft {
 
   /** The write as a merge patch, where server-side apply cannot express it. */
   get patch(): JsonObject | undefined {
-    return this.findings.needsPatch || this.desired.literal ? mergePatch(this.before, this.expected) : undefined;
+    const applies = !this.findings.needsPatch && !this.desired.literal && !this.isSpoiltByApply;
+    return applies ? undefined : mergePatch(this.before, this.expected);
+  }
+
+  /** An apply takes the object through the API version of each of its field managers. */
+  private get isSpoiltByApply(): boolean {
+    const { live, declared } = this;
+    const hasOtherVersions = live.metadata.managedFields?.some(
+      (entry) => field(entry, "apiVersion") !== live.apiVersion,
+    );
+    return hasOtherVersions === true && quirksOf(live).convertsBadly?.(declared) === true;
   }
 
   /** `patch` would have to write a null, which in a merge patch removes the field. */
@@ -222,7 +238,7 @@ export class Draft {
     return { live: this.live, planned, secrecy: this.secrecy };
   }
 
-  private get mask(): Mask {
+  get mask(): Mask {
     return (this.cachedMask ??= new Mask(this.secrecy));
   }
 

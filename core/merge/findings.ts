@@ -19,6 +19,8 @@ export interface Reason {
   readonly dropped?: boolean;
   /** It is about the order of a list, and not about its items. */
   readonly order?: boolean;
+  /** A user's rule that would leave it alone if the program did not declare it. */
+  readonly notIgnoredBy?: CompiledRule;
 }
 
 /** A live value that is left as it is. */

@@ -3,6 +3,7 @@ import { equal, isEmptyContainer, isObject } from "../model/json";
 import { pairItems } from "./similarity";
 import { listOf, shapeOf, stepsOf } from "./lists";
 import { descend, versionsOfEntry } from "./position";
+import { isRespelled } from "./respelled";
 import type { Context, Position, Versions } from "./position";
 
 /** Takes the value as a whole. `declared` says which rules count: those for declared values, or all of them. */
@@ -14,13 +15,14 @@ export function isHotfix(
 ): boolean {
   const { rules, schema, findings, noLastApplied, appliedBefore } = context;
   const { path, owners } = position;
-  if (equal(live, observed)) return false;
+  if (equal(live, observed) || isRespelled(schema, path, observed, live)) return false;
   const managers = findings.managersAt(position);
   // A run that was killed wrote it.
   if (owners.ours && managers.length === 0) return false;
   // What an earlier tool wrote is not drift. What someone has taken from us is.
   if (noLastApplied && (!appliedBefore || owners.ours)) return false;
-  const fromServer = () => managers.length === 0 || isEmptyContainer(live) || schema.isUnremarkable(path, live!);
+  const fromServer = () =>
+    managers.length === 0 || live === undefined || isEmptyContainer(live) || schema.isUnremarkable(path, live);
   if (observed === undefined && fromServer()) return false;
   return rules.find(path, declared, managers) === undefined;
 }

@@ -97,8 +97,8 @@ export interface ReadinessCriteria {
 
 export interface WaitOperation extends OnObject {
   readonly verb: "wait";
-  /** "served" waits for the object's kind. */
-  readonly until: "ready" | "gone" | "served";
+  /** "served" waits for the object's kind, and "exists" for a Namespace that something else may be making. */
+  readonly until: "ready" | "gone" | "served" | "exists";
   /** The object that must go. A successor of the same name does not count. */
   readonly uid?: string;
   /** In seconds. */

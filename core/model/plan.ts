@@ -1,5 +1,6 @@
 import type { Json } from "./json";
 import type { Ref } from "./object";
+import type { Rule } from "./settings";
 
 /** Who wrote a value, as far as `managedFields` knows. The time is that of the manager's last write to the object. */
 export interface Author {
@@ -22,14 +23,14 @@ export interface Change extends Author {
   readonly foreign?: true;
   /** Running pods are replaced because of it. */
   readonly rollout?: true;
+  /** A pattern that matches its key, and does not apply since the program declares that key. */
+  readonly notIgnoredBy?: string;
   readonly suggestion?: Suggestion;
 }
 
 /** Stack config that would ignore a value. */
 export type Suggestion =
-  | { readonly ignoreAnnotations: string }
-  | { readonly ignoreLabels: string }
-  | { readonly rule: { readonly match: Omit<Ref, "apiVersion">; readonly fields: string[] } };
+  { readonly ignoreAnnotations: string } | { readonly ignoreLabels: string } | { readonly rule: Rule };
 
 export interface Kept extends Author {
   readonly path: string;
@@ -56,6 +57,10 @@ export interface ObjectPlan extends Ref {
   readonly rolloutReason?: string;
   /** The workloads that Reloader will restart because of this ConfigMap or Secret. */
   readonly restarts?: string[];
+  /** The workloads that read this ConfigMap or Secret only when their pods start, and that do not restart. */
+  readonly keepOldValues?: string[];
+  /** It stays in the cluster, and is no longer managed. */
+  readonly abandoned?: true;
   /** What a created or replaced object will hold. */
   readonly manifest?: Json;
   /** What Kubernetes deletes along with it. */
@@ -78,6 +83,8 @@ export interface ObjectPlan extends Ref {
   readonly warnings?: string[];
   /** Why the server has not checked this plan. */
   readonly unverified?: string;
+  /** There is no permission to read it, so what others did to it is not known. */
+  readonly unreadable?: true;
   readonly notes?: string[];
 }
 
@@ -114,6 +121,6 @@ export function graverThan(shown: Gravity, next: Gravity): string | undefined {
 
 /** Whether a reader needs to see it. What rules keep is not news. */
 export function isNoteworthy(plan: ObjectPlan): boolean {
-  const marked = plan.held ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
+  const marked = plan.held ?? plan.abandoned ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
   return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);
 }

@@ -64,7 +64,7 @@ function toKept(merged: Merged, { field, keptBy, author }: FieldDecision): Kept[
   if (!keptBy) return [];
   const value = merged.mask.liveValue(toPath(field.path, merged.live), readField(merged.live, field.path));
   const path = shownPath(merged, field.path);
-  return [{ path, value, reason: "rule", rule: keptBy.name, ...author, ...(keptBy.builtin && { builtin: true }) }];
+  return [{ path, value, reason: "rule", rule: keptBy.name, ...author, ...(!keptBy.place && { builtin: true }) }];
 }
 
 function notesOn(merged: Merged, removed: boolean): string[] {

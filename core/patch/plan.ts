@@ -177,7 +177,7 @@ async function planAgainst(
 function planWithout(scope: OnlineScope, { target, removed, last }: PatchRequest, reading: Reading): PatchChange {
   const plan = emptyPatchPlan(target);
   if (isApiError(reading)) {
-    const change = { target, operations: [], plan: { ...plan, unverified: UNREADABLE } };
+    const change = { target, operations: [], plan: { ...plan, unverified: UNREADABLE, unreadable: true as const } };
     return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
   }
   if (removed) return { target, plan, operations: [] };

@@ -1,8 +1,7 @@
 // Plans a set of objects, its removal and its drift.
-export { planDrift } from "./drift";
+export { planDrift, withoutDryRun } from "./drift";
 export { draftFor } from "./object/draft-for";
 export { waitOperation } from "./object/operations";
-export { UNREADABLE } from "./object/plan";
 export { readObjects, withTrueRefs } from "./read";
 export { nextState } from "./record";
 export { refresh } from "./refresh";

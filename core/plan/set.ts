@@ -2,6 +2,7 @@
 import { isCrd, isNamespace } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import type { Reading } from "../kube/reader";
+import { inSequence } from "../model/change-set";
 import type { ChangeSet } from "../model/change-set";
 import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
@@ -10,6 +11,7 @@ import type { Program } from "../model/program";
 import type { ReleaseEvent } from "../model/release";
 import type { Access, ObjectRecord, State } from "../model/state";
 import { findStillReferenced, inheritHashedConfig } from "./removal/hashed-config";
+import { withMissingNamespaces } from "./missing-namespaces";
 import { planRecreation } from "./object/create";
 import { planObject } from "./object/plan";
 import { planFromState } from "./object/offline";
@@ -20,6 +22,7 @@ import { planReleases } from "../helm/release/plan";
 import { changesReleases } from "../helm/release/record";
 import { resolveReleases } from "../helm/release/resolve";
 import type { Releases } from "../helm/release/resolve";
+import { withRuleWarnings } from "./rule-warnings";
 import { isOnline } from "./scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
 import { hasNewAddress, withMovedPorts } from "./by-kind/service";
@@ -144,7 +147,8 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
   const withPorts = await withMovedPorts(scope, planned, dropped);
-  const { changes, changeSet, phases, events } = await planReleases(set, withPorts);
+  const { changes: noted, gate } = await withMissingNamespaces(scope, await withRuleWarnings(scope, withPorts));
+  const { changes, changeSet, phases, events } = await planReleases(set, noted);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
   const changed =
     !state ||
@@ -162,8 +166,8 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   return {
     ...set,
     changes,
-    changeSet,
-    phases,
+    changeSet: inSequence(gate, changeSet),
+    phases: [gate, ...phases],
     events,
     dropped: [...inherited, ...dropped],
     unreferenced,

@@ -1,7 +1,7 @@
 // One object's plan as lines.
 import { isCrd } from "../kinds/kinds";
 import { describeRef } from "../model/object";
-import type { ObjectPlan } from "../model/plan";
+import type { Change, ObjectPlan } from "../model/plan";
 import { isVersionChange, newCrdLines, summariseCrd } from "./crd";
 import { line } from "./line";
 import type { Line, Style } from "./line";
@@ -25,6 +25,7 @@ const HEADINGS = {
   update: ["change", "~ update"],
   replace: ["remove", "± replace"],
   delete: ["remove", "- delete"],
+  abandon: ["remove", "- stop managing"],
   none: ["warn", "="],
 } as const;
 
@@ -37,7 +38,7 @@ const warnings = (texts: (string | undefined | false)[]): Line[] =>
 export const nameOf = (plan: ObjectPlan) => `${describeRef(plan)}${plan.cluster ? ` on ${plan.cluster}` : ""}`;
 
 export function headingOf(plan: ObjectPlan, style: Style, more: string[] = []): Line {
-  const [tone, verb] = style.drift ? (["change", "~"] as const) : HEADINGS[plan.action];
+  const [tone, verb] = style.drift ? (["change", "~"] as const) : HEADINGS[plan.abandoned ? "abandon" : plan.action];
   const asides = [
     plan.hook && `Helm hook: ${plan.hook}`,
     plan.patch && "a patch of someone else's object",
@@ -55,6 +56,14 @@ function tally(changes: ObjectPlan["changes"], style: Style): Line[] {
   return [line("quiet", `| ${added} added, ${removed} removed, ${changes.length - added - removed} changed`)];
 }
 
+function whyNotIgnored({ notIgnoredBy, suggestion }: Change): Line[] {
+  if (!notIgnoredBy || !suggestion) return [];
+  return [
+    line("quiet", `  | the program declares it, so this does not apply: ${notIgnoredBy}`),
+    line("quiet", `  | to ignore it all the same: ${inlineSuggestion(suggestion)}`),
+  ];
+}
+
 export function detailsBody(details: Details, style: Style): Body {
   const kept = details.kept.flatMap((item): Line[] => {
     if (!item.suggestion) return style.showIgnored || item.reason === "undeclared" ? [keptLine(item, style)] : [];
@@ -68,7 +77,11 @@ export function detailsBody(details: Details, style: Style): Body {
       ...(details.warnings ?? []).map((warning) => `the server warns: ${warning}`),
       details.unverified && `not checked by the server: ${details.unverified}`,
     ]),
-    content: [...tally(changes, style), ...changes.flatMap((change) => changeLines(change, style)), ...kept],
+    content: [
+      ...tally(changes, style),
+      ...changes.flatMap((change) => [...changeLines(change, style), ...whyNotIgnored(change)]),
+      ...kept,
+    ],
   };
 }
 

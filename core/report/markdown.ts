@@ -50,7 +50,8 @@ function icon(report: Report): string {
   if (report.error !== undefined) return "❌";
   if (!hasChanges(report)) return report.command === "preview" && report.objects.some(isHeldBack) ? "⏸️" : "✅";
   const grave = GATES.delete(report) + GATES.replace(report) + GATES.rollout(report) > 0;
-  return report.command === "drift" || grave || report.objects.some(stopsPods) ? "⚠️" : "📝";
+  const disrupts = report.objects.some((plan) => stopsPods(plan) || plan.abandoned);
+  return report.command === "drift" || grave || disrupts ? "⚠️" : "📝";
 }
 
 function header(report: Report, { commit, notPreviewed }: Origin): string[] {

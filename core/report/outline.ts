@@ -42,7 +42,8 @@ const ACCESS_GROUPS = ["rbac.authorization.k8s.io", "admissionregistration.k8s.i
 export const grantsAccess = (plan: ObjectPlan) => ACCESS_GROUPS.includes(groupOf(plan.apiVersion));
 
 export function priorityOf(plan: ObjectPlan): number {
-  if (["delete", "replace"].includes(plan.action) || plan.rollout !== false || plan.restarts) return Priority.high;
+  if (["delete", "replace"].includes(plan.action) || plan.abandoned) return Priority.high;
+  if (plan.rollout !== false || plan.restarts) return Priority.high;
   const isWorkload = quirksOf(plan).runsPods || groupKind(plan) === "CronJob.batch";
   if (isWorkload || grantsAccess(plan)) return Priority.high;
   return isCrd(plan) && summariseCrd(plan.changes).breaking.length === 0 ? Priority.low : Priority.normal;
@@ -103,7 +104,7 @@ function objectSection(plan: ObjectPlan, body: Body, style: Style, asides: strin
 /** Whether its heading says nothing that the shared changes do not. */
 function isPlain(plan: ObjectPlan): boolean {
   const special = plan.rollout !== false || stopsPods(plan) || plan.restarts || plan.hook || plan.patch;
-  return ["update", "none"].includes(plan.action) && !special;
+  return ["update", "none"].includes(plan.action) && !special && !plan.abandoned && !plan.keepOldValues;
 }
 
 export function outline(allPlans: readonly ObjectPlan[], style: Style): Outline {

@@ -29,6 +29,9 @@ function causes(plan: ObjectPlan): string[] {
   return [...(own ? [own] : []), `Reloader watches ${reloadedBy.join(", ")}`];
 }
 
+export const oldValuesText = (workloads: string, count: number) =>
+  `${workloads} ${count === 1 ? "keeps the old values until it restarts" : "keep the old values until they restart"}`;
+
 /** What happens to pods because of this object. Undefined where a reader would not wonder. */
 export function podsText(plan: ObjectPlan): string | undefined {
   if (stopsPods(plan)) return "pods will stop: scaled to 0";
@@ -38,6 +41,7 @@ export function podsText(plan: ObjectPlan): string | undefined {
     const because = causes(plan);
     parts.push(because.length > 0 ? `${outcome}: ${because.join(", and ")}` : outcome);
   }
-  if (parts.length > 0) return parts.join("; ");
-  return ["update", "adopt", "replace"].includes(plan.action) ? "no rollout" : undefined;
+  if (parts.length === 0 && ["update", "adopt", "replace"].includes(plan.action)) parts.push("no rollout");
+  if (plan.keepOldValues) parts.push(oldValuesText(listed(plan.keepOldValues, 10), plan.keepOldValues.length));
+  return parts.length > 0 ? parts.join("; ") : undefined;
 }

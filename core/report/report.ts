@@ -35,6 +35,8 @@ export interface PolicyViolation {
 /** The plan JSON. Fields may be added; none may change its meaning while `version` is 1. */
 export interface Report {
   readonly version: 1;
+  /** The version of the package that made it. */
+  readonly kubesteadyVersion: string;
   readonly command: "preview" | "drift";
   readonly project: string;
   readonly stack: string;
@@ -56,6 +58,7 @@ export function gravity(plan: ObjectPlan): number {
   const tests = [
     plan.action === "delete",
     plan.action === "replace",
+    plan.abandoned === true,
     stopsPods(plan),
     plan.rollout !== false,
     plan.restarts !== undefined,
@@ -82,6 +85,16 @@ export function otherSteps({ objects, other }: Report): ResourceStep[] {
 export function restartedElsewhere({ objects }: Report): string[] {
   const rolling = new Set(objects.filter(({ rollout }) => rollout !== false).map(describeRef));
   return distinct(objects.flatMap(({ restarts }) => restarts ?? [])).filter((name) => !rolling.has(name));
+}
+
+/** Takes out of `keepOldValues` the workloads that another resource's plan restarts or deletes. */
+export function withoutRestartedReaders(objects: readonly ReportedObject[]): ReportedObject[] {
+  const gone = objects.filter(({ rollout, action }) => rollout === true || action === "delete");
+  const names = new Set(gone.map(describeRef));
+  return objects.map((plan) => {
+    const readers = plan.keepOldValues?.filter((name) => !names.has(name));
+    return readers ? { ...plan, keepOldValues: readers.length > 0 ? readers : undefined } : plan;
+  });
 }
 
 export const stepMayRoll = ({ opaque, op }: ResourceStep) => opaque !== undefined && /update|replace/.test(op);
@@ -117,5 +130,10 @@ export type Gate = keyof typeof GATES;
 
 export function hasChanges(report: Report): boolean {
   if (report.command === "drift") return GATES.drift(report) + GATES.undeclared(report) > 0;
-  return count(report, ({ action }) => action !== "none") + report.other.length + report.resources.length > 0;
+  return (
+    count(report, ({ action, abandoned }) => action !== "none" || abandoned) +
+      report.other.length +
+      report.resources.length >
+    0
+  );
 }

@@ -47,7 +47,10 @@ function canShare(plan: ObjectPlan, part: Part): boolean {
 
 /** One command that writes many objects takes a while, so the time does not tell two parts apart. */
 function identityOf(part: Part): string {
-  return JSON.stringify([part.in, typeof part.value === "string" ? part.value : { ...part.value, time: undefined }]);
+  if (typeof part.value === "string") return JSON.stringify(part);
+  // A suggestion names its object, and is mostly not printed for a change.
+  const isPrinted = part.in === "kept" || "notIgnoredBy" in part.value;
+  return JSON.stringify([part.in, { ...part.value, time: undefined, ...(!isPrinted && { suggestion: undefined }) }]);
 }
 
 /** One part that stands for all of these, with the span of their times. */

@@ -9,12 +9,16 @@ import { nameOf } from "./lines";
 import { code, prose } from "./markup";
 import { describeMembers, Priority, priorityOf } from "./outline";
 import type { Outline } from "./outline";
-import { stopsPods, whyUncertain } from "./pods";
+import { oldValuesText, stopsPods, whyUncertain } from "./pods";
 import { otherSteps, shortUrn, stepMayRoll } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { distinct, listed, plural } from "./words";
 
-const GRAVE_ACTIONS: Record<string, string> = { delete: "🗑️&nbsp;**delete**", replace: "♻️&nbsp;**replace**" };
+const GRAVE_ACTIONS: Record<string, string> = {
+  delete: "🗑️&nbsp;**delete**",
+  replace: "♻️&nbsp;**replace**",
+  abandon: "📤&nbsp;**stop&nbsp;managing**",
+};
 /** In a table that is longer than this, routine objects of one kind share a row. */
 const READABLE_ROWS = 25;
 const FEWEST_IN_A_ROW = 3;
@@ -41,6 +45,7 @@ function notesCell(plan: ObjectPlan): string {
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
     plan.patch && "a patch",
+    plan.keepOldValues && oldValuesText(someOf(plan.keepOldValues), plan.keepOldValues.length),
     plan.action !== "create" && plan.changes.length > 0 && plural(plan.changes.length, "change"),
     plan.missing ? "missing from the cluster" : hasDrift(plan) && "drift",
     undeclared.length > 0 && `${undeclared.length} undeclared`,
@@ -70,12 +75,14 @@ function podsCell(plan: ObjectPlan): string {
   return `🔄 **${plan.rollout === true ? "pods roll" : "pods may roll"}**${causes.length > 0 ? `: ${causes.join("; ")}` : ""}`;
 }
 
+const actionOf = (plan: ObjectPlan) => (plan.abandoned ? "abandon" : plan.action);
+
 const objectRow = (plan: ObjectPlan) =>
-  row(GRAVE_ACTIONS[plan.action] ?? plan.action, code(nameOf(plan)), stacked(podsCell(plan), notesCell(plan)));
+  row(GRAVE_ACTIONS[actionOf(plan)] ?? plan.action, code(nameOf(plan)), stacked(podsCell(plan), notesCell(plan)));
 
 /** Whether its row would say no more than what happens to it. */
 function isRoutine(plan: ObjectPlan): boolean {
-  const marked = plan.held ?? plan.hook ?? plan.patch ?? plan.notes ?? plan.warnings;
+  const marked = plan.held ?? plan.hook ?? plan.patch ?? plan.notes ?? plan.warnings ?? plan.keepOldValues;
   const breaks = isCrd(plan) && summariseCrd(plan.changes).breaking.length > 0;
   return priorityOf(plan) !== Priority.high && !marked && !breaks && !hasDrift(plan) && !hasUndeclared(plan);
 }
@@ -120,7 +127,7 @@ export function table(
   }
   const routine = new Set(!full && plans.length > READABLE_ROWS ? plans.filter(isRoutine) : []);
   const all = [
-    ...plans.filter((plan) => !routine.has(plan)).map((plan) => ({ action: plan.action, text: objectRow(plan) })),
+    ...plans.filter((plan) => !routine.has(plan)).map((plan) => ({ action: actionOf(plan), text: objectRow(plan) })),
     ...otherSteps(report).map((step) => ({ action: step.op, text: stepRow(step) })),
   ];
   const rows = [

@@ -2,7 +2,7 @@
 import { describeRef } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
-import { isConfig, stopsPods, whyUncertain } from "./pods";
+import { isConfig, oldValuesText, stopsPods, whyUncertain } from "./pods";
 import { GATES, hasChanges, otherSteps, restartedElsewhere, shortUrn, stepMayRoll } from "./report";
 import type { Report } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -16,21 +16,25 @@ export interface Quoting {
 const PLAIN: Quoting = { name: (text) => text, words: (text) => text };
 const MAX_NAMED = 3;
 
+function clause(verb: string, names: readonly string[], noun: string, quote: Quoting): string[] {
+  const [first] = names;
+  if (first === undefined) return [];
+  return [`${verb} ${names.length === 1 ? quote.name(first) : plural(names.length, noun)}`];
+}
+
 /** "deletes ConfigMap prod/old", "replaces 2 objects" and "restarts 3 workloads". */
 function graveActions(report: Report, quote: Quoting): string[] {
-  const clause = (verb: string, names: string[], noun: string) =>
-    names.length === 0 ? [] : [`${verb} ${names.length === 1 ? quote.name(names[0]!) : plural(names.length, noun)}`];
   const removal = (action: string) => {
     const objects = report.objects.filter((plan) => plan.action === action).map(describeRef);
     const steps = otherSteps(report).filter(({ op }) => op === action);
     const names = [...objects, ...steps.map(({ urn }) => shortUrn(urn))];
-    return clause(`${action}s`, names, steps.length > 0 ? "resource" : "object");
+    return clause(`${action}s`, names, steps.length > 0 ? "resource" : "object", quote);
   };
   const rolling = report.objects.filter((plan) => plan.rollout === true && !stopsPods(plan));
   const restarted = [...rolling.map(describeRef), ...restartedElsewhere(report)];
   const justNamed = restarted.length === 1 && rolling[0]?.action === "replace" && GATES.replace(report) === 1;
-  const restarts = justNamed ? ["restarts its pods"] : clause("restarts", restarted, "workload");
-  const stops = clause("stops the pods of", report.objects.filter(stopsPods).map(describeRef), "workload");
+  const restarts = justNamed ? ["restarts its pods"] : clause("restarts", restarted, "workload", quote);
+  const stops = clause("stops the pods of", report.objects.filter(stopsPods).map(describeRef), "workload", quote);
   return [...removal("delete"), ...removal("replace"), ...stops, ...restarts];
 }
 
@@ -64,7 +68,7 @@ function possibleRollouts(report: Report, quote: Quoting): string | undefined {
     names.length > 0 ? [`the pods ${relation} ${listed(names.map(quote.name), MAX_NAMED)}`] : [];
   const pods = [...some("of", owners), ...some("that use", plans.filter(isConfig).map(describeRef))];
   if (pods.length === 0) return undefined;
-  const reasons = [...plans.map(whyUncertain), ...steps.map(({ opaque }) => opaque!)];
+  const reasons = [...plans.map(whyUncertain), ...steps.flatMap(({ opaque }) => opaque ?? [])];
   return withReasons(`${listed(pods)} may roll`, reasons, quote);
 }
 
@@ -88,7 +92,9 @@ export function verdict(report: Report, quote = PLAIN): string {
   if (report.command === "drift") return hasChanges(report) ? "Drift found." : "No drift.";
 
   const grave = graveActions(report, quote);
-  const actions = listed([...grave, ...routineActions(report, grave.length > 0)]);
+  const abandoned = report.objects.filter((plan) => plan.abandoned).map(describeRef);
+  const named = [...grave, ...clause("stops managing", abandoned, "object", quote)];
+  const actions = listed([...named, ...routineActions(report, named.length > 0)]);
   const possible = possibleRollouts(report, quote);
   const held = heldBack(report, quote);
   const doubt = possible ?? (hasUnnamed(report) ? "the rest depends on names that are not known yet" : undefined);
@@ -114,6 +120,8 @@ export function findings(report: Report): string {
   const clauses = counts
     .filter(([n]) => n > 0)
     .map(([n, one, many], index) => `${index === 0 ? plural(n, "object") : n} ${n === 1 ? one : many}`);
+  const readers = distinct(report.objects.flatMap(({ keepOldValues }) => keepOldValues ?? [])).length;
+  if (readers > 0) clauses.push(oldValuesText(plural(readers, "workload"), readers));
   const opaque = report.other.filter((step) => step.opaque).length;
   if (opaque > 0) clauses.push(`${plural(opaque, "Helm release")} cannot be looked into`);
   return clauses.length > 0 ? `${listed(clauses)}.` : "";

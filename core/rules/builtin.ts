@@ -1,3 +1,4 @@
+import { RELOADER_ENV_PREFIX, RESTART_STAMPS, SECRET_OPERATOR_STAMPS } from "../kinds/stamps";
 import type { Rule } from "../model/settings";
 
 const POD_SPECS = ["spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
@@ -22,22 +23,13 @@ export const HELD_RULES = {
 /** Keys are exact or narrow, since users set keys of their own under the same vendors. */
 export const BUILTIN_RULES: Record<string, Rule> = {
   // Controllers are meant to overwrite these, so they match even where the program declares them.
-  "restart stamps": {
-    in: "template",
-    annotations: [
-      "/restartedAt$",
-      String.raw`^reloader\.stakater\.com/last-reloaded-from$`,
-      String.raw`^wave\.pusher\.com/config-hash$`,
-      String.raw`^keel\.sh/update-time$`,
-      String.raw`^cattle\.io/timestamp$`,
-      String.raw`^operator\.1password\.io/last-restarted$`,
-    ],
-  },
-  "secret operators' stamps": {
-    annotations: [
-      String.raw`^secrets\.doppler\.com/secretsupdate\.`,
-      String.raw`^secrets\.infisical\.com/managed-secret\.`,
-    ],
+  "restart stamps": { in: "template", annotations: Object.keys(RESTART_STAMPS) },
+  "secret operators' stamps": { annotations: Object.keys(SECRET_OPERATOR_STAMPS) },
+  // Istio's chart declares Ignore, and istiod sets Fail once it can answer.
+  "istiod's failurePolicy": {
+    match: { kind: "ValidatingWebhookConfiguration" },
+    fields: ["webhooks[*].failurePolicy"],
+    managers: ["pilot-discovery"],
   },
   "webhook caBundle": {
     match: { apiVersion: "admissionregistration.k8s.io/*" },
@@ -52,7 +44,7 @@ export const BUILTIN_RULES: Record<string, Rule> = {
   // The rest match only what the program does not declare.
   "Reloader's env": {
     undeclaredOnly: true,
-    fields: POD_SPECS.map((spec) => `${spec}.*ontainers[*].env[name=STAKATER_*]`),
+    fields: POD_SPECS.map((spec) => `${spec}.*ontainers[*].env[name=${RELOADER_ENV_PREFIX}*]`),
   },
   "service account secrets": {
     match: { apiVersion: "v1", kind: "ServiceAccount" },

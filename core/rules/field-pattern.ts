@@ -2,14 +2,19 @@ import { UserError } from "../model/errors";
 import { dig, isContainer } from "../model/json";
 import type { Path, Step } from "../model/path";
 
-type StepTest = (step: Step) => boolean;
-export type FieldPattern = readonly StepTest[];
+export interface PatternStep {
+  readonly test: (step: Step) => boolean;
+  /** The field's name, or the item's in `[name=app]`, with its place in the pattern's text. */
+  readonly word?: { readonly text: string; readonly at: number; readonly ofItem: boolean };
+}
+
+export type FieldPattern = readonly PatternStep[];
 
 /** `*` matches any text, slashes and dots too. Greedy with no backtracking. */
 export function glob(pattern: string): (text: string) => boolean {
-  const parts = pattern.split("*");
-  if (parts.length === 1) return (text) => text === pattern;
-  const [first, last] = [parts.shift()!, parts.pop()!];
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return (text) => text === pattern;
   return (text) => {
     if (!text.startsWith(first)) return false;
     let position = first.length;
@@ -24,7 +29,7 @@ export function glob(pattern: string): (text: string) => boolean {
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
 const CONDITION = String.raw`\s*([\w.#-]+)\s*=\s*(${QUOTED}|[^,\]"'\s]+)\s*`;
-const NAME = /([^.[\]\s"'=]+)/y;
+const NAME = /[^.[\]\s"'=]+/y;
 const BRACKET = new RegExp(String.raw`\[(?:(${QUOTED})|(\d+|\*)|(${CONDITION}(?:,${CONDITION})*))\]`, "y");
 
 function unquote(text: string): string {
@@ -32,31 +37,36 @@ function unquote(text: string): string {
   return text.startsWith("'") ? text.slice(1, -1) : text;
 }
 
-function nameTest(name: string): StepTest {
+function nameStep(name: string, at: number): PatternStep {
+  if (name === "*") return { test: () => true };
   const test = glob(name);
-  return name === "*" ? () => true : (step) => typeof step === "string" && test(step);
+  return { test: (step) => typeof step === "string" && test(step), word: { text: name, at, ofItem: false } };
 }
 
-function itemTest(conditions: string): StepTest {
-  const tests = [...conditions.matchAll(new RegExp(CONDITION, "g"))].map(([, name, value]): StepTest => {
-    const [test, keys] = [glob(unquote(value!)), name!.split(".")];
-    return (step) => {
-      const actual = typeof step === "string" ? undefined : (step.key?.[name!] ?? dig(step.item, ...keys));
+function itemStep(conditions: string, at: number): PatternStep {
+  const tests = [...conditions.matchAll(new RegExp(CONDITION, "g"))].map(([, name = "", value = ""]) => {
+    const [test, keys] = [glob(unquote(value)), name.split(".")];
+    return (step: Step) => {
+      const actual = typeof step === "string" ? undefined : (step.key?.[name] ?? dig(step.item, ...keys));
       return actual !== undefined && !isContainer(actual) && test(String(actual));
     };
   });
-  return (step) => tests.every((test) => test(step));
+  const name = /^name=([\w.*-]+)$/.exec(conditions)?.[1];
+  return {
+    test: (step) => tests.every((test) => test(step)),
+    word: name === undefined ? undefined : { text: name, at: at + "name=".length, ofItem: true },
+  };
 }
 
-function bracketTest([, quoted, index, conditions]: RegExpExecArray): StepTest {
-  if (quoted !== undefined) return nameTest(unquote(quoted));
-  if (conditions !== undefined) return itemTest(conditions);
-  return index === "*" ? () => true : (step) => typeof step !== "string" && step.index === Number(index);
+function bracketStep([, quoted, index, conditions]: RegExpExecArray, at: number): PatternStep {
+  if (quoted !== undefined) return nameStep(unquote(quoted), at + 2);
+  if (conditions !== undefined) return itemStep(conditions, at + 1);
+  return { test: (step) => index === "*" || (typeof step !== "string" && step.index === Number(index)) };
 }
 
 /** Parses `a.b["c.d"].list[name=x*].items[0].*` */
 export function parseFieldPattern(source: string): FieldPattern {
-  const steps: StepTest[] = [];
+  const steps: PatternStep[] = [];
   const invalid = (reason: string) =>
     new UserError(
       `is not a field path (${reason}). Write it like spec.template.spec.containers[name=app].image or metadata.annotations["a.b/c"]`,
@@ -71,7 +81,7 @@ export function parseFieldPattern(source: string): FieldPattern {
     const match = separated ? syntax.exec(source) : null;
     if (!match) throw invalid(`unexpected text at character ${position + 1}`);
     try {
-      steps.push(bracket ? bracketTest(match) : nameTest(match[1]!));
+      steps.push(bracket ? bracketStep(match, position) : nameStep(match[0], position));
     } catch {
       throw invalid(`a bad escape near character ${position + 1}`);
     }
@@ -82,10 +92,10 @@ export function parseFieldPattern(source: string): FieldPattern {
 
 /** A pattern covers the field it names and everything under it. */
 export function covers(pattern: FieldPattern, path: Path): boolean {
-  return pattern.length <= path.length && pattern.every((test, i) => test(path[i]!));
+  return pattern.every(({ test }, i) => path[i] !== undefined && test(path[i]));
 }
 
 /** Whether it would for some items of the lists in the path. */
 export function mayCover(pattern: FieldPattern, path: Path): boolean {
-  return pattern.length <= path.length && pattern.every((test, i) => typeof path[i] !== "string" || test(path[i]));
+  return pattern.length <= path.length && pattern.every(({ test }, i) => typeof path[i] !== "string" || test(path[i]));
 }

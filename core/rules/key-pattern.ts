@@ -22,8 +22,9 @@ export function keyPattern(source: string): Test {
 function memoized(test: Test): Test {
   const answers = new Map<string, boolean>();
   return (text) => {
-    if (!answers.has(text)) answers.set(text, test(text));
-    return answers.get(text)!;
+    let answer = answers.get(text);
+    if (answer === undefined) answers.set(text, (answer = test(text)));
+    return answer;
   };
 }
 
@@ -35,4 +36,10 @@ export function anyKeyPattern(sources: readonly string[]): Test {
 
 export function exactKeyPattern(key: string): string {
   return `^${key.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`;
+}
+
+/** The text that a pattern looks for, if it is no more than that. A bare dot is taken for a dot, as it is mostly meant. */
+export function literalOf(source: string): string | undefined {
+  const text = source.replace(/^\^|(\.[*+])?\$?$/g, "").replace(/\\([./-])/g, "$1");
+  return /^[\w./-]+$/.test(text) ? text : undefined;
 }

@@ -18,8 +18,9 @@ export interface IndexedRule {
 const FEW = 16;
 
 function remember<Key, Value>(answers: Map<Key, Value>, key: Key, workOut: () => Value): Value {
-  if (!answers.has(key)) answers.set(key, workOut());
-  return answers.get(key)!;
+  let answer = answers.get(key);
+  if (answer === undefined) answers.set(key, (answer = workOut()));
+  return answer;
 }
 
 /** The rules that have the same `match`, in order. */
@@ -27,7 +28,7 @@ export class RuleGroup<T extends IndexedRule> {
   private readonly byPath = new Map<string, T[]>();
   private readonly bySetting = new Map<keyof Rule, T[]>();
 
-  constructor(private readonly rules: readonly T[]) {}
+  constructor(readonly rules: readonly T[]) {}
 
   /** All that select this path, and perhaps others. */
   candidates(path: Path): readonly T[] {
@@ -52,7 +53,7 @@ export class RuleIndex<T extends IndexedRule> {
 
   constructor(rules: readonly T[]) {
     this.entries = groupBy(rules, ({ source }) => JSON.stringify(source.match ?? {})).map((alike) => {
-      const { apiVersion, kind, namespace, name } = alike[0]!.source.match ?? {};
+      const { apiVersion, kind, namespace, name } = alike[0]?.source.match ?? {};
       return {
         apiVersion: testFor(apiVersion),
         kind: testFor(kind),
@@ -61,6 +62,10 @@ export class RuleIndex<T extends IndexedRule> {
         group: new RuleGroup(alike),
       };
     });
+  }
+
+  get groups(): RuleGroup<T>[] {
+    return this.entries.map(({ group }) => group);
   }
 
   /** The groups whose `match` fits this object. */

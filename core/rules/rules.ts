@@ -11,9 +11,16 @@ import { anyNameGlob } from "./name-glob";
 import { RuleIndex } from "./rule-index";
 import type { IndexedRule, RuleGroup } from "./rule-index";
 
+/** Where a user's rule stands among the combined settings. */
+export interface RulePlace {
+  readonly setting: "rules" | "ignoreAnnotations" | "ignoreLabels";
+  readonly index: number;
+}
+
 export interface CompiledRule extends IndexedRule {
   readonly name: string;
-  readonly builtin: boolean;
+  /** Absent for a built-in rule. */
+  readonly place?: RulePlace;
   selects(path: Path): boolean;
   /** Absent if the rule does not ask who wrote a value. */
   readonly writtenBy?: Test;
@@ -21,7 +28,7 @@ export interface CompiledRule extends IndexedRule {
 
 type Unordered = Omit<CompiledRule, "order">;
 
-function compile(name: string, source: Rule, builtin = false): Unordered {
+export function compileRule(name: string, source: Rule, place?: RulePlace): Unordered {
   const keys = { annotations: anyKeyPattern(source.annotations ?? []), labels: anyKeyPattern(source.labels ?? []) };
   // A Secret's stringData is planned as the data it becomes.
   const fields = (source.fields ?? [])
@@ -35,7 +42,7 @@ function compile(name: string, source: Rule, builtin = false): Unordered {
   };
   return {
     name,
-    builtin,
+    place,
     source,
     writtenBy,
     selects: (path) => everything || fields.some((pattern) => covers(pattern, path)) || selectsKey(path),
@@ -44,7 +51,7 @@ function compile(name: string, source: Rule, builtin = false): Unordered {
 }
 
 const compileBuiltin = (rules: Record<string, Rule>) =>
-  Object.entries(rules).map(([name, rule]) => compile(`built-in: ${name}`, rule, true));
+  Object.entries(rules).map(([name, rule]) => compileRule(`built-in: ${name}`, rule));
 const builtinRules = compileBuiltin(BUILTIN_RULES);
 const kubernetesRules = compileBuiltin(KUBERNETES_RULES);
 const indexOf = (rules: Unordered[], first = 0) =>
@@ -56,7 +63,16 @@ const heldRules = { replicas: indexHeld(HELD_RULES.replicas), selector: indexHel
 /** What another object of the cluster sets in place of the program. */
 export type Held = keyof typeof heldRules;
 
-type RuleOption = "allowDestroy" | "retain" | "wait" | "wave" | "readyWhen" | "failedWhen";
+export const RULE_OPTIONS = ["allowDestroy", "retain", "wait", "wave", "readyWhen", "failedWhen"] as const;
+type RuleOption = (typeof RULE_OPTIONS)[number];
+
+/** Whether the rule leaves this value to the cluster. */
+export function applies(rule: Unordered, path: Path, declared: boolean, managers: readonly string[]): boolean {
+  if (declared && rule.source.undeclaredOnly) return false;
+  return (!rule.writtenBy || managers.some(rule.writtenBy)) && rule.selects(path);
+}
+
+const byOrder = (a: CompiledRule, b: CompiledRule) => a.order - b.order;
 
 /** The rules in force for one object. */
 export class ObjectRules {
@@ -73,16 +89,23 @@ export class ObjectRules {
 
   /** The first rule that leaves this value to the cluster. */
   find(path: Path, declared: boolean, managers: readonly string[]): CompiledRule | undefined {
-    const applies = (rule: CompiledRule) =>
-      !(declared && rule.source.undeclaredOnly) &&
-      (!rule.writtenBy || managers.some(rule.writtenBy)) &&
-      rule.selects(path);
     let first: CompiledRule | undefined;
     for (const group of this.groups) {
-      const rule = group.candidates(path).find(applies);
+      const rule = group.candidates(path).find((candidate) => applies(candidate, path, declared, managers));
       if (rule && (!first || rule.order < first.order)) first = rule;
     }
     return first;
+  }
+
+  /** All the rules that would, in order. */
+  findAll(path: Path, declared: boolean, managers: readonly string[]): CompiledRule[] {
+    const candidates = this.groups.flatMap((group) => group.candidates(path));
+    return candidates.filter((rule) => applies(rule, path, declared, managers)).sort(byOrder);
+  }
+
+  /** Every rule whose `match` fits the object, in order. */
+  get all(): CompiledRule[] {
+    return this.groups.flatMap(({ rules }) => rules).sort(byOrder);
   }
 
   createOnly(path: Path): boolean {
@@ -94,26 +117,40 @@ export class ObjectRules {
   /** The last rule that sets an option wins, so a resource's rules override the stack's. */
   option<Name extends RuleOption>(name: Name): Rule[Name] {
     const setters = this.groups.flatMap((group) => group.lastWith(name) ?? []);
-    return setters.sort((a, b) => a.order - b.order).at(-1)?.source[name];
+    return setters.sort(byOrder).at(-1)?.source[name];
   }
 }
 
 /** All of a resource's rules, compiled once. */
 export class RuleSet {
+  /** The user's own rules and patterns, in order. */
+  readonly written: CompiledRule[];
   private readonly index: RuleIndex<CompiledRule>;
   private readonly reverts: Test;
 
   constructor(private readonly settings: Effective) {
-    const keys = (name: string, type: "annotations" | "labels", patterns: readonly string[]) =>
-      patterns.map((pattern) => compile(`${name}: ${pattern}`, { [type]: [pattern], undeclaredOnly: true }));
+    const keys = (setting: "ignoreAnnotations" | "ignoreLabels", type: "annotations" | "labels") =>
+      settings[setting].map((pattern, index) =>
+        compileRule(`${setting}: ${pattern}`, { [type]: [pattern], undeclaredOnly: true }, { setting, index }),
+      );
     this.index = indexOf([
-      ...keys("ignoreAnnotations", "annotations", settings.ignoreAnnotations),
-      ...keys("ignoreLabels", "labels", settings.ignoreLabels),
-      ...settings.rules.map((rule, index) => compile(`rules[${index}]`, rule)),
+      ...keys("ignoreAnnotations", "annotations"),
+      ...keys("ignoreLabels", "labels"),
+      ...settings.rules.map((rule, index) => compileRule(`rules[${index}]`, rule, { setting: "rules", index })),
       ...(settings.builtinRules ? builtinRules : []),
       ...kubernetesRules,
     ]);
+    this.written = this.index.groups.flatMap(({ rules }) => rules.filter(({ place }) => place)).sort(byOrder);
     this.reverts = anyNameGlob(settings.revertManagers);
+  }
+
+  /** The user's rules, by their `match`, with the items that it fits. */
+  matchesAmong<T>(items: readonly T[], refOf: (item: T) => Ref): { rules: CompiledRule[]; items: T[] }[] {
+    const found = new Map(
+      this.index.groups.map((group) => [group, { rules: group.rules.filter(({ place }) => place), items: [] as T[] }]),
+    );
+    for (const item of items) for (const group of this.index.groupsFor(refOf(item))) found.get(group)?.items.push(item);
+    return [...found.values()].filter(({ rules }) => rules.length > 0);
   }
 
   for(ref: Ref, held?: Held): ObjectRules {

@@ -42,7 +42,7 @@ export function mayNeedReplacement(type: Type, error: ApiError): boolean {
   return !isBuiltin(type) || IMMUTABLE.test(error.message);
 }
 
-export const NO_DRY_RUN = "no permission for a dry run";
+const NO_DRY_RUN = "no permission for a dry run";
 
 /** Why a dry run's failure says nothing about the manifest, if it does not. */
 export function inconclusive(error: ApiError): string | undefined {

@@ -39,7 +39,8 @@ function driftProblem({ settings }: Scope, { plan, live }: ObjectChange): string
 /** Undefined if the object changed meanwhile. */
 async function planReading(scope: OnlineScope, target: Target, reading: Reading, attempt: number) {
   if (isApiError(reading)) {
-    const change = await planFromState(scope, target, UNREADABLE);
+    const guess = await planFromState(scope, target, UNREADABLE);
+    const change: ObjectChange = { ...guess, plan: { ...guess.plan, unreadable: true } };
     return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
   }
   if (!reading) return planCreate(scope, target);

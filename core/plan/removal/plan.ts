@@ -15,6 +15,7 @@ import { stillOurs } from "../object/ownership";
 import { checkContents, checkOwned } from "./contents";
 import { checkLoss, findOwned, retentionOf } from "./guards";
 import type { Candidate, RemovalCause } from "./guards";
+import { misspeltRetain } from "../rule-warnings";
 import type { Scope } from "../scope";
 import { afterKilledMove } from "./unrecorded";
 import { decideWait, inOrderOf, waveOf } from "../waves";
@@ -75,7 +76,7 @@ function planHeld(candidate: Candidate, cause: RemovalCause): Removal {
 }
 
 function planAbandon(candidate: Candidate, why: string): Removal {
-  return { candidate, verb: "abandon", plan: withNote(emptyPlan(candidate.ref), why) };
+  return { candidate, verb: "abandon", plan: withNote({ ...emptyPlan(candidate.ref), abandoned: true }, why) };
 }
 
 async function planDeletion(
@@ -106,7 +107,7 @@ async function planDeletion(
   return {
     candidate,
     verb: "delete",
-    plan: withNote(plan, ...loss.notes, ...contents.notes),
+    plan: withNote(plan, ...loss.notes, ...contents.notes, ...(await misspeltRetain(scope, ref))),
     problem: unread ?? contents.problem ?? loss.problem,
   };
 }

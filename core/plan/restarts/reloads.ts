@@ -13,7 +13,8 @@ import { UNKNOWN_TEXT } from "../../secrets/redact";
 import { describeKinds } from "./indirect-rollouts";
 import { waitOptions } from "../object/operations";
 import type { SetPlan } from "../set";
-import { ReloaderUsers } from "./reloader-users";
+import { NamespaceWorkloads } from "./namespace-workloads";
+import { keepsOldValues } from "./old-values";
 import type { Scope } from "../scope";
 import { decideWait } from "../waves";
 
@@ -78,7 +79,7 @@ export class ReloadTracker {
   private readonly watchers = new Map<string, Watcher>();
   /** Each workload as it was when config that it watches was last planned, and so not yet written. */
   private readonly beforeReload = new Map<string, KubeDocument>();
-  private readonly users = new ReloaderUsers();
+  private readonly workloads = new NamespaceWorkloads();
 
   /** Adds the restarts to a resource's plans, with the plans of other resources' workloads, and a wave that awaits them. */
   async addTo<Planned extends Pick<SetPlan, "scope" | "changes" | "changeSet" | "changed">>(
@@ -86,12 +87,13 @@ export class ReloadTracker {
   ): Promise<Planned> {
     const { scope, changes, changeSet } = set;
     const plans = new Map<string, ObjectPlan>();
+    const rolling = new Set(changeSet.plans.filter(({ rollout }) => rollout === true).map(describeRef));
     const ownConfigs: ChangedConfig[] = [];
     for (const { target, plan } of changes.filter((change) => changesConfig(change.plan))) {
       const certain = plan.changes.some(({ after }) => after !== UNKNOWN_TEXT);
       const config = { object: target.normalized.manifest, certain };
       ownConfigs.push(config);
-      plans.set(target.key, await this.withRestarts(scope, plan, config));
+      plans.set(target.key, await this.withRestarts(scope, plan, config, rolling));
     }
 
     // From here on nothing is awaited, so that of two resources planned together, the later one sees the earlier.
@@ -111,7 +113,7 @@ export class ReloadTracker {
       if (watcher.plan) plans.set(key, withCauses(watcher.plan, watcher, causes));
       if (ownCauses.length > 0 && !this.beforeReload.has(key)) this.beforeReload.set(key, watcher.live);
       for (const { object } of ownCauses) {
-        const configPlan = plans.get(keyOf(refOf(object)))!;
+        const configPlan = plans.get(keyOf(refOf(object))) ?? emptyPlan(refOf(object));
         const restarts = [...(configPlan.restarts ?? []), describeRef(refOf(watcher.live))];
         plans.set(keyOf(configPlan), { ...configPlan, restarts });
       }
@@ -133,14 +135,24 @@ export class ReloadTracker {
   }
 
   /** Looks for who watches a config in its namespace, and marks its plan if some kinds could not be listed. */
-  private async withRestarts(scope: Scope, plan: ObjectPlan, { object }: ChangedConfig): Promise<ObjectPlan> {
+  private async withRestarts(
+    scope: Scope,
+    plan: ObjectPlan,
+    { object }: ChangedConfig,
+    rolling: ReadonlySet<string>,
+  ): Promise<ObjectPlan> {
     if (!scope.session) return plan;
-    const { workloads, unlisted } = await this.users.in(scope.session.cluster, plan.namespace);
-    for (const live of workloads) {
+    const { workloads, unlisted } = await this.workloads.in(scope.session.cluster, plan.namespace);
+    for (const live of workloads.filter(usesReloader)) {
       const key = keyOf(refOf(live));
       if (!this.watchers.get(key)?.plan) this.watchers.set(key, { live, next: live });
       if (reloadsFor(live, object)) this.beforeReload.set(key, live);
     }
+    const unaware = workloads
+      .filter((live) => keepsOldValues(live, plan) && !reloadsFor(live, object))
+      .map((live) => describeRef(refOf(live)))
+      .filter((name) => !rolling.has(name));
+    if (unaware.length > 0) plan = { ...plan, keepOldValues: unaware };
     if (unlisted.length === 0) return plan;
     const rolloutReason = `no permission to list ${describeKinds(unlisted)}, which Reloader may restart`;
     return { ...plan, rollout: "unknown", rolloutReason };

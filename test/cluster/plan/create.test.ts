@@ -38,3 +38,16 @@ test("characters that YAML reads as line breaks, or refuses, are stored as writt
   await stack.declare(configMap("c", { ...data, next: "c \u0085 d" })).converge();
   expect((await space.get(configMap("c"))).data.next).toBe("c \u0085 d");
 });
+
+test("a Namespace that neither exists nor is declared is named, and stops the up before its first write", async () => {
+  const { space, stack } = await deployed([], { timeout: 0.3 });
+  const name = unique();
+  stack.declare(configMap("here"), web({ metadata: { namespace: name } }));
+  const notes = async () => (await stack.preview()).flatMap((plan) => plan.notes ?? []);
+  expect(await notes()).toEqual([expect.stringContaining(`The Namespace ${name} does not exist`)]);
+  await expect(stack.up()).rejects.toThrow(`Namespace ${name} does not exist, so nothing of this resource was written`);
+  expect(await space.get(configMap("here"))).toBeUndefined();
+  stack.program.app.objects.push(namespace(name));
+  expect(await notes()).toEqual([]);
+  await stack.converge();
+});

@@ -3,7 +3,7 @@ import { marked } from "marked";
 import { GATES } from "../../../core/report/report";
 import { renderMarkdown } from "../../../core/report/markdown";
 import { renderText, usesColour } from "../../../core/report/text";
-import { change, changing, object, report, times } from "../../support/reports";
+import { change, changing, crd, object, report, times } from "../../support/reports";
 
 /** The rendered HTML outside code, where text could turn into markup or a mention. */
 const outsideCode = (markdown) => marked.parse(markdown).replace(/<code[^>]*>[^<]*<\/code>/g, "<code/>");
@@ -127,4 +127,14 @@ describe("views", () => {
     expect(text).not.toContain("hunter2");
     expect(text).toMatch(/env\[name=A\].value +\(drift by kubectl-set at 2026[^]*"ours"[^]*"was"[^]*"is"/);
   });
+});
+
+test("what stops being managed leads the plan, however many routine edits there are", () => {
+  const left = times(6, (index) => crd(`crd-${index}`, { action: "none", abandoned: true, notes: ["It is left."] }));
+  const plan = report([...times(40, (index) => changing(`c-${index}`, "new")), ...left]);
+  const markdown = renderMarkdown(plan);
+  expect(markdown).toContain("up stops managing 6 objects and updates 40 other objects");
+  const rows = markdown.split("\n").filter((text) => text.startsWith("| "));
+  expect(rows.slice(1, 7)).toEqual(times(6, (index) => expect.stringMatching(`managing.*crd-${index}`)));
+  expect(renderText(plan)).toMatch(/^- stop managing CustomResourceDefinition crd-0\n/);
 });

@@ -1,5 +1,5 @@
-// Finds the workloads of a namespace that have Reloader's annotations, whoever deployed them.
-import { RELOADED_TYPES, usesReloader } from "../../kinds/reloader";
+// Finds the workloads of a namespace that may use its config, whoever deployed them.
+import { RELOADED_TYPES } from "../../kinds/reloader";
 import type { Cluster } from "../../kube/cluster";
 import { catchApiError, isApiError } from "../../kube/errors";
 import type { KubeDocument, Type } from "../../model/object";
@@ -18,7 +18,7 @@ function mayRun({ kind }: Type, pod: KubeDocument): boolean {
 
 async function search(cluster: Cluster, namespace: string | undefined): Promise<Found> {
   const lists = await Promise.all(RELOADED_TYPES.map((type) => catchApiError(cluster.list(type, { namespace }))));
-  const workloads = lists.flatMap((list) => (isApiError(list) ? [] : list)).filter(usesReloader);
+  const workloads = lists.flatMap((list) => (isApiError(list) ? [] : list));
   const denied = RELOADED_TYPES.filter((_, index) => isApiError(lists[index]));
   if (denied.length === 0) return { workloads, unlisted: [] };
   // A kind with no pods here has nothing to restart.
@@ -27,7 +27,7 @@ async function search(cluster: Cluster, namespace: string | undefined): Promise<
 }
 
 /** Resources share a search until the next write. */
-export class ReloaderUsers {
+export class NamespaceWorkloads {
   private readonly searches = new Map<
     string | undefined,
     { cluster: Cluster; writes: number; found: Promise<Found> }

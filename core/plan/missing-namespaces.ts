@@ -1,0 +1,58 @@
+// New objects in a Namespace that does not exist, and that the program has not declared so far. That is no error yet:
+// another provider's resource may be about to create it.
+import { isBuiltin } from "../kinds/kinds";
+import type { ChangeSet, WaitOperation } from "../model/change-set";
+import { groupBy } from "../model/group";
+import { UNKNOWN } from "../model/json";
+import { keyOf } from "../model/object";
+import { withNote } from "../model/plan";
+import type { ObjectChange, Scope } from "./scope";
+
+interface Missing {
+  readonly name: string;
+  /** The first object that goes into it. */
+  readonly first: ObjectChange;
+}
+
+const namespaceRef = (name: string) => ({ apiVersion: "v1", kind: "Namespace", name });
+
+async function findMissing({ session, stack }: Scope, changes: readonly ObjectChange[]): Promise<Missing[]> {
+  if (!session) return [];
+  // An operator makes a Namespace for such an object as an OpenShift Project.
+  const mayMake = (name: string) =>
+    changes.some(({ target: { ref } }) => !isBuiltin(ref) && ref.name === name && ref.namespace !== name);
+  const found = groupBy(changes, ({ target }) => target.ref.namespace ?? "").map(async (group) => {
+    const first = group.find(({ plan }) => plan.action === "create");
+    const name = first?.target.ref.namespace;
+    if (
+      !first ||
+      !name ||
+      name === UNKNOWN ||
+      group.some(({ live }) => live) ||
+      stack.declarationOf(namespaceRef(name))
+    )
+      return [];
+    // A role that is bound in one namespace may not read it. Such a refusal is no sign that it is missing.
+    const reading = await session.reader.get(namespaceRef(name));
+    return reading || mayMake(name) ? [] : { name, first };
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** Names each such Namespace in the plan, and gives the waits that come before the set's first write. */
+export async function withMissingNamespaces(
+  scope: Scope,
+  changes: readonly ObjectChange[],
+): Promise<{ changes: ObjectChange[]; gate: ChangeSet }> {
+  const missing = await findMissing(scope, changes);
+  const noted = changes.map((change) => {
+    const name = missing.find(({ first }) => first === change)?.name;
+    const note = `The Namespace ${name} does not exist. Declare it: unless something else creates it first, up stops before it writes these objects.`;
+    return name ? { ...change, plan: withNote(change.plan, note) } : change;
+  });
+  const waits = missing.map(({ name, first: { plan } }): WaitOperation => {
+    const ref = namespaceRef(name);
+    return { verb: "wait", until: "exists", key: keyOf(ref), ref, plan, timeout: scope.settings.timeout };
+  });
+  return { changes: noted, gate: { waves: waits.length > 0 ? [waits] : [], plans: [], problems: [] } };
+}
