@@ -15,7 +15,7 @@ inputs:
     description: "For preview: always, changes (open no comment for an empty plan) or never"
     default: always
   fail-on:
-    description: "For preview: any of rollout,replace,delete,drift,undeclared,unverified"
+    description: "Any of drift,undeclared,unverified and, for preview, rollout,replace,delete"
     default: ""
   json-file:
     description: "For preview: where to save the plan as JSON, for KUBESTEADY_APPROVED_PLAN"
@@ -49,7 +49,12 @@ runs:
             if [ -n "$INPUT_JSON_FILE" ]; then args+=("--json-file=$INPUT_JSON_FILE"); fi
             if [ -n "$INPUT_PR" ]; then args+=("--pr=$INPUT_PR"); fi
             ;;
-          drift) args+=(--suggest) ;;
+          drift)
+            args+=(--suggest)
+            for gate in drift undeclared unverified; do
+              if [[ "$INPUT_FAIL_ON" == *"$gate"* ]]; then args+=("--fail-on=$gate"); fi
+            done
+            ;;
           *) echo "command must be preview or drift" >&2; exit 1 ;;
         esac
         npx --no -- kubesteady "${args[@]}"

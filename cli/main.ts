@@ -1,10 +1,9 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import * as path from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { describeError } from "../core/model";
 import { GATES, hasChanges } from "../core/report";
-import type { Gate } from "../core/report";
+import type { Gate, Report } from "../core/report";
 import { drift } from "./commands/drift";
 import { handover } from "./commands/handover";
 import type { HandoverOptions } from "./commands/handover";
@@ -18,8 +17,9 @@ import { makeReport, present, writeJobSummary, writeJsonFile } from "./present";
 import type { ViewOptions } from "./present";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
+import { VERSION } from "./version";
 
-const EXIT = { ok: 0, error: 1, changes: 2, gate: 3 };
+const EXIT = { error: 1, changes: 2, gate: 3 };
 
 interface PreviewOptions extends StackOptions, ViewOptions {
   readonly detailedExitcode?: boolean;
@@ -29,14 +29,28 @@ interface PreviewOptions extends StackOptions, ViewOptions {
   readonly jsonFile?: string;
 }
 
-function parseGates(text: string, earlier: Gate[]): Gate[] {
-  const names = text
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
-  if (names.some((name) => !Object.hasOwn(GATES, name)))
-    throw new InvalidArgumentError(`Choose from ${Object.keys(GATES).join(", ")}.`);
-  return [...earlier, ...(names as Gate[])];
+/** `--fail-on a,b`, which may be repeated. */
+function failOn(subject: string, choices: readonly string[]): Option {
+  const parse = (text: string, earlier: string[]) => {
+    const names = text.split(",").flatMap((name) => name.trim() || []);
+    if (names.some((name) => !choices.includes(name)))
+      throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
+    return [...earlier, ...names];
+  };
+  const description = `exit 3 if ${subject} has any of: ${choices.join(",")}`;
+  return new Option("--fail-on <list>", description).argParser(parse).default([], "none");
+}
+
+/** Sets the exit code of a report. `changesFail` says whether any change makes it 2. */
+function conclude(report: Report, gates: readonly Gate[], changesFail: boolean): void {
+  const tripped = gates.filter((gate) => GATES[gate](report) > 0);
+  if (report.error !== undefined) process.exitCode = EXIT.error;
+  else if (tripped.length > 0) {
+    console.error(
+      `The ${report.command === "drift" ? "report" : "plan"} has what --fail-on forbids: ${tripped.join(", ")}.`,
+    );
+    process.exitCode = EXIT.gate;
+  } else if (changesFail && hasChanges(report)) process.exitCode = EXIT.changes;
 }
 
 function parseNumber(text: string): number {
@@ -44,10 +58,9 @@ function parseNumber(text: string): number {
   return Number(text);
 }
 
-const { version } = createRequire(__filename)("../../package.json") as { version: string };
 const program = new Command("kubesteady")
   .description("Plans, drift reports and migration for kubesteady stacks")
-  .version(version);
+  .version(VERSION);
 
 const stackCommand = (name: string, description: string) =>
   program
@@ -67,7 +80,7 @@ reportCommand("preview", "run `pulumi preview` and report what changes, and whet
   .argument("[pulumi-args...]", "passed on to `pulumi preview`")
   .allowUnknownOption()
   .option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for an error")
-  .option("--fail-on <list>", `exit 3 if the plan has any of: ${Object.keys(GATES).join(",")}`, parseGates, [])
+  .addOption(failOn("the plan", Object.keys(GATES)))
   .addOption(
     new Option("--comment [when]", "keep the plan in a pull request comment")
       .choices(["always", "changes"])
@@ -92,22 +105,18 @@ reportCommand("preview", "run `pulumi preview` and report what changes, and whet
         ),
       );
     }
-    const tripped = options.failOn.filter((gate) => GATES[gate](report) > 0);
-    if (report.error !== undefined) process.exitCode = EXIT.error;
-    else if (tripped.length > 0) {
-      console.error(`The plan has what --fail-on forbids: ${tripped.join(", ")}.`);
-      process.exitCode = EXIT.gate;
-    } else if (options.detailedExitcode && hasChanges(report)) process.exitCode = EXIT.changes;
+    conclude(report, options.failOn, options.detailedExitcode === true);
   });
 
 reportCommand("drift", "compare what was last deployed with the cluster; exit 2 on drift")
-  .option("--suggest", "print stack config that would ignore the undeclared values")
-  .action(async (options: StackOptions & ViewOptions) => {
+  .option("--suggest", "print stack config that would ignore undeclared values, and what controllers rewrote")
+  .addOption(failOn("the report", ["drift", "undeclared", "unverified"]))
+  .action(async (options: StackOptions & ViewOptions & { failOn: Gate[] }) => {
     const job = currentJob(process.env);
     const report = await makeReport("drift", options, (stack) => drift(stack, options.showIgnored === true));
     present(report, options, job);
     writeJobSummary(report, job);
-    process.exitCode = report.error !== undefined ? EXIT.error : hasChanges(report) ? EXIT.changes : EXIT.ok;
+    conclude(report, options.failOn, options.failOn.length === 0);
   });
 
 addRenderCommand(program);

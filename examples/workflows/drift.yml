@@ -25,3 +25,5 @@ jobs:
         with:
           command: drift
           stack: prod
+          # Undeclared values are reported too. Without this line, they also fail the job.
+          fail-on: drift

@@ -1,6 +1,8 @@
 # Copy to .github/workflows/. Comments on each pull request with the plan for the prod stack.
 name: Preview
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 permissions:
   contents: read
   pull-requests: write
@@ -28,4 +30,5 @@ jobs:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
         with:
           stack: prod
-          fail-on: delete,replace
+          # A reviewer lets a delete or a replacement through with the label allow-delete, which runs this job again.
+          fail-on: ${{ !contains(github.event.pull_request.labels.*.name, 'allow-delete') && 'delete,replace' || '' }}
