@@ -42,14 +42,14 @@ function jsonStream(text: string): { value: unknown; line: number }[] | undefine
 }
 
 /** What pasting brings along, and what the parser's own message would not point to. */
-const STRAYS: [RegExp, string][] = [
+const PASTE_MISTAKES: [RegExp, string][] = [
   [/^```/m, "this is a Markdown fence. Remove it"],
   [/^\/[/*]/m, "YAML and JSON have no such comments. Remove it"],
   [/^[ -]*([\w./-]+:)?\u00a0/m, "a no-break space stands here. Type a plain space in its place"],
 ];
 
-function refuseStrays(piece: string, name: string, line: number): void {
-  for (const [pattern, problem] of STRAYS) {
+function refusePasteMistakes(piece: string, name: string, line: number): void {
+  for (const [pattern, problem] of PASTE_MISTAKES) {
     const at = piece.search(pattern);
     if (at >= 0) throw new UserError(`${name}:${line + countLines(piece.slice(0, at))}: ${problem}.`);
   }
@@ -70,12 +70,12 @@ function* yamlStream(text: string, name: string, secret: boolean): Generator<{ v
     try {
       const options = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MAX_DEPTH + 10 };
       for (const value of loadAll(piece, null, options)) {
-        if (typeof value === "string") refuseStrays(piece, name, line);
+        if (typeof value === "string") refusePasteMistakes(piece, name, line);
         yield { value, line: line + countLines(preamble) };
       }
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      refuseStrays(piece, name, line);
+      refusePasteMistakes(piece, name, line);
       // Its message quotes the lines around the fault, and its reason a tag or an alias: either may be a secret.
       const reason = secret ? "it is secret, so no more is said" : error.reason.replace(/ (".*"|!<.*>).*$/s, "");
       throw new UserError(

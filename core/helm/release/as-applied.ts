@@ -30,8 +30,8 @@ function restoreList(versions: Versions, key: string, trusts: Trust): Json[] | u
     return settled.map((_, index) => restore(at(index), key, trusts)!);
   }
   const restoreItem = (item: Json) => {
-    const namesakes = descend(versions, (list) => (list as Json[]).find((other) => nameOf(other) === nameOf(item)));
-    return restore(namesakes, key, trusts);
+    const sameName = descend(versions, (list) => (list as Json[]).find((other) => nameOf(other) === nameOf(item)));
+    return restore(sameName, key, trusts);
   };
   const items = settled.map(restoreItem).filter((item) => item !== undefined);
   applied.forEach((item, index) => {

@@ -58,10 +58,10 @@ function digestEditedKeys(manifest: KubeDocument, { original }: Rendering): stri
 /** The charts of one set have the same release name unless they are given their own. */
 function distinctNames(releases: readonly RenderedRelease[]): Map<RenderedRelease, string> {
   const names = new Map<RenderedRelease, string>();
-  for (const namesakes of groupBy([...new Set(releases)], ({ name }) => name)) {
-    for (const sameChart of groupBy(namesakes, ({ chartName }) => chartName)) {
+  for (const sameName of groupBy([...new Set(releases)], ({ name }) => name)) {
+    for (const sameChart of groupBy(sameName, ({ chartName }) => chartName)) {
       sameChart.forEach((release, index) => {
-        const chart = namesakes.length > 1 ? ` (${release.chartName}${index > 0 ? ` ${index + 1}` : ""})` : "";
+        const chart = sameName.length > 1 ? ` (${release.chartName}${index > 0 ? ` ${index + 1}` : ""})` : "";
         names.set(release, release.name + chart);
       });
     }

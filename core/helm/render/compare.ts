@@ -46,14 +46,18 @@ function sortedParts(value: Json | undefined): string | undefined {
 }
 
 /** Helm's `keys` and `values` come in any order. What is only shuffled is the user's own, and a change to it must land. */
-function isShuffled(manifest: Json, twin: Json, pointer: Pointer): boolean {
+function isShuffled(manifest: Json, predictable: Json, pointer: Pointer): boolean {
   return pointer.some((_, depth) => {
-    const [mine, other] = [manifest, twin].map((root) => sortedParts(valueAt(root, pointer.slice(0, depth + 1))));
+    const [mine, other] = [manifest, predictable].map((root) =>
+      sortedParts(valueAt(root, pointer.slice(0, depth + 1))),
+    );
     return mine !== undefined && mine === other;
   });
 }
 
 /** The fields that differ in a second render with the same inputs. */
-export function generatedIn(manifest: KubeDocument, twin: KubeDocument | undefined): Variant[] {
-  return twin ? variantsIn(manifest, twin).filter(({ pointer }) => !isShuffled(manifest, twin, pointer)) : [];
+export function generatedIn(manifest: KubeDocument, predictable: KubeDocument | undefined): Variant[] {
+  return predictable
+    ? variantsIn(manifest, predictable).filter(({ pointer }) => !isShuffled(manifest, predictable, pointer))
+    : [];
 }

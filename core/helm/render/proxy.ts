@@ -12,14 +12,14 @@ import type { Json } from "../../model/json";
 import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { aggregated, ApiCatalog, UNCHECKED } from "./api-catalog";
-import { decoySecret } from "./decoys";
+import { withDummyData } from "./dummy-secrets";
 
 /** An object or a list, and no subresource. */
 const OBJECT_PATH = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?$/;
 const NOT_FOUND = { kind: "Status", apiVersion: "v1", status: "Failure", reason: "NotFound", code: 404 };
 
-/** In the "decoy" view, every Secret has other data. */
-export type View = "real" | "decoy";
+/** In the "dummy" view, every Secret has other data. */
+export type View = "real" | "dummy";
 
 export class LookupProxy {
   /** What was refused, in RBAC's terms: `get secrets shop/db`. */
@@ -31,7 +31,7 @@ export class LookupProxy {
   failure?: Error;
 
   // Helm sends no token over plain HTTP, so the token that keeps other local users out is the start of the path.
-  private readonly tokens = { real: randomUUID(), decoy: randomUUID() };
+  private readonly tokens = { real: randomUUID(), dummy: randomUUID() };
   private readonly answers = new Map<string, Promise<Json | undefined>>();
   /** For each run of Helm, those of /api and /apis that it is about to read for `.Capabilities`. */
   private readonly capabilityPaths: Set<string>[] = [];
@@ -70,7 +70,7 @@ export class LookupProxy {
       void response.writeHead(code, { "content-type": type }).end(JSON.stringify(body));
     const [, token, run, path = ""] = /^\/([^/]+)\/(\d+)(\/[^?]*)/.exec(url) ?? [];
     const capabilityPaths = this.capabilityPaths[Number(run)];
-    const isKnown = token === this.tokens.real || token === this.tokens.decoy;
+    const isKnown = token === this.tokens.real || token === this.tokens.dummy;
     if (method !== "GET" || !isKnown || !capabilityPaths) return send(403, {});
 
     if (path === "/version") {
@@ -85,7 +85,7 @@ export class LookupProxy {
       const list = { kind: "APIGroupDiscoveryList", apiVersion: `apidiscovery.k8s.io/${version}`, items };
       return send(200, list, aggregated(version));
     }
-    this.answer(path, token === this.tokens.decoy).then(
+    this.answer(path, token === this.tokens.dummy).then(
       (body) => (body ? send(200, body) : send(404, NOT_FOUND)),
       (error: Error) => {
         this.failure = error;
@@ -94,14 +94,14 @@ export class LookupProxy {
     );
   }
 
-  private async answer(path: string, decoy: boolean): Promise<Json | undefined> {
+  private async answer(path: string, dummy: boolean): Promise<Json | undefined> {
     if (!OBJECT_PATH.test(path)) return this.catalog.document(path);
     if (OBJECT_PATH.exec(path)![2] === UNCHECKED) return undefined;
     if (!this.answers.has(path)) this.answers.set(path, this.lookUp(path));
     const answer = (await this.answers.get(path)) as KubeDocument | undefined;
-    if (!decoy || answer?.apiVersion !== "v1") return answer;
-    if (answer.kind === "SecretList") return { ...answer, items: (answer.items as KubeDocument[]).map(decoySecret) };
-    return answer.kind === "Secret" ? decoySecret(answer) : answer;
+    if (!dummy || answer?.apiVersion !== "v1") return answer;
+    if (answer.kind === "SecretList") return { ...answer, items: (answer.items as KubeDocument[]).map(withDummyData) };
+    return answer.kind === "Secret" ? withDummyData(answer) : answer;
   }
 
   private async lookUp(path: string): Promise<Json | undefined> {

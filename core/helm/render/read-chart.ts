@@ -56,13 +56,16 @@ function toChartSources(
 ): Source[] {
   const { objects } = renders;
   const pair = (others: Rendered[] | undefined) => others && pairUp(objects, others);
-  const [twins, offline, decoys, decoyKeys] = [renders.twin, renders.offline, renders.decoy, renders.decoyKeys].map(
-    pair,
-  );
-  refuseSecretKeysInNames(renders.decoyKeys?.map(({ manifest }) => manifest) ?? []);
+  const [predictable, offline, dummies, dummyKeys] = [
+    renders.predictable,
+    renders.offline,
+    renders.dummy,
+    renders.dummyKeys,
+  ].map(pair);
+  refuseSecretKeysInNames(renders.dummyKeys?.map(({ manifest }) => manifest) ?? []);
   const randomNames = new Set<Json | undefined>(
     objects
-      .filter((object) => (twins!.get(object) ?? object.manifest).metadata.name !== object.manifest.metadata.name)
+      .filter((object) => (predictable!.get(object) ?? object.manifest).metadata.name !== object.manifest.metadata.name)
       .map(({ manifest }) => manifest.metadata.name),
   );
 
@@ -70,14 +73,14 @@ function toChartSources(
   return objects.map((object): Source => {
     const { manifest, role } = object;
     const hasRandomName = randomNames.has(manifest.metadata.name);
-    if (decoys && !hasRandomName) refuseSecretInName(manifest, decoys.get(object), secretTexts);
-    const generated = generatedIn(manifest, twins!.get(object)).map((variant) =>
+    if (dummies && !hasRandomName) refuseSecretInName(manifest, dummies.get(object), secretTexts);
+    const generated = generatedIn(manifest, predictable!.get(object)).map((variant) =>
       standalone.has(`${variant.pointer.at(-1)}`) ? { ...variant, standalone: true } : variant,
     );
     // Nothing tells a random password from a random label, so all that is generated counts as secret, but for names.
     const secrets = [
-      ...(decoys ? secretFields(manifest, decoys.get(object)) : generated.map(({ pointer }) => pointer)),
-      ...secretCollections(manifest, decoyKeys?.get(object)),
+      ...(dummies ? secretFields(manifest, dummies.get(object)) : generated.map(({ pointer }) => pointer)),
+      ...secretCollections(manifest, dummyKeys?.get(object)),
     ].filter((pointer) => !isIdentity(pointer) && !randomNames.has(valueAt(manifest, pointer)));
 
     const name = hasRandomName ? placeOf(object) : identityOf(object);
@@ -149,7 +152,7 @@ async function renderRelease(args: ChartArgs, secrets: Pointer[], scratch: strin
       ...textsAt(args.values, secrets),
       ...lookedUp.map((text) => Buffer.from(text, "base64").toString()),
     ];
-    const standalone = standaloneKeys(renders.twin === renders.objects ? "" : chartText);
+    const standalone = standaloneKeys(renders.predictable === renders.objects ? "" : chartText);
     const sourcesOf = (some: Renders) => toChartSources(some, release, secretTexts, standalone, proxy?.found);
     const sources = requireSome(sourcesOf(renders), `helm ${args.chart}`);
     release.rendered.push(...sources.map(({ rendering }) => rendering!.id));

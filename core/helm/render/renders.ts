@@ -14,7 +14,7 @@ import type { ChartArgs } from "./args";
 import { templateText } from "./chart";
 import type { Chart } from "./chart";
 import { madePredictable, mayGenerate } from "./predictable";
-import { decoyValues, withDecoyKeys } from "./decoys";
+import { withDummyValues, withDummyKeys } from "./dummy-secrets";
 import { runHelm, templateOffline, templateOnline } from "./helm";
 import type { Template } from "./helm";
 import { IN_CRDS_FOLDER, OutputReader } from "./output";
@@ -26,13 +26,13 @@ export interface Renders {
   /** What Helm would apply now. */
   readonly objects: Rendered[];
   /** The same from the predictable copy of the chart. */
-  readonly twin: Rendered[];
+  readonly predictable: Rendered[];
   /** A first install of that copy, with no cluster to ask. Absent if the chart refuses that. */
   readonly offline?: Rendered[];
-  /** With decoys for the secrets. Absent if there are none, and empty if the chart refuses the decoys. */
-  readonly decoy?: Rendered[];
+  /** With dummies for the secrets. Absent if there are none, and empty if the chart refuses the dummies. */
+  readonly dummy?: Rendered[];
   /** With one more key in each secret map. */
-  readonly decoyKeys?: Rendered[];
+  readonly dummyKeys?: Rendered[];
   /** The chart reads `.Release.IsUpgrade`, and was told true. */
   readonly asUpgrade?: boolean;
   /** The same as an install, if these are of an upgrade and its install hooks may differ. */
@@ -60,7 +60,7 @@ export class Renderer {
   private readonly reader: OutputReader;
   private readonly request: Template;
   /** Absent if the chart generates nothing. */
-  private readonly predictable?: Template;
+  private readonly predictableRequest?: Template;
   /** Absent if the chart asks nothing that only the cluster can answer. */
   private proxy?: LookupProxy;
   private readonly readsIsUpgrade: boolean;
@@ -83,7 +83,7 @@ export class Renderer {
     const text = `${templateText(chart)}\n${values.text}`;
     const mentions = (word: RegExp) => values.text === undefined || word.test(text);
     if (values.text === undefined || mayGenerate(text))
-      this.predictable = madePredictable(this.request, chart, scratch);
+      this.predictableRequest = madePredictable(this.request, chart, scratch);
     // A chart may also print or pass on `.Release` as a whole.
     this.readsIsUpgrade = mentions(/Is(Upgrade|Install)|\.Release(?![.\w])/);
     if (this.readsIsUpgrade || mentions(/lookup|APIVersions/)) this.proxy = online?.proxy;
@@ -92,15 +92,15 @@ export class Renderer {
 
   /** `secrets` are the secret parts of the values. */
   async renderAll(secrets: readonly Pointer[]): Promise<Renders> {
-    const { request, predictable, proxy } = this;
-    const offlineRendering = attempt(this.renderOffline(predictable ?? request));
+    const { request, predictableRequest, proxy } = this;
+    const offlineRendering = attempt(this.renderOffline(predictableRequest ?? request));
     if (this.hasCrds)
       this.crds = offlineRendering.then(
         (all) => ifRendered(all)?.filter(({ inCrds }) => inCrds),
         () => undefined,
       );
     const [first, offlineResult] = await Promise.all([
-      (proxy ?? predictable) ? attempt(this.render(request)) : offlineRendering,
+      (proxy ?? predictableRequest) ? attempt(this.render(request)) : offlineRendering,
       offlineRendering,
     ]);
     const offline = ifRendered(offlineResult);
@@ -114,7 +114,7 @@ export class Renderer {
 
     // The objects of an install that failed exist too. Only the state tells it from one that succeeded.
     const asUpgrade = proxy !== undefined && this.readsIsUpgrade && this.isUpgrade;
-    if (!asUpgrade || (offline && equal(installHooksIn(offline), installHooksIn(renders.twin))))
+    if (!asUpgrade || (offline && equal(installHooksIn(offline), installHooksIn(renders.predictable))))
       return { ...renders, asUpgrade };
     const install = ifRendered(await attempt(this.renderInstall()));
     return { ...renders, asUpgrade, retry: install && (await this.renderBeside(install, offline, secrets)) };
@@ -126,25 +126,25 @@ export class Renderer {
     offline: Rendered[] | undefined,
     secrets: readonly Pointer[],
   ): Promise<Renders> {
-    const { request, predictable, proxy } = this;
-    const renderTwin = async () => {
+    const { request, predictableRequest, proxy } = this;
+    const renderPredictable = async () => {
       // Equal text was parsed once, so this compares the two outputs.
       const isConstant = objects.length === offline?.length && objects.every((object, i) => object === offline[i]);
-      if (!predictable || isConstant) return objects;
+      if (!predictableRequest || isConstant) return objects;
       if (!proxy && offline) return offline;
-      return this.render(predictable).catch(() => this.render(request));
+      return this.render(predictableRequest).catch(() => this.render(request));
     };
     const { values } = this.args;
     const hasSecrets = secrets.length > 0 || (proxy?.secrets.length ?? 0) > 0;
-    const moreKeys = withDecoyKeys(values, secrets);
-    const [twin, decoy, decoyKeys] = await Promise.all([
-      renderTwin(),
+    const moreKeys = withDummyKeys(values, secrets);
+    const [predictable, dummy, dummyKeys] = await Promise.all([
+      renderPredictable(),
       hasSecrets
-        ? this.render({ ...request, values: decoyValues(values, secrets) }, "decoy").catch(() => [])
+        ? this.render({ ...request, values: withDummyValues(values, secrets) }, "dummy").catch(() => [])
         : undefined,
       moreKeys && attempt(this.render({ ...request, values: moreKeys })).then(ifRendered),
     ]);
-    return { objects, twin, offline, decoy, decoyKeys };
+    return { objects, predictable, offline, dummy, dummyKeys };
   }
 
   /** The first render supposes an upgrade, as most are, and knows nothing of the chart's CRDs. This corrects both. */

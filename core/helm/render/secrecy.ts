@@ -5,35 +5,35 @@ import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import { changedLeaves, isIdentity } from "../../model/leaves";
 import { SECRET } from "../../secrets/redact";
-import { DECOY_KEY } from "./decoys";
+import { DUMMY_KEY } from "./dummy-secrets";
 
 const secretInName = (kind: string) =>
   new UserError(
     `The chart puts a secret value into the name of a ${kind}, and names are shown in every plan. Pass that value in plain.`,
   );
 
-/** Without its counterpart in the render with decoys, nothing says which fields of an object are public. */
-export function secretFields(manifest: KubeDocument, decoy: KubeDocument | undefined): Pointer[] {
-  if (!decoy) return [[]];
-  return changedLeaves(manifest, decoy)
+/** Without its counterpart in the render with dummies, nothing says which fields of an object are public. */
+export function secretFields(manifest: KubeDocument, dummy: KubeDocument | undefined): Pointer[] {
+  if (!dummy) return [[]];
+  return changedLeaves(manifest, dummy)
     .map(({ pointer }) => pointer)
     .filter((pointer) => !isIdentity(pointer));
 }
 
-/** The maps and lists that are made from the keys of a secret map, as `probe` shows by holding the decoy key. */
+/** The maps and lists that are made from the keys of a secret map, as `probe` shows by holding the dummy key. */
 export function secretCollections(manifest: KubeDocument, probe: KubeDocument | undefined): Pointer[] {
   const found: Pointer[] = [];
-  const isDecoy = (text: unknown) => typeof text === "string" && text.toLowerCase().includes(DECOY_KEY);
+  const isDummy = (text: unknown) => typeof text === "string" && text.toLowerCase().includes(DUMMY_KEY);
   walk(probe, (value, pointer) => {
-    const inList = Array.isArray(value) && value.some((item) => isDecoy(isObject(item) ? item.name : item));
-    const inMap = isObject(value) && Object.keys(value).some(isDecoy);
+    const inList = Array.isArray(value) && value.some((item) => isDummy(isObject(item) ? item.name : item));
+    const inMap = isObject(value) && Object.keys(value).some(isDummy);
     if ((inList || inMap) && valueAt(manifest, pointer) !== undefined) found.push([...pointer]);
   });
   return found;
 }
 
 export function refuseSecretKeysInNames(probes: readonly KubeDocument[]): void {
-  const named = probes.find(({ metadata }) => `${metadata.namespace}/${metadata.name}`.includes(DECOY_KEY));
+  const named = probes.find(({ metadata }) => `${metadata.namespace}/${metadata.name}`.includes(DUMMY_KEY));
   if (named) throw secretInName(named.kind);
 }
 
@@ -44,19 +44,19 @@ const TELLING = 4;
 /** Refuses a name that shows a secret, in whatever case and cut to whatever length. A hash of one shows nothing. */
 export function refuseSecretInName(
   manifest: KubeDocument,
-  decoy: KubeDocument | undefined,
+  dummy: KubeDocument | undefined,
   secrets: readonly string[],
 ): void {
   for (const part of ["name", "namespace"] as const) {
-    if (manifest.metadata[part] === decoy?.metadata[part]) continue;
-    const [name, decoyName] = [manifest, decoy].map((object) => lettersOf(object?.metadata[part] ?? "")) as [
+    if (manifest.metadata[part] === dummy?.metadata[part]) continue;
+    const [name, dummyName] = [manifest, dummy].map((object) => lettersOf(object?.metadata[part] ?? "")) as [
       string,
       string,
     ];
     const pieces = Array.from(name, (_, start) => name.slice(start, start + TELLING));
-    const changed = pieces.filter((piece) => decoy && piece.length === TELLING && !decoyName.includes(piece));
+    const changed = pieces.filter((piece) => dummy && piece.length === TELLING && !dummyName.includes(piece));
     const shows = (secret: string) =>
-      (secret.length >= (decoy ? 1 : TELLING) && name.includes(secret)) ||
+      (secret.length >= (dummy ? 1 : TELLING) && name.includes(secret)) ||
       changed.some((piece) => secret.includes(piece));
     const spellings = secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")]);
     if (spellings.map(lettersOf).some(shows)) throw secretInName(manifest.kind);

@@ -6,7 +6,7 @@ import type { KubeDocument } from "../../model/object";
 import { leavesOf } from "../../model/leaves";
 
 /** Of the same type and length, so that it passes the chart's checks. */
-function decoyOf(value: Json): Json {
+function dummyFor(value: Json): Json {
   if (typeof value === "number") return value + 1;
   if (typeof value !== "string") return !value;
   return value.replace(/[^]/g, (char) => {
@@ -15,20 +15,20 @@ function decoyOf(value: Json): Json {
   });
 }
 
-export function decoyValues(values: JsonObject, secrets: readonly Pointer[]): JsonObject {
+export function withDummyValues(values: JsonObject, secrets: readonly Pointer[]): JsonObject {
   const copy = structuredClone(values);
   for (const secret of secrets) {
     for (const { pointer, value } of leavesOf(valueAt(values, secret))) {
-      if (value !== null) setAt(copy, [...secret, ...pointer], decoyOf(value));
+      if (value !== null) setAt(copy, [...secret, ...pointer], dummyFor(value));
     }
   }
   return copy;
 }
 
-export function decoySecret(secret: KubeDocument): KubeDocument {
+export function withDummyData(secret: KubeDocument): KubeDocument {
   const data = Object.entries(isObject(secret.data) ? secret.data : {}).map(([key, encoded]) => {
-    const decoy = decoyOf(Buffer.from(`${encoded}`, "base64").toString("latin1")) as string;
-    return [key, Buffer.from(decoy).toString("base64")];
+    const dummy = dummyFor(Buffer.from(`${encoded}`, "base64").toString("latin1")) as string;
+    return [key, Buffer.from(dummy).toString("base64")];
   });
   const annotations = Object.entries(secret.metadata.annotations ?? {}).map(([key, value]) => [
     key,
@@ -39,13 +39,13 @@ export function decoySecret(secret: KubeDocument): KubeDocument {
 }
 
 /** Where this key turns up, the keys of a secret map do too. */
-export const DECOY_KEY = "kubesteadydecoy";
+export const DUMMY_KEY = "kubesteadydummy";
 
 /** The values with one more key in each secret map. Undefined if no map is secret. */
-export function withDecoyKeys(values: JsonObject, secrets: readonly Pointer[]): JsonObject | undefined {
+export function withDummyKeys(values: JsonObject, secrets: readonly Pointer[]): JsonObject | undefined {
   const copy = structuredClone(values);
   const maps: JsonObject[] = [];
   for (const secret of secrets) walk(valueAt(copy, secret), (value) => void (isObject(value) && maps.push(value)));
-  for (const map of maps) map[DECOY_KEY] = Object.values(map)[0] ?? "";
+  for (const map of maps) map[DUMMY_KEY] = Object.values(map)[0] ?? "";
   return maps.length > 0 ? copy : undefined;
 }
