@@ -1,10 +1,10 @@
 // Runs a kubeconfig's credential plugin, such as `aws eks get-token` or kubelogin.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
+import { spawn } from "cross-spawn";
 import { load } from "js-yaml";
 import { ClusterError } from "./errors";
 import { pem } from "./kubeconfig";
@@ -56,6 +56,7 @@ export async function runExecPlugin(exec: ExecEntry, cluster: ClusterEntry): Pro
   if (!exec.command) throw new ClusterError("The kubeconfig's exec entry has no command. Fix the kubeconfig.");
   const failure = (reason: string) => new ClusterError(`The kubeconfig's credential plugin ${exec.command} ${reason}`);
   const interactive = exec.interactiveMode !== "Never" && isatty(0);
+  // On Windows, Node's own `spawn` neither finds nor starts a .cmd file, which is what `az` and `gcloud` are there.
   const child = spawn(exec.command, exec.args ?? [], {
     env: environmentFor(exec, cluster, interactive),
     stdio: interactive ? ["inherit", "pipe", "inherit"] : ["ignore", "pipe", "pipe"],
@@ -77,7 +78,7 @@ export async function runExecPlugin(exec: ExecEntry, cluster: ClusterEntry): Pro
     showPrompt(prompt);
   });
 
-  const output = text(child.stdout!).catch(() => "");
+  const output = child.stdout ? text(child.stdout).catch(() => "") : "";
   const closed = once(child, "close").catch(() => undefined);
   const [exitCode] = (await once(child, "exit")
     .catch(({ code }: NodeJS.ErrnoException) => {
