@@ -82,7 +82,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
     // Reloader creates a watched Job anew.
     uid: (outcome.objects.get(key) ?? result).metadata.uid!,
     ...options,
-    keep: isCrd(ref) ? desired.keep === true : undefined,
+    keep: isCrd(ref) ? desired.keep === true : desired.keep,
     adopted: adoptedOf(plan, earlier, result),
     pending: (awaited && !outcome.ready.has(key)) || undefined,
     applied: { ...rememberWrite(recordDraft, result), secrets, sensitive, chart: desired.chart },
