@@ -20,14 +20,24 @@ export interface KubeObjectArgs extends SettingsArgs {
 export interface HelmArgs {
   /** A folder, an archive, a URL, an `oci://` reference, or a name in `repo`. */
   readonly chart: pulumi.Input<string>;
-  /** The URL of a chart repository. */
+  /** The URL of a chart repository, an `oci://` registry, or a name from `helm repo add`. */
   readonly repo?: pulumi.Input<string>;
   /** @default the newest */
   readonly version?: pulumi.Input<string>;
+  /** With `password`, for the chart's repository or registry. Without them, Helm's own logins are used. */
+  readonly username?: pulumi.Input<string>;
+  readonly password?: pulumi.Input<string>;
+  /** The path of the certificate of the authority that signed that server's. */
+  readonly caFile?: pulumi.Input<string>;
   /** @default the name of the Pulumi resource */
   readonly releaseName?: pulumi.Input<string>;
   /** @default the `namespace` setting */
   readonly namespace?: pulumi.Input<string>;
+  /**
+   * Creates the release's namespace if it does not exist. That Namespace is never deleted.
+   * @default false
+   */
+  readonly createNamespace?: pulumi.Input<boolean>;
   /** Outputs and secrets may stand at any depth. These override `valueFiles`. */
   readonly values?: pulumi.Input<object>;
   readonly valueFiles?: pulumi.Input<ReadonlyArray<pulumi.Input<string>>>;
@@ -36,6 +46,13 @@ export interface HelmArgs {
    * @default false
    */
   readonly skipCrds?: pulumi.Input<boolean>;
+  /** More APIs for `.Capabilities.APIVersions` than the cluster serves, as `group/version` or `group/version/Kind`. */
+  readonly apiVersions?: pulumi.Input<ReadonlyArray<pulumi.Input<string>>>;
+  /**
+   * `.Capabilities.KubeVersion`
+   * @default the cluster's version
+   */
+  readonly kubeVersion?: pulumi.Input<string>;
   /**
    * Asks for new values in place of those that the chart once made at random or from the clock. A key is `Kind/name`,
    * or `Kind/name/key` for one field. They are made anew each time that its value changes, as in `{ "Secret/db": 2 }`.

@@ -47,7 +47,7 @@ async function readSources(paths: string[], options: RenderOptions): Promise<Sou
   if (charts.length === 0 && (repo ?? version ?? valueFiles ?? releaseName ?? skipCrds))
     throw new UserError("An option for a chart is given, and no chart. Give its folder, its archive, or --helm.");
 
-  const context = { releaseName: "release-name", namespace, cluster: "none" } as const;
+  const context = { releaseName: "release-name", namespace, cluster: "none", warn: console.error } as const;
   const built = await Promise.all([
     ...kustomizations.map((target) => readKustomization({ path: target, enableHelm })),
     ...charts.map((chart) => readChart({ chart, repo, version, valueFiles, releaseName, skipCrds }, [], context)),

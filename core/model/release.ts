@@ -68,6 +68,8 @@ export interface Variants {
   readonly onlineManifest?: KubeDocument;
   /** The chart read this very object with `lookup`. */
   readonly lookedUp?: boolean;
+  /** Helm would give it a new name at each upgrade. Never stored. */
+  readonly namedByRevision?: boolean;
 }
 
 /** Whether the object is missing from a first install with no cluster to ask. */
@@ -81,10 +83,20 @@ export interface Hook {
   readonly edits?: string;
 }
 
+/** All that rendering a chart gave, before `transform`. */
+export interface SavedRender {
+  /** A digest of all that it was made from, but for the cluster's answers. */
+  readonly key: string;
+  /** The API paths that the chart looked up. */
+  readonly lookups: string[];
+  /** Compressed. Only the program reads it. */
+  readonly content: string;
+}
+
 export interface Release {
   /** `namespace/name` */
   readonly name: string;
-  /** Of the chart's files and the values. */
+  /** Of the chart's files, the values, `apiVersions` and `kubeVersion`. */
   readonly digest: string;
   readonly hooks: Hook[];
   /** The ids of all that the chart rendered, also what `transform` then left out. */
@@ -109,11 +121,12 @@ export interface Release {
   readonly renderProblem?: string;
   /** Why the chart does not render as an upgrade. It matters only once there is something to upgrade. */
   readonly upgradeProblem?: string;
+  readonly savedRender?: SavedRender;
 }
 
 export interface ReleaseRecord extends Pick<
   Release,
-  "name" | "digest" | "hooks" | "rendered" | "regenerate" | "variants" | "denied"
+  "name" | "digest" | "hooks" | "rendered" | "regenerate" | "variants" | "denied" | "savedRender"
 > {
   /** Counts the changes of the digest. */
   readonly revision: number;

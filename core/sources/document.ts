@@ -4,7 +4,28 @@ import { field, isObject, UNKNOWN } from "../model/json";
 import type { Json, Pointer } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { Desired } from "../model/program";
-import type { Rendering } from "../helm/render/collect";
+import type { Release, Variants } from "../model/release";
+
+export interface RenderedRelease extends Omit<Release, "hooks" | "variants" | "retry"> {
+  /** Its install hooks were rendered once more, as an install. */
+  readonly hasRetry: boolean;
+  readonly chartName: string;
+  /** Which of the values are secret. Making one secret changes how objects are stored, and is no upgrade. */
+  readonly secretValues: string;
+}
+
+/** What a source from a chart carries along. */
+export interface Rendering {
+  /** "crd" is for a file of crds/, which is installed first and never deleted. */
+  readonly role: "object" | "hook" | "crd";
+  readonly release: RenderedRelease;
+  readonly id: string;
+  /** As the chart rendered it. */
+  readonly original: KubeDocument;
+  readonly variants: Variants;
+  /** A hook from that render. */
+  readonly forRetry?: boolean;
+}
 
 /** An object on its way from a source to the provider. Any part of its identity may still be `UNKNOWN`. */
 export interface Source extends Desired {
@@ -87,7 +108,7 @@ export function toSources(value: Json | undefined, origin: string, secrets: Poin
 }
 
 /** An empty source is far likelier a mistake than a wish to delete everything. */
-export function requireSome(sources: Source[], what: string): Source[] {
+export function requireSome<T>(sources: T[], what: string): T[] {
   if (sources.length > 0) return sources;
   throw new UserError(
     `${what} holds no objects. Check it; to empty a Manifests on purpose, give it only \`objects: []\`.`,

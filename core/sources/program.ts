@@ -9,6 +9,17 @@ export interface ProgramOptions {
   readonly env?: NodeJS.ProcessEnv;
 }
 
+export class ProgramFailure extends UserError {
+  constructor(
+    command: string,
+    readonly reason: string,
+    /** What it had printed on standard output. */
+    readonly output = "",
+  ) {
+    super(`\`${command}\` failed: ${reason}`);
+  }
+}
+
 /** Runs one of the user's programs without a shell, and returns its output. Undefined if it is not installed. */
 export function runProgram(
   program: string,
@@ -20,7 +31,7 @@ export function runProgram(
       if (!error) return resolve(stdout);
       if (error.code === "ENOENT") return resolve(undefined);
       const reason = stderr.trim() || (error.killed ? "it took too long" : `it ended with ${error.code}`);
-      reject(new UserError(`\`${program} ${args[0]}\` failed: ${reason}`));
+      reject(new ProgramFailure(`${program} ${args[0]}`, reason, stdout));
     });
     // A program that ends early closes the pipe, and its exit says why.
     child.stdin?.on("error", () => undefined).end(input);

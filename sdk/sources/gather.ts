@@ -1,5 +1,6 @@
 // Which sources each class of resource reads.
 import { readChart } from "../../core/helm";
+import { isCrd } from "../../core/kinds";
 import { hasUnknown, UNKNOWN, UserError } from "../../core/model";
 import type { Json, KubeDocument, Pointer } from "../../core/model";
 import {
@@ -83,7 +84,7 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
         ? async (manifest: KubeDocument) => (await transformer.apply({ manifest, origin: "helm" }))[0]?.manifest
         : undefined;
 
-      const lists = await Promise.all([
+      const others = Promise.all([
         each("objects", ({ value, origin, secrets }) => toSources(value, origin, secrets)),
         each("yaml", (entry) => parseManifests(textOf(entry), entry.origin, entry.secrets.length > 0)),
         all("files", (entries) => {
@@ -96,18 +97,23 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
           const target = parseKustomization(value, origin);
           return withSecretLocations(secrets.length > 0 ? [target.path] : [], () => readKustomization(target));
         }),
-        each("helm", async ({ value, secrets }) => {
-          await stack?.prerequisites();
-          const cluster = destination.offline ? "none" : destination.cluster();
-          return readChart(value, secrets, {
-            releaseName: name,
-            namespace: destination.namespace(),
-            cluster,
-            finalForm,
-          });
-        }),
       ]);
-      return transformer ? transformer.applyToAll(lists.flat()) : lists.flat();
+      const charts = each("helm", async ({ value, secrets }) => {
+        const [prerequisites, own] = await Promise.all([stack?.prerequisites(), others]);
+        const ownCrds = own.flat().flatMap(({ manifest }) => (isCrd(manifest) ? manifest : []));
+        return readChart(value, secrets, {
+          releaseName: name,
+          namespace: destination.namespace(),
+          cluster: destination.offline ? "none" : destination.cluster(),
+          crds: [...(prerequisites?.crds ?? []), ...ownCrds],
+          lacksPrerequisites: prerequisites?.areMissing,
+          previousState: stack?.previousState,
+          finalForm,
+          warn,
+        });
+      });
+      const sources = (await Promise.all([others, charts])).flat(2);
+      return transformer ? transformer.applyToAll(sources) : sources;
     },
   };
 }

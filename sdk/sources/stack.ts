@@ -20,9 +20,9 @@ export interface StackAround {
    * Resolves once what `dependsOn` names has been created. Pulumi waits for that before it calls the provider, which is
    * too late for a chart: its `lookup` and `.Capabilities` ask the cluster while the inputs are made.
    */
-  prerequisites(): Promise<Prerequisites>;
+  readonly prerequisites: () => Promise<Prerequisites>;
   /** The resource's state from before this run. Undefined if it has none, or Pulumi will not tell. */
-  previousState(): Promise<State | undefined>;
+  readonly previousState: () => Promise<State | undefined>;
 }
 
 const crdsByResource = new WeakMap<pulumi.Resource, KubeDocument[]>();

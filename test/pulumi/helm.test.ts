@@ -1,7 +1,8 @@
 // What of Helm depends on Pulumi's engine or on our CLI.
+import * as fs from "node:fs";
 import { chartWith, configMapWith, hook, LOOKED_UP_PASSWORD, secretWith } from "../support/charts";
 import { folderWith } from "../support/files";
-import { configMap } from "../support/manifests";
+import { configMap, widgets } from "../support/manifests";
 import { js, newProject } from "../support/project";
 
 const chart = chartWith({
@@ -24,6 +25,27 @@ test("a chart is rendered after what it depends on, and its removal shows and ru
   expect((await plan()).objects).toContainEqual(expect.objectContaining({ name: "bye", hook: "pre-delete" }));
   await project.up();
   expect([await space.get(configMap("bye")), await space.get(configMap("a"))]).toEqual([expect.anything(), undefined]);
+});
+
+test("one up installs a CRD and a chart that needs it, and the next preview needs no Helm", async () => {
+  const { space, project, program } = await newProject();
+  const { crd, widget } = widgets(space.name);
+  const check = `{{ if not (.Capabilities.APIVersions.Has "${crd.spec.group}/v1/Widget") }}{{ fail "no widgets" }}{{ end }}`;
+  const needy = chartWith({
+    "check.yaml": check,
+    "w.yaml": widget({}),
+    "db.yaml": secretWith({ a: LOOKED_UP_PASSWORD }),
+  });
+  const operator = chartWith({ "crd.yaml": crd });
+  program(`const operator = new Manifests("operator", { helm: { chart: ${js(operator)} } });
+    new Manifests("shop", { helm: { chart: ${js(needy)} } }, { dependsOn: operator });`);
+  expect(await project.run("pulumi", "up", "--yes")).not.toContain("no widgets");
+  expect(await space.get(widget({}))).toBeDefined();
+
+  const broken = folderWith({ helm: "#!/bin/sh\nexit 1" });
+  fs.chmodSync(`${broken}/helm`, 0o755);
+  const PATH = `${broken}:${process.env.PATH}`;
+  expect(await project.attempt("pulumi", ["preview", "--expect-no-changes"], { PATH })).toMatchObject({ code: 0 });
 });
 
 test("render prints a chart's objects and hooks with no cluster, and masks its Secrets", async () => {

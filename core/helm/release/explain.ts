@@ -13,13 +13,17 @@ export function generatedNotes({ made }: ResolvedRelease, id: string, event: Rel
     : [];
 }
 
+const runsOnce = ({ plan }: ObjectChange) => plan.kind === "Job" || plan.kind === "Pod";
+const NOT_RUN_AGAIN =
+  "It will not run again in this upgrade. Helm would run it, since the chart names it by .Release.Revision, which is always 1 here. To run it, give it a new name in transform.";
+
 /** Says what is generated, and what the chart could not look up. */
 export function explained(
   resolved: ResolvedRelease,
   changes: readonly ObjectChange[],
   event: ReleaseEvent | undefined,
 ): ObjectChange[] {
-  const { name, denied } = resolved.release;
+  const { name, denied, variants } = resolved.release;
   return changes.map((change, index) => {
     const { chart, recordedSecrets } = change.target.desired;
     const isWritten = change.plan.action !== "none";
@@ -28,6 +32,9 @@ export function explained(
       if (isWritten) notes.push(...generatedNotes(resolved, chart.id, event));
       notes.push(...(resolved.warnings.get(chart.id) ?? []));
     }
+    const runsAgain = change.plan.action === "create" || change.plan.action === "replace";
+    if (event === "upgrade" && chart && variants[chart.id]?.namedByRevision && runsOnce(change) && !runsAgain)
+      notes.push(NOT_RUN_AGAIN);
     if (denied && index === 0)
       notes.push(`In the release ${name}, ${describeDenied(denied)}. No live value is overwritten on a guess.`);
     const unverified = change.plan.unverified ?? (denied && isWritten ? describeDenied(denied) : undefined);

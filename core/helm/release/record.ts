@@ -58,6 +58,7 @@ function nextRelease(
     variants: status === "unchanged" && stored ? stored.variants : nextVariants(resolved, records),
     regenerate: status === "upgrade" && !succeeded ? stored?.regenerate : release.regenerate,
     denied: event || stored?.denied ? release.denied : undefined,
+    savedRender: succeeded ? release.savedRender : undefined,
     pending: succeeded ? undefined : event,
   };
 }

@@ -1,4 +1,5 @@
 // Settles what the Helm releases of a program declare, given what was applied before.
+import { isCrd } from "../../kinds/kinds";
 import { marksOf, writtenByUs } from "../../model/marks";
 import { keyOf } from "../../model/object";
 import type { Desired, Program } from "../../model/program";
@@ -43,8 +44,8 @@ export interface Releases {
   readonly hookRecords: Set<string>;
 }
 
-/** Helm leaves a CRD that exists as it is. One that a stack's removal left behind is taken back. */
-async function withoutForeignCrds(scope: Scope, objects: readonly Desired[], { records }: History): Promise<Desired[]> {
+/** Helm leaves a CRD or a Namespace that exists as it is. A CRD that nobody owns is taken back, or adopted if asked. */
+async function withoutForeign(scope: Scope, objects: readonly Desired[], { records }: History): Promise<Desired[]> {
   const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
   const lives = await readLive(
     scope,
@@ -54,7 +55,8 @@ async function withoutForeignCrds(scope: Scope, objects: readonly Desired[], { r
     const live = lives.get(idOf(object));
     if (!live) return true;
     const { owner } = marksOf(live);
-    return owner === undefined ? scope.settings.adopt || writtenByUs(live) : owner === scope.marks.owner;
+    if (owner !== undefined) return owner === scope.marks.owner;
+    return isCrd(live) && (scope.settings.adopt || writtenByUs(live));
   });
 }
 
@@ -73,6 +75,7 @@ function looksUnchanged(scope: Scope, release: Release, candidates: Map<string, 
 function statusOf(
   scope: Scope,
   release: Release,
+  objects: readonly Desired[],
   candidates: Map<string, Candidate>,
   history: History,
 ): ResolvedRelease["status"] {
@@ -80,8 +83,10 @@ function statusOf(
   if (!hasPast(history)) return "new";
   if (!stored) return looksUnchanged(scope, release, candidates, history) ? "unchanged" : "upgrade";
   if (stored.pending === "install") return "install";
+  // The digest leaves out `skipCrds` and `createNamespace`. They matter only if there is something new to create.
+  const bringsMore = objects.some((object) => object.keep && !stored.rendered.includes(idOf(object)));
   const regenerates = [...candidates.values()].some((candidate) => candidate.regenerates);
-  return stored.pending || regenerates || stored.digest !== release.digest ? "upgrade" : "unchanged";
+  return stored.pending || regenerates || bringsMore || stored.digest !== release.digest ? "upgrade" : "unchanged";
 }
 
 /** The objects that only a permitted `lookup` renders stay while it is not permitted. */
@@ -100,7 +105,7 @@ async function resolveRelease(
   const history = await historyOf(scope, asRendered, all, state);
   const [release, rendered] = asInstall(asRendered, all, history);
   const { stored } = history;
-  const objects = await withoutForeignCrds(scope, rendered, history);
+  const objects = await withoutForeign(scope, rendered, history);
 
   const candidates = await candidatesOf(scope, release, objects, history);
   const warningsOf = new Map([...candidates.values()].map((candidate) => [candidate, [] as string[]]));
@@ -113,7 +118,7 @@ async function resolveRelease(
   const made = new Map([...candidates].map(([id, candidate]) => [id, describeNew(candidate)]));
   const hooks = release.hooks.map((hook) => ({ ...hook, manifest: candidates.get(hook.id)!.manifest }));
 
-  const status = statusOf(scope, release, candidates, history);
+  const status = statusOf(scope, release, objects, candidates, history);
   const revision = (stored?.revision ?? 1) + (stored && status !== "unchanged" ? 1 : 0);
   const guesses: string[] = [];
   const settled = objects.map((object): Desired => {

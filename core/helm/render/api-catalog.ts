@@ -75,19 +75,32 @@ function groupsAt(path: string, apis: ReadonlyMap<string, ApiResource[]>): Json[
 export class ApiCatalog {
   private readonly tolerated = new Map<string, ApiResource[]>();
 
-  private constructor(private readonly resources: Map<string, ApiResource[]>) {}
+  constructor(private readonly resources = new Map<string, ApiResource[]>()) {}
 
   static async fetch(client: Client): Promise<ApiCatalog> {
     const roots = await Promise.all(["/api", "/apis"].map((path) => fetchRoot(client, path)));
     return new ApiCatalog(new Map(roots.flat()));
   }
 
-  /** Every `group/version` and `group/version/Kind`. */
-  names(): string[] {
-    return [...this.resources].flatMap(([apiVersion, resources]) => [
-      apiVersion,
-      ...resources.filter(({ name }) => !name.includes("/")).map(({ kind }) => `${apiVersion}/${kind}`),
-    ]);
+  /** The `group/version` and `group/version/Kind` that a text may ask about. All would not fit on a command line. */
+  namesIn(text: string): string[] {
+    const words = new Set(text.match(/\b[A-Z]\w+/g));
+    return [...this.resources]
+      .filter(([apiVersion]) => text.includes(groupOf(apiVersion)))
+      .flatMap(([apiVersion, resources]) => [
+        apiVersion,
+        ...resources.flatMap(({ name, kind }) =>
+          words.has(kind) && !name.includes("/") ? `${apiVersion}/${kind}` : [],
+        ),
+      ]);
+  }
+
+  /** Adds `group/version` or `group/version/Kind`. */
+  addName(api: string): void {
+    const [, apiVersion = api, kind] = /^(.+)\/([A-Z]\w*)$/.exec(api) ?? [];
+    const known = this.resources.get(apiVersion) ?? [];
+    const isNew = kind !== undefined && !known.some((resource) => resource.kind === kind);
+    this.resources.set(apiVersion, isNew ? [...known, { name: UNCHECKED, kind, namespaced: true }] : known);
   }
 
   /** True if any of them is new. */

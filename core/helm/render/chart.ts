@@ -1,19 +1,22 @@
-// A chart on this machine: fetched once, however often it is rendered.
+// The files of a chart.
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import * as path from "node:path";
 import { gunzipSync } from "node:zlib";
+import { FAILSAFE_SCHEMA, load as parseYaml } from "js-yaml";
 import { UserError } from "../../model/errors";
+import { field } from "../../model/json";
 import { statOf } from "../../sources/glob";
 import { canonicalJson, digestOf } from "../../model/leaves";
-import type { ChartArgs } from "./args";
-import { runHelm } from "./helm";
+
+/** By path in the chart. */
+export type ChartFiles = ReadonlyMap<string, Buffer>;
 
 export interface Chart {
-  /** A folder or an archive. */
-  readonly location: string;
-  /** By path in the chart, with archived subcharts unpacked. */
-  readonly files: ReadonlyMap<string, Buffer>;
+  /** With archived subcharts unpacked. */
+  readonly files: ChartFiles;
+  /** A folder or an archive for Helm to render. */
+  locate(): Promise<string>;
 }
 
 type File = [name: string, content: Buffer];
@@ -22,7 +25,7 @@ type File = [name: string, content: Buffer];
 const MAX_UNPACKED = 100 * 2 ** 20;
 const load = createRequire(__filename);
 
-function readArchive(archive: Buffer, name: string): File[] {
+export function readArchive(archive: Buffer, name: string): ChartFiles {
   const { Parser } = load("tar") as typeof import("tar");
   const files: File[] = [];
   const parser = new Parser({
@@ -40,7 +43,7 @@ function readArchive(archive: Buffer, name: string): File[] {
   } catch (error) {
     throw new UserError(`${name} is not a chart archive (${(error as Error).message}). Make it with \`helm package\`.`);
   }
-  return files;
+  return new Map(files);
 }
 
 /** The patterns of .helmignore as globs. With a negation in it, nothing is left out: Helm reads those in its own way. */
@@ -54,43 +57,54 @@ function ignoredBy(helmignore: string): string[] {
   });
 }
 
-function readFolder(folder: string): File[] {
+export function readFolder(folder: string): ChartFiles {
   const { globSync } = load("glob") as typeof import("glob");
   if (!fs.existsSync(path.join(folder, "Chart.yaml")))
     throw new UserError(`${folder} has no Chart.yaml. Give the chart's own folder.`);
   const ignore = ["**/.git/**", ...ignoredBy(path.join(folder, ".helmignore"))];
-  return globSync("**", { cwd: fs.realpathSync(folder), dot: true, follow: true, nocase: false, posix: true, ignore })
+  const files = globSync("**", {
+    cwd: fs.realpathSync(folder),
+    dot: true,
+    follow: true,
+    nocase: false,
+    posix: true,
+    ignore,
+  })
     .filter((name) => statOf(path.join(folder, name))?.isFile())
-    .map((name) => [name, fs.readFileSync(path.join(folder, name))]);
+    .map((name): File => [name, fs.readFileSync(path.join(folder, name))]);
+  return new Map(files);
 }
+
+export const under = (folder: string, files: ChartFiles): ChartFiles =>
+  new Map([...files].map(([name, content]) => [`${folder}/${name}`, content]));
 
 /** An archive's bytes change whenever it is packed again, and its files do not. */
-function unpackSubcharts(files: File[]): File[] {
-  return files.flatMap(([name, content]): File[] => {
-    if (!/^(charts\/[^/]+\/)*charts\/[^/._][^/]*\.tgz$/.test(name)) return [[name, content]];
-    const folder = name.slice(0, -".tgz".length);
-    return unpackSubcharts(readArchive(content, name)).map(([inner, bytes]) => [`${folder}/${inner}`, bytes]);
-  });
+export function unpackSubcharts(files: ChartFiles): ChartFiles {
+  const unpack = ([name, content]: File): File[] =>
+    /^(charts\/[^/]+\/)*charts\/[^/._][^/]*\.tgz$/.test(name)
+      ? [...under(name.slice(0, -".tgz".length), unpackSubcharts(readArchive(content, name)))]
+      : [[name, content]];
+  return new Map([...files].flatMap(unpack));
 }
 
-async function pull({ chart, repo, version }: ChartArgs, scratch: string): Promise<string> {
-  const destination = fs.mkdtempSync(path.join(scratch, "pulled-"));
-  const flags = Object.entries({ repo, version, destination }).flatMap(([flag, value]) =>
-    value ? `--${flag}=${value}` : [],
-  );
-  await runHelm(["pull", ...flags, "--", chart]);
-  return path.join(destination, fs.readdirSync(destination)[0] ?? "");
+/** Every value is a string, since 1.10 is a version. What our parser refuses is left for Helm to judge. */
+export function readYaml(files: ChartFiles, name: string): unknown {
+  try {
+    return parseYaml(files.get(name)?.toString() ?? "", { schema: FAILSAFE_SCHEMA, json: true });
+  } catch {
+    return undefined;
+  }
 }
 
-export async function openChart(args: ChartArgs, scratch: string): Promise<Chart> {
-  const isLocal =
-    !args.repo && (fs.existsSync(args.chart) || path.isAbsolute(args.chart) || args.chart.startsWith("."));
-  const location = isLocal ? args.chart : await pull(args, scratch);
-  const stats = statOf(location);
-  if (!stats?.isDirectory() && !stats?.isFile())
-    throw new UserError(`There is no chart folder or archive at ${location} in ${process.cwd()}. Check helm.chart.`);
-  const files = stats.isFile() ? readArchive(fs.readFileSync(location), args.chart) : readFolder(location);
-  return { location, files: new Map(unpackSubcharts(files)) };
+export function metadataOf(files: ChartFiles, file = "Chart.yaml"): { name: string; version: string } {
+  const metadata = readYaml(files, file);
+  return { name: `${field(metadata, "name") ?? ""}`, version: `${field(metadata, "version") ?? ""}` };
+}
+
+export function subchartNames(files: ChartFiles): Set<string> {
+  const unpacked = unpackSubcharts(files);
+  const found = [...unpacked.keys()].filter((name) => /^charts\/[^/._][^/]*\/Chart\.yaml$/.test(name));
+  return new Set(found.map((file) => metadataOf(unpacked, file).name));
 }
 
 /** Helm renders what is in templates/, and a chart may pass its values to `tpl`. */

@@ -2,31 +2,12 @@
 import { groupBy } from "../../model/group";
 import { isContainer, valueAt, walk } from "../../model/json";
 import type { Json } from "../../model/json";
+import { groupKind } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import type { Release, Variants } from "../../model/release";
-import type { Source } from "../../sources/document";
+import type { Release } from "../../model/release";
+import type { RenderedRelease, Rendering, Source } from "../../sources/document";
 import { canonicalJson, changedLeaves, digestOf } from "../../model/leaves";
-import { withoutRepeats } from "./output";
-import type { Rendered } from "./output";
-
-export interface RenderedRelease extends Omit<Release, "hooks" | "variants" | "retry"> {
-  /** Its install hooks were rendered once more, as an install. */
-  readonly hasRetry: boolean;
-  readonly chartName: string;
-  /** Which of the values are secret. Making one secret changes how objects are stored, and is no upgrade. */
-  readonly secretValues: string;
-}
-
-/** What a source from a chart carries along. */
-export interface Rendering extends Pick<Rendered, "role"> {
-  readonly release: RenderedRelease;
-  readonly id: string;
-  /** As the chart rendered it. */
-  readonly original: KubeDocument;
-  readonly variants: Variants;
-  /** A hook from that render. */
-  readonly forRetry?: boolean;
-}
+import type { ChartSource } from "./saved-render";
 
 /** A digest of what was done to an object since the chart rendered it. What varies by itself is left out. */
 function digestEdits(manifest: KubeDocument, { original, variants, release }: Rendering, unstable: Set<Json>): string {
@@ -69,53 +50,68 @@ function distinctNames(releases: readonly RenderedRelease[]): Map<RenderedReleas
   return names;
 }
 
-function hooksAndVariants(sources: Source[]): Pick<Release, "hooks" | "variants"> {
+function hooksAndVariants(sources: ChartSource[]): Pick<Release, "hooks" | "variants"> {
   const hooks = sources
-    .filter(({ rendering }) => rendering!.role === "hook")
+    .filter(({ rendering }) => rendering.role === "hook")
     .map(({ manifest, secrets, rendering }) => ({
-      id: rendering!.id,
+      id: rendering.id,
       manifest,
       secrets,
-      edits: digestEdits(manifest, rendering!, new Set()),
+      edits: digestEdits(manifest, rendering, new Set()),
     }));
   const variants = sources
-    .map(({ rendering }) => [rendering!.id, rendering!.variants] as const)
-    .filter(([, found]) => found.generated?.length || found.offline?.length || found.offlineManifest || found.lookedUp);
+    .map(({ rendering }) => [rendering.id, rendering.variants] as const)
+    .filter(
+      ([, { generated, offline, ...rest }]) =>
+        generated?.length || offline?.length || Object.values(rest).some(Boolean),
+    );
   return { hooks, variants: Object.fromEntries(variants) };
 }
 
-function toRelease({ secretValues, chartName, hasRetry, ...release }: RenderedRelease, sources: Source[]): Release {
-  const retry = hasRetry ? hooksAndVariants(sources.filter(({ rendering }) => rendering!.forRetry)) : undefined;
-  return { ...release, ...hooksAndVariants(sources.filter(({ rendering }) => !rendering!.forRetry)), retry };
+function toRelease(
+  { secretValues, chartName, hasRetry, ...release }: RenderedRelease,
+  sources: ChartSource[],
+): Release {
+  const retry = hasRetry ? hooksAndVariants(sources.filter(({ rendering }) => rendering.forRetry)) : undefined;
+  return { ...release, ...hooksAndVariants(sources.filter(({ rendering }) => !rendering.forRetry)), retry };
 }
 
+/** What a chart only brings along, a CRD or its Namespace, gives way to the set's own, and then to an earlier chart's. */
+function superfluousIn(all: readonly Source[]): Set<Source> {
+  const objects = all.filter(({ rendering }) => rendering?.role !== "hook");
+  const groups = groupBy(objects, ({ manifest }) => `${groupKind(manifest)}/${manifest.metadata.name}`);
+  return new Set(
+    groups.flatMap((group) => group.filter(({ keep }) => keep).slice(group.every(({ keep }) => keep) ? 1 : 0)),
+  );
+}
+
+const isFromChart = (source: Source): source is ChartSource => source.rendering !== undefined;
+
 export function collectReleases(all: readonly Source[]): { sources: Source[]; releases?: Release[] } {
-  const charted = all.filter(({ rendering }) => rendering);
+  const charted = all.filter(isFromChart);
   if (charted.length === 0) return { sources: [...all] };
-  const names = distinctNames(charted.map(({ rendering }) => rendering!.release));
+  const names = distinctNames(charted.map(({ rendering }) => rendering.release));
   // A content hash of generated data is as random as that data.
   const unstable = new Set<Json>(
     charted
-      .filter(({ hashed, rendering }) => hashed && rendering!.variants.generated?.length)
+      .filter(({ hashed, rendering }) => hashed && rendering.variants.generated?.length)
       .map(({ manifest }) => manifest.metadata.name),
   );
-  const crds = charted
-    .filter(({ keep }) => keep)
-    .map((source) => ({ source, manifest: source.manifest, role: "crd" as const }));
-  const firstCrds = new Set(withoutRepeats(crds).map(({ source }) => source));
+  const superfluous = superfluousIn(all);
 
   const sources = all.flatMap((source): Source[] => {
     const { rendering, ...rest } = source;
     if (!rendering) return [source];
-    if (rendering.role === "hook" || (source.keep && !firstCrds.has(source))) return [];
+    if (rendering.role === "hook" || superfluous.has(source)) return [];
     const edits = digestEdits(source.manifest, rendering, unstable);
     const editedKeys = digestEditedKeys(source.manifest, rendering);
-    return [{ ...rest, chart: { release: names.get(rendering.release)!, id: rendering.id, edits, editedKeys } }];
+    const release = names.get(rendering.release) ?? rendering.release.name;
+    return [{ ...rest, chart: { release, id: rendering.id, edits, editedKeys } }];
   });
   const releases = [...names].map(([release, name]) =>
     toRelease(
       { ...release, name },
-      charted.filter(({ rendering }) => rendering!.release === release),
+      charted.filter(({ rendering }) => rendering.release === release),
     ),
   );
   return { sources, releases };

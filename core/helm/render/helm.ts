@@ -26,8 +26,9 @@ function serverFlags(): Promise<string[]> {
     return major === 3 ? ["--dry-run=server", "--validate"] : ["--dry-run=server"];
   };
   const { PATH } = process.env;
-  if (!serverFlagsByPath.has(PATH)) serverFlagsByPath.set(PATH, detect());
-  return serverFlagsByPath.get(PATH)!;
+  const flags = serverFlagsByPath.get(PATH) ?? detect();
+  serverFlagsByPath.set(PATH, flags);
+  return flags;
 }
 
 /** Asks Helm for its version while we wait for the cluster. A render that needs the answer reports any failure. */
@@ -55,17 +56,14 @@ function template(request: Template, flags: readonly string[], env: NodeJS.Proce
   return runHelm([...args, "--", releaseName, location], { input: stringifyForYaml(values), env });
 }
 
-export interface Capabilities {
-  readonly kubeVersion: string;
-  readonly apiVersions: readonly string[];
-}
-
 /** Renders a first install with no cluster to ask: `lookup` finds nothing. */
-export function templateOffline(request: Template, capabilities?: Capabilities): Promise<string> {
-  const flags = capabilities
-    ? [`--kube-version=${capabilities.kubeVersion}`, ...capabilities.apiVersions.map((api) => `--api-versions=${api}`)]
-    : [];
-  return template(request, flags, process.env);
+export function templateOffline(
+  request: Template,
+  kubeVersion?: string,
+  apis: readonly string[] = [],
+): Promise<string> {
+  const version = kubeVersion ? [`--kube-version=${kubeVersion}`] : [];
+  return template(request, [...version, ...apis.map((api) => `--api-versions=${api}`)], process.env);
 }
 
 /** How Helm reports an object of a kind that it does not know. */
@@ -94,7 +92,7 @@ export async function templateOnline(
     // This very up may bring its definition. If not, the planner says so.
     const unknown = [...(error as Error).message.matchAll(UNKNOWN_KIND)];
     if (unknown.length === 0) throw error;
-    for (const [, kind, apiVersion] of unknown) proxy.catalog.tolerate({ apiVersion: apiVersion!, kind: kind! });
+    for (const [, kind, apiVersion] of unknown) if (kind && apiVersion) proxy.catalog.tolerate({ apiVersion, kind });
     return render();
   }
 }

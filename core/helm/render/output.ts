@@ -6,6 +6,7 @@ import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { hookEvents } from "../../model/release";
 import { toSources } from "../../sources/document";
+import type { Rendering } from "../../sources/document";
 import { parseDocuments } from "../../sources/yaml";
 import type { Chart } from "./chart";
 
@@ -13,8 +14,7 @@ export interface Rendered {
   readonly manifest: KubeDocument;
   /** The chart's file that it came from. */
   readonly file: string;
-  /** "crd" is for what is installed first and never deleted. */
-  readonly role: "object" | "hook" | "crd";
+  readonly role: Rendering["role"];
   /** It stands in a crds/ folder, and is no template. */
   readonly inCrds: boolean;
 }
@@ -50,8 +50,8 @@ function isCrdFile(file: string, { files }: Chart, afterCrdFile: boolean): boole
 }
 
 /** As under Helm, of two CRDs of one name the first counts. Other objects are the same only if they are equal. */
-export function withoutRepeats<T extends Pick<Rendered, "manifest" | "role">>(objects: readonly T[]): T[] {
-  const first = new Map<string, T>();
+function withoutRepeats(objects: readonly Rendered[]): Rendered[] {
+  const first = new Map<string, Rendered>();
   return objects.filter((object) => {
     const { manifest, role } = object;
     if (role === "hook") return true;
@@ -77,12 +77,13 @@ export class OutputReader {
     const [, ...pieces] = output.split(FILE_HEADER);
     const objects = [...crds];
     let inCrds = false;
-    for (let index = 0; index < pieces.length; index += 2) {
-      const [file, text] = [pieces[index]!, pieces[index + 1]!];
+    while (pieces.length > 0) {
+      const [file = "", text = ""] = pieces.splice(0, 2);
       inCrds = isCrdFile(file, this.chart, inCrds);
       const key = `${file}\n${text}`;
-      if (!this.parsed.has(key)) this.parsed.set(key, this.parse(text, file, inCrds));
-      objects.push(...this.parsed.get(key)!);
+      const parsed = this.parsed.get(key) ?? this.parse(text, file, inCrds);
+      this.parsed.set(key, parsed);
+      objects.push(...parsed);
     }
     return withoutRepeats(objects);
   }

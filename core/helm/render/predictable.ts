@@ -37,11 +37,20 @@ export function withStandIns(template: string): string {
   );
 }
 
+const REVISION = /(?:\$\w*)?(?:\.\w+)*\.Release\.Revision\b/g;
+
+/** `helm template` always says 1, and has no flag for it. */
+export const atNextRevision = (template: string) =>
+  withStandIns(template).replace(ACTION, (action) => action.replace(REVISION, "2"));
+
+type Edit = (template: string) => string;
+
 /** Values are templates too, for a chart that passes them to `tpl`. */
-function inValues(value: Json): Json {
-  if (Array.isArray(value)) return value.map(inValues);
-  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inValues(item!)]));
-  return typeof value === "string" ? withStandIns(value) : value;
+function inValues(value: Json | undefined, edit: Edit): Json {
+  if (Array.isArray(value)) return value.map((item) => inValues(item, edit));
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inValues(item, edit)]));
+  return typeof value === "string" ? edit(value) : (value ?? null);
 }
 
 const MENTION = new RegExp(`\\b(${[...STAND_INS.keys()].join("|")})\\b`);
@@ -51,19 +60,20 @@ export const mayGenerate = (templates: string) => MENTION.test(templates);
 export function standaloneKeys(templates: string): Set<string> {
   const [alone, others] = [new Set<string>(), new Set<string>()];
   for (const [, key, action] of templates.matchAll(/(?<![\w./-])([\w./-]+)["']?: *["']?(\{\{.*?\}\})/g)) {
-    const isAlone = mayGenerate(action!) && !/\b(include|template|tpl)\b|\$\w/.test(action!);
-    (isAlone ? alone : others).add(key!);
+    if (!key || !action) continue;
+    const isAlone = mayGenerate(action) && !/\b(include|template|tpl)\b|\$\w/.test(action);
+    (isAlone ? alone : others).add(key);
   }
   return new Set([...alone].filter((key) => !others.has(key)));
 }
 
-/** The same request, for the predictable copy of the chart. */
-export function madePredictable(request: Template, { files }: Chart, scratch: string): Template {
+/** The same request, for a copy of the chart with edited templates. */
+export function forEditedCopy(request: Template, { files }: Chart, scratch: string, edit: Edit): Template {
   const edited = [...files].flatMap(([name, content]): [string, Buffer][] => {
     const text = isTemplate(name) ? content.toString("latin1") : "";
-    const predictable = withStandIns(text);
-    return predictable === text ? [] : [[name, Buffer.from(predictable, "latin1")]];
+    const result = edit(text);
+    return result === text ? [] : [[name, Buffer.from(result, "latin1")]];
   });
   const location = edited.length > 0 ? writeChart(new Map([...files, ...edited]), scratch) : request.location;
-  return { ...request, location, values: inValues(request.values) };
+  return { ...request, location, values: inValues(request.values, edit) };
 }

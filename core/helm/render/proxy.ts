@@ -7,12 +7,14 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { isSecretKind } from "../../kinds/kinds";
 import type { Client } from "../../kube/client";
-import { catchApiError, isApiError } from "../../kube/errors";
 import type { Json } from "../../model/json";
 import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import { aggregated, ApiCatalog, UNCHECKED } from "./api-catalog";
+import { aggregated, UNCHECKED } from "./api-catalog";
+import type { ApiCatalog } from "./api-catalog";
+import type { Capabilities } from "./capabilities";
 import { withDummyData } from "./dummy-secrets";
+import { lookUp } from "./lookup";
 
 /** An object or a list, and no subresource. */
 const OBJECT_PATH = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?$/;
@@ -32,7 +34,7 @@ export class LookupProxy {
 
   // Helm sends no token over plain HTTP, so the token that keeps other local users out is the start of the path.
   private readonly tokens = { real: randomUUID(), dummy: randomUUID() };
-  private readonly answers = new Map<string, Promise<Json | undefined>>();
+  private readonly answers = new Map<string, Promise<KubeDocument | undefined>>();
   /** For each run of Helm, those of /api and /apis that it is about to read for `.Capabilities`. */
   private readonly capabilityPaths: Set<string>[] = [];
   private readonly server: Server;
@@ -40,16 +42,12 @@ export class LookupProxy {
   private constructor(
     private readonly client: Client,
     readonly catalog: ApiCatalog,
-    readonly version: { gitVersion: string },
+    private readonly version: Json = {},
   ) {
     this.server = createServer((request, response) => this.serve(request, response));
   }
 
-  static async start(client: Client): Promise<LookupProxy> {
-    const [catalog, version] = await Promise.all([
-      ApiCatalog.fetch(client),
-      client.request<{ gitVersion: string }>("GET", "/version"),
-    ]);
+  static async start(client: Client, { catalog, version }: Capabilities): Promise<LookupProxy> {
     const proxy = new LookupProxy(client, catalog, version);
     await once(proxy.server.listen(0, "127.0.0.1"), "listening");
     return proxy;
@@ -59,6 +57,11 @@ export class LookupProxy {
   url(view: View): string {
     const run = this.capabilityPaths.push(new Set()) - 1;
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/${this.tokens[view]}/${run}`;
+  }
+
+  /** The paths of all that was looked up. */
+  lookups(): string[] {
+    return [...this.answers.keys()].sort();
   }
 
   close(): void {
@@ -95,31 +98,28 @@ export class LookupProxy {
   }
 
   private async answer(path: string, dummy: boolean): Promise<Json | undefined> {
-    if (!OBJECT_PATH.test(path)) return this.catalog.document(path);
-    if (OBJECT_PATH.exec(path)![2] === UNCHECKED) return undefined;
-    if (!this.answers.has(path)) this.answers.set(path, this.lookUp(path));
-    const answer = (await this.answers.get(path)) as KubeDocument | undefined;
+    const [, namespace, plural, name] = OBJECT_PATH.exec(path) ?? [];
+    if (!plural) return this.catalog.document(path);
+    if (plural === UNCHECKED) return undefined;
+    const permission = `${name ? "get" : "list"} ${plural} ${[namespace, name].filter(Boolean).join("/")}`.trim();
+    if (!this.answers.has(path)) this.answers.set(path, this.ask(path, permission));
+    const answer = await this.answers.get(path);
     if (!dummy || answer?.apiVersion !== "v1") return answer;
     if (answer.kind === "SecretList") return { ...answer, items: (answer.items as KubeDocument[]).map(withDummyData) };
     return answer.kind === "Secret" ? withDummyData(answer) : answer;
   }
 
-  private async lookUp(path: string): Promise<Json | undefined> {
-    const answer = await catchApiError(this.client.request<KubeDocument>("GET", path));
-    if (isApiError(answer)) {
-      if (answer.code !== 403 && answer.code !== 404) throw answer;
-      const [, namespace, plural, name] = OBJECT_PATH.exec(path)!;
-      const target = [namespace, name].filter(Boolean).join("/");
+  private async ask(path: string, permission: string): Promise<KubeDocument | undefined> {
+    const answer = await lookUp(this.client, path);
+    if (answer === "denied") {
       // Helm would fail. A release that has not changed needs no answer, and the planner knows whether it has.
-      if (answer.code === 403) this.denied.add(`${name ? "get" : "list"} ${plural} ${target}`.trim());
+      this.denied.add(permission);
       return undefined;
     }
-    const type = { apiVersion: answer.apiVersion, kind: answer.kind.replace(/List$/, "") };
-    const objects = Array.isArray(answer.items) ? (answer.items as KubeDocument[]) : [answer];
-    for (const object of objects.map((item) => ({ ...item, ...type }))) {
+    for (const object of answer?.objects ?? []) {
       this.found.add(keyOf(refOf(object)));
       if (isSecretKind(object)) this.secrets.push(object);
     }
-    return answer;
+    return answer?.body;
   }
 }

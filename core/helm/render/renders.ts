@@ -11,9 +11,10 @@ import type { KubeDocument } from "../../model/object";
 import { isInstalledByHelm, isInstallHook } from "../../model/release";
 import { parseDocuments } from "../../sources/yaml";
 import type { ChartArgs } from "./args";
+import type { Capabilities } from "./capabilities";
 import { templateText } from "./chart";
 import type { Chart } from "./chart";
-import { madePredictable, mayGenerate } from "./predictable";
+import { atNextRevision, forEditedCopy, mayGenerate, withStandIns } from "./predictable";
 import { withDummyValues, withDummyKeys } from "./dummy-secrets";
 import { runHelm, templateOffline, templateOnline } from "./helm";
 import type { Template } from "./helm";
@@ -33,6 +34,8 @@ export interface Renders {
   readonly dummy?: Rendered[];
   /** With one more key in each secret map. */
   readonly dummyKeys?: Rendered[];
+  /** The predictable copy with another `.Release.Revision`. Absent if the chart does not read that. */
+  readonly nextRevision?: Rendered[];
   /** The chart reads `.Release.IsUpgrade`, and was told true. */
   readonly asUpgrade?: boolean;
   /** The same as an install, if these are of an upgrade and its install hooks may differ. */
@@ -48,6 +51,12 @@ export interface Online {
   readonly finalForm?: (manifest: KubeDocument) => Promise<KubeDocument | undefined>;
 }
 
+interface Surroundings {
+  readonly scratch: string;
+  readonly capabilities: Capabilities;
+  readonly online?: Online;
+}
+
 /** How many of a release's objects have to be missing for it to count as new. */
 const MAX_SAMPLED = 10;
 
@@ -61,6 +70,9 @@ export class Renderer {
   private readonly request: Template;
   /** Absent if the chart generates nothing. */
   private readonly predictableRequest?: Template;
+  private readonly nextRevisionRequest?: Template;
+  /** The text in which the chart may name an API. */
+  private readonly namesApis: string;
   /** Absent if the chart asks nothing that only the cluster can answer. */
   private proxy?: LookupProxy;
   private readonly readsIsUpgrade: boolean;
@@ -70,23 +82,29 @@ export class Renderer {
   private crds?: Promise<Rendered[] | undefined>;
 
   constructor(
-    private readonly args: ChartArgs,
+    private readonly args: ChartArgs & Template,
     chart: Chart,
     values: Values,
-    scratch: string,
-    private readonly online?: Online,
+    private readonly surroundings: Surroundings,
   ) {
+    const { scratch, capabilities, online } = surroundings;
     this.reader = new OutputReader(chart, args.namespace);
-    this.request = { ...args, location: chart.location };
+    this.request = args;
     this.hasCrds = [...chart.files.keys()].some((name) => IN_CRDS_FOLDER.test(name));
     // A render costs time, so none is made for a feature that neither the chart nor its values mention.
     const text = `${templateText(chart)}\n${values.text}`;
     const mentions = (word: RegExp) => values.text === undefined || word.test(text);
     if (values.text === undefined || mayGenerate(text))
-      this.predictableRequest = madePredictable(this.request, chart, scratch);
+      this.predictableRequest = forEditedCopy(args, chart, scratch, withStandIns);
+    if (text.includes(".Release.Revision"))
+      this.nextRevisionRequest = forEditedCopy(args, chart, scratch, atNextRevision);
     // A chart may also print or pass on `.Release` as a whole.
     this.readsIsUpgrade = mentions(/Is(Upgrade|Install)|\.Release(?![.\w])/);
-    if (this.readsIsUpgrade || mentions(/lookup|APIVersions/)) this.proxy = online?.proxy;
+    const readsApis = mentions(/APIVersions|\.Capabilities(?![.\w])/);
+    this.namesApis = readsApis ? `${text} ${args.apiVersions.join(" ")}` : "";
+    // `--kube-version` loses the "+" of a minor version, and in some versions of Helm a suffix such as "-eks".
+    const readsSuffix = /[-+]/.test(capabilities.version?.gitVersion ?? "") && mentions(/KubeVersion/);
+    if (this.readsIsUpgrade || readsApis || readsSuffix || mentions(/lookup/)) this.proxy = online?.proxy;
     this.proxy?.catalog.expectKindsIn(`${text} CustomResourceDefinition`);
   }
 
@@ -137,14 +155,15 @@ export class Renderer {
     const { values } = this.args;
     const hasSecrets = secrets.length > 0 || (proxy?.secrets.length ?? 0) > 0;
     const moreKeys = withDummyKeys(values, secrets);
-    const [predictable, dummy, dummyKeys] = await Promise.all([
+    const [predictable, dummy, dummyKeys, nextRevision] = await Promise.all([
       renderPredictable(),
       hasSecrets
         ? this.render({ ...request, values: withDummyValues(values, secrets) }, "dummy").catch(() => [])
         : undefined,
       moreKeys && attempt(this.render({ ...request, values: moreKeys })).then(ifRendered),
+      this.nextRevisionRequest && attempt(this.render(this.nextRevisionRequest)).then(ifRendered),
     ]);
-    return { objects, predictable, offline, dummy, dummyKeys };
+    return { objects, predictable, offline, dummy, dummyKeys, nextRevision };
   }
 
   /** The first render supposes an upgrade, as most are, and knows nothing of the chart's CRDs. This corrects both. */
@@ -187,7 +206,8 @@ export class Renderer {
 
   /** A program cannot read its stack's state, so the cluster says whether the release is installed. */
   private async exists(rendered: readonly Rendered[]): Promise<boolean> {
-    const { cluster, finalForm } = this.online!;
+    if (!this.surroundings.online) return false;
+    const { cluster, finalForm } = this.surroundings.online;
     // A hook of the same name may have made an object before an install that then failed.
     const hooks = new Set(rendered.filter(({ role }) => role === "hook").map(({ manifest }) => nameOf(manifest)));
     const sample = rendered
@@ -212,9 +232,8 @@ export class Renderer {
   }
 
   private async renderOffline(request: Template): Promise<Rendered[]> {
-    const proxy = this.online?.proxy;
-    const capabilities = proxy && { kubeVersion: proxy.version.gitVersion, apiVersions: proxy.catalog.names() };
-    return this.reader.read(await templateOffline(request, capabilities));
+    const { catalog, version } = this.surroundings.capabilities;
+    return this.reader.read(await templateOffline(request, version?.gitVersion, catalog.namesIn(this.namesApis)));
   }
 }
 

@@ -1,11 +1,18 @@
 // Which fields of a rendered object are secret.
 import { UserError } from "../../model/errors";
-import { isObject, valueAt, walk } from "../../model/json";
-import type { Pointer } from "../../model/json";
+import { isObject, keysOf, valueAt, walk } from "../../model/json";
+import type { Json, Pointer } from "../../model/json";
+import { describeRef, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import { changedLeaves, isIdentity } from "../../model/leaves";
-import { SECRET } from "../../secrets/redact";
+import { changedLeaves, isIdentity, leavesOf } from "../../model/leaves";
+import { Redactor, SECRET } from "../../secrets/redact";
+import { secretPaths } from "../../secrets/secret-paths";
 import { DUMMY_KEY } from "./dummy-secrets";
+
+export const textsAt = (root: Json | undefined, pointers: readonly Pointer[]) =>
+  pointers
+    .flatMap((pointer) => leavesOf(valueAt(root, pointer)))
+    .flatMap(({ value }) => (typeof value === "string" || typeof value === "number" ? `${value}` : []));
 
 const secretInName = (kind: string) =>
   new UserError(
@@ -18,6 +25,23 @@ export function secretFields(manifest: KubeDocument, dummy: KubeDocument | undef
   return changedLeaves(manifest, dummy)
     .map(({ pointer }) => pointer)
     .filter((pointer) => !isIdentity(pointer));
+}
+
+const keysOnlyIn = (map: Json | undefined, other: Json | undefined) =>
+  [...keysOf(map)].filter((key) => valueAt(other, [key]) === undefined);
+
+/** The maps that have another key in the render with dummies. They are secret as a whole, which hides their keys. */
+export function mapsWithSecretKeys(manifest: KubeDocument, dummy: KubeDocument | undefined): Pointer[] {
+  const found: Pointer[] = [];
+  walk(dummy === manifest ? undefined : dummy, (other, pointer) => {
+    const map = valueAt(manifest, pointer);
+    const [key] = keysOnlyIn(map, other);
+    if (key === undefined || keysOnlyIn(other, map).length === 0) return;
+    // A secret may also choose between two fields of a built-in kind, whose names are shown in any case.
+    const shown = new Redactor(manifest, secretPaths(manifest, [pointer]), []).value([], manifest);
+    if (valueAt(shown, [...pointer, key]) === undefined) found.push([...pointer]);
+  });
+  return found;
 }
 
 /** The maps and lists that are made from the keys of a secret map, as `probe` shows by holding the dummy key. */
@@ -41,26 +65,55 @@ const lettersOf = (text: string) => text.toLowerCase().replace(/[^a-z0-9]/g, "")
 /** As many characters in a row as give a secret away. */
 const TELLING = 4;
 
-/** Refuses a name that shows a secret, in whatever case and cut to whatever length. A hash of one shows nothing. */
+/** With no dummy to compare with, a shorter secret is too likely to be part of a field's name. */
+const TELLING_IN_KEY = 8;
+
+/** Whether a text shows a secret, in whatever case and cut to whatever length. A hash of one shows nothing. */
+function showsSecret(text: string, withDummies: string | undefined, secrets: readonly string[]): boolean {
+  const letters = lettersOf(text);
+  const pieces = Array.from(letters, (_, start) => letters.slice(start, start + TELLING));
+  const dummyLetters = withDummies === undefined ? letters : lettersOf(withDummies);
+  const changed = pieces.filter((piece) => piece.length === TELLING && !dummyLetters.includes(piece));
+  const shortest = withDummies === undefined ? TELLING : 1;
+  return secrets
+    .flatMap((secret) => [secret, Buffer.from(secret).toString("base64")])
+    .map(lettersOf)
+    .some(
+      (secret) =>
+        (secret.length >= shortest && letters.includes(secret)) || changed.some((piece) => secret.includes(piece)),
+    );
+}
+
 export function refuseSecretInName(
   manifest: KubeDocument,
   dummy: KubeDocument | undefined,
   secrets: readonly string[],
 ): void {
   for (const part of ["name", "namespace"] as const) {
-    if (manifest.metadata[part] === dummy?.metadata[part]) continue;
-    const [name, dummyName] = [manifest, dummy].map((object) => lettersOf(object?.metadata[part] ?? "")) as [
-      string,
-      string,
-    ];
-    const pieces = Array.from(name, (_, start) => name.slice(start, start + TELLING));
-    const changed = pieces.filter((piece) => dummy && piece.length === TELLING && !dummyName.includes(piece));
-    const shows = (secret: string) =>
-      (secret.length >= (dummy ? 1 : TELLING) && name.includes(secret)) ||
-      changed.some((piece) => secret.includes(piece));
-    const spellings = secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")]);
-    if (spellings.map(lettersOf).some(shows)) throw secretInName(manifest.kind);
+    const [name, dummyName] = [manifest.metadata[part], dummy?.metadata[part]];
+    if (name && name !== dummyName && showsSecret(name, dummyName, secrets)) throw secretInName(manifest.kind);
   }
+}
+
+/** Refuses a key that shows a secret, in a map whose keys a plan does not hide. `marked` are the secret fields. */
+export function refuseSecretInKeys(
+  manifest: KubeDocument,
+  dummy: KubeDocument | undefined,
+  marked: readonly Pointer[],
+  secrets: readonly string[],
+): void {
+  if (marked.length === 0) return;
+  const telling = dummy ? secrets : secrets.filter(({ length }) => length >= TELLING_IN_KEY);
+  walk(new Redactor(manifest, secretPaths(manifest, marked), []).value([], manifest), (map, pointer) => {
+    const other = valueAt(dummy, pointer);
+    const inItsPlace = keysOnlyIn(other, map).join(" ") || undefined;
+    // A field that is merely missing there is one that a secret turns on.
+    if (dummy && !inItsPlace) return;
+    if (!keysOnlyIn(map, other).some((key) => showsSecret(key, inItsPlace, telling))) return;
+    throw new UserError(
+      `The chart uses a secret value as a key under ${pointer.join(".")} of ${describeRef(refOf(manifest))}, and those keys are shown in plans. Pass that value in plain.`,
+    );
+  });
 }
 
 const WORD = /[\p{L}\p{N}]+/gu;

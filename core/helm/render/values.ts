@@ -3,11 +3,10 @@ import { UserError } from "../../model/errors";
 import { readText } from "../../sources/files";
 import { canonicalJson, digestOf } from "../../model/leaves";
 import { parseDocuments } from "../../sources/yaml";
+import { isUrl } from "../fetch/address";
 import type { ChartArgs } from "./args";
 import { writeChart } from "./chart";
 import { templateOffline } from "./helm";
-
-const isUrl = (file: string) => /^[\w+-]+:\/\//.test(file);
 
 /** Only Helm and its plugins can fetch these, so a chart of one line reports what it was given. */
 async function digestRemote(valueFiles: string[], scratch: string): Promise<string | undefined> {

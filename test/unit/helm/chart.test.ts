@@ -1,11 +1,12 @@
 import * as fs from "node:fs";
 import { create } from "tar";
-import { digestChart, openChart } from "../../../core/helm/render/chart";
+import { openChart } from "../../../core/helm/fetch/open-chart";
+import { digestChart } from "../../../core/helm/render/chart";
 import { withStandIns } from "../../../core/helm/render/predictable";
 import { folderWith } from "../../support/files";
 
 const FILES = { "Chart.yaml": "name: shop\n", "templates/a.yaml": "a: 1\nb: 2\n" };
-const digest = async (chart) => digestChart(await openChart({ chart }, folderWith()));
+const digest = async (chart) => digestChart(await openChart({ chart }, { login: {}, scratch: folderWith() }));
 const digestWith = (files) => digest(folderWith({ ...FILES, ...files }));
 
 function archive(files, mtime) {

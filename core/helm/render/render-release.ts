@@ -1,0 +1,131 @@
+// Renders a chart against a cluster, and words its failure.
+import type { Cluster } from "../../kube/cluster";
+import { UserError } from "../../model/errors";
+import type { Pointer } from "../../model/json";
+import { canonicalJson } from "../../model/leaves";
+import type { KubeDocument } from "../../model/object";
+import { isInstallHook } from "../../model/release";
+import { Redactor } from "../../secrets/redact";
+import { secretPaths } from "../../secrets/secret-paths";
+import { requireSome } from "../../sources/document";
+import { ProgramFailure } from "../../sources/program";
+import type { ChartArgs } from "./args";
+import { fetchCapabilities } from "./capabilities";
+import { templateText } from "./chart";
+import type { Chart } from "./chart";
+import { identityOf } from "./compare";
+import { prepareForOnline } from "./helm";
+import { namespacePart, toParts } from "./parts";
+import { standaloneKeys } from "./predictable";
+import { LookupProxy } from "./proxy";
+import { Renderer } from "./renders";
+import type { Online, Renders } from "./renders";
+import type { ChartRender } from "./saved-render";
+import { maskChartsMessage, textsAt } from "./secrecy";
+import type { Values } from "./values";
+
+export interface RenderContext extends Pick<Online, "finalForm"> {
+  readonly cluster?: Cluster;
+  /** The CRDs that the same up creates before the chart. */
+  readonly crds?: readonly KubeDocument[];
+  /** This is a preview, and a resource that the chart depends on does not exist yet. */
+  readonly lacksPrerequisites?: boolean;
+  readonly warn?: (message: string) => void;
+}
+
+interface ReleaseInputs {
+  readonly args: ChartArgs;
+  /** The secret parts of the values. */
+  readonly secrets: Pointer[];
+  readonly chart: Chart;
+  readonly values: Values;
+  readonly digest: string;
+  readonly scratch: string;
+}
+
+function masked(message: string, { args, secrets }: ReleaseInputs, chartText: string, proxy?: LookupProxy): string {
+  if (secrets.length === 0 && !proxy?.secrets.length) return message;
+  const ofValues = new Redactor({ apiVersion: "", kind: "" }, secretPaths(args.values, secrets), [args.values]);
+  const ofLookups = new Redactor({ apiVersion: "v1", kind: "Secret" }, [], proxy?.secrets ?? []);
+  const hide = (text: string) => ofLookups.text(ofValues.text(text));
+  // In a template's string, an escape such as `\n` would join the word after it.
+  const publicText = `${args.releaseName} ${args.namespace} ${hide(chartText).replace(/\\[nt]|%[a-z]/g, " ")}`;
+  return maskChartsMessage(hide(message), publicText);
+}
+
+function describe(renders: Renders, inputs: ReleaseInputs, chartText: string, proxy?: LookupProxy): ChartRender {
+  const { args, secrets, digest } = inputs;
+  const lookedUp = (proxy?.secrets ?? []).flatMap((secret) => textsAt(secret, [["data"]]));
+  const facts = {
+    secretTexts: [...textsAt(args.values, secrets), ...lookedUp.map((text) => Buffer.from(text, "base64").toString())],
+    standalone: standaloneKeys(renders.predictable === renders.objects ? "" : chartText),
+    lookedUp: proxy?.found,
+  };
+  const parts = [
+    ...(args.createNamespace ? [namespacePart(args.namespace)] : []),
+    ...requireSome(toParts(renders, facts), `helm ${args.chart.replace(/\/\/[^/]*@/, "//")}`),
+  ];
+  const retryHooks = (renders.retry ? toParts(renders.retry, facts) : [])
+    .filter(({ manifest }) => isInstallHook(manifest))
+    .map((part) => ({ ...part, rendering: { ...part.rendering, forRetry: true } }));
+
+  const ids = new Set(renders.objects.map(identityOf));
+  const found = [...(proxy?.found ?? [])];
+  const mask = (message?: string) => message && masked(message, inputs, chartText, proxy);
+  const release = {
+    name: `${args.namespace}/${args.releaseName}`,
+    digest,
+    chartName: renders.objects[0]?.file.split("/")[0] ?? "",
+    secretValues: canonicalJson(secrets),
+    rendered: parts.map(({ rendering }) => rendering.id),
+    regenerate: args.regenerate,
+    offlineOnly: renders.offline?.map(identityOf).filter((id) => !ids.has(id)),
+    looksUpOnlyItself: (found.length > 0 && found.every((key) => ids.has(key))) || undefined,
+    looksUpOthers: found.some((key) => !ids.has(key)) || undefined,
+    asUpgrade: renders.asUpgrade || undefined,
+    hasRetry: renders.retry !== undefined,
+    denied: proxy?.denied.size ? [...proxy.denied].sort() : undefined,
+    renderProblem: mask(renders.renderProblem),
+    upgradeProblem: mask(renders.upgradeProblem),
+  };
+  return { release, parts: [...parts, ...retryHooks] };
+}
+
+function wayOut(chartText: string, proxy?: LookupProxy): string {
+  if (proxy?.denied.size) return `\nIts \`lookup\` may not ${[...proxy.denied].join(", ")}. Grant that.`;
+  return chartText.includes("APIVersions")
+    ? "\nIf the chart misses an API that another resource brings, add dependsOn for that resource, or name the API in helm.apiVersions."
+    : "";
+}
+
+/** Undefined if only the up can render the chart. `lookups` are the paths that it asked the cluster for. */
+export async function renderRelease(
+  inputs: ReleaseInputs,
+  { cluster, finalForm, crds = [], lacksPrerequisites, warn }: RenderContext,
+): Promise<{ render: ChartRender; lookups: string[] } | undefined> {
+  const { args, secrets, chart, values, scratch } = inputs;
+  if (cluster) prepareForOnline();
+  const [location, capabilities] = await Promise.all([chart.locate(), fetchCapabilities(cluster, args, crds)]);
+  const online = cluster && { cluster, finalForm, proxy: await LookupProxy.start(cluster.client, capabilities) };
+  const proxy = online?.proxy;
+  const chartText = `${chart.files.get("Chart.yaml")?.toString()} ${templateText(chart)} ${values.text}`;
+  try {
+    const renderer = new Renderer({ ...args, location }, chart, values, { scratch, capabilities, online });
+    const renders = await renderer.renderAll(secrets);
+    if (proxy?.failure) throw proxy.failure;
+    return { render: describe(renders, inputs, chartText, proxy), lookups: proxy?.lookups() ?? [] };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (proxy?.failure) throw proxy.failure;
+    const message = masked(error.message, inputs, chartText, proxy);
+    if (!(error instanceof ProgramFailure)) throw new UserError(message);
+    if (!lacksPrerequisites || !/lookup|APIVersions/.test(chartText))
+      throw new UserError(message + wayOut(chartText, proxy));
+    warn?.(
+      `The release ${args.releaseName} cannot be rendered before the resources that it depends on exist. Up tries again once they do. ${message}`,
+    );
+    return undefined;
+  } finally {
+    proxy?.close();
+  }
+}
