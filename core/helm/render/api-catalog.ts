@@ -1,74 +1,29 @@
 // Which APIs a chart is told of: those that the cluster serves, and those of the chart's own crds/, which Helm installs
 // before it renders.
-import { basePath } from "../../kube/discovery";
-import type { Client } from "../../kube/client";
-import { catchApiError, isApiError } from "../../kube/errors";
-import { groupBy } from "../../model/group";
+import type { ApiResource } from "../../kube/discovery";
 import { dig, objectsIn } from "../../model/json";
 import type { Json } from "../../model/json";
 import { groupOf } from "../../model/object";
 import type { KubeDocument, Type } from "../../model/object";
-
-type ApiResource = { name: string; kind: string; namespaced: boolean };
-interface Aggregated {
-  resource: string;
-  scope: string;
-  responseKind?: { kind: string };
-  subresources?: { subresource: string; responseKind?: { kind: string } }[];
-}
-/** The answer to /api or /apis: `items` from Kubernetes 1.27 on, and before that one of the others. */
-interface Root {
-  items?: { metadata: { name?: string }; versions: { version: string; resources?: Aggregated[] }[] }[];
-  versions?: string[];
-  groups?: { versions: { groupVersion: string }[] }[];
-}
-
-export const aggregated = (version: string) =>
-  `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`;
-const ACCEPT = `${aggregated("v2")},${aggregated("v2beta1")},application/json`;
-
-function flatten({ resource, scope, responseKind, subresources = [] }: Aggregated): ApiResource[] {
-  return [
-    { name: resource, kind: responseKind?.kind },
-    ...subresources.map((sub) => ({ name: `${resource}/${sub.subresource}`, kind: sub.responseKind?.kind })),
-  ].flatMap(({ name, kind }) => (kind ? { name, kind, namespaced: scope === "Namespaced" } : []));
-}
-
-async function fetchRoot(client: Client, path: string): Promise<[string, ApiResource[]][]> {
-  const { items, versions, groups = [] } = await client.request<Root>("GET", path, { accept: ACCEPT });
-  if (items) {
-    return items.flatMap(({ metadata, versions }) =>
-      versions.map(({ version, resources = [] }): [string, ApiResource[]] => [
-        metadata.name ? `${metadata.name}/${version}` : version,
-        resources.flatMap(flatten),
-      ]),
-    );
-  }
-  const apiVersions = versions ?? groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion));
-  return Promise.all(
-    apiVersions.map(async (apiVersion): Promise<[string, ApiResource[]]> => {
-      const list = await catchApiError(client.request<{ resources?: ApiResource[] }>("GET", basePath(apiVersion)));
-      return [apiVersion, isApiError(list) ? [] : (list.resources ?? [])];
-    }),
-  );
-}
 
 /** The made-up resource, always empty, to which Helm's check of its output is led. */
 export const UNCHECKED = "unchecked.kubesteady.invalid";
 
 /** The groups that /api or /apis lists, in the form of aggregated discovery. */
 function groupsAt(path: string, apis: ReadonlyMap<string, ApiResource[]>): Json[] {
-  const apiVersions = [...apis.keys()].filter((apiVersion) => apiVersion.includes("/") === (path === "/apis"));
-  return groupBy(apiVersions, groupOf).map((group) => ({
-    metadata: { name: groupOf(group[0]!) },
-    versions: group.map((apiVersion) => ({
-      version: apiVersion.split("/").at(-1),
-      resources: apis.get(apiVersion)!.map(({ name, kind, namespaced }) => ({
-        resource: name,
-        responseKind: { kind },
-        scope: namespaced ? "Namespaced" : "Cluster",
+  const listed = [...apis].filter(([apiVersion]) => apiVersion.includes("/") === (path === "/apis"));
+  return [...new Set(listed.map(([apiVersion]) => groupOf(apiVersion)))].map((group) => ({
+    metadata: { name: group },
+    versions: listed
+      .filter(([apiVersion]) => groupOf(apiVersion) === group)
+      .map(([apiVersion, resources]) => ({
+        version: apiVersion.split("/").at(-1),
+        resources: resources.map(({ name, kind, namespaced }) => ({
+          resource: name,
+          responseKind: { kind },
+          scope: namespaced ? "Namespaced" : "Cluster",
+        })),
       })),
-    })),
   }));
 }
 
@@ -76,11 +31,6 @@ export class ApiCatalog {
   private readonly tolerated = new Map<string, ApiResource[]>();
 
   constructor(private readonly resources = new Map<string, ApiResource[]>()) {}
-
-  static async fetch(client: Client): Promise<ApiCatalog> {
-    const roots = await Promise.all(["/api", "/apis"].map((path) => fetchRoot(client, path)));
-    return new ApiCatalog(new Map(roots.flat()));
-  }
 
   /** The `group/version` and `group/version/Kind` that a text may ask about. All would not fit on a command line. */
   namesIn(text: string): string[] {

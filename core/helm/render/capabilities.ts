@@ -24,10 +24,11 @@ export async function fetchCapabilities(
   { apiVersions, kubeVersion }: ChartArgs,
   crds: readonly KubeDocument[],
 ): Promise<Capabilities> {
-  const [catalog, version] = await Promise.all([
-    cluster ? ApiCatalog.fetch(cluster.client) : new ApiCatalog(),
+  const [served, version] = await Promise.all([
+    cluster?.discovery.all(),
     kubeVersion ? versionOf(kubeVersion) : cluster?.client.request<Version>("GET", "/version"),
   ]);
+  const catalog = new ApiCatalog(new Map(served?.resources));
   catalog.addDefinitions(crds);
   for (const api of apiVersions) catalog.addName(api);
   return { catalog, version };

@@ -7,10 +7,11 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { isSecretKind } from "../../kinds/kinds";
 import type { Client } from "../../kube/client";
+import { aggregatedType } from "../../kube/discovery";
 import type { Json } from "../../model/json";
 import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import { aggregated, UNCHECKED } from "./api-catalog";
+import { UNCHECKED } from "./api-catalog";
 import type { ApiCatalog } from "./api-catalog";
 import type { Capabilities } from "./capabilities";
 import { withDummyData } from "./dummy-secrets";
@@ -84,9 +85,9 @@ export class LookupProxy {
     if (path === "/api" || path === "/apis") {
       const items = capabilityPaths.delete(path) ? this.catalog.servedGroups(path) : this.catalog.toleratedGroups(path);
       // Helm knows v2 from 3.15 on.
-      const version = headers.accept?.includes(aggregated("v2")) ? "v2" : "v2beta1";
+      const version = headers.accept?.includes(aggregatedType("v2")) ? "v2" : "v2beta1";
       const list = { kind: "APIGroupDiscoveryList", apiVersion: `apidiscovery.k8s.io/${version}`, items };
-      return send(200, list, aggregated(version));
+      return send(200, list, aggregatedType(version));
     }
     this.answer(path, token === this.tokens.dummy).then(
       (body) => (body ? send(200, body) : send(404, NOT_FOUND)),
