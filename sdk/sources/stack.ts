@@ -73,8 +73,20 @@ async function prerequisitesOf(self: pulumi.Resource, dependsOn: unknown): Promi
 type OutputsByUrn = Record<string, { outputs?: Partial<Outputs> } | undefined>;
 const outputsByRun = new WeakMap<object, Promise<OutputsByUrn>>();
 
-/** The engine has decrypted the state for this run anyway, so this needs no CLI, passphrase or `--show-secrets`. */
+/**
+ * The engine crashes if it is asked for the outputs of a stack that has never been saved. Any call to its built-in
+ * provider registers that provider, which has an id only once it has been saved in the state.
+ */
+async function hasSavedState(): Promise<boolean> {
+  const urn = `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::pulumi:providers:pulumi::default`;
+  const { id } = (await pulumi.runtime.invoke("pulumi:pulumi:getResource", { urn })) as { id?: unknown };
+  const savesAtEnd = Boolean(process.env.PULUMI_SKIP_CHECKPOINTS) && !pulumi.runtime.isDryRun();
+  return typeof id === "string" && id !== "" && !savesAtEnd;
+}
+
+/** The engine reads and decrypts them, so this needs no CLI, passphrase or `--show-secrets`. */
 async function readStoredOutputs(): Promise<OutputsByUrn> {
+  if (!(await hasSavedState())) return {};
   const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
   const answer: unknown = await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
   return (answer as { outputs: OutputsByUrn }).outputs;
