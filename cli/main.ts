@@ -2,17 +2,22 @@
 import * as path from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { describeError } from "../core/model";
-import { GATES, hasChanges } from "../core/report";
-import type { Gate, Report } from "../core/report";
+import { GATES, hasChanges, RULE_GATES } from "../core/report";
+import type { Gate, Report, RuleGate } from "../core/report";
 import { drift } from "./commands/drift";
+import { explain } from "./commands/explain";
+import type { ExplainOptions } from "./commands/explain";
 import { handover } from "./commands/handover";
 import type { HandoverOptions } from "./commands/handover";
+import { history } from "./commands/history";
 import { preview } from "./commands/preview";
 import { readCheckout } from "./comment/checkout";
 import { addRenderCommand } from "./commands/render";
+import { rules } from "./commands/rules";
 import { currentJob } from "./comment/ci";
 import { publish } from "./comment/publish";
 import type { CommentMode } from "./comment/publish";
+import type { AnswerOptions } from "./inspection";
 import { makeReport, present, writeJobSummary, writeJsonFile } from "./present";
 import type { ViewOptions } from "./present";
 import { Stack } from "./stack";
@@ -37,7 +42,7 @@ function failOn(subject: string, choices: readonly string[]): Option {
       throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
     return [...earlier, ...names];
   };
-  const description = `exit 3 if ${subject} has any of: ${choices.join(",")}`;
+  const description = `exit 3 for any of these in ${subject}: ${choices.join(",")}`;
   return new Option("--fail-on <list>", description).argParser(parse).default([], "none");
 }
 
@@ -118,6 +123,38 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
     writeJobSummary(report, job);
     conclude(report, options.failOn, options.failOn.length === 0);
   });
+
+const questionCommand = (name: string, description: string) =>
+  stackCommand(name, description).addOption(
+    new Option("--format <format>", "how to print the answer").choices(["text", "json"]).default("text"),
+  );
+
+questionCommand("explain", "say what decides each key and differing field of an object, and who wrote it")
+  .usage("<Kind/name> [key] [options]")
+  .argument("<words...>", "an object, such as deploy/web, and perhaps an annotation, a label or a field's path")
+  .option("-n, --namespace <name>", "the object's namespace (default: any)")
+  .option("--manager <name>", "the field manager that would add or change the key")
+  .action((words: string[], options: StackOptions & ExplainOptions) => explain(new Stack(options), words, options));
+
+questionCommand("rules", "say what each of the stack's rules matches now")
+  .option("--full", "list every match")
+  .addOption(failOn("the rules", Object.keys(RULE_GATES)))
+  .action(async (options: StackOptions & AnswerOptions & { failOn: RuleGate[] }) => {
+    const found = await rules(new Stack(options), options);
+    const tripped = options.failOn.filter((gate) => found.rules.some(RULE_GATES[gate]));
+    if (tripped.length === 0) return;
+    console.error(`The rules have what --fail-on forbids: ${tripped.join(", ")}.`);
+    process.exitCode = EXIT.gate;
+  });
+
+questionCommand("history", "say when pods rolled, what changed and why; needs no stack")
+  .usage("[Kind/name] [options]")
+  .argument("[words...]", "a Deployment, StatefulSet or DaemonSet, such as deploy/web (default: all in the namespace)")
+  .option("-n, --namespace <name>", "the namespace (default: the stack's, or the context's)")
+  .addOption(new Option("--kubeconfig <file>", "as for kubectl").conflicts(["stack", "cwd"]))
+  .addOption(new Option("--context <name>", "as for kubectl").conflicts(["stack", "cwd"]))
+  .option("--full", "list every change")
+  .action(history);
 
 addRenderCommand(program);
 

@@ -32,13 +32,9 @@ function findFile(folder: string, stem: string): string | undefined {
 
 const readFile = (file: string) => parseDocuments(decode(fs.readFileSync(file), "UTF-8"), file)[0]?.value;
 
-function findProjectFile(start: string): string {
-  for (let folder = start; ; folder = path.dirname(folder)) {
-    const file = findFile(folder, "Pulumi");
-    if (file) return file;
-    if (folder === path.dirname(folder))
-      throw new UserError(`There is no Pulumi.yaml in ${start} or above it. Give the project's folder with --cwd.`);
-  }
+export function findProjectFile(folder: string): string | undefined {
+  const parent = path.dirname(folder);
+  return findFile(folder, "Pulumi") ?? (parent === folder ? undefined : findProjectFile(parent));
 }
 
 /** A Pulumi stack, through the user's `pulumi`. */
@@ -54,6 +50,8 @@ export class Stack {
     const start = path.resolve(options.cwd ?? ".");
     if (!fs.existsSync(start)) throw new UserError(`The folder ${start} does not exist. Check --cwd.`);
     const file = findProjectFile(start);
+    if (!file)
+      throw new UserError(`There is no Pulumi.yaml in ${start} or above it. Give the project's folder with --cwd.`);
     const project = readFile(file);
     this.project = `${field(project, "name")}`;
     this.folder = path.dirname(file);

@@ -11,7 +11,10 @@ export async function findDrift(run: Run, states: readonly State[]): Promise<Obj
   for (const { records } of states) run.learnSecrets(records);
   const compare = async (scope: StoredScope, state: State) =>
     state.patch ? [withoutDryRun((await planPatchDrift(run, scope, state)).plan)] : planDrift(scope, state);
-  const found = await settleAll(states.map((state) => readStored(run, state, (scope) => compare(scope, state))));
-  if (run.clusters.length === 1) return found.flat();
-  return found.flatMap((plans, index) => plans.map((plan) => ({ ...plan, cluster: states[index]!.cluster.server })));
+  const found = await settleAll(
+    states.map(async (state) => ({ state, plans: await readStored(run, state, (scope) => compare(scope, state)) })),
+  );
+  return found.flatMap(({ state, plans }) =>
+    run.clusters.length === 1 ? plans : plans.map((plan) => ({ ...plan, cluster: state.cluster.server })),
+  );
 }

@@ -2,17 +2,12 @@ import { isNoteworthy, UserError } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
 import { findDrift } from "../../provider/drift";
-import { statesIn } from "../../provider/inventory";
-import { applyEnvironment } from "../environment";
+import { openDeployed } from "../inspection";
 import { driftOfPulumiKubernetes } from "../pulumi-kubernetes/drift";
-import { planningRun } from "../run";
 import type { Stack } from "../stack";
 
 export async function drift(stack: Stack, showIgnored: boolean): Promise<Pick<Report, "objects" | "other">> {
-  const [{ deployment }] = await Promise.all([stack.state("--show-secrets"), applyEnvironment(stack)]);
-  const resources = deployment?.resources?.filter((resource) => !resource.delete) ?? [];
-  const states = statesIn({ deployment: { resources } });
-  const run = planningRun(stack);
+  const { run, states, resources } = await openDeployed(stack);
   const [ours, theirs] = await Promise.all([findDrift(run, states), driftOfPulumiKubernetes(stack, resources)]);
   if (states.length + theirs.objects.length + theirs.other.length === 0) {
     console.error("This stack has deployed nothing with kubesteady or pulumi-kubernetes.");

@@ -32,7 +32,9 @@ const WRITERS = Object.entries({ ...RESTART_STAMPS, ...SECRET_OPERATOR_STAMPS })
 export function reloaderVariableAt(path: Path): string | undefined {
   const step = path[path.indexOf("env") + 1];
   const name = typeof step === "object" ? field(step.item, "name") : undefined;
-  return typeof name === "string" && name.startsWith(RELOADER_ENV_PREFIX) ? name : undefined;
+  return typeof name === "string" && name.startsWith(RELOADER_ENV_PREFIX) && /_(CONFIGMAP|SECRET)$/.test(name)
+    ? name
+    : undefined;
 }
 
 /** The tool whose stamp is at this path, if one is. */

@@ -5,13 +5,14 @@ import { ClusterError, isApiError } from "./errors";
 
 export interface Resource extends Type {
   readonly plural: string;
+  readonly shortNames?: string[];
   readonly namespaced: boolean;
   /** It has a status of its own, so some controller is expected to report on it. */
   readonly hasStatus: boolean;
 }
 
 /** An entry of a discovery document. A subresource has a name such as `pods/log`. */
-export type ApiResource = { name: string; kind: string; namespaced: boolean; verbs?: string[] };
+export type ApiResource = { name: string; kind: string; namespaced: boolean; verbs?: string[]; shortNames?: string[] };
 
 /** Everything that the server serves. */
 export interface ServedApis {
@@ -149,10 +150,11 @@ export class Discovery {
       const names = new Set(resources.map(({ name }) => name));
       return resources
         .filter(({ name }) => !name.includes("/"))
-        .map(({ name, kind, namespaced }) => ({
+        .map(({ name, kind, namespaced, shortNames }) => ({
           apiVersion,
           kind,
           plural: name,
+          shortNames,
           namespaced,
           hasStatus: names.has(`${name}/status`),
         }));

@@ -18,7 +18,6 @@ import { describeChange, describeKept, isRoutine } from "./describe";
 import { diff, mergePatch, writesNull } from "./diff";
 import type { Difference } from "./diff";
 import { Findings } from "./findings";
-import type { Retained } from "./findings";
 import { Mask } from "./mask";
 import type { Secrecy } from "../model/expectation";
 import { merge } from "./merge";
@@ -114,11 +113,6 @@ export class Draft {
       versions: [desired.manifest, last?.declared ?? null, this.before],
       unrecorded: findUnrecorded(live, desired.manifest, last, this.schema),
     });
-  }
-
-  /** The live values that stay though they are not the program's. */
-  get retained(): readonly Retained[] {
-    return this.findings.retained;
   }
 
   get redactor(): Redactor {

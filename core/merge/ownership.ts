@@ -83,6 +83,13 @@ export class Ownership {
       .map(({ entry }) => ({ manager: entry.manager, time: entry.time }));
   }
 
+  /** Who wrote the value itself, we included. Undefined if several have applied it, as any may only agree. */
+  get writer(): Author | undefined {
+    const entries = this.itself().owners.map(({ entry }) => entry);
+    const entry = entries.length === 1 ? entries[0] : entries.find(({ operation }) => operation === "Update");
+    return entry && { manager: entry.manager, time: entry.time };
+  }
+
   private itemOwners(): Map<string, FieldOwner[]> {
     if (this.items) return this.items;
     this.items = new Map();

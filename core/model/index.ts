@@ -3,6 +3,7 @@ export type { ChangeSet, Operation, Outcome } from "./change-set";
 export { describeError, settleAll, throwIfAny, UserError } from "./errors";
 export { groupBy } from "./group";
 export { spansClusters } from "./inventory";
+export type { Explanation, History, RulesInUse } from "./inspection";
 export type { InventoryResource, StackInventory } from "./inventory";
 export {
   dig,

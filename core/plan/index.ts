@@ -1,5 +1,5 @@
 // Plans a set of objects, its removal and its drift.
-export { planDrift, withoutDryRun } from "./drift";
+export { planDrift, planLastUp, withoutDryRun } from "./drift";
 export { draftFor } from "./object/draft-for";
 export { waitOperation } from "./object/operations";
 export { readObjects, withTrueRefs } from "./read";

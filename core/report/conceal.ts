@@ -1,4 +1,5 @@
 // Someone who runs `kubectl set env DB_PASSWORD=…` does not expect to find it in a pull request.
+import type { Explanation } from "../model/inspection";
 import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import type { ObjectPlan } from "../model/plan";
@@ -33,4 +34,13 @@ export function conceal<Plan extends ObjectPlan>(plan: Plan): Plan {
     }),
     kept: plan.kept.map((kept) => ({ ...kept, value: hide(kept.path, kept.value) })),
   };
+}
+
+/** The same for what `explain` shows. */
+export function concealValues(object: Explanation): Explanation {
+  const values = object.values.map((entry) => {
+    if (entry.status === "declared") return entry;
+    return { ...entry, value: hide(entry.path, entry.value), deployed: entry.deployed && hideInside(entry.deployed) };
+  });
+  return { ...object, values };
 }

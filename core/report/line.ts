@@ -1,7 +1,7 @@
 // The unit of every view: a line of text, which the terminal colours and Markdown fences.
 
 export interface Line {
-  readonly tone: "add" | "remove" | "change" | "warn" | "quiet";
+  readonly tone: "add" | "remove" | "change" | "warn" | "quiet" | "plain";
   /** Starts with a marker, after any indentation, so that no value can pass for a CI command. */
   readonly text: string;
 }
@@ -21,7 +21,7 @@ const UNPRINTABLE =
   /(?!\t|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 function escaped(char: string): string {
-  const hex = char.codePointAt(0)!.toString(16);
+  const hex = (char.codePointAt(0) ?? 0).toString(16);
   return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
 }
 

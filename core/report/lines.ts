@@ -1,6 +1,7 @@
 // One object's plan as lines.
 import { isCrd } from "../kinds/kinds";
 import { describeRef } from "../model/object";
+import type { Ref } from "../model/object";
 import type { Change, ObjectPlan } from "../model/plan";
 import { isVersionChange, newCrdLines, summariseCrd } from "./crd";
 import { line } from "./line";
@@ -35,7 +36,8 @@ const MAX_UNCOUNTED = 100;
 const warnings = (texts: (string | undefined | false)[]): Line[] =>
   texts.flatMap((text) => (text ? [line("warn", `! ${text}`)] : []));
 
-export const nameOf = (plan: ObjectPlan) => `${describeRef(plan)}${plan.cluster ? ` on ${plan.cluster}` : ""}`;
+export const nameOf = (plan: Ref & Pick<ObjectPlan, "cluster">) =>
+  `${describeRef(plan)}${plan.cluster ? ` on ${plan.cluster}` : ""}`;
 
 export function headingOf(plan: ObjectPlan, style: Style, more: string[] = []): Line {
   const [tone, verb] = style.drift ? (["change", "~"] as const) : HEADINGS[plan.abandoned ? "abandon" : plan.action];

@@ -13,7 +13,7 @@ import { GATES, hasChanges } from "./report";
 import type { Report } from "./report";
 import { table } from "./table";
 import { keptLine } from "./values";
-import { findings, isHeldBack, verdict } from "./verdict";
+import { explainHint, findings, isHeldBack, verdict } from "./verdict";
 import { plural } from "./words";
 
 /** GitHub allows 65,536 characters. The rest is for the comment's marker. */
@@ -119,7 +119,7 @@ const textLines = (text: string, marker = "") =>
 /** The report in at most `limit` bytes. The verdict always fits, and the table starts with what is gravest. */
 export function renderMarkdown(report: Report, origin: Origin = {}, options: MarkdownOptions = {}): string {
   const { limit = COMMENT_LIMIT, full, config } = options;
-  const [top, bottom] = [header(report, origin), footer(origin)];
+  const [top, bottom] = [header(report, origin), [...explainHint(report, code), ...footer(origin)]];
   const budget = new Budget(limit - RESERVE - size([...top, ...bottom].join("\n\n")));
   const body = [
     ...policies(report, budget),

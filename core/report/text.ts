@@ -1,17 +1,24 @@
 import { styleText } from "node:util";
 import { isNoteworthy } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
-import { indented, line, printable } from "./line";
+import { indented, line } from "./line";
 import type { Line, Style } from "./line";
 import { grantsAccess, linesOf, outline, Priority, shorten } from "./outline";
 import type { Section } from "./outline";
 import { policyLines } from "./policies";
 import { otherSteps } from "./report";
 import type { Report, ResourceStep } from "./report";
-import { findings, verdict } from "./verdict";
+import { explainHint, findings, verdict } from "./verdict";
 import { plural } from "./words";
 
-const COLOURS = { add: "green", remove: "red", change: "yellow", warn: "magenta", quiet: "dim" } as const;
+const COLOURS = {
+  add: "green",
+  remove: "red",
+  change: "yellow",
+  warn: "magenta",
+  quiet: "dim",
+  plain: "bold",
+} as const;
 
 /** A plan that is longer than this is shortened. Workloads, RBAC and deletes never are. */
 const READABLE_LINES = 290;
@@ -84,20 +91,25 @@ function stepLine({ op, urn, opaque }: ResourceStep): Line {
   );
 }
 
+export function renderLines(lines: readonly Line[], colour = false): string {
+  // The caller has made the choice, and newer versions of Node would make it again.
+  const paint = ({ tone, text }: Line) =>
+    (styleText as (...args: unknown[]) => string)(COLOURS[tone], text, { validateStream: false });
+  return lines.map((one) => `${colour ? paint(one) : one.text}\n`).join("");
+}
+
 export function renderText(report: Report, { colour = false, showIgnored = false, full = false } = {}): string {
   const plans = report.objects.filter((plan) => showIgnored || isNoteworthy(plan));
   const lines = [
     ...objectLines(plans, { drift: report.command === "drift", showIgnored, full }),
     ...otherSteps(report).map(stepLine),
     ...policyLines(report),
+    ...explainHint(report, (command) => `\`${command}\``).map((text) => line("quiet", `* ${text}`)),
   ];
-  // The choice is made above, and newer versions of Node would make it again.
-  const paint = (format: Parameters<typeof styleText>[0], text: string) =>
-    colour ? (styleText as (...args: unknown[]) => string)(format, text, { validateStream: false }) : text;
-  const body = lines.map(({ tone, text }) => `${paint(COLOURS[tone], text)}\n`).join("");
+  const body = renderLines(lines, colour);
   const found = findings(report);
-  const conclusion = paint("bold", printable(`${report.project}/${report.stack}: ${verdict(report)}`));
-  return `${body}${body && "\n"}${found && `${found}\n`}${conclusion}\n`;
+  const conclusion = renderLines([line("plain", `${report.project}/${report.stack}: ${verdict(report)}`)], colour);
+  return `${body}${body && "\n"}${found && `${found}\n`}${conclusion}`;
 }
 
 /** One resource's plans, for the provider to print in Pulumi's output. */

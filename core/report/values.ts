@@ -80,17 +80,19 @@ function diffLines(before: string, after: string, style: Style): Line[] {
 }
 
 /** Both values as text of several lines, where that reads better than one line of JSON. */
-function asBlocks(values: (Json | undefined)[]): string[] | undefined {
-  const present = values.filter((value) => value !== undefined);
+function asBlocks(a: Json | undefined, b: Json | undefined): [string, string] | undefined {
+  const present = [a, b].filter((value) => value !== undefined);
   if (present.every((value) => typeof value === "string")) {
     const multiline = present.some((text) => text.trimEnd().includes("\n"));
-    return multiline ? values.map((value) => `${value ?? ""}`) : undefined;
+    return multiline ? [`${a ?? ""}`, `${b ?? ""}`] : undefined;
   }
   const large = present.every(isContainer) && present.some((value) => spell(value).length > MAX_INLINE_LENGTH);
-  return large ? values.map((value) => toYaml(value)) : undefined;
+  return large ? [toYaml(a), toYaml(b)] : undefined;
 }
 
-const byWhom = ({ manager, time }: Author) => `${manager ? ` by ${manager}` : ""}${time ? ` at ${time}` : ""}`;
+export const shortValue = (value: Json | undefined) => cut(spell(value), {});
+
+export const byWhom = ({ manager, time }: Author) => `${manager ? ` by ${manager}` : ""}${time ? ` at ${time}` : ""}`;
 
 function originOf({ undeclared, cause, manager }: Change): string | undefined {
   if (undeclared) return "undeclared";
@@ -105,8 +107,8 @@ export function changeLines(change: Change, style: Style): Line[] {
   const remarks = [origin && `${origin}${byWhom(change)}`, change.rollout && !style.drift && "rolls pods"];
   const tail = remarks.some(Boolean) ? `  (${remarks.filter(Boolean).join("; ")})` : "";
 
-  const blocks = asBlocks(style.drift ? [after, before] : [before, after]);
-  if (blocks) return [line("change", `~ ${path}:${tail}`), ...diffLines(blocks[0]!, blocks[1]!, style)];
+  const blocks = style.drift ? asBlocks(after, before) : asBlocks(before, after);
+  if (blocks) return [line("change", `~ ${path}:${tail}`), ...diffLines(...blocks, style)];
   const [old, next] = spellBoth(before, after, style);
   if (style.drift) return [line("change", `~ ${path}: is ${old}, deployed ${next}${tail}`)];
   if (before === undefined) return [line("add", `+ ${path}: ${next}${tail}`)];

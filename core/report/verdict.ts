@@ -1,5 +1,6 @@
 // A report in one sentence.
 import { describeRef } from "../model/object";
+import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
 import { isConfig, oldValuesText, stopsPods, whyUncertain } from "./pods";
@@ -125,4 +126,12 @@ export function findings(report: Report): string {
   const opaque = report.other.filter((step) => step.opaque).length;
   if (opaque > 0) clauses.push(`${plural(opaque, "Helm release")} cannot be looked into`);
   return clauses.length > 0 ? `${listed(clauses)}.` : "";
+}
+
+/** Points to `explain` for the gravest object whose drift someone may have expected a rule to cover. */
+export function explainHint({ objects, error }: Report, quote: (command: string) => string): string[] {
+  const plan = objects.find((object) => hasDrift(object) && !object.missing && !object.urn);
+  if (!plan || error !== undefined) return [];
+  const command = `kubesteady explain ${plan.kind}/${plan.name}${plan.namespace ? ` -n ${plan.namespace}` : ""}`;
+  return [`${quote(command)} shows which rule decides each value.`];
 }

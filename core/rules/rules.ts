@@ -1,3 +1,4 @@
+import type { RuleSetting } from "../model/inspection";
 import type { Ref } from "../model/object";
 import { metadataKey } from "../model/path";
 import type { Path } from "../model/path";
@@ -12,8 +13,8 @@ import { RuleIndex } from "./rule-index";
 import type { IndexedRule, RuleGroup } from "./rule-index";
 
 /** Where a user's rule stands among the combined settings. */
-export interface RulePlace {
-  readonly setting: "rules" | "ignoreAnnotations" | "ignoreLabels";
+interface RulePlace {
+  readonly setting: RuleSetting;
   readonly index: number;
 }
 
@@ -21,7 +22,7 @@ export interface CompiledRule extends IndexedRule {
   readonly name: string;
   /** Absent for a built-in rule. */
   readonly place?: RulePlace;
-  selects(path: Path): boolean;
+  readonly selects: (path: Path) => boolean;
   /** Absent if the rule does not ask who wrote a value. */
   readonly writtenBy?: Test;
 }
@@ -67,7 +68,7 @@ export const RULE_OPTIONS = ["allowDestroy", "retain", "wait", "wave", "readyWhe
 type RuleOption = (typeof RULE_OPTIONS)[number];
 
 /** Whether the rule leaves this value to the cluster. */
-export function applies(rule: Unordered, path: Path, declared: boolean, managers: readonly string[]): boolean {
+function applies(rule: Unordered, path: Path, declared: boolean, managers: readonly string[]): boolean {
   if (declared && rule.source.undeclaredOnly) return false;
   return (!rule.writtenBy || managers.some(rule.writtenBy)) && rule.selects(path);
 }
@@ -128,7 +129,7 @@ export class RuleSet {
   private readonly index: RuleIndex<CompiledRule>;
   private readonly reverts: Test;
 
-  constructor(private readonly settings: Effective) {
+  constructor(readonly settings: Effective) {
     const keys = (setting: "ignoreAnnotations" | "ignoreLabels", type: "annotations" | "labels") =>
       settings[setting].map((pattern, index) =>
         compileRule(`${setting}: ${pattern}`, { [type]: [pattern], undeclaredOnly: true }, { setting, index }),

@@ -1,0 +1,17 @@
+// `kubesteady explain` and `kubesteady rules` on a TestStack.
+import { parseObjectName, rulesInUse } from "../../core/inspect";
+import { explainObjects, inspectResources } from "../../provider/inspect";
+import { Run } from "../../provider/run";
+import { decodeState } from "../../provider/stored/outputs";
+
+function opened(stack, secret) {
+  const run = new Run(stack.host(new Map(), "preview"));
+  run.progress.noteProgram(true);
+  const outputs = [...stack.state.values()].map((resource) => resource.outputs).filter(({ __state }) => __state);
+  return [run, outputs.map((one) => decodeState(one)), { files: { rules: "Pulumi.dev.yaml" }, secret }];
+}
+
+export const explained = async (stack, name, { namespace, ...question } = {}) =>
+  (await explainObjects(...opened(stack, []), parseObjectName(name, namespace), question))[0];
+
+export const rulesOf = async (stack, secret = []) => rulesInUse(await inspectResources(...opened(stack, secret)));
