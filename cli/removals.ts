@@ -27,6 +27,7 @@ async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
     if (!cluster) continue;
     const state = await run.clusters.stateOf(() => Promise.resolve(cluster));
     state.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
+    state.noteChartCrds(declared.chartCrds);
   }
   run.program.catchUp();
 }
@@ -63,7 +64,7 @@ async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }:
     const stack = await run.clusters.stateOf(() => Promise.resolve(state.cluster));
     const settings = combine((await run.stack.settings()) ?? {});
     const scope = { preview: true, stack, settings, rules: new RuleSet(settings), marks: state.marks, protect: false };
-    return (await planRecords(run, scope, state.records)).changeSet;
+    return planRecords(run, scope, state.records);
   }
 }
 

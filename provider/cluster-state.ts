@@ -30,6 +30,7 @@ export class ClusterRunState implements StackView {
   readonly reloads = new ReloadTracker();
   private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
   private readonly patchLedgers = new Map<string, PatchLedger>();
+  private readonly chartCrdNames = new Set<string>();
   private ownInventory?: Promise<StackInventory | undefined>;
 
   /** `identify` is absent while the kubeconfig is unknown. */
@@ -51,6 +52,14 @@ export class ClusterRunState implements StackView {
       }
     }
     throwIfAny(problems);
+  }
+
+  noteChartCrds(names: readonly string[]): void {
+    for (const name of names) this.chartCrdNames.add(name);
+  }
+
+  isChartCrd({ name }: Ref): boolean {
+    return this.chartCrdNames.has(name);
   }
 
   declarationOf(ref: Ref): Declaration | undefined {

@@ -1,7 +1,7 @@
 // The clusters of one run, each by its identity and not its URL, and the connections to them.
 import { openSession } from "../core/kube";
 import type { ClusterSession } from "../core/kube";
-import { isSwitchedOn } from "../core/model";
+import { isCertainlySameCluster, isSwitchedOn } from "../core/model";
 import type { Access, ClusterId, State } from "../core/model";
 import { ClusterRunState } from "./cluster-state";
 import type { StackContext } from "./cluster-state";
@@ -12,11 +12,6 @@ interface Connection {
 }
 
 type Identify = () => Promise<ClusterId>;
-
-/** Without a uid, two addresses might be two clusters, and treating them as one would refuse a valid program. */
-function isCertainlySame(a: ClusterId, b: ClusterId): boolean {
-  return a.uid && b.uid ? a.uid === b.uid : a.server === b.server && a.ca === b.ca;
-}
 
 export class Clusters {
   private readonly states: ClusterRunState[] = [];
@@ -43,7 +38,7 @@ export class Clusters {
     const lookUp = async () => {
       for (const state of this.states) {
         const other = await state.identify?.().catch(() => undefined);
-        if (other && isCertainlySame(other, await identify())) return state;
+        if (other && isCertainlySameCluster(other, await identify())) return state;
       }
       const state = new ClusterRunState(this.context, identify);
       this.states.push(state);

@@ -10,7 +10,8 @@ import type { Prunable } from "./pruner";
 import type { Run } from "./run";
 import { resourceName } from "./stored/legacy";
 
-const hasWork = ({ waves, problems }: ChangeSet) => waves.length > 0 || problems.length > 0;
+const hasWork = ({ waves, plans, problems }: ChangeSet) =>
+  waves.length > 0 || problems.length > 0 || plans.some(({ action }) => action === "delete");
 
 export class EarlyPrunes {
   /** The URNs of the sets whose companions came from the plugin. */

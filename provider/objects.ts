@@ -1,22 +1,21 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
 import { isCrd } from "../core/kinds";
 import { hasSecrets, keyOf, UserError } from "../core/model";
-import type { ChangeSet, KubeDocument, Program, State } from "../core/model";
+import type { KubeDocument, Program, State } from "../core/model";
 import {
   definitionIn,
   definitionsIn,
+  isOnline,
   nextState,
-  planAgain,
   planRemovals,
   planSet,
   resolveSet,
-  sideBySide,
+  Replanner,
 } from "../core/plan";
 import type { SetPlan, Target } from "../core/plan";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
-import { carryOutPhases } from "./hooks";
-import { assertAllowed, report } from "./present";
+import { assertAllowed, carryOut, learnHookSecrets, report } from "./present";
 import type { Run, RunScope } from "./run";
 import { resourceName } from "./stored/legacy";
 import { encodeState } from "./stored/outputs";
@@ -39,6 +38,9 @@ function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, versi
   if (hasSecrets(desired) || normalized.secrets.length > 0)
     run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
 }
+
+const chartCrdsIn = ({ objects }: Program) =>
+  objects.flatMap(({ keep, manifest }) => (keep ? manifest.metadata.name : []));
 
 async function plan(
   run: Run,
@@ -64,6 +66,7 @@ async function plan(
     set.targets.map(({ ref }) => ref),
     scope.rules,
   );
+  scope.stack.noteChartCrds(chartCrdsIn(program));
   for (const target of set.targets) {
     const { manifest } = target.normalized;
     learnSecrets(run, target, manifest);
@@ -73,9 +76,8 @@ async function plan(
   const planned = await planSet(set);
   for (const [kind, definition] of definitionsIn(planned.changes)) scope.stack.definitions.set(kind, definition);
   for (const { target, live } of planned.changes) if (live) learnSecrets(run, target, live);
-  const reloading = await scope.stack.reloads.addTo({ ...planned, scope });
-  const reloaderWaits = reloading.changeSet.waves.slice(planned.changeSet.waves.length);
-  return { ...reloading, phases: [...planned.phases, { waves: reloaderWaits, plans: [], problems: [] }] };
+  for (const { hooks } of planned.releaseChanges.values()) learnHookSecrets(run, hooks);
+  return scope.stack.reloads.addTo({ ...planned, scope });
 }
 
 /** Shows a plan, stops the run if it may not be carried out, and keeps it for the call that will. */
@@ -84,7 +86,12 @@ async function propose(run: Run, set: Planned): Promise<void> {
   const plans = await report(run, scope, {
     urn: program.urn,
     plans: [...changeSet.plans, ...(program.unknown ?? [])],
-    declared: { owner: scope.marks.owner, refs: targets.map(({ ref }) => ref), rules: scope.settings.rules },
+    declared: {
+      owner: scope.marks.owner,
+      refs: targets.map(({ ref }) => ref),
+      rules: scope.settings.rules,
+      chartCrds: chartCrdsIn(program),
+    },
   });
   assertAllowed(run, plans, changeSet.problems);
   await run.approval.assertCoversPrune(set);
@@ -116,24 +123,25 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   const set = run.pending.sets.get(urn);
   if (!set) throw new Error(`Pulumi asked to apply ${urn}, which it had not asked to check.`);
   const { scope } = set;
-  const changes = new Map(set.changes.map((change) => [change.target.key, change]));
+  if (!isOnline(scope)) throw new Error(`Pulumi asked to apply ${urn}, whose kubeconfig is not known.`);
 
-  async function planOneAgain(key: string, attempt: number): Promise<ChangeSet> {
-    const change = await planAgain(set!, changes.get(key)!.target, attempt);
-    changes.set(key, change);
+  const cluster = await scope.session.cluster.identify();
+  const replanner = new Replanner(scope, set);
+  const outcome = await carryOut(run, scope, set.changeSet, async (key, attempt, soFar) => {
+    const changeSet = await replanner.planAgain(key, attempt, soFar);
     // Its kind may be served only now, and in another scope than was guessed.
-    scope.stack.declare(urn, [change.target.ref], scope.rules);
-    return { waves: sideBySide([change]), plans: [change.plan], problems: change.problem ? [change.problem] : [] };
-  }
-
-  const cluster = await scope.session!.cluster.identify();
-  const outcome = await carryOutPhases(run, scope, set.phases, planOneAgain);
-  const state = nextState(set, [...changes.values()], outcome, cluster);
+    const ref = replanner.changes.get(key)?.target.ref;
+    if (ref) scope.stack.declare(urn, [ref], scope.rules);
+    return changeSet;
+  });
+  const state = nextState(set, [...replanner.changes.values()], outcome, cluster);
   const result = { id: state.marks.owner, outputs: encodeState(state) };
   if (outcome.failure === undefined) {
     run.progress.noteWritten(urn);
     return result;
   }
-  const hasState = isUpdate || state.records.length > 0;
+  // The next up has to know which hooks an install has run, also where they are all that it got to.
+  const hasRunHooks = outcome.written.size + outcome.unconfirmed.size > 0;
+  const hasState = isUpdate || state.records.length > 0 || (hasRunHooks && state.releases?.[0]?.pending === "install");
   throw hasState ? new PartialFailure(outcome.failure, result.id, result.outputs) : new UserError(outcome.failure);
 }

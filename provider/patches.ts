@@ -1,23 +1,22 @@
 // Pulumi's calls for a Patch.
 import { setTimeout as sleep } from "node:timers/promises";
-import { escalationProblem } from "../core/apply";
 import { isSecretKind, looksNamespaced } from "../core/kinds";
-import { isApiError, loadConnection } from "../core/kube";
+import { loadConnection } from "../core/kube";
 import type { Reading } from "../core/kube";
 import { withoutCopies } from "../core/merge";
-import { equal, keyOf, patchManager, throwIfAny, UNKNOWN, UserError, withNote } from "../core/model";
-import type { ChangeSet, KubeDocument, ObjectPlan, Operation, PatchRecord, Program, State } from "../core/model";
+import { equal, keyOf, patchManager, uidOf, UNKNOWN, UserError, withNote } from "../core/model";
+import type { ChangeSet, ObjectPlan, PatchRecord, Program, State } from "../core/model";
 import {
   declaredValues,
   emptyPatchPlan,
-  ownershipOperation,
   patchTarget,
+  PatchWrite,
   planPatch,
   recordedTarget,
   recordPatch,
 } from "../core/patch";
 import type { PatchChange, PatchRequest } from "../core/patch";
-import { decideWait, isOnline, readObjects, waitOperation } from "../core/plan";
+import { isOnline, readObjects } from "../core/plan";
 import type { Target } from "../core/plan";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
@@ -32,12 +31,6 @@ import type { Outputs } from "./stored/outputs";
 
 /** In seconds. A controller makes some objects just after what they belong to, such as a namespace's ServiceAccount. */
 const APPEARS_WITHIN = 10;
-
-const toChangeSet = (...operations: (Operation | undefined)[]): ChangeSet => ({
-  waves: operations.flatMap((operation) => (operation ? [[operation]] : [])),
-  plans: operations.flatMap((operation) => operation?.plan ?? []),
-  problems: [],
-});
 
 function requestFor(run: Run, scope: RunScope, target: Target, manager: string, last?: PatchRecord): PatchRequest {
   const { manifest, secrets } = target.normalized;
@@ -151,87 +144,46 @@ export async function diffPatch(run: Run, program: Program, state: State): Promi
   return (await isOutdated(planned, state)) ? "update" : "same";
 }
 
-interface Written {
-  /** Absent if nothing was written, and the record stays as it is. */
-  readonly record?: PatchRecord;
-  readonly live?: KubeDocument;
-  readonly failure?: string;
-}
-
-/** Writes the values, and then their ownership. */
-async function write(run: Run, scope: StoredScope, request: PatchRequest, shown: PatchChange): Promise<Written> {
-  const { key, ref } = request.target;
-  const read = () => scope.session.reader.get(ref);
-  let change = shown;
-  const planAgain = async (): Promise<ChangeSet> => {
-    change = await planPatch(scope, request, await read());
-    throwIfAny([change.problem, escalationProblem(shown.plan, change.plan)].filter((problem) => problem !== undefined));
-    return toChangeSet(...change.operations);
-  };
-  // Another patch may have had its turn since. Unless both of them write, this one would not notice by a conflict.
-  const stillHolds = shown.operations.length > 0 && request.written.size === 0;
-  const first = stillHolds ? toChangeSet(...shown.operations) : await planAgain();
-  const values = await carryOut(run, scope, first, planAgain);
-  const live = values.written.get(key) ?? change.live;
-  if (values.failure !== undefined || !change.merge) return { live, failure: values.failure };
-
-  const record = await recordPatch(scope, request, change.merge, live!);
-  const ownership = (current: Reading) =>
-    !current || isApiError(current) || current.metadata.uid !== record.uid
-      ? toChangeSet()
-      : toChangeSet(ownershipOperation(request, current, record.fields, change.merge!.dropped.length > 0));
-  const { failure } = await carryOut(run, scope, ownership(live), async () => ownership(await read()));
-  scope.stack.patchesOn(ref).written.set(request.manager, record);
-  return { record, live, failure };
-}
-
-async function writeAndWait(
-  run: Run,
-  scope: StoredScope,
-  request: PatchRequest,
-  change: PatchChange,
-): Promise<Written> {
-  const { target, last } = request;
-  const written = await scope.stack.patchesOn(target.ref).inTurn(() => write(run, scope, request, change));
-  const wanted = decideWait(
-    scope.rules.for(target.ref).option("wait"),
-    scope.settings.wait,
-    target.normalized.manifest,
-  );
-  const unsettled = change.plan.action !== "none" || last?.pending === true;
-  if (!written.record || written.failure !== undefined || !wanted || !unsettled) return written;
-  const { objects, failure } = await carryOut(
-    run,
-    scope,
-    toChangeSet(waitOperation(scope, target, change.plan, "ready")),
-  );
-  const record = { ...written.record, pending: failure === undefined ? undefined : true };
-  return { record, live: objects.get(target.key) ?? written.live, failure };
+/** Writes the values, and then their ownership. Call it in the patch's turn. */
+async function write(run: Run, scope: StoredScope, request: PatchRequest, shown: PatchChange) {
+  const patch = new PatchWrite(scope, request, shown);
+  const outcome = await carryOut(run, scope, patch.changeSet, (...step) => patch.planAgain(...step));
+  const record = await patch.recordAfter(outcome);
+  if (record) scope.stack.patchesOn(request.target.ref).written.set(request.manager, record);
+  return { patch, outcome, record };
 }
 
 export async function applyPatch(run: Run, urn: string): Promise<{ id: string; outputs: Outputs }> {
   const planned = run.pending.patches.get(urn);
   if (!planned) throw new Error(`Pulumi asked to apply ${urn}, which it had not asked to check.`);
-  const { request, change, access, namespace } = planned;
-  const scope = planned.scope as StoredScope;
+  const { scope, request, change, access, namespace } = planned;
+  if (!isOnline(scope)) throw new Error(`Pulumi asked to apply ${urn}, whose kubeconfig is not known.`);
+  const { target, manager, last } = request;
   const cluster = await scope.session.cluster.identify();
-  const { live, failure, ...written } = await writeAndWait(run, scope, request, change);
-  if (failure !== undefined && !written.record) throw new UserError(failure);
+  const { patch, outcome, record } = await scope.stack
+    .patchesOn(target.ref)
+    .inTurn(() => write(run, scope, request, change));
+  const waited = record && outcome.failure === undefined ? await carryOut(run, scope, patch.wait) : outcome;
+  const { failure } = waited;
+  const live = waited.objects.get(target.key) ?? outcome.objects.get(target.key) ?? patch.change.live ?? change.live;
+  if (!live || (failure !== undefined && !record)) throw new UserError(failure);
 
   // A new patch of an object that is on hold has set nothing yet.
-  const { target, manager } = request;
+  const { secrets } = target.normalized;
   const nothing = {
     ref: target.ref,
-    uid: live!.metadata.uid!,
+    uid: uidOf(live),
     manager,
     fields: [],
-    secrets: target.normalized.secrets,
+    secrets,
+    declared: target.desired.manifest,
   };
-  const patch = written.record ?? request.last ?? { ...nothing, declared: target.desired.manifest };
   const { marks, settings } = scope;
   const { wait, timeout } = settings;
-  const state = { marks, cluster, access, namespace, wait, timeout, records: [], patch, live: withoutCopies(live!) };
-  const outputs = encodeState(state);
+  const outputs = encodeState({
+    ...{ marks, cluster, access, namespace, wait, timeout, records: [], live: withoutCopies(live) },
+    patch: record ? { ...record, pending: failure === undefined ? undefined : true } : (last ?? nothing),
+  });
   if (failure !== undefined) throw new PartialFailure(failure, marks.owner, outputs);
   return { id: marks.owner, outputs };
 }
@@ -279,7 +231,7 @@ async function takeBack(run: Run, state: State): Promise<void> {
   }
   assertAllowed(run, await report(run, scope, { plans }), change.problem ? [change.problem] : []);
   // What it leaves is someone else's to keep ready, so there is no wait.
-  const { failure } = await write(run, scope, request, change);
+  const { failure } = (await write(run, scope, request, change)).outcome;
   if (failure !== undefined) throw new UserError(failure);
 }
 

@@ -1,5 +1,5 @@
 // `check` or `diff` makes a plan, and a later call carries out that very plan.
-import type { PhasedPlan } from "../core/helm";
+import type { WithHooks } from "../core/helm";
 import { keyOf } from "../core/model";
 import type { Access, ChangeSet, PublicRecord } from "../core/model";
 import type { PatchChange, PatchRequest } from "../core/patch";
@@ -22,7 +22,7 @@ export interface PlannedPrune {
   readonly records: PublicRecord[];
   readonly deletes: Set<string>;
   /** Adds the delete hooks of the Helm releases that go. */
-  readonly withHooks: (removal: ChangeSet) => Promise<PhasedPlan>;
+  readonly withHooks: (removal: ChangeSet) => Promise<WithHooks>;
 }
 
 export class PendingPlans {

@@ -1,9 +1,13 @@
 // What happens to every ChangeSet, whoever planned it: it is shown, checked, and carried out.
 import { applyChangeSet } from "../core/apply";
-import type { ApplyContext } from "../core/apply";
-import { isNoteworthy, spansClusters, throwIfAny } from "../core/model";
+import type { PlanAgain } from "../core/apply";
+import { planHookAgain } from "../core/helm";
+import type { PlannedHook, WithHooks } from "../core/helm";
+import { isNoteworthy, spansClusters, throwIfAny, UserError } from "../core/model";
 import type { ChangeSet, ObjectPlan, Outcome } from "../core/model";
+import type { OnlineScope } from "../core/plan";
 import type { PlanEntry } from "./engine/host";
+import { Redactor } from "../core/secrets";
 import type { Run, RunScope } from "./run";
 
 async function hasSeveralClusters(run: Run): Promise<boolean> {
@@ -28,16 +32,29 @@ export function assertAllowed(run: Run, plans: readonly ObjectPlan[], problems: 
 
 export function carryOut(
   run: Run,
-  scope: RunScope,
+  scope: RunScope & OnlineScope,
   changeSet: ChangeSet,
-  planAgain?: ApplyContext["planAgain"],
+  planAgain: PlanAgain = () => Promise.resolve(undefined),
 ): Promise<Outcome> {
   return applyChangeSet(changeSet, {
-    session: scope.session!,
+    session: scope.session,
     stack: scope.marks.stack,
     signal: run.host.signal,
     say: (line) => run.host.say(line),
     masker: (key) => run.secrets.masker(key),
     planAgain,
   });
+}
+
+export function learnHookSecrets(run: Run, hooks: readonly PlannedHook[]): void {
+  for (const { target } of hooks) {
+    const { secrets, manifest } = target.normalized;
+    run.secrets.add(target.key, new Redactor(target.ref, secrets, [manifest]));
+  }
+}
+
+export async function carryOutRemoval(run: Run, scope: RunScope & OnlineScope, { changeSet, hooks }: WithHooks) {
+  learnHookSecrets(run, hooks);
+  const { failure } = await carryOut(run, scope, changeSet, (key, _, soFar) => planHookAgain(scope, hooks, key, soFar));
+  if (failure !== undefined) throw new UserError(failure);
 }

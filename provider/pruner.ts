@@ -6,9 +6,8 @@ import { keyOf, UserError } from "../core/model";
 import type { ChangeSet } from "../core/model";
 import { findInterruptedWrites, isOnline, planRemovals } from "../core/plan";
 import { isWhole } from "./engine/command-line";
-import { carryOutPhases } from "./hooks";
 import type { PlannedPrune } from "./pending-plans";
-import { assertAllowed, report } from "./present";
+import { assertAllowed, carryOutRemoval, report } from "./present";
 import type { Run } from "./run";
 import { resourceName } from "./stored/legacy";
 
@@ -37,7 +36,7 @@ export async function findPrunable(run: Run, urn: string): Promise<Prunable | un
     set.readings &&
     new Map([...set.readings, ...unrecorded.map(({ record, live }) => [keyOf(record.ref), live] as const)]);
   const withHooks = (removal: ChangeSet) =>
-    withDeleteHooks(scope, removal, set.releases.departed, set.state?.records ?? []);
+    withDeleteHooks(scope, removal, { releases: set.releases.departed, records: set.state?.records ?? [] });
   async function plan(): Promise<ChangeSet> {
     run.program.catchUp();
     return (await withHooks(await planRemovals(scope, "prune", records, readings))).changeSet;
@@ -60,16 +59,15 @@ export async function proposePrune(run: Run, prunable: Prunable, id: string): Pr
     return false;
   }
   if (plans.length > 0) assertAllowed(run, await report(run, scope, { urn, plans }), problems);
-  const operations = waves.flat();
-  const affected = new Set(operations.map(({ key }) => key));
-  const deletes = new Set(operations.filter(({ verb }) => verb === "delete").map(({ key }) => key));
+  const deletes = new Set(plans.filter(({ action }) => action === "delete").map(keyOf));
+  const affected = new Set([...deletes, ...waves.flat().map(({ key }) => key)]);
   run.pending.prunes.set(id, {
     scope,
     records: records.filter(({ ref }) => affected.has(keyOf(ref))),
     deletes,
     withHooks,
   });
-  return waves.length > 0;
+  return affected.size > 0;
 }
 
 /** A companion is deleted with its set too, and then has nothing to do. */
@@ -79,8 +77,9 @@ export async function prune(run: Run, id: string): Promise<void> {
   if (run.progress.unclean) return run.host.say("Nothing is pruned until an up has no failure.");
   run.program.catchUp();
   const { scope, records, deletes, withHooks } = planned;
+  if (!isOnline(scope)) throw new Error("Pulumi asked to prune a set whose kubeconfig is not known.");
   // Planned again, since the plan is as old as the slowest rollout.
-  const readings = await scope.session!.reader.read(
+  const readings = await scope.session.reader.read(
     records.map(({ ref }) => ref),
     scope.marks.stack,
     true,
@@ -92,6 +91,5 @@ export async function prune(run: Run, id: string): Promise<void> {
       `${unshown.kind} ${unshown.name} has changed since the plan, and would now be deleted and not retained. Run up again to see the new plan.`,
     );
   }
-  const { failure } = await carryOutPhases(run, scope, (await withHooks(changeSet)).phases);
-  if (failure !== undefined) throw new UserError(failure);
+  await carryOutRemoval(run, scope, await withHooks(changeSet));
 }

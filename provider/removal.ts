@@ -1,23 +1,19 @@
 // Pulumi's delete, for a resource that an up no longer has or that a destroy removes.
 import { withDeleteHooks } from "../core/helm";
-import type { Phase } from "../core/helm";
+import type { WithHooks } from "../core/helm";
 import type { Reading } from "../core/kube";
 import { hookEvents, keyOf, UserError } from "../core/model";
 import type { ChangeSet, RecordedState, State } from "../core/model";
 import { findInterruptedWrites, findUnrecorded, planRemovals, readObjects, withTrueRefs } from "../core/plan";
 import type { RemovalCause, UnrecordedObject } from "../core/plan";
 import { isCommand, isWhole } from "./engine/command-line";
-import { carryOutPhases } from "./hooks";
-import { assertAllowed, report } from "./present";
+import { assertAllowed, carryOutRemoval, report } from "./present";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
 
-export interface PlannedRemoval {
-  readonly scope: RunScope;
-  readonly changeSet: ChangeSet;
-  /** The same, with the delete hooks of Helm releases around it. */
-  readonly phases?: Phase[];
+export interface PlannedRemoval extends WithHooks {
+  readonly scope: StoredScope;
 }
 
 /** An up that removes the last resource makes the same calls as a destroy, so only the command line tells. */
@@ -29,12 +25,12 @@ export async function planRecords(
   scope: RunScope,
   records: RecordedState["records"],
   readings?: Map<string, Reading>,
-): Promise<PlannedRemoval> {
+): Promise<ChangeSet> {
   // If another resource has taken over some objects, this one was renamed, and the rest are pruned under its rules.
   const successor = records.map(({ ref, dropped }) => !dropped && scope.stack.declarationOf(ref)).find(Boolean);
-  if (!successor) return { scope, changeSet: await planRemovals(scope, causeOf(run), records, readings) };
+  if (!successor) return planRemovals(scope, causeOf(run), records, readings);
   const renamed = { ...scope, rules: successor.rules ?? scope.rules };
-  return { scope, changeSet: await planRemovals(renamed, "rename", records, readings) };
+  return planRemovals(renamed, "rename", records, readings);
 }
 
 /** What a killed run added to this set. A whole destroy also takes what it made of resources that were never recorded. */
@@ -60,20 +56,20 @@ export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Pr
     const readings = await readObjects(scope.session, state.marks.stack, state);
     const unrecorded = isSet ? await findUnrecordedOf(run, scope, state) : [];
     for (const { record, live } of unrecorded) readings.set(keyOf(record.ref), live);
-    const { changeSet } = await planRecords(
+    const changeSet = await planRecords(
       run,
       scope,
       [...state.records, ...unrecorded.map(({ record }) => record)],
       readings,
     );
     const whole = stored.hasDeleteHooks ? await decrypted(run, stored) : stored;
-    return { scope, ...(await withDeleteHooks(scope, changeSet, whole?.releases ?? [], whole?.records ?? [])) };
+    return { scope, ...(await withDeleteHooks(scope, changeSet, whole ?? { records: [] }, readings)) };
   });
 }
 
 export async function remove(run: Run, state: State): Promise<void> {
   run.secrets.learn(state);
-  const { scope, changeSet, phases } = await planRemoval(run, state, !state.live);
+  const { scope, changeSet, hooks } = await planRemoval(run, state, !state.live);
   if (changeSet.waves.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {
     // Its objects may be moving to the resource that failed.
     throw new UserError(
@@ -81,6 +77,5 @@ export async function remove(run: Run, state: State): Promise<void> {
     );
   }
   assertAllowed(run, await report(run, scope, { plans: changeSet.plans }), changeSet.problems);
-  const { failure } = await carryOutPhases(run, scope, phases ?? [changeSet]);
-  if (failure !== undefined) throw new UserError(failure);
+  await carryOutRemoval(run, scope, { changeSet, hooks });
 }

@@ -1,5 +1,11 @@
 import type { ClusterSession } from "../kube/session";
-import type { ChangeSet } from "../model/change-set";
+import type { ChangeSet, Outcome } from "../model/change-set";
+
+/**
+ * Plans the operations with this key against the cluster as it is now, with the object's own plan first. Undefined if
+ * they are never planned again, and a conflict is an error.
+ */
+export type PlanAgain = (key: string, attempt: number, soFar: Outcome) => Promise<ChangeSet | undefined>;
 
 /** What carrying out a ChangeSet needs from its caller. */
 export interface ApplyContext {
@@ -12,6 +18,5 @@ export interface ApplyContext {
   say(line: string): void;
   /** Gives a function that takes secrets out of what the cluster says about the object with this key. */
   masker(key: string): Promise<(text: string) => string>;
-  /** A new plan for the writes to one object, whose plan is outdated. Without it, a conflict is an error. */
-  planAgain?(key: string, attempt: number): Promise<ChangeSet>;
+  readonly planAgain: PlanAgain;
 }

@@ -1,4 +1,3 @@
 // Carries out a ChangeSet.
 export { applyChangeSet } from "./apply";
-export { escalationProblem } from "./compare";
-export type { ApplyContext } from "./context";
+export type { PlanAgain } from "./context";

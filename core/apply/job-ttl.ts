@@ -63,10 +63,11 @@ export class JobTtls {
   /** Puts the declared TTL back. */
   async restore(keys: readonly string[] = [...this.extended.keys()]): Promise<void> {
     const restoreOne = async (key: string) => {
-      const { job, declared } = this.extended.get(key) ?? {};
+      const entry = this.extended.get(key);
       this.extended.delete(key);
-      if (!job) return;
-      await this.setTtl(job, declared!).catch((error: unknown) => {
+      if (!entry?.job) return;
+      const { job, declared } = entry;
+      await this.setTtl(job, declared).catch((error: unknown) => {
         if (isApiError(error) && (error.notFound || error.conflict)) return;
         this.context.say(
           `warning: ${describeRef(refOf(job))} keeps a ttlSecondsAfterFinished of ${TTL_WHILE_AWAITED}, since it could not be patched.`,

@@ -1,9 +1,10 @@
 // Waits until objects are ready. Where a sign may never come, it is awaited for a moment only.
 import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
+import { endOf } from "../kinds/completion";
 import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
 import { tracksGeneration } from "../kinds/status";
-import type { WaitOperation } from "../model/change-set";
+import type { Outcome, WaitOperation } from "../model/change-set";
 import { equal } from "../model/json";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -72,6 +73,9 @@ class ReadyWait {
 
     const readiness = this.check(live);
     if (readiness.state === "waiting") return { reason: readiness.reason };
+    if (readiness.state === "ready" && this.operation.toCompletion && endOf(live) !== "succeeded") {
+      return { reason: "it is still running, or suspended" };
+    }
     const hasFailed = readiness.state === "failed";
     if (readiness.state === "silent" || this.mayBeOldStatus(live)) {
       const canReport = (await this.context.session.cluster.discovery.find(live))?.hasStatus;
@@ -126,7 +130,7 @@ function warnOfDoubts(context: ApplyContext, waits: readonly ReadyWait[]): void 
 }
 
 function whatNext({ operation, failed }: Open): string {
-  if (operation.plan.hook) return "";
+  if (operation.plan.hook) return failed ? "" : "If it needs longer, raise the timeout setting.";
   if (operation.beforeReload) return "Reloader restarted it for config that this up changed.";
   return failed && isJob(operation.ref)
     ? "The next up runs it again."
@@ -137,35 +141,39 @@ async function describeUnready(context: ApplyContext, open: Open, inDetail: bool
   const { operation, live, reason, failed } = open;
   const mask = await context.masker(operation.key);
   const { details = [], log = [] } = live && inDetail ? await diagnose(context.session.cluster, live, mask) : {};
-  const outcome = failed ? "failed" : `not ready ${gaveUp(context, operation)}`;
+  const outcome = failed
+    ? "failed"
+    : `not ${operation.toCompletion ? "finished" : "ready"} ${gaveUp(context, operation)}`;
   const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
   return [`${describeRef(operation.ref)}: ${outcome}: ${why} ${whatNext(open)}`.trimEnd(), ...log].join("\n");
 }
 
-/** Returns its problems, masked. `written` has the objects that this run wrote, by key. */
+/** Returns its problems, masked, and notes in `outcome` how each wait ended. */
 export async function waitUntilReady(
   context: ApplyContext,
   operations: readonly WaitOperation[],
-  written: ReadonlyMap<string, KubeDocument>,
+  outcome: Outcome,
   jobTtls: JobTtls,
-  onReady: (key: string, live: KubeDocument | undefined) => void,
 ): Promise<string[]> {
-  const waits = new Map<WaitOperation, ReadyWait>();
   const known = new Map<string, KubeDocument>();
-  for (const planned of operations) {
-    const object = written.get(planned.key);
+  const waits = operations.map((planned) => {
+    const object = outcome.objects.get(planned.key);
     // An object whose kind was not served when it was planned may have turned out to be in another scope.
     const operation = object ? { ...planned, ref: refOf(object) } : planned;
-    waits.set(operation, new ReadyWait(context, operation, object));
     if (object) known.set(keyOf(operation.ref), object);
-  }
+    return new ReadyWait(context, operation, object);
+  });
 
-  const open = await poll(context, [...waits.keys()], known, async (operation, live, waited) => {
-    const verdict = await waits.get(operation)!.judge(live, waited);
-    if (!verdict) onReady(operation.key, live);
-    else if (live && !verdict.failed && !operation.beforeReload) await jobTtls.extend(operation.key, live);
+  const open = await poll(context, waits, known, async (wait, live, waited) => {
+    const { key, beforeReload } = wait.operation;
+    const verdict = await wait.judge(live, waited);
+    if (!verdict) {
+      outcome.ready.add(key);
+      if (live) outcome.objects.set(key, jobTtls.asDeclared(key, live));
+    } else if (live && !verdict.failed && !beforeReload) await jobTtls.extend(key, live);
     return verdict;
   });
-  warnOfDoubts(context, [...waits.values()]);
+  for (const { operation, live } of open) if (live) outcome.unready.add(operation.key);
+  warnOfDoubts(context, waits);
   return Promise.all(open.map((item, index) => describeUnready(context, item, index < MAX_DIAGNOSED)));
 }

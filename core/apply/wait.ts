@@ -1,6 +1,6 @@
 // Polls objects until a wait is over. Each wait returns its problems, masked.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isApiError } from "../kube/errors";
+import { isApiError, PREREQUISITES_WITHIN } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import type { WaitOperation } from "../model/change-set";
 import { dig, objectsIn } from "../model/json";
@@ -9,8 +9,6 @@ import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
 
 const PROGRESS_EVERY = 10_000;
-/** How long a new object waits for its kind, Namespace or ServiceAccount, which something else may be making. */
-const PREREQUISITES_WITHIN = 15_000;
 
 /** Ends early when the run is cancelled. */
 const pause = (milliseconds: number, signal: AbortSignal) =>
@@ -61,46 +59,48 @@ export interface Open extends Verdict {
   readonly live?: KubeDocument;
 }
 
-/** Says nothing once the wait is over. `waited` is in milliseconds. */
-type Check = (operation: WaitOperation, live: KubeDocument | undefined, waited: number) => Promise<Verdict | undefined>;
-
-/** Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it. */
-export async function poll(
+/**
+ * Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it. `check` says
+ * nothing once a wait is over, and `waited` is in milliseconds.
+ */
+export async function poll<Wait extends { readonly operation: WaitOperation }>(
   context: ApplyContext,
-  operations: readonly WaitOperation[],
+  waits: readonly Wait[],
   known: ReadonlyMap<string, Reading>,
-  check: Check,
+  check: (wait: Wait, live: KubeDocument | undefined, waited: number) => Promise<Verdict | undefined>,
 ): Promise<Open[]> {
   const { session, stack, signal } = context;
   const start = Date.now();
   let nextProgress = start + PROGRESS_EVERY;
-  let remaining = operations;
+  let remaining = waits;
   let cached = known;
   for (let interval = 50; remaining.length > 0; interval = Math.min(interval * 1.4, 2000)) {
-    const unread = remaining.map(({ ref }) => ref).filter((ref) => !cached.has(keyOf(ref)));
+    const unread = remaining.map(({ operation }) => operation.ref).filter((ref) => !cached.has(keyOf(ref)));
     const readings = await session.reader.read(unread, stack, true);
     const waited = Date.now() - start;
-    const checked = remaining.map(async (operation): Promise<Open[]> => {
+    const checked = remaining.map(async (wait): Promise<(Open & { wait: Wait })[]> => {
+      const { operation } = wait;
       const live = cached.get(keyOf(operation.ref)) ?? readings.get(keyOf(operation.ref));
-      if (isApiError(live)) return [{ operation, reason: live.message, failed: true }];
-      const verdict = await check(operation, live, waited);
-      return verdict ? [{ ...verdict, operation, live }] : [];
+      if (isApiError(live)) return [{ wait, operation, reason: live.message, failed: true }];
+      const verdict = await check(wait, live, waited);
+      return verdict ? [{ ...verdict, wait, operation, live }] : [];
     });
     const open = (await Promise.all(checked)).flat();
     const failed = open.filter((item) => item.failed);
     const late = open.filter(({ operation }) => signal.aborted || waited >= operation.timeout * 1000);
     if (failed.length > 0) return failed;
-    if (late.length > 0 || open.length === 0) return late;
+    const [first] = open;
+    if (late.length > 0 || !first) return late;
 
     if (Date.now() >= nextProgress) {
       nextProgress = Date.now() + Math.max(PROGRESS_EVERY, waited / 4);
-      const [{ operation, reason }] = open as [Open];
+      const { operation, reason } = first;
       const mask = await context.masker(operation.key);
       const more = open.length > 1 ? ` (and ${open.length - 1} more)` : "";
       context.say(`Waiting for ${describeRef(operation.ref)}: ${mask(reason)}${more}, ${Math.round(waited / 1000)} s`);
     }
     await pause(interval, signal);
-    [remaining, cached] = [open.map(({ operation }) => operation), new Map()];
+    [remaining, cached] = [open.map(({ wait }) => wait), new Map()];
   }
   return [];
 }
@@ -122,8 +122,9 @@ function whyStillThere(live: KubeDocument): string {
 }
 
 export async function waitUntilGone(context: ApplyContext, operations: readonly WaitOperation[]): Promise<string[]> {
-  const open = await poll(context, operations, new Map(), ({ uid }, live) =>
-    Promise.resolve(live && live.metadata.uid === uid ? { reason: whyStillThere(live) } : undefined),
+  const waits = operations.map((operation) => ({ operation }));
+  const open = await poll(context, waits, new Map(), ({ operation }, live) =>
+    Promise.resolve(live && live.metadata.uid === operation.uid ? { reason: whyStillThere(live) } : undefined),
   );
   return Promise.all(
     open.map(async ({ operation, reason }) => {

@@ -1,6 +1,7 @@
 // Renders charts, and plans their releases and hooks.
-export { planCleanUp, planStart, readLeftover } from "./hooks/hooks";
-export type { FinishedHook, HookPhase, Phase, PhasedPlan } from "./hooks/hooks";
+export { planHookAgain } from "./hooks/again";
+export type { PlannedHook } from "./hooks/planned-hook";
 export { withDeleteHooks } from "./hooks/uninstall";
+export type { WithHooks } from "./hooks/uninstall";
 export { collectReleases } from "./render/collect";
 export { readChart } from "./render/read-chart";

@@ -114,6 +114,7 @@ export function isBuiltin({ apiVersion }: Type): boolean {
 export const isSecretKind = (object: Type) => groupKind(object) === "Secret";
 export const isCrd = (object: Type) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
 
+export const isStatefulSet = (object: Type) => groupKind(object) === "StatefulSet.apps";
 export const isNamespace = (object: Type) => groupKind(object) === "Namespace";
 
 /** The kind that a CRD defines, at one of its served versions. */

@@ -24,6 +24,8 @@ export interface RequestOptions {
   readonly accept?: string;
   /** @default true */
   readonly retry?: boolean;
+  /** Called when a failed attempt may have been carried out. What it finds is the answer, and nothing is sent again. */
+  readonly lookFor?: () => Promise<Json | undefined>;
   /** Gives the body as a string, unparsed. For a pod's log, which may itself look like JSON. */
   readonly text?: boolean;
   /** Called with each of the server's warnings about this request, whether it succeeds or is refused. */
@@ -90,6 +92,9 @@ export class Client {
         renewed = true;
         continue;
       }
+      const mayHaveHappened = attempt.error && (response ? response.code >= 500 && attempt.transient : true);
+      const found = mayHaveHappened ? await options.lookFor?.() : undefined;
+      if (found) return found as T;
       if (attempt.error && attempt.transient && options.retry !== false) {
         if (attempt.timedOut) timeouts++;
         if (count < ATTEMPTS && timeouts < MAX_TIMEOUTS) {

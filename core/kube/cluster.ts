@@ -5,6 +5,7 @@ import type { Json } from "../model/json";
 import { FIELD_MANAGER } from "../model/marks";
 import { refOf } from "../model/object";
 import type { KubeDocument, Ref, Type } from "../model/object";
+import type { Permit } from "../model/permit";
 import type { ClusterId } from "../model/state";
 import type { Client, RequestOptions } from "./client";
 import { basePath, Discovery } from "./discovery";
@@ -18,7 +19,7 @@ export interface ListOptions {
   readonly metadataOnly?: boolean;
 }
 
-export interface WriteOptions extends Pick<RequestOptions, "onWarning"> {
+export interface WriteOptions extends Pick<RequestOptions, "onWarning" | "lookFor"> {
   /** @default "kubesteady" */
   readonly fieldManager?: string;
 }
@@ -49,7 +50,7 @@ export class Cluster {
     return (this.identity ??= this.client.request<KubeDocument>("GET", "/api/v1/namespaces/kube-system").then(
       ({ metadata }) => ({ ...this.client.id, uid: metadata.uid }),
       (error: unknown) => {
-        if (isApiError(error)) return this.client.id;
+        if (isApiError(error) && error.code < 500) return this.client.id;
         throw error;
       },
     ));
@@ -141,17 +142,16 @@ export class Cluster {
     return this.write("POST", refOf(object), { body: object }, dryRun, options);
   }
 
-  /**
-   * Deletes this very object, never a successor of the same name. True if it is gone already. A policy is always sent,
-   * since without one a Job would leave its pods behind.
-   */
-  async delete(ref: Ref, uid: string | undefined, propagationPolicy = "Background"): Promise<boolean> {
+  /** True if the object is gone already. */
+  async delete({ ref, uid, savedCopy }: Permit): Promise<boolean> {
     if (!ref.name) throw new Error(`A delete of a ${ref.kind} without a name would delete them all.`);
+    if (savedCopy) await this.apply(savedCopy, false);
     const resource = await this.discovery.findAnyVersion(ref);
     if (!resource) return true;
     this.writes++;
     try {
-      const body = { preconditions: { uid }, propagationPolicy };
+      // A policy is always sent, since without one a Job would leave its pods behind.
+      const body = { preconditions: { uid }, propagationPolicy: savedCopy ? "Orphan" : "Background" };
       const answer = await this.client.request<KubeDocument>("DELETE", pathOf(resource, ref.namespace, ref.name), {
         body,
       });
@@ -168,7 +168,7 @@ export class Cluster {
     ref: Ref,
     options: RequestOptions,
     dryRun: boolean,
-    { fieldManager = FIELD_MANAGER, onWarning }: WriteOptions,
+    { fieldManager = FIELD_MANAGER, ...callbacks }: WriteOptions,
   ): Promise<KubeDocument> {
     const resource = await this.discovery.find(ref);
     if (!resource)
@@ -183,7 +183,7 @@ export class Cluster {
     };
     const path = pathOf(resource, ref.namespace, method === "POST" ? undefined : ref.name);
     try {
-      return await this.client.request<KubeDocument>(method, path, { ...options, query, onWarning });
+      return await this.client.request<KubeDocument>(method, path, { ...options, query, ...callbacks });
     } finally {
       if (!dryRun) this.writes++;
     }

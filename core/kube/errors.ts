@@ -78,6 +78,9 @@ export class ApiError extends UserError {
   }
 }
 
+/** In milliseconds: how long a new object waits for its kind, Namespace or ServiceAccount, which may be on their way. */
+export const PREREQUISITES_WITHIN = 15_000;
+
 export const CONFLICT_ATTEMPTS = 10;
 
 export function keepsChanging(ref: Ref): string {

@@ -19,15 +19,15 @@ export function sendWrite(
   cluster: Cluster,
   operation: WriteOperation,
   dryRun: boolean,
-  onWarning?: WriteOptions["onWarning"],
+  callbacks: Pick<WriteOptions, "onWarning" | "lookFor"> = {},
 ): Promise<KubeDocument> {
   if (operation.verb === "create" || operation.verb === "replace") {
     const { body, literal } = operation;
-    if (literal) return cluster.create(body, dryRun, { onWarning });
-    return cluster.apply(withMetadata(body, { resourceVersion: BEFORE_ANY_VERSION }), dryRun, { onWarning });
+    if (literal) return cluster.create(body, dryRun, callbacks);
+    return cluster.apply(withMetadata(body, { resourceVersion: BEFORE_ANY_VERSION }), dryRun, callbacks);
   }
   const { ref, body, preconditions, fieldManager } = operation;
-  const options = { fieldManager, onWarning };
+  const options = { fieldManager, ...callbacks };
   if (Array.isArray(body)) return cluster.patch(ref, body, dryRun, options);
   const guarded = withMetadata(body as KubeDocument, preconditions);
   return operation.verb === "patch"

@@ -1,7 +1,8 @@
 // A plan as data. Bodies hold secrets, so a ChangeSet stays in memory; only its `plans` may be shown or stored.
 import type { Expectation } from "./expectation";
-import type { Json } from "./json";
+import type { Json, JsonObject } from "./json";
 import type { KubeDocument, ManagedFieldsEntry, Ref } from "./object";
+import type { Permit } from "./permit";
 import type { ObjectPlan } from "./plan";
 
 interface OnObject {
@@ -14,6 +15,10 @@ interface OnObject {
   readonly origin?: string;
   /** An earlier wave changes the schema of its kind, which the server takes a moment to load. */
   readonly newSchema?: boolean;
+  /** It is a step on the way to the write that `key` stands for, and its result is not recorded. */
+  readonly interim?: true;
+  /** Goes before the error if it fails. */
+  readonly heading?: string;
 }
 
 /** Fails if the name is taken. */
@@ -22,8 +27,6 @@ export interface CreateOperation extends OnObject {
   readonly body: KubeDocument;
   /** The body repeats a list key, which server-side apply would refuse, so it is sent as a plain create. */
   readonly literal?: boolean;
-  /** It was planned before its kind was served, and must be planned again. */
-  readonly provisional?: boolean;
   /** In seconds. It bounds the wait for a Namespace or a ServiceAccount that something else is making. */
   readonly timeout: number;
 }
@@ -53,39 +56,47 @@ export interface PatchOperation extends Update {
   readonly body: Json;
 }
 
-export interface ClaimExpansion {
-  readonly ref: Ref;
-  /** A JSON merge patch. */
-  readonly patch: Json;
-}
-
 /** Deletes the object, waits until it is gone, and creates `body`. */
 export interface ReplaceOperation extends OnObject {
   readonly verb: "replace";
-  readonly preconditions: Preconditions;
+  readonly permit: Permit;
   readonly body: KubeDocument;
   readonly literal?: boolean;
-  /** @default "Background" */
-  readonly propagation?: "Background" | "Orphan";
   /** `body` is a copy of the object at this generation, and is outdated if the object has a later one. */
   readonly generation?: number;
-  /** The PersistentVolumeClaims to enlarge first, so that an interrupted replacement cannot skip them. */
-  readonly expansions?: ClaimExpansion[];
-  /** The new object is a copy of the old one, and its fields go back to the managers that had them. */
-  readonly fieldOwners?: { readonly managedFields: ManagedFieldsEntry[]; readonly applied?: KubeDocument };
+  /** What is created if the server refuses `body` after all. A dry run does not check everything. */
+  readonly fallback?: KubeDocument;
   /** In seconds. */
   readonly timeout: number;
 }
 
 export interface DeleteOperation extends OnObject {
   readonly verb: "delete";
-  readonly preconditions: Preconditions;
+  readonly permit: Permit;
 }
 
-/** Takes our marks off, so that anyone may adopt the object. */
+/** A write makes every field that it changes ours. This gives them back to those who had them. */
+export interface RestoreOperation extends OnObject {
+  readonly verb: "restore";
+  readonly managedFields: ManagedFieldsEntry[];
+  /** A JSON merge patch of the metadata, for our marks. */
+  readonly marks?: JsonObject;
+}
+
+/**
+ * Stands for operations that are settled when their turn comes, since they rest on what earlier waves do. So is every
+ * replacement: the gate's evidence has to be fresh. They are never graver than `plan`.
+ */
+export interface DeferredOperation extends OnObject {
+  readonly verb: "deferred";
+  /** It cleans up, and so has its turn after a failure too. */
+  readonly always?: true;
+}
+
+/** Takes our labels off, so that anyone may adopt the object. */
 export interface AbandonOperation extends OnObject {
   readonly verb: "abandon";
-  readonly preconditions: Preconditions;
+  readonly uid: string;
 }
 
 export interface ReadinessCriteria {
@@ -105,12 +116,15 @@ export interface WaitOperation extends OnObject {
   readonly timeout: number;
   /** What decides readiness, in place of the usual checks. */
   readonly criteria?: ReadinessCriteria;
+  /** For a Job or a Pod: it is not enough that it runs. */
+  readonly toCompletion?: boolean;
   /** Reloader is expected to restart it. This is the workload from before its config changed. */
   readonly beforeReload?: KubeDocument;
 }
 
 export type WriteOperation = CreateOperation | ApplyOperation | PatchOperation | ReplaceOperation;
-export type Operation = WriteOperation | DeleteOperation | AbandonOperation | WaitOperation;
+export type Operation =
+  WriteOperation | DeleteOperation | AbandonOperation | RestoreOperation | DeferredOperation | WaitOperation;
 
 export interface ChangeSet {
   /** The operations of one wave run together, and a wave starts when the one before it has succeeded. */
@@ -119,6 +133,11 @@ export interface ChangeSet {
   readonly plans: ObjectPlan[];
   /** Why it must not be carried out. */
   readonly problems: string[];
+}
+
+/** The ChangeSet that carries out these operations one by one. */
+export function oneByOne(operations: readonly Operation[], plans: ObjectPlan[] = [], problem?: string): ChangeSet {
+  return { waves: operations.map((operation) => [operation]), plans, problems: problem ? [problem] : [] };
 }
 
 /** One after another. */
@@ -134,13 +153,22 @@ export function isWrite(operation: Operation): operation is WriteOperation {
   return ["create", "apply", "patch", "replace"].includes(operation.verb);
 }
 
+/** Whether these operations write their object, or may when their turn comes. */
+export const mayWrite = (operations: readonly Operation[]) =>
+  operations.some((operation) => isWrite(operation) || operation.verb === "deferred");
+
 /** What became of a ChangeSet, by the key of each operation. */
 export interface Outcome {
   /** Each object as it was last written or seen. */
   readonly objects: Map<string, KubeDocument>;
   /** Each object as its write returned it. */
   readonly written: Map<string, KubeDocument>;
+  /** A write was begun, and it is not known what the cluster has now. */
+  readonly unconfirmed: Set<string>;
   readonly ready: Set<string>;
+  /** It was seen to fail, or to run out of time. */
+  readonly unready: Set<string>;
+  /** The keys of the objects themselves, as `keyOf` gives them. */
   readonly deleted: Set<string>;
   /** It stopped before the end. */
   readonly failure?: string;

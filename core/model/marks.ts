@@ -10,6 +10,11 @@ export const OWNER_LABEL = "kubesteady/owner";
 /** Annotation: the stack's name, for people. */
 const STACK_NAME_ANNOTATION = "kubesteady/stack-name";
 export const HOLD_ANNOTATION = "kubesteady/hold";
+/** Annotation: a StatefulSet was created again around its pods, and its fields are yet to go back to their managers. */
+export const RECREATED_ANNOTATION = "kubesteady/recreated";
+
+/** Annotation: which run of a Helm hook has made the object. */
+export const HOOK_RUN_ANNOTATION = "kubesteady/hook-run";
 
 export interface Marks {
   readonly stack: string;
@@ -25,7 +30,7 @@ export function stackId(stackName: string): string {
 }
 
 export function isMarkKey(key: string): boolean {
-  return [STACK_LABEL, OWNER_LABEL, STACK_NAME_ANNOTATION, HOLD_ANNOTATION].includes(key);
+  return [STACK_LABEL, OWNER_LABEL, STACK_NAME_ANNOTATION, HOLD_ANNOTATION, RECREATED_ANNOTATION].includes(key);
 }
 
 export function withMarks(object: KubeDocument, marks: Marks): KubeDocument {
@@ -40,10 +45,15 @@ export function withMarks(object: KubeDocument, marks: Marks): KubeDocument {
   };
 }
 
-/** The merge patch that takes our marks off this very object. */
-export function withoutMarksPatch(uid: string | undefined): JsonObject {
-  const labels = { [STACK_LABEL]: null, [OWNER_LABEL]: null };
-  return { metadata: { uid, labels, annotations: { [STACK_NAME_ANNOTATION]: null } } };
+/** The merge patch of the metadata that gives an object these marks, and takes off those that are absent. */
+export function marksPatch({ stack, owner, stackName }: Partial<Marks>): JsonObject {
+  const labels = { [STACK_LABEL]: stack ?? null, [OWNER_LABEL]: owner ?? null };
+  return { labels, annotations: { [STACK_NAME_ANNOTATION]: stackName ?? null } };
+}
+
+/** The merge patch that takes our labels off this very object. The stack's name stays, so that it may take it back. */
+export function abandonPatch(uid: string | undefined): JsonObject {
+  return { metadata: { uid, labels: { [STACK_LABEL]: null, [OWNER_LABEL]: null } } };
 }
 
 export function marksOf({ metadata }: KubeDocument): Partial<Marks> {

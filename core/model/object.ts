@@ -24,6 +24,9 @@ export type Metadata = {
 /** A Kubernetes object: a manifest, or what the server holds. */
 export type KubeDocument = { apiVersion: string; kind: string; metadata: Metadata; [key: string]: Json | undefined };
 
+/** Every object that the server returns has one. */
+export const uidOf = ({ metadata }: KubeDocument): string => metadata.uid ?? "";
+
 export interface Type {
   readonly apiVersion: string;
   readonly kind: string;

@@ -124,12 +124,21 @@ export interface Release {
   readonly savedRender?: SavedRender;
 }
 
+/** One install or upgrade, over as many ups as it takes. */
+export interface ReleaseAttempt {
+  /** Marks the objects that its hooks make. */
+  readonly id: string;
+  /** The keys of the hooks that have run to their end. */
+  readonly finished: string[];
+}
+
 export interface ReleaseRecord extends Pick<
   Release,
   "name" | "digest" | "hooks" | "rendered" | "regenerate" | "variants" | "denied" | "savedRender"
 > {
   /** Counts the changes of the digest. */
   readonly revision: number;
-  /** Begun and not finished, so the next up runs its hooks again. */
+  /** Begun and not finished, so the next up goes on with it. */
   readonly pending?: ReleaseEvent;
+  readonly attempt?: ReleaseAttempt;
 }

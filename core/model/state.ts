@@ -27,6 +27,9 @@ export interface Applied {
   readonly chart?: ChartOrigin;
 }
 
+/** The uid of a record whose last write may or may not have happened. The object is ours if it has our marks. */
+export const UNCONFIRMED = "";
+
 export interface ObjectRecord {
   readonly ref: Ref;
   readonly uid: string;
@@ -59,6 +62,11 @@ export interface ClusterId {
 export function isSameCluster(a: ClusterId, b: ClusterId): boolean {
   if (a.uid && b.uid) return a.uid === b.uid;
   return a.server === b.server || (a.ca !== undefined && a.ca === b.ca);
+}
+
+/** Without a uid, two addresses might be two clusters: those behind one Rancher server share its authority. */
+export function isCertainlySameCluster(a: ClusterId, b: ClusterId): boolean {
+  return a.uid && b.uid ? a.uid === b.uid : a.server === b.server && a.ca === b.ca;
 }
 
 export interface Access {

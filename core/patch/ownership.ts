@@ -13,8 +13,7 @@ import type { PatchRequest } from "./plan";
 import { ownersAt, readField } from "./fields";
 
 /** A step as `managedFields` spells it. */
-function spell(live: KubeDocument, path: FieldPath, depth: number): string {
-  const step = path[depth]!;
+function spell(live: KubeDocument, path: FieldPath, step: FieldPath[number], depth: number): string {
   if (typeof step === "string") return `f:${step}`;
   if (!isObject(readField(live, path.slice(0, depth + 1)))) return `v:${JSON.stringify(step.key.value)}`;
   return `k:${JSON.stringify(step.key, Object.keys(step.key).sort())}`;
@@ -23,7 +22,7 @@ function spell(live: KubeDocument, path: FieldPath, depth: number): string {
 function toFieldSet(live: KubeDocument, paths: readonly FieldPath[]): JsonObject {
   const root: JsonObject = {};
   for (const path of paths) {
-    path.reduce((set: JsonObject, _step, depth) => (set[spell(live, path, depth)] ??= {}) as JsonObject, root);
+    path.reduce((set: JsonObject, step, depth) => (set[spell(live, path, step, depth)] ??= {}) as JsonObject, root);
   }
   return root;
 }

@@ -7,7 +7,7 @@ import type { PatchOperation } from "../model/change-set";
 import { equal } from "../model/json";
 import type { Json } from "../model/json";
 import { HOLD_ANNOTATION, isHeld } from "../model/marks";
-import { describeRef, keyOf, refOf } from "../model/object";
+import { describeRef, keyOf, refOf, uidOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { FieldPath, PatchRecord } from "../model/patch";
 import { formatPath } from "../model/path";
@@ -62,7 +62,7 @@ function declaredFields({ desired, normalized }: Target, live?: KubeDocument): F
   // Normalizing drops a null, or makes it "", where here it removes a field.
   const removals = list(desired.manifest)
     .filter(({ value }) => value === undefined)
-    .map(({ path: [first, ...rest] }): Field => ({ path: [first === "stringData" ? "data" : first!, ...rest] }));
+    .map(({ path }): Field => ({ path: path[0] === "stringData" ? ["data", ...path.slice(1)] : path }));
   const leadsToRemoval = ({ path }: Field) =>
     removals.some((removal) => idOf(removal.path.slice(0, path.length)) === idOf(path));
   return [...list(normalized.manifest).filter((field) => !leadsToRemoval(field)), ...removals];
@@ -134,7 +134,7 @@ async function planAgainst(
     operations: [],
   };
   if (isHeld(live) && !removed) {
-    const hold = live.metadata.annotations![HOLD_ANNOTATION];
+    const hold = live.metadata.annotations?.[HOLD_ANNOTATION];
     return {
       target,
       live,
@@ -207,7 +207,7 @@ export async function recordPatch(
   const { target, manager, last } = request;
   const record: PatchRecord = {
     ref: target.ref,
-    uid: result.metadata.uid!,
+    uid: uidOf(result),
     manager,
     declared: target.desired.manifest,
     fields: recordFields(merge, manager, result),

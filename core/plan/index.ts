@@ -1,18 +1,18 @@
 // Plans a set of objects, its removal and its drift.
 export { planDrift, planLastUp, withoutDryRun } from "./drift";
+export { Replanner } from "./again";
+export { planDrift, withoutDryRun } from "./drift";
 export { draftFor } from "./object/draft-for";
-export { waitOperation } from "./object/operations";
 export { readObjects, withTrueRefs } from "./read";
 export { nextState } from "./record";
 export { refresh } from "./refresh";
-export type { RemovalCause } from "./removal/guards";
+export type { RemovalCause } from "./removal/gate";
 export { planRemovals } from "./removal/plan";
 export { findInterruptedWrites, findUnrecorded } from "./removal/unrecorded";
 export type { UnrecordedObject } from "./removal/unrecorded";
 export { changesConfig, ReloadTracker, withReloads } from "./restarts/reloads";
 export { isOnline } from "./scope";
 export type { Declaration, KindDefinition, OnlineScope, Scope, StackView, Target } from "./scope";
-export { definitionsIn, planAgain, planSet, resolveSet } from "./set";
+export { definitionsIn, planSet, resolveSet } from "./set";
 export type { SetPlan } from "./set";
 export { definitionIn } from "./targets";
-export { decideWait, sideBySide } from "./waves";

@@ -43,7 +43,7 @@ async function findMissing({ session, stack }: Scope, changes: readonly ObjectCh
 export async function withMissingNamespaces(
   scope: Scope,
   changes: readonly ObjectChange[],
-): Promise<{ changes: ObjectChange[]; gate: ChangeSet }> {
+): Promise<{ changes: ObjectChange[]; waits: ChangeSet }> {
   const missing = await findMissing(scope, changes);
   const noted = changes.map((change) => {
     const name = missing.find(({ first }) => first === change)?.name;
@@ -54,5 +54,5 @@ export async function withMissingNamespaces(
     const ref = namespaceRef(name);
     return { verb: "wait", until: "exists", key: keyOf(ref), ref, plan, timeout: scope.settings.timeout };
   });
-  return { changes: noted, gate: { waves: waits.length > 0 ? [waits] : [], plans: [], problems: [] } };
+  return { changes: noted, waits: { waves: waits.length > 0 ? [waits] : [], plans: [], problems: [] } };
 }

@@ -6,9 +6,10 @@ import type { ClusterSession } from "../kube/session";
 import { UserError } from "../model/errors";
 import { keyOf } from "../model/object";
 import type { Ref, Type } from "../model/object";
-import { isSameCluster } from "../model/state";
+import { isCertainlySameCluster, isSameCluster } from "../model/state";
 import type { PublicRecord, RecordedState } from "../model/state";
 import { isSwitchedOn } from "../model/switches";
+import { shouldExist } from "./object/ownership";
 
 /** Looks these kinds up, once each. The answer is undefined for one that the cluster does not serve. */
 export async function servedKinds(
@@ -63,9 +64,16 @@ async function assertSameCluster(
   };
   if (state.records.length === 0 || state.records.some(isThere) || isSwitchedOn("KUBESTEADY_NEW_CLUSTER")) return;
   const [was, now] = [state.cluster, await cluster.identify()];
-  if (isSameCluster(was, now)) return;
+  // That none of them is there is itself a sign of another cluster, and only proof outweighs it.
+  const areMissing = state.records.some(
+    (record) => shouldExist(record) && !isApiError(readings.get(keyOf(record.ref))),
+  );
+  if ((areMissing ? isCertainlySameCluster : isSameCluster)(was, now)) return;
+  const found = isSameCluster(was, now)
+    ? `none of them is at ${now.server}, where the kubeconfig now leads. That may be another cluster, as kube-system cannot be read to tell`
+    : `the kubeconfig now leads to a different cluster, at ${now.server}`;
   throw new UserError(
-    `These objects were deployed to the cluster at ${was.server}, and the kubeconfig now leads to a different cluster, at ${now.server}. ` +
+    `These objects were deployed to the cluster at ${was.server}, and ${found}. ` +
       "Select the right context. If the cluster was rebuilt, run once with KUBESTEADY_NEW_CLUSTER=1.",
   );
 }

@@ -1,14 +1,15 @@
 // What the state remembers of each object.
-import { isCrd, isNamespace, isSecretKind } from "../kinds/kinds";
+import { isCrd, isNamespace, isSecretKind, isStatefulSet } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { withoutCopies } from "../merge/normalize";
 import { rememberWrite } from "../merge/observe";
-import { isWrite } from "../model/change-set";
+import { mayWrite } from "../model/change-set";
 import type { Outcome } from "../model/change-set";
 import { equal } from "../model/json";
-import { keyOf } from "../model/object";
+import { keyOf, uidOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
+import { UNCONFIRMED } from "../model/state";
 import type { Applied, ClusterId, ObjectRecord, State } from "../model/state";
 import { pooled, shapeOfPath } from "../secrets/secret-paths";
 import { stillOurs } from "./object/ownership";
@@ -49,9 +50,9 @@ export function changesRecord(scope: Scope, change: ObjectChange): boolean {
 }
 
 /** Undefined is "not recorded", as in format 1. Only what holds other objects needs the difference. */
-function adoptedOf(plan: ObjectPlan, earlier: ObjectRecord | undefined, result: KubeDocument): boolean | undefined {
+function adoptedOf(plan: ObjectPlan, earlier?: ObjectRecord): boolean | undefined {
   if (plan.action === "adopt") return true;
-  if (earlier?.uid === result.metadata.uid) return earlier?.adopted;
+  if (earlier) return earlier.adopted;
   return plan.action === "create" && (isNamespace(plan) || isCrd(plan)) ? false : undefined;
 }
 
@@ -72,20 +73,27 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
     const applied = { ...earlier.applied, secrets, sensitive: sensitive ?? earlier.applied.sensitive, chart };
     return { ...earlier, ...options, applied, dropped: undefined };
   }
-  const writes = operations.some(isWrite);
-  if (change.problem || (writes && !outcome.written.has(key))) return earlier;
+  const written = outcome.written.get(key);
+  const result = written ?? (change.problem || mayWrite(operations) ? undefined : live);
+  if (!result && !outcome.unconfirmed.has(key)) return earlier;
 
-  const result = writes ? outcome.written.get(key)! : live!;
   const { secrets, sensitive, ...options } = recordOptions(scope, target, recordDraft.declared);
+  const applied = { declared: recordDraft.declared, secrets, sensitive, chart: desired.chart };
+  const record = { ref, ...options, keep: isCrd(ref) ? desired.keep === true : desired.keep };
+  if (!result) {
+    // The next run finds out by our marks whether the object is there. Without a record, it would not even look.
+    const isNewObject = plan.action === "create" || plan.action === "replace";
+    if (earlier) return { ...earlier, uid: isNewObject ? UNCONFIRMED : earlier.uid, pending: true, dropped: undefined };
+    return isNewObject ? { ...record, uid: UNCONFIRMED, adopted: adoptedOf(plan), pending: true, applied } : undefined;
+  }
+  const isSameObject = earlier?.uid === result.metadata.uid || earlier?.uid === UNCONFIRMED;
   return {
-    ref,
+    ...record,
     // Reloader creates a watched Job anew.
-    uid: (outcome.objects.get(key) ?? result).metadata.uid!,
-    ...options,
-    keep: isCrd(ref) ? desired.keep === true : desired.keep,
-    adopted: adoptedOf(plan, earlier, result),
+    uid: uidOf(outcome.objects.get(key) ?? result),
+    adopted: adoptedOf(plan, isSameObject ? earlier : undefined),
     pending: (awaited && !outcome.ready.has(key)) || undefined,
-    applied: { ...rememberWrite(recordDraft, result), secrets, sensitive, chart: desired.chart },
+    applied: { ...applied, ...rememberWrite(recordDraft, result) },
   };
 }
 
@@ -103,7 +111,8 @@ export function nextState(set: SetPlan, changes: readonly ObjectChange[], outcom
     const key = keyOf(record.ref);
     const reading = readings?.get(key);
     if (!readings?.has(key) || isApiError(reading)) return true;
-    return reading !== undefined && stillOurs(reading, record, scope.marks.owner);
+    if (!reading) return record.uid === UNCONFIRMED && isStatefulSet(record.ref);
+    return stillOurs(reading, record, scope.marks.owner);
   };
   const dropped = set.dropped.filter(mayRemain).map((record) => ({ ...record, pending: undefined, dropped: true }));
   const records = new Map([...dropped, ...declared].map((record) => [keyOf(record.ref), record]));
@@ -119,7 +128,7 @@ export function nextState(set: SetPlan, changes: readonly ObjectChange[], outcom
     wait,
     timeout,
     records: [...declared, ...dropped].filter((record) => records.get(keyOf(record.ref)) === record),
-    releases: nextReleases(set, [...declared, ...dropped], outcome.failure === undefined),
+    releases: nextReleases(set, [...declared, ...dropped], outcome),
     live: live ? withoutCopies(live) : set.state?.live,
   };
 }

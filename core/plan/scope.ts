@@ -35,6 +35,8 @@ export interface StackView {
   declarations(): Declaration[];
   /** Whether `declarations` has all that the program declares, also in resources that this run leaves out. */
   seesWholeProgram(): Promise<Known<true>>;
+  /** Whether a chart of the program has it in its `crds/`. Such a chart does not declare a CRD that exists. */
+  isChartCrd(ref: Ref): boolean;
   definitionOf(groupKind: string): KindDefinition | undefined;
   /** Undefined if the stack's state cannot be read. */
   inventory(): Promise<StackInventory | undefined>;
@@ -56,6 +58,8 @@ export interface StackView {
 export interface Scope {
   /** Nothing will be written. */
   readonly preview: boolean;
+  /** What is planned is carried out next, so nothing that an earlier wave does can be waited for any longer. */
+  readonly due?: boolean;
   /** Absent while the kubeconfig is unknown. */
   readonly session?: ClusterSession;
   readonly stack: StackView;

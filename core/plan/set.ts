@@ -8,7 +8,6 @@ import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { Program } from "../model/program";
-import type { ReleaseEvent } from "../model/release";
 import type { Access, ObjectRecord, State } from "../model/state";
 import { findStillReferenced, inheritHashedConfig } from "./removal/hashed-config";
 import { withMissingNamespaces } from "./missing-namespaces";
@@ -17,8 +16,8 @@ import { planObject } from "./object/plan";
 import { planFromState } from "./object/offline";
 import { readObjects, withTrueRefs } from "./read";
 import { changesRecord } from "./record";
-import type { Phase } from "../helm/hooks/hooks";
 import { planReleases } from "../helm/release/plan";
+import type { ReleaseChange } from "../helm/release/plan";
 import { changesReleases } from "../helm/release/record";
 import { resolveReleases } from "../helm/release/resolve";
 import type { Releases } from "../helm/release/resolve";
@@ -42,12 +41,9 @@ export interface ResolvedSet {
 
 export interface SetPlan extends ResolvedSet {
   readonly changes: ObjectChange[];
-  /** All that is shown and checked, hooks too. */
   readonly changeSet: ChangeSet;
-  /** The same as it is carried out, with the hooks between its parts. */
-  readonly phases: Phase[];
   /** What happens to each Helm release that changes, by its name. */
-  readonly events: Map<string, ReleaseEvent>;
+  readonly releaseChanges: Map<string, ReleaseChange>;
   /** What the program no longer declares. It is removed last, by `planRemovals`. */
   readonly dropped: ObjectRecord[];
   /** Those of `dropped` that no revision uses. */
@@ -147,12 +143,12 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
   const withPorts = await withMovedPorts(scope, planned, dropped);
-  const { changes: noted, gate } = await withMissingNamespaces(scope, await withRuleWarnings(scope, withPorts));
-  const { changes, changeSet, phases, events } = await planReleases(set, noted);
+  const { changes: noted, waits } = await withMissingNamespaces(scope, await withRuleWarnings(scope, withPorts));
+  const { changes, changeSet, releaseChanges } = await planReleases(scope, set.releases, noted);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
   const changed =
     !state ||
-    changesReleases(set, events) ||
+    changesReleases(set.releases, releaseChanges) ||
     program.unknown !== undefined ||
     changesSettings(set, state) ||
     hasNewAddress(state, changes) ||
@@ -166,22 +162,11 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   return {
     ...set,
     changes,
-    changeSet: inSequence(gate, changeSet),
-    phases: [gate, ...phases],
-    events,
+    changeSet: inSequence(waits, changeSet),
+    releaseChanges,
     dropped: [...inherited, ...dropped],
     unreferenced,
     readings,
     changed,
   };
-}
-
-/** Plans one object of a set again, against the cluster as it is now. Its operations keep their key. */
-export async function planAgain(set: ResolvedSet, earlier: Target, attempt: number): Promise<ObjectChange> {
-  const scope = set.scope as OnlineScope;
-  const resolved = earlier.unserved
-    ? (await resolveTargets(scope, [earlier.desired], set.namespace, set.state?.records ?? []))[0]!
-    : earlier;
-  const target = { ...resolved, key: earlier.key };
-  return planObject(scope, target, await scope.session.reader.get(target.ref), attempt);
 }

@@ -12,7 +12,7 @@ import type { ObjectChange, Scope } from "./scope";
 
 /** Groups items by a number, the lowest first. */
 export function inOrderOf<T>(items: readonly T[], position: (item: T) => number): T[][] {
-  return groupBy(items, (item) => String(position(item))).sort((a, b) => position(a[0]!) - position(b[0]!));
+  return groupBy(items, (item) => String(position(item))).sort((a, b) => position(a[0]) - position(b[0]));
 }
 
 /** Unless a rule says otherwise, Namespaces and CRDs are in the first wave, whichever that is. */
@@ -72,8 +72,7 @@ function waitProblems(scope: Scope, operation: Operation): string[] {
 export function toChangeSet(scope: Scope, changes: readonly ObjectChange[]): ChangeSet {
   const active = changes.filter((change) => change.operations.length > 0 || isUnsettled(change));
   const first = active.reduce((least, { target }) => Math.min(least, waveOf(scope.rules, target.ref, 0)), 0);
-  const numbers = new Map(active.map((change) => [change, waveOf(scope.rules, change.target.ref, first)]));
-  const ruleWaves = inOrderOf(active, (change) => numbers.get(change)!);
+  const ruleWaves = inOrderOf(active, ({ target }) => waveOf(scope.rules, target.ref, first));
   const waves = ruleWaves
     .flatMap((wave, index) => wavesFor(scope, wave, index < ruleWaves.length - 1))
     .filter((wave) => wave.length > 0);

@@ -13,7 +13,12 @@ export interface PlanEntry {
   /** Absent while the kubeconfig is unknown. */
   readonly cluster?: ClusterId;
   /** All the objects that the resource declares, and its rules. Absent where the entry is about removals. */
-  readonly declared?: { readonly owner: string; readonly refs: Ref[]; readonly rules: Effective["rules"] };
+  readonly declared?: {
+    readonly owner: string;
+    readonly refs: Ref[];
+    readonly rules: Effective["rules"];
+    readonly chartCrds: string[];
+  };
   /** It is a prune that was planned before the program's end. A later one for the same URN takes its place. */
   readonly provisional?: { readonly problems: readonly string[] };
 }

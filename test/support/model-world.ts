@@ -105,7 +105,7 @@ export class World {
   async cleanUp() {
     const { crd, namespace: inner } = this.manifests();
     const objects = [crd, inner, this.tenantCrd, namespace(this.space.name)];
-    await Promise.all(objects.map((object) => cluster.delete(refOf(object), undefined)));
+    await Promise.all(objects.map((object) => cluster.delete({ ref: refOf(object) })));
   }
 }
 

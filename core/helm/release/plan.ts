@@ -1,16 +1,18 @@
 // Puts the hooks of a set's Helm releases around the changes to its objects.
+import { randomBytes } from "node:crypto";
 import { isNamespace, Rank, rankOf } from "../../kinds/kinds";
+import { inSequence } from "../../model/change-set";
+import type { ChangeSet } from "../../model/change-set";
 import { marksOf } from "../../model/marks";
-import { withNote } from "../../model/plan";
 import { helmList, isInstalledByHelm } from "../../model/release";
-import type { ReleaseEvent } from "../../model/release";
-import type { ResolvedSet } from "../../plan/set";
+import type { ReleaseAttempt, ReleaseEvent } from "../../model/release";
 import type { ObjectChange, Scope } from "../../plan/scope";
 import { toChangeSet, waveOf } from "../../plan/waves";
 import { explained, generatedNotes } from "./explain";
-import { planHooks, toPhasedPlan } from "../hooks/hooks";
-import type { HookPhase, PhasedPlan } from "../hooks/hooks";
-import type { ResolvedRelease } from "./resolve";
+import { planEvent } from "../hooks/event";
+import type { PlannedEvent } from "../hooks/event";
+import type { PlannedHook } from "../hooks/planned-hook";
+import type { Releases, ResolvedRelease } from "./resolve";
 
 /** A release with no record is installed, unless Helm or another tool has done that. Then it is upgraded if it changes. */
 function eventOfNew(changes: readonly ObjectChange[]): ReleaseEvent | undefined {
@@ -49,20 +51,36 @@ function comesBeforeHooks({ rules }: Scope, { target: { ref, desired }, plan }: 
   return plan.action === "create" && isPrerequisite;
 }
 
-interface ReleasePlan extends PhasedPlan {
+/** An up with the same chart and values goes on where the last one failed. */
+function attemptOf({ release, stored }: ResolvedRelease): ReleaseAttempt {
+  const earlier = stored?.digest === release.digest ? stored.attempt : undefined;
+  return earlier ?? { id: randomBytes(8).toString("hex"), finished: [] };
+}
+
+/** What happens to a release that changes. */
+export interface ReleaseChange {
+  readonly event: ReleaseEvent;
+  readonly attempt: ReleaseAttempt;
+  readonly hooks: PlannedHook[];
+}
+
+interface ReleasePlan {
   /** As given, with what the releases add to their plans. */
   readonly changes: ObjectChange[];
-  readonly events: Map<string, ReleaseEvent>;
+  readonly changeSet: ChangeSet;
+  /** By the name of the release. */
+  readonly releaseChanges: Map<string, ReleaseChange>;
 }
 
 export async function planReleases(
-  { scope, releases }: ResolvedSet,
+  scope: Scope,
+  releases: Releases,
   planned: readonly ObjectChange[],
 ): Promise<ReleasePlan> {
   const changes = planned.filter(({ target }) => !target.desired.chart);
   const keys = new Set(planned.map(({ target }) => target.key));
-  const events = new Map<string, ReleaseEvent>();
-  const [before, after, problems, shared]: [HookPhase[], HookPhase[], string[], string[]] = [[], [], [], []];
+  const releaseChanges = new Map<string, ReleaseChange>();
+  const [before, after, problems]: [PlannedEvent[], PlannedEvent[], string[]] = [[], [], []];
   for (const resolved of releases.current) {
     const { name } = resolved.release;
     const own = planned.filter(({ target }) => target.desired.chart?.release === name);
@@ -70,37 +88,32 @@ export async function planReleases(
     changes.push(...explained(resolved, own, event));
     problems.push(...problemsOf(scope, resolved, event));
     if (!event) continue;
-    events.set(name, event);
-    const phase = async (when: string) => {
-      const found = await planHooks(scope, name, resolved.hooks, `${when}-${event}`, keys);
-      const hooks = found.hooks.map((hook) => ({
-        ...hook,
-        plan: withNote(
-          hook.plan,
-          ...generatedNotes(resolved, hook.id, event),
-          ...(resolved.warnings.get(hook.id) ?? []),
-        ),
-      }));
-      return { ...found, hooks };
-    };
-    const [pre, post] = await Promise.all([phase("pre"), phase("post")]);
+    const attempt = attemptOf(resolved);
+    const notesFor = (id: string) => [...generatedNotes(resolved, id, event), ...(resolved.warnings.get(id) ?? [])];
+    const common = { release: name, hooks: resolved.hooks, attempt, own: keys, notesFor };
+    const [pre, post] = await Promise.all([
+      planEvent(scope, { ...common, event: `pre-${event}` }),
+      planEvent(scope, { ...common, event: `post-${event}` }),
+    ]);
+    releaseChanges.set(name, { event, attempt, hooks: [...pre.hooks, ...post.hooks] });
     before.push(pre);
     after.push(post);
-    shared.push(...pre.shared);
   }
 
   const hasFirstHooks = before.some(({ hooks }) => hooks.length > 0);
+  const shared = before.flatMap((planned) => planned.shared);
   const isEarly = (change: ObjectChange) =>
     hasFirstHooks && (shared.includes(change.target.key) || comesBeforeHooks(scope, change));
   const awaiting = { ...scope, settings: { ...scope.settings, wait: true } };
-  const early = toChangeSet(awaiting, changes.filter(isEarly));
-  const main = toChangeSet(
-    scope,
-    changes.filter((change) => !isEarly(change)),
+  const changeSet = inSequence(
+    { waves: [], plans: [], problems },
+    toChangeSet(awaiting, changes.filter(isEarly)),
+    ...before.map((hooks) => hooks.changeSet),
+    toChangeSet(
+      scope,
+      changes.filter((change) => !isEarly(change)),
+    ),
+    ...after.map((hooks) => hooks.changeSet),
   );
-  return {
-    ...toPhasedPlan([{ ...early, problems: [...problems, ...early.problems] }, ...before, main, ...after]),
-    changes,
-    events,
-  };
+  return { changes, changeSet, releaseChanges };
 }

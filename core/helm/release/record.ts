@@ -1,10 +1,13 @@
 // What the state remembers of each Helm release.
+import type { Outcome } from "../../model/change-set";
 import { keyOf } from "../../model/object";
 import { hooksOn, needsCluster } from "../../model/release";
-import type { Hook, ReleaseEvent, ReleaseRecord, Variants } from "../../model/release";
-import type { ObjectRecord } from "../../model/state";
-import type { ResolvedSet, SetPlan } from "../../plan/set";
-import type { ResolvedRelease } from "./resolve";
+import type { Hook, ReleaseRecord, Variants } from "../../model/release";
+import type { ObjectRecord, State } from "../../model/state";
+import type { Target } from "../../plan/scope";
+import { hasFinished } from "../hooks/planned-hook";
+import type { ReleaseChange } from "./plan";
+import type { Releases, ResolvedRelease } from "./resolve";
 
 /** A destroy runs these from the state, so an edit to them has to reach it. */
 const editsOfDeleteHooks = (hooks: readonly Hook[]) =>
@@ -19,8 +22,8 @@ function changesRecord({ release, stored, hooks }: ResolvedRelease): boolean {
 }
 
 /** Whether an up has to be run for the releases' sake. A missing record alone is no reason. */
-export function changesReleases({ releases }: ResolvedSet, events: ReadonlyMap<string, ReleaseEvent>): boolean {
-  return events.size > 0 || releases.current.some(changesRecord);
+export function changesReleases(releases: Releases, changes: ReadonlyMap<string, ReleaseChange>): boolean {
+  return changes.size > 0 || releases.current.some(changesRecord);
 }
 
 /** Each object's variants go with the revision that it has, so those of one that was not written stay. */
@@ -41,9 +44,11 @@ function nextVariants({ release, stored, revision }: ResolvedRelease, records: r
 function nextRelease(
   resolved: ResolvedRelease,
   records: readonly ObjectRecord[],
-  event: ReleaseEvent | undefined,
-  succeeded: boolean,
+  change: ReleaseChange | undefined,
+  outcome: Outcome,
 ): ReleaseRecord {
+  const succeeded = outcome.failure === undefined;
+  const finished = change?.hooks.filter((hook) => hasFinished(hook, outcome)).map(({ target }) => target.key) ?? [];
   const { release, stored, revision, hooks, objects, status } = resolved;
   const declared = objects.map(({ chart }) => chart!.id);
   const isSkipped = (id: string) => needsCluster(release.variants[id]) && !declared.includes(id);
@@ -57,17 +62,18 @@ function nextRelease(
     rendered: [...new Set([...rendered, ...declared])],
     variants: status === "unchanged" && stored ? stored.variants : nextVariants(resolved, records),
     regenerate: status === "upgrade" && !succeeded ? stored?.regenerate : release.regenerate,
-    denied: event || stored?.denied ? release.denied : undefined,
+    denied: change || stored?.denied ? release.denied : undefined,
     savedRender: succeeded ? release.savedRender : undefined,
-    pending: succeeded ? undefined : event,
+    pending: succeeded ? undefined : change?.event,
+    attempt: change && !succeeded ? { id: change.attempt.id, finished } : undefined,
   };
 }
 
 /** `records` are those of the next state. */
 export function nextReleases(
-  set: SetPlan,
+  set: { releases: Releases; releaseChanges: ReadonlyMap<string, ReleaseChange>; targets: Target[]; state?: State },
   records: readonly ObjectRecord[],
-  succeeded: boolean,
+  outcome: Outcome,
 ): ReleaseRecord[] | undefined {
   const { current, departed } = set.releases;
   const declared = new Set(set.targets.map(({ key }) => key));
@@ -78,7 +84,9 @@ export function nextReleases(
     return records.some(isOf(name)) && !livesOn;
   });
   const releases = [
-    ...current.map((resolved) => nextRelease(resolved, records, set.events.get(resolved.release.name), succeeded)),
+    ...current.map((resolved) =>
+      nextRelease(resolved, records, set.releaseChanges.get(resolved.release.name), outcome),
+    ),
     ...leaving.map((release): ReleaseRecord => ({ ...release, pending: "delete" })),
   ];
   return releases.length > 0 ? releases : undefined;

@@ -44,19 +44,20 @@ export interface Releases {
   readonly hookRecords: Set<string>;
 }
 
-/** Helm leaves a CRD or a Namespace that exists as it is. A CRD that nobody owns is taken back, or adopted if asked. */
-async function withoutForeign(scope: Scope, objects: readonly Desired[], { records }: History): Promise<Desired[]> {
+/** Helm leaves a CRD or a Namespace that exists as it is. An install takes back a CRD that a removal left behind. */
+async function withoutForeign(scope: Scope, objects: readonly Desired[], { records, stored }: History): Promise<Desired[]> {
   const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
   const lives = await readLive(
     scope,
     unrecorded.map((object) => ({ id: idOf(object), manifest: object.manifest })),
   );
+  const isInstall = !stored || stored.pending === "install";
   return objects.filter((object) => {
     const live = lives.get(idOf(object));
     if (!live) return true;
     const { owner } = marksOf(live);
     if (owner !== undefined) return owner === scope.marks.owner;
-    return isCrd(live) && (scope.settings.adopt || writtenByUs(live));
+    return isCrd(live) && (scope.settings.adopt || (isInstall && writtenByUs(live)));
   });
 }
 

@@ -1,18 +1,18 @@
 // A StatefulSet's claim templates are immutable, yet changing them needs no restart, and its claims can often grow.
-import { partitionOf } from "../../kinds/kinds";
+import { isStatefulSet, partitionOf } from "../../kinds/kinds";
 import { parseQuantity } from "../../kinds/quantity";
 import type { Cluster } from "../../kube/cluster";
-import { catchApiError, isApiError } from "../../kube/errors";
-import type { ClaimExpansion } from "../../model/change-set";
+import { about, catchApiError, isApiError } from "../../kube/errors";
+import type { PatchOperation } from "../../model/change-set";
 import { dig, equal, objectsIn } from "../../model/json";
 import type { Json } from "../../model/json";
 import { groupBy } from "../../model/group";
-import { describeRef, groupKind, refOf } from "../../model/object";
+import { describeRef, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
+import type { ObjectPlan } from "../../model/plan";
 import { CLAIM } from "../removal/dependents";
-import type { Scope } from "../scope";
+import type { Scope, Target } from "../scope";
 
-const isStatefulSet = (object: KubeDocument) => groupKind(object) === "StatefulSet.apps";
 const templatesOf = (set: KubeDocument) => objectsIn(dig(set, "spec", "volumeClaimTemplates"));
 const nameOf = (template: Json) => `${dig(template, "metadata", "name")}`;
 const sizeOf = (claim: Json | undefined) => dig(claim, "spec", "resources", "requests", "storage");
@@ -59,7 +59,7 @@ interface Resize {
   readonly name: string;
   /** What follows the names in a note. Claims with the same outcome share one. */
   readonly outcome: string;
-  readonly expansion?: ClaimExpansion;
+  readonly expansion?: Pick<PatchOperation, "ref" | "body" | "preconditions">;
 }
 
 async function planResize(scope: Scope, cluster: Cluster, claim: KubeDocument, storage: Json): Promise<Resize[]> {
@@ -69,10 +69,15 @@ async function planResize(scope: Scope, cluster: Cluster, claim: KubeDocument, s
   if (now === undefined || wanted === undefined) return [{ name, outcome: "may grow: the new size is not known yet" }];
   if (now >= wanted) return now === wanted ? [] : stays("a claim cannot shrink");
 
-  const expansion = { ref: refOf(claim), patch: { metadata: { uid }, spec: { resources: { requests: { storage } } } } };
+  const expansion = {
+    ref: refOf(claim),
+    preconditions: { uid },
+    body: { spec: { resources: { requests: { storage } } } },
+  };
   const grows = `will grow from ${sizeOf(claim)} to ${storage}`;
-  const answer = await catchApiError(cluster.patch(expansion.ref, expansion.patch, true));
+  const answer = await catchApiError(cluster.patch(expansion.ref, expansion.body, true));
   if (!isApiError(answer)) return [{ name, outcome: grows, expansion }];
+  if (answer.code >= 500) throw about(expansion.ref, answer);
   const refusal = await whyClassRefuses(cluster, claim);
   if (refusal) return stays(refusal);
   if (!answer.denied) return stays(scope.stack.mask(answer.message));
@@ -82,9 +87,12 @@ async function planResize(scope: Scope, cluster: Cluster, claim: KubeDocument, s
 }
 
 export interface ClaimPlan {
-  readonly expansions: ClaimExpansion[];
   readonly notes: string[];
+  /** The writes to the claims, as steps of the StatefulSet's plan. */
+  expansionsFor(target: Target, plan: ObjectPlan): PatchOperation[];
 }
+
+const withNoExpansion = (notes: string[]): ClaimPlan => ({ notes, expansionsFor: () => [] });
 
 /** What becomes of the existing claims when a StatefulSet is replaced. Nothing for any other kind. */
 export async function planClaims(scope: Scope, live: KubeDocument, next: KubeDocument): Promise<ClaimPlan> {
@@ -104,15 +112,16 @@ export async function planClaims(scope: Scope, live: KubeDocument, next: KubeDoc
     ? ["But for the size, a changed claim template applies to new claims only."]
     : [];
   const deletesClaims = dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
-  if (deletesClaims && !canKeepPods(live, next)) return { expansions: [], notes: [] };
-  if (resized.length === 0) return { expansions: [], notes };
+  if (deletesClaims && !canKeepPods(live, next)) return withNoExpansion([]);
+  if (resized.length === 0) return withNoExpansion(notes);
 
   const { name, namespace } = live.metadata;
   const cluster = scope.session?.cluster;
   const claims = cluster && (await catchApiError(cluster.list(CLAIM, { namespace })));
+  if (isApiError(claims) && claims.code !== 403) throw about(refOf(live), claims);
   if (!cluster || !claims || isApiError(claims)) {
     const why = cluster ? "no permission to list PersistentVolumeClaims" : "the cluster is not known yet";
-    return { expansions: [], notes: [...notes, `Its claims are not resized: ${why}.`] };
+    return withNoExpansion([...notes, `Its claims are not resized: ${why}.`]);
   }
   // Also those of ordinals that were scaled away, since they are used again when the set scales up.
   const planned = resized.flatMap((template) =>
@@ -121,12 +130,16 @@ export async function planClaims(scope: Scope, live: KubeDocument, next: KubeDoc
         ({ metadata }) =>
           !metadata.deletionTimestamp && metadata.name.replace(/-\d+$/, "-") === `${nameOf(template)}-${name}-`,
       )
-      .map((claim) => planResize(scope, cluster, claim, sizeOf(template)!)),
+      .map((claim) => planResize(scope, cluster, claim, sizeOf(template) ?? null)),
   );
   const resizes = (await Promise.all(planned)).flat();
   const outcomes = groupBy(resizes, ({ outcome }) => outcome).map(
     (group) =>
-      `PersistentVolumeClaim${group.length > 1 ? "s" : ""} ${group.map((one) => one.name).join(", ")} ${group[0]!.outcome}.`,
+      `PersistentVolumeClaim${group.length > 1 ? "s" : ""} ${group.map((one) => one.name).join(", ")} ${group[0].outcome}.`,
   );
-  return { expansions: resizes.flatMap(({ expansion }) => expansion ?? []), notes: [...notes, ...outcomes] };
+  return {
+    notes: [...notes, ...outcomes],
+    expansionsFor: ({ key }, plan) =>
+      resizes.flatMap(({ expansion }) => (expansion ? { verb: "patch", key, plan, interim: true, ...expansion } : [])),
+  };
 }

@@ -13,8 +13,8 @@ import type { ObjectPlan } from "../../model/plan";
 import type { ObjectRecord } from "../../model/state";
 import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
 import { isReplacedOnRequest } from "../by-kind/job";
-import { createOperation, waitOperation } from "./operations";
-import { predecessorProblem } from "./ownership";
+import { createOperation, deferred, waitOperation } from "./operations";
+import { predecessorProblem, shouldExist } from "./ownership";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
 
 const NOT_SEEN_TO_COMPLETE = "It was not seen to complete at the last up, so it runs again.";
@@ -22,7 +22,7 @@ const NOT_SEEN_TO_COMPLETE = "It was not seen to complete at the last up, so it 
 /** `more` adds to the plan that is shown. */
 export function creation(scope: Scope, target: Target, more: Partial<ObjectPlan> = {}): ObjectChange {
   const { ref, normalized, record } = target;
-  const missing = record && !record.dropped && !deletesItself(record.applied.declared);
+  const missing = record !== undefined && shouldExist(record);
   const plan: ObjectPlan = {
     ...emptyPlan(ref, "create"),
     changes: unknownChanges(normalized),
@@ -31,11 +31,10 @@ export function creation(scope: Scope, target: Target, more: Partial<ObjectPlan>
     ...(record?.pending && deletesItself(record.applied.declared) && { notes: [NOT_SEEN_TO_COMPLETE] }),
     ...more,
   };
-  const create = createOperation(scope, target, plan);
   // Until its kind is served, even whether it has a namespace is a guess.
   const operations = target.unserved
-    ? [waitOperation(scope, target, plan, "served"), { ...create, provisional: true }]
-    : [create];
+    ? [waitOperation(scope, target, plan, "served"), deferred(target, plan)]
+    : [createOperation(scope, target, plan)];
   return { target, plan, operations, recordDraft: recordDraftOfNew(normalized.manifest) };
 }
 

@@ -25,7 +25,7 @@ export interface DryRun {
 export async function dryRun({ session, stack }: OnlineScope, operation: WriteOperation): Promise<DryRun> {
   const warnings = new Set<string>();
   const onWarning = (text: string) => warnings.add(stack.mask(text, operation.key));
-  const answer = await catchApiError(sendWrite(session.cluster, operation, true, onWarning));
+  const answer = await catchApiError(sendWrite(session.cluster, operation, true, { onWarning }));
   return { answer, warnings: warnings.size > 0 ? [...warnings] : undefined };
 }
 

@@ -1,10 +1,20 @@
 // Builds the operations on one declared object.
 import { annotatedTimeout, WAIT_FOR } from "../../kinds/await-annotations";
 import type { Draft } from "../../merge/draft";
-import type { ApplyOperation, CreateOperation, PatchOperation, WaitOperation } from "../../model/change-set";
+import type {
+  ApplyOperation,
+  CreateOperation,
+  DeferredOperation,
+  DeleteOperation,
+  PatchOperation,
+  ReplaceOperation,
+  WaitOperation,
+} from "../../model/change-set";
 import { UNKNOWN } from "../../model/json";
 import { withMarks } from "../../model/marks";
+import { keyOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
+import type { Permit } from "../../model/permit";
 import type { ObjectPlan } from "../../model/plan";
 import { guardedPatch } from "./guarded-patch";
 import type { Scope, Target } from "../scope";
@@ -25,6 +35,24 @@ export function createOperation({ marks, settings }: Scope, target: Target, plan
     literal,
     timeout: settings.timeout,
   };
+}
+
+export function replaceOperation(create: CreateOperation, permit: Permit): ReplaceOperation {
+  return { ...create, verb: "replace", permit };
+}
+
+export const deferred = (target: Target, plan: ObjectPlan): DeferredOperation => ({
+  verb: "deferred",
+  ...onObject(target, plan),
+});
+
+/** `key` is that of the object whose plan the delete is part of. */
+export function deleteOperation(permit: Permit, plan: ObjectPlan, key = keyOf(permit.ref)): DeleteOperation {
+  return { verb: "delete", key, ref: permit.ref, plan, permit };
+}
+
+export function untilGone({ key, ref, plan, permit }: DeleteOperation, timeout: number): WaitOperation {
+  return { verb: "wait", until: "gone", key, ref, plan, uid: permit.uid, timeout };
 }
 
 /** Lands only on what was planned against, so nothing written since is lost. */

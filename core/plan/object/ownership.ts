@@ -1,11 +1,17 @@
 // Whose an object is.
-import { deployerOf, isKeptByHelm } from "../../kinds/kinds";
+import { deletesItself, deployerOf, isKeptByHelm } from "../../kinds/kinds";
 import { interruptedWriteOf } from "../../model/inventory";
 import { marksOf, STACK_LABEL, writtenByUs } from "../../model/marks";
 import { describeRef, groupKind, keyOf, kubectlTarget } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
+import { UNCONFIRMED } from "../../model/state";
 import type { Applied, PublicRecord } from "../../model/state";
 import type { Scope, Target } from "../scope";
+
+/** Whether it would be news if the object were not there. */
+export function shouldExist({ uid, dropped, applied }: PublicRecord): boolean {
+  return uid !== UNCONFIRMED && !dropped && !(applied && deletesItself(applied.declared));
+}
 
 /** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
 export function stillOurs(live: KubeDocument, record: PublicRecord, resourceOwner: string): boolean {
@@ -69,7 +75,11 @@ async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument)
   );
 }
 
-async function classifyUnmarked({ stack, settings }: Scope, target: Target, live: KubeDocument): Promise<Ownership> {
+async function classifyUnmarked(
+  { stack, settings, marks }: Scope,
+  target: Target,
+  live: KubeDocument,
+): Promise<Ownership> {
   const { ref, key, desired } = target;
   const legacy = (await stack.inventory())?.legacy;
   const holder = legacy?.find((object) => keyOf(object) === key);
@@ -87,7 +97,9 @@ async function classifyUnmarked({ stack, settings }: Scope, target: Target, live
   }
   // As under Helm, installing a chart again finds what its removal kept.
   const keptForUs = writtenByUs(live) && (desired.keep === true || isKeptByHelm(live));
-  if (settings.adopt || keptForUs) return { kind: "adopted" };
+  const leftByUs =
+    marksOf(live).stack === undefined && marksOf(live).stackName === marks.stackName && writtenByUs(live);
+  if (settings.adopt || keptForUs || leftByUs) return { kind: "adopted" };
   const managers = live.metadata.managedFields?.filter((entry) => !entry.subresource).map(({ manager }) => manager);
   const writer = deployer ?? ([...new Set(managers)].join(", ") || "an unknown tool");
   return refused(

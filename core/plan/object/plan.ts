@@ -13,6 +13,7 @@ import { planFromState } from "./offline";
 import { planExisting } from "./update";
 import { goesWithNamespace } from "./terminating";
 import { withScaledAwayClaims } from "../by-kind/scaled-claims";
+import { mayBeUnfinished, planUnfinished } from "../by-kind/unfinished-recreation";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
 
 export const UNREADABLE = "no permission to read it, so it was compared with the last up";
@@ -43,10 +44,15 @@ async function planReading(scope: OnlineScope, target: Target, reading: Reading,
     const change: ObjectChange = { ...guess, plan: { ...guess.plan, unreadable: true } };
     return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
   }
-  if (!reading) return planCreate(scope, target);
-  if (reading.metadata.deletionTimestamp || (await goesWithNamespace(scope, reading)))
-    return planRecreation(scope, target, reading);
-  return planExisting(scope, target, reading, attempt);
+  const ordinary = async () => {
+    if (!reading) return planCreate(scope, target);
+    if (reading.metadata.deletionTimestamp || (await goesWithNamespace(scope, reading)))
+      return planRecreation(scope, target, reading);
+    return planExisting(scope, target, reading, attempt);
+  };
+  return mayBeUnfinished(scope, target, reading)
+    ? planUnfinished(scope, target, reading, attempt, ordinary)
+    : ordinary();
 }
 
 function completed(scope: Scope, change: ObjectChange): ObjectChange {

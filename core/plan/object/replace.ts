@@ -1,86 +1,93 @@
 // Plans the deletion and creation that a change to an immutable field needs.
-import { isApiError } from "../../kube/errors";
+import { runsOnce } from "../../kinds/completion";
+import { holdsData } from "../../kinds/kinds";
 import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
 import { recordDraftOfNew } from "../../merge/observe";
 import { replacementRolls } from "../../merge/rollout";
-import type { ChangeSet, ReplaceOperation } from "../../model/change-set";
+import type { Operation } from "../../model/change-set";
 import { dig } from "../../model/json";
+import { known, unknown } from "../../model/known";
 import { withMarks } from "../../model/marks";
 import type { KubeDocument } from "../../model/object";
+import type { Permit } from "../../model/permit";
 import { withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import { dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
-import { onObject } from "./operations";
-import { planRemovals } from "../removal/plan";
+import { copyWithChanges, savedCopyOf } from "../by-kind/saved-copy";
 import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "../by-kind/statefulset";
+import { askGateAbout } from "../removal/evidence";
+import type { Judgement } from "../removal/evidence";
+import type { ServerWord } from "../removal/gate";
+import { describeLoss, describeRefusal } from "../removal/refusals";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
+import { objectProblem, redactorOf } from "./dry-run";
+import { createOperation, deferred, replaceOperation } from "./operations";
+import { checkSuccessor } from "./successor";
 
-/** The manifest of a replacement: the program's, at the size that an autoscaler chose. */
-function successorOf({ normalized }: Target, draft: Draft): KubeDocument {
-  const { manifest } = normalized;
-  const replicas = dig(draft.expected, "spec", "replicas");
+/** At the size that an autoscaler chose. */
+function atSizeOf(object: KubeDocument, manifest: KubeDocument): KubeDocument {
+  const replicas = dig(object, "spec", "replicas");
   return replicas === undefined ? manifest : { ...manifest, spec: { ...(manifest.spec as object), replicas } };
 }
 
-function replaceOperation(
-  { marks, settings }: Scope,
+const successorOf = ({ normalized }: Target, draft: Draft) => atSizeOf(draft.expected, normalized.manifest);
+
+/** A replacement waits for its turn, and is then carried out on the evidence of that moment or not at all. */
+export function whenDue(
+  scope: Scope,
   target: Target,
   plan: ObjectPlan,
-  draft: Draft,
-): ReplaceOperation {
-  return {
-    verb: "replace",
-    ...onObject(target, plan),
-    preconditions: { uid: draft.live.metadata.uid },
-    body: withMarks(successorOf(target, draft), marks),
-    literal: target.normalized.literal,
-    timeout: settings.timeout,
-  };
+  { evidence, decision }: Judgement,
+  operationsWith: (permit: Permit) => Operation[],
+): Pick<ObjectChange, "operations" | "problem"> {
+  const { permit, refusal } = decision;
+  if (permit && scope.due) return { operations: operationsWith(permit) };
+  const isFinal = refusal && (scope.due || refusal.reason !== "unproven");
+  return { operations: [deferred(target, plan)], problem: isFinal ? describeRefusal(evidence, refusal) : undefined };
 }
 
-function planOldObject(scope: Scope, { target, live }: ObjectChange): Promise<ChangeSet> {
-  const record = { ...target.record, ref: target.ref, uid: live?.metadata.uid ?? target.record!.uid };
-  return planRemovals(scope, "replace", [record], live && new Map([[target.key, live]]));
-}
-
-/** The StatefulSet is deleted without its pods and claims, and a copy with the changes adopts them. */
-async function replacementAroundPods(scope: Scope, update: ObjectChange, draft: Draft): Promise<ObjectChange> {
+/** The plan for a StatefulSet that is deleted without its pods and claims, which a copy with the changes then adopts. */
+export async function aroundPods(scope: Scope, update: ObjectChange, draft: Draft) {
   const { target } = update;
-  const { expansions, notes } = await planClaims(scope, draft.live, draft.expected);
+  const claims = await planClaims(scope, draft.live, draft.expected);
   const plan = withNote(
     { ...update.plan, action: "replace", manifest: redactorOf(target).value([], successorOf(target, draft)) },
     `Only the StatefulSet object is replaced. Its ${update.plan.rollout ? "pods roll as in an update" : "pods keep running"}, and its claims stay.`,
-    ...notes,
+    ...claims.notes,
   );
-  const { generation, managedFields } = draft.live.metadata;
-  const operation: ReplaceOperation = {
-    ...replaceOperation(scope, target, plan, draft),
-    // With what others stamped on the pod template, since the pods would roll without it.
-    body: withMarks(draft.expected, scope.marks),
-    literal: true,
-    propagation: "Orphan",
-    generation,
-    expansions,
-    fieldOwners: managedFields && {
-      managedFields,
-      applied: draft.patch ? undefined : withMarks(draft.body, scope.marks),
-    },
-  };
-  // No data is lost, so it needs no allowDestroy.
-  const isGuarded = scope.protect || scope.rules.for(target.ref).option("retain");
-  const problem = isGuarded ? (await planOldObject(scope, update)).problems[0] : undefined;
-  return { ...update, plan, operations: [operation], problem: problem ?? partitionProblem(draft.live, draft.expected) };
+  const body = copyWithChanges(draft.expected, scope.marks);
+  const create = { ...createOperation(scope, target, plan), body, literal: true, interim: true as const };
+  return { plan, expansions: claims.expansionsFor(target, plan), create };
 }
 
-/** Turns a planned update into a replacement. */
-export async function replacement(scope: Scope, update: ObjectChange, draft: Draft): Promise<ObjectChange> {
-  if (canKeepPods(draft.live, draft.expected)) return replacementAroundPods(scope, update, draft);
-  const { target } = update;
-  const [removal, claims] = await Promise.all([
-    planOldObject(scope, update),
+async function recreation(scope: Scope, update: ObjectChange, draft: Draft, word: ServerWord): Promise<ObjectChange> {
+  const { target, live } = update;
+  const { plan, expansions, create } = await aroundPods(scope, update, draft);
+  const purpose = { cause: "recreate" as const, savedCopy: savedCopyOf(draft.live, scope.marks), ...word };
+  const judgement = await askGateAbout(scope, purpose, { ref: target.ref, live });
+  const { operations, problem } = whenDue(scope, target, plan, judgement, (permit) => [
+    ...expansions,
+    { ...replaceOperation(create, permit), generation: draft.live.metadata.generation },
+    // What is left is the same as after an up that stopped here. See unfinished-recreation.ts.
+    deferred(target, plan),
+  ]);
+  return { ...update, plan, operations, problem: problem ?? partitionProblem(draft.live, draft.expected) };
+}
+
+/** What was last applied, unless creating that again would run it again or start it with no data. */
+function fallbackFor({ marks }: Scope, { ref, record }: Target, live: KubeDocument): KubeDocument | undefined {
+  if (!record || runsOnce(ref) || holdsData(live)) return undefined;
+  return withMarks(atSizeOf(live, record.applied.declared), marks);
+}
+
+async function replacement(scope: Scope, update: ObjectChange, draft: Draft, word: ServerWord): Promise<ObjectChange> {
+  if (canKeepPods(draft.live, draft.expected)) return recreation(scope, update, draft, word);
+  const { target, live } = update;
+  const [judgement, claims] = await Promise.all([
+    askGateAbout(scope, { cause: "replace", ...word }, { ref: target.ref, live, record: target.record }),
     planClaims(scope, draft.live, draft.expected),
   ]);
+  const { dependents, notes } = describeLoss(judgement.evidence);
 
   // A new object starts without what others added to the old one.
   const lost = update.plan.kept.filter(({ builtin }) => !builtin).map(({ path }) => path);
@@ -92,30 +99,43 @@ export async function replacement(scope: Scope, update: ObjectChange, draft: Dra
       rolloutReason: replacementRolls(draft.live) ? whyPodsGo(draft.live, draft.expected) : undefined,
       kept: [],
       manifest: redactorOf(target).value([], successorOf(target, draft)),
-      dependents: removal.plans[0]?.dependents,
+      dependents,
     },
-    ...(removal.plans[0]?.notes ?? []),
+    ...notes,
     ...claims.notes,
     ...(lost.length > 0 ? [`What others set is lost with the old object: ${lost.join(", ")}.`] : []),
   );
-  return {
-    ...update,
-    plan,
-    operations: [{ ...replaceOperation(scope, target, plan, draft), expansions: claims.expansions }],
-    recordDraft: recordDraftOfNew(target.normalized.manifest),
-    problem: removal.problems[0],
-  };
+  const create = { ...createOperation(scope, target, plan), body: withMarks(successorOf(target, draft), scope.marks) };
+  const steps = whenDue(scope, target, plan, judgement, (permit) => [
+    // First, so that an interrupted replacement cannot skip them.
+    ...claims.expansionsFor(target, plan),
+    { ...replaceOperation(create, permit), fallback: fallbackFor(scope, target, draft.live) },
+  ]);
+  return { ...update, ...steps, plan, recordDraft: recordDraftOfNew(target.normalized.manifest) };
 }
 
-/** The server validates a new object before it notices that the name is taken, so a conflict means "valid". */
+/** For a change that looks immutable, where the server cannot be asked. */
+export function guessReplacement(
+  scope: Scope,
+  update: ObjectChange,
+  draft: Draft,
+  because: string,
+): Promise<ObjectChange> {
+  return replacement(scope, update, draft, { immutable: unknown(because), successor: unknown(because) });
+}
+
+/** For a change that the server will not make in place, or a Job that is to run again. */
 export async function planReplace(scope: OnlineScope, update: ObjectChange, draft: Draft): Promise<ObjectChange> {
   const { target, plan } = update;
-  const { answer, warnings } = await dryRun(scope, { ...replaceOperation(scope, target, plan, draft), literal: true });
-  // The old Service still has the port.
-  if (!isApiError(answer) || answer.code === 409 || isPortTaken(answer)) {
-    return replacement(scope, { ...update, plan: { ...plan, warnings } }, draft);
-  }
-  const unverified = scope.preview ? inconclusive(answer) : undefined;
-  if (unverified) return replacement(scope, { ...update, plan: { ...plan, unverified } }, draft);
-  return { ...update, problem: objectProblem(scope, target, answer, draft.redactor) };
+  const successor = canKeepPods(draft.live, draft.expected) ? draft.expected : successorOf(target, draft);
+  const create = { ...createOperation(scope, target, plan), body: withMarks(successor, scope.marks) };
+  const { accepted, refusal, warnings } = await checkSuccessor(scope, create, [draft.live]);
+  const problem = refusal && objectProblem(scope, target, refusal, draft.redactor);
+  if (refusal && !isPortTaken(refusal)) return { ...update, problem };
+
+  const unverified = accepted.known || refusal || !scope.preview ? undefined : accepted.because;
+  const checked = { ...update, plan: { ...plan, warnings, unverified } };
+  const change = await replacement(scope, checked, draft, { immutable: known(true), successor: accepted });
+  // A Service that is dropped in the same up may be about to give the port up.
+  return refusal ? { ...change, problem, portTaken: true } : change;
 }

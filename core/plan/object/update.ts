@@ -4,6 +4,7 @@ import { isApiError } from "../../kube/errors";
 import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
 import { HOLD_ANNOTATION, isHeld, marksOf } from "../../model/marks";
+import { uidOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
@@ -12,7 +13,7 @@ import { cannotAsk, dryRun, inconclusive, mayNeedReplacement, objectProblem } fr
 import { whyJobRunsAgain } from "../by-kind/job";
 import { updateOperation } from "./operations";
 import { classifyOwnership } from "./ownership";
-import { planReplace, replacement } from "./replace";
+import { guessReplacement, planReplace } from "./replace";
 import type { ObjectChange, OnlineScope, Target } from "../scope";
 
 interface Attempt {
@@ -34,9 +35,9 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attem
     return { ...local, plan, operations: needed ? [{ ...write, plan, expectation }] : [] };
   };
   const guess = (unverified: string) => {
+    const looksImmutable = draft.looksImmutable || draft.leavesHeadless;
     const plan = local.plan.action === "none" ? local.plan : { ...local.plan, unverified };
-    const replaces = draft.looksImmutable || draft.leavesHeadless;
-    return replaces ? replacement(scope, { ...local, plan }, draft) : withWrite(plan);
+    return looksImmutable ? guessReplacement(scope, { ...local, plan }, draft, unverified) : withWrite(plan);
   };
 
   const obstacle = cannotAsk(target, draft.declared);
@@ -47,7 +48,8 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attem
   if (isApiError(answer)) {
     if (answer.conflict) return undefined;
     if (mayNeedReplacement(target.ref, answer)) return planReplace(scope, local, draft);
-    const reason = inconclusive(answer);
+    // When its turn has come, a replacement has the server's word or fails with the server's error.
+    const reason = scope.due && draft.looksImmutable ? undefined : inconclusive(answer);
     if (reason) return guess(reason);
     const problem = objectProblem(scope, target, answer, draft.redactor);
     return isPortTaken(answer) ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
@@ -69,12 +71,13 @@ function asAdoption(plan: ObjectPlan, live: KubeDocument): ObjectPlan {
   );
 }
 
-/** Undefined if the object changed meanwhile. */
+/** With `mustWrite`, it is applied even if nothing changes. Undefined if the object changed meanwhile. */
 export async function planExisting(
   scope: OnlineScope,
   target: Target,
   live: KubeDocument,
   attempt: number,
+  mustWrite = false,
 ): Promise<ObjectChange | undefined> {
   const ownership = await classifyOwnership(scope, target, live);
   if (ownership.kind === "refused") {
@@ -86,9 +89,9 @@ export async function planExisting(
   const draft = await draftFor(scope.session.cluster, scope.rules, target.normalized, live, last);
   const unwritten = { target, live, formerOwner, plan: draft.describe(), operations: [] };
   if (isHeld(live)) {
-    const hold = live.metadata.annotations![HOLD_ANNOTATION];
+    const hold = live.metadata.annotations?.[HOLD_ANNOTATION];
     const formerRecord =
-      formerOwner && last ? { ref: target.ref, uid: live.metadata.uid!, owner: formerOwner, applied: last } : undefined;
+      formerOwner && last ? { ref: target.ref, uid: uidOf(live), owner: formerOwner, applied: last } : undefined;
     return {
       ...unwritten,
       formerRecord,
@@ -99,7 +102,7 @@ export async function planExisting(
   const local = { ...unwritten, expected: draft.expected, recordDraft: draft.recordDraft, edited: draft.edited };
   const outdatedMarks =
     found.stack !== undefined && (found.stack !== scope.marks.stack || found.owner !== scope.marks.owner);
-  const mustMark = ownership.kind !== "ours" || outdatedMarks;
+  const mustMark = mustWrite || ownership.kind !== "ours" || outdatedMarks;
   const rerun = await whyJobRunsAgain(scope, local);
   if (!rerun && !mustMark && !draft.edited && local.plan.action === "none") return local;
   const change = rerun

@@ -1,9 +1,12 @@
 // What Kubernetes deletes along with an object: what it owns, a Namespace's contents, a CRD's instances.
-import { definedType, isCrd, isNamespace } from "../../kinds/kinds";
-import { catchApiError, isApiError } from "../../kube/errors";
+import { definedType, isCrd } from "../../kinds/kinds";
+import { isApiError } from "../../kube/errors";
+import type { Reading } from "../../kube/reader";
 import type { ClusterSession } from "../../kube/session";
+import { UserError } from "../../model/errors";
+import { groupBy } from "../../model/group";
 import { dig, objectsIn } from "../../model/json";
-import { groupKind } from "../../model/object";
+import { groupKind, groupOf } from "../../model/object";
 import type { KubeDocument, Ref, Type } from "../../model/object";
 
 export interface Found {
@@ -11,9 +14,12 @@ export interface Found {
   readonly objects: KubeDocument[];
   /** The kinds that we may not read, so that `objects` may be incomplete. */
   readonly unreadable: Type[];
+  /** The APIs that are down, so that even their kinds are not known. */
+  readonly unavailable?: string[];
 }
 
 export const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const isClaim = (type: Type) => groupKind(type) === CLAIM.kind;
 export const WORKLOADS = ["Deployment", "StatefulSet", "DaemonSet"].map((kind) => ({ apiVersion: "apps/v1", kind }));
 
 /** An owner is in the object's own namespace, or in none. */
@@ -27,13 +33,16 @@ export function ownerRefsOf({ metadata }: KubeDocument): (Ref & { uid: string })
   }));
 }
 
+/** These are computed from other objects. One is often down, and then holds nothing that could be lost. */
+const isMetricsApi = (apiVersion: string) => groupOf(apiVersion).endsWith("metrics.k8s.io");
+
 /** Kubernetes' own owner chains are a few links long. This only ends a cycle. */
 const MAX_OWNERS = 10;
 
 /** Looks for dependents, with each list and each owner read once. Make a new one for each plan. */
 export class Dependents {
   private readonly lists = new Map<string, Promise<KubeDocument[] | undefined>>();
-  private readonly owners = new Map<string, ReturnType<ClusterSession["reader"]["get"]>>();
+  private readonly owners = new Map<string, Promise<Reading>>();
 
   constructor(private readonly session: ClusterSession) {}
 
@@ -53,19 +62,21 @@ export class Dependents {
     return { objects: owned.flat(), unreadable };
   }
 
-  /** What is in a Namespace, or the instances of a CRD. Nothing for any other kind. */
+  /** What is in a Namespace, or the instances of a CRD. */
   async contentsOf(container: KubeDocument): Promise<Found> {
     if (isCrd(container)) return this.list([definedType(container)], undefined);
-    if (!isNamespace(container)) return { objects: [], unreadable: [] };
-    const { resources } = await this.session.cluster.discovery.all();
+    const { resources, unavailable } = await this.session.cluster.discovery.all();
     const types = [...resources].flatMap(([apiVersion, list]) =>
-      list.flatMap(({ kind, namespaced, verbs }) =>
-        namespaced && verbs?.includes("delete") && kind !== "Event" ? { apiVersion, kind } : [],
+      list.flatMap(({ kind, namespaced, verbs = [] }) =>
+        namespaced && verbs.includes("delete") && verbs.includes("list") && kind !== "Event"
+          ? { apiVersion, kind }
+          : [],
       ),
     );
-    // Versions come in the order of preference, and a Map keeps the last.
-    const preferred = new Map(types.toReversed().map((type) => [groupKind(type), type]));
-    return this.list([...preferred.values()].toReversed(), container.metadata.name);
+    // Versions come in the order of preference.
+    const preferred = groupBy(types, groupKind).map(([first]) => first);
+    const found = await this.list(preferred, container.metadata.name);
+    return { ...found, unavailable: unavailable.filter((apiVersion) => !isMetricsApi(apiVersion)) };
   }
 
   private async list(types: readonly Type[], namespace: string | undefined): Promise<Found> {
@@ -76,20 +87,25 @@ export class Dependents {
     };
   }
 
+  /** Undefined if we may not. Any other failure says nothing about the next attempt, and stops the run. */
   private listOnce(type: Type, namespace: string | undefined): Promise<KubeDocument[] | undefined> {
     const key = `${groupKind(type)} ${namespace}`;
-    if (!this.lists.has(key)) {
-      const request = catchApiError(this.session.cluster.list(type, { namespace, metadataOnly: true }));
-      this.lists.set(
-        key,
-        request.then((list) => (isApiError(list) ? undefined : list)),
-      );
-    }
-    return this.lists.get(key)!;
+    const list =
+      this.lists.get(key) ??
+      this.session.cluster.list(type, { namespace, metadataOnly: true }).catch((error: unknown) => {
+        if (!isApiError(error)) throw error;
+        if (error.code === 403) return undefined;
+        throw new UserError(
+          `Nothing was deleted, since ${groupKind(type)} objects could not be listed to see what would go along: ${error.message}. Try again.`,
+        );
+      });
+    this.lists.set(key, list);
+    return list;
   }
 
-  private readOwner(ref: Ref & { uid: string }) {
-    if (!this.owners.has(ref.uid)) this.owners.set(ref.uid, this.session.reader.get(ref));
-    return this.owners.get(ref.uid)!;
+  private readOwner(ref: Ref & { uid: string }): Promise<Reading> {
+    const reading = this.owners.get(ref.uid) ?? this.session.reader.get(ref);
+    this.owners.set(ref.uid, reading);
+    return reading;
   }
 }

@@ -1,30 +1,41 @@
-// The one place that decides whether an object is deleted, for a prune, a removed resource, a replacement or a destroy.
+// Plans the removal of recorded objects, for a prune, a removed resource or a destroy.
+import { renamedReleaseAdvice } from "../../helm/release/renamed";
 import { annotatedTimeout } from "../../kinds/await-annotations";
-import { rankOf } from "../../kinds/kinds";
+import { isStatefulSet, rankOf } from "../../kinds/kinds";
 import { about, isApiError } from "../../kube/errors";
+import type { ApiError } from "../../kube/errors";
 import type { Reading } from "../../kube/reader";
-import type { ChangeSet, Operation } from "../../model/change-set";
-import { HOLD_ANNOTATION, isHeld } from "../../model/marks";
+import type { AbandonOperation, ChangeSet, DeleteOperation, Operation } from "../../model/change-set";
+import { HOLD_ANNOTATION } from "../../model/marks";
 import { describeRef, keyOf, refOf } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
+import { UNCONFIRMED } from "../../model/state";
 import type { PublicRecord } from "../../model/state";
-import { Dependents } from "./dependents";
-import { findStillReferenced } from "./hashed-config";
+import { savedCopyRef } from "../by-kind/saved-copy";
+import { deleteOperation, untilGone } from "../object/operations";
 import { stillOurs } from "../object/ownership";
-import { checkContents, checkOwned } from "./contents";
-import { checkLoss, findOwned, retentionOf } from "./guards";
-import type { Candidate, RemovalCause } from "./guards";
 import { misspeltRetain } from "../rule-warnings";
 import type { Scope } from "../scope";
-import { afterKilledMove } from "./unrecorded";
 import { decideWait, inOrderOf, waveOf } from "../waves";
+import { askGate } from "./evidence";
+import type { Candidate, Judgement } from "./evidence";
+import type { RemovalCause } from "./gate";
+import { findStillReferenced } from "./hashed-config";
+import { describeLoss, describeObstacle, describeRefusal, describeRetention } from "./refusals";
+import { afterKilledMove } from "./unrecorded";
 
-/** What becomes of one object. With no verb, it stays as it is. */
-interface Removal {
+interface Recorded extends Candidate {
+  readonly record: PublicRecord;
+  readonly unreadable?: ApiError;
+}
+
+/** What becomes of one object. */
+export interface Removal {
   readonly candidate: Candidate;
-  readonly verb?: "delete" | "abandon";
   readonly plan: ObjectPlan;
+  /** A delete that a preview cannot prove has a plan and no operation. */
+  readonly operation?: DeleteOperation | AbandonOperation;
   readonly problem?: string;
 }
 
@@ -33,7 +44,7 @@ async function findCandidates(
   scope: Scope,
   records: readonly PublicRecord[],
   readings: Map<string, Reading> | undefined,
-): Promise<Candidate[]> {
+): Promise<Recorded[]> {
   const inherits = records.some(({ owner }) => owner);
   const resources = inherits ? (await scope.stack.inventory())?.resources : [];
   // Until a former resource has left the stack, what was inherited from it is for that one to remove.
@@ -47,7 +58,7 @@ async function findCandidates(
       return relabelled ? afterKilledMove(scope, record, live) : record;
     }),
   );
-  return current.flatMap((record): Candidate[] => {
+  return current.flatMap((record): Recorded[] => {
     const reading = readings?.get(keyOf(record.ref));
     if (formerRemains(record)) return [];
     if (!readings || isApiError(reading)) {
@@ -62,82 +73,94 @@ async function findCandidates(
   });
 }
 
-function planHeld(candidate: Candidate, cause: RemovalCause): Removal {
-  const { ref, live } = candidate;
-  const hold = live?.metadata.annotations?.[HOLD_ANNOTATION];
-  const plan = withNote(
-    { ...emptyPlan(ref), held: true, hold },
-    "It is no longer declared, and will be deleted once the hold is lifted.",
+/** A StatefulSet that is missing in the midst of its recreation has left pods, which nothing would ever delete. */
+async function unfinishedProblems(
+  { session, stack }: Scope,
+  records: readonly PublicRecord[],
+  readings: Map<string, Reading> | undefined,
+): Promise<string[]> {
+  const missing = records.filter(
+    ({ ref, uid }) =>
+      uid === UNCONFIRMED && isStatefulSet(ref) && !readings?.get(keyOf(ref)) && !stack.declarationOf(ref),
   );
-  if (cause === "prune") return { candidate, plan };
-  // Its resource is leaving the state, so no later up could delete it.
-  const problem = `${describeRef(ref)} is annotated ${HOLD_ANNOTATION}, so it was not deleted. Remove the annotation, then run again.`;
-  return { candidate, plan, problem };
+  const problems = missing.map(async ({ ref }) => {
+    const copy = savedCopyRef(ref);
+    if (!(await session?.reader.get(copy))) return [];
+    return `${describeRef(ref)} was deleted around its pods by an up that did not finish, and they still run. Declare it for one more up; or delete its pods and ${describeRef(copy)} with kubectl.`;
+  });
+  return (await Promise.all(problems)).flat();
 }
 
-function planAbandon(candidate: Candidate, why: string): Removal {
-  return { candidate, verb: "abandon", plan: withNote({ ...emptyPlan(candidate.ref), abandoned: true }, why) };
+function planAbandon(candidate: Recorded, why: string): Removal {
+  const { ref, live, record } = candidate;
+  const plan = withNote({ ...emptyPlan(ref), abandoned: true }, why);
+  const uid = live?.metadata.uid ?? record.uid;
+  return { candidate, plan, operation: { verb: "abandon", key: keyOf(ref), ref, plan, uid } };
 }
 
-async function planDeletion(
+export function planDelete(
   scope: Scope,
-  cause: RemovalCause,
-  candidate: Candidate,
-  all: Candidate[],
-  dependents?: Dependents,
-): Promise<Removal> {
-  const { ref, live, unreadable } = candidate;
-  const contents = await checkContents(scope, cause, candidate, all, dependents);
-  const found = await findOwned(candidate, dependents);
-  const loss = {
-    ...checkLoss(scope, cause, candidate, found),
-    ...(await checkOwned(scope, cause, candidate, found.owned, all)),
-  };
-  const retained = contents.holdsRetained ?? loss.holdsRetained;
-  if (retained && cause === "destroy") {
-    return planAbandon(candidate, `It is left in place, since it holds ${retained}, which is retained.`);
-  }
-  const goesWithIt = [...new Set([...loss.dependents, ...contents.dependents].map((object) => describeRef(object)))];
-  const plan: ObjectPlan = {
-    ...emptyPlan(ref, "delete"),
-    ...(goesWithIt.length > 0 && { dependents: goesWithIt }),
-    ...(!live && { unverified: "it could not be read" }),
-  };
+  { candidate, evidence, decision }: Judgement<Candidate & { unreadable?: ApiError }>,
+): Removal {
+  const { ref, unreadable } = candidate;
+  const { permit, refusal } = decision;
+  const { dependents, notes } = describeLoss(evidence);
+  const plan = withNote({ ...emptyPlan(ref, "delete"), ...(dependents && { dependents }) }, ...notes);
+  if (permit) return { candidate, plan, operation: deleteOperation(permit, plan) };
+  if (refusal.reason === "unproven" && scope.preview)
+    return { candidate, plan: { ...plan, unverified: refusal.because } };
   const unread = unreadable && !scope.preview ? about(ref, unreadable).message : undefined;
-  return {
-    candidate,
-    verb: "delete",
-    plan: withNote(plan, ...loss.notes, ...contents.notes, ...(await misspeltRetain(scope, ref))),
-    problem: unread ?? contents.problem ?? loss.problem,
-  };
+  return { candidate, plan, problem: unread ?? describeRefusal(evidence, refusal) };
+}
+
+/** Some refusals only mean that the object stays. */
+function planOne(scope: Scope, cause: RemovalCause, judgement: Judgement<Recorded>): Removal {
+  const { candidate, evidence, decision } = judgement;
+  const { refusal } = decision;
+  if (refusal?.reason === "retained") return planAbandon(candidate, describeRetention(cause, refusal.by));
+  if (refusal?.reason === "held") {
+    const hold = candidate.live?.metadata.annotations?.[HOLD_ANNOTATION];
+    const note = "It is no longer declared, and will be deleted once the hold is lifted.";
+    const plan = withNote({ ...emptyPlan(candidate.ref), held: true, hold }, note);
+    // If its resource is leaving the state, no later up could delete it.
+    return { candidate, plan, problem: cause === "prune" ? undefined : describeRefusal(evidence, refusal) };
+  }
+  const obstacle = refusal?.reason === "obstacle" ? refusal.obstacle : undefined;
+  if (cause === "destroy" && obstacle && ["retained", "otherStack", "otherDeployer"].includes(obstacle.reason)) {
+    return planAbandon(candidate, `It is left in place, since it holds ${describeObstacle(obstacle)}.`);
+  }
+  return planDelete(scope, judgement);
 }
 
 /** Abandons first, then deletes in the reverse of the order of creation. */
-function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Operation[][] {
-  const common = ({ candidate: { ref }, plan }: Removal) => ({ key: keyOf(ref), ref, plan });
-  const uidOf = ({ candidate: { live, record } }: Removal) => live?.metadata.uid ?? record.uid;
-  const operation = (removal: Removal): Operation => ({
-    verb: removal.verb!,
-    ...common(removal),
-    preconditions: { uid: uidOf(removal) },
-  });
-  const waits = ({ candidate: { ref, record, live } }: Removal) =>
-    decideWait(rules.for(ref).option("wait") ?? record.wait, settings.wait, live);
-  const untilGone = (removal: Removal): Operation => ({
-    verb: "wait",
-    until: "gone",
-    ...common(removal),
-    uid: uidOf(removal),
-    timeout: (removal.candidate.live && annotatedTimeout(removal.candidate.live)) ?? settings.timeout,
-  });
-  const deletions = inOrderOf(
-    removals.filter(({ verb }) => verb === "delete"),
-    ({ candidate }) => -waveOf(rules, candidate.ref),
-  ).flatMap((wave) => inOrderOf(wave, ({ candidate }) => -rankOf(candidate.ref)));
+export function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Operation[][] {
+  const deletions = removals.flatMap(({ candidate, operation }) =>
+    operation?.verb === "delete" ? { ...candidate, operation } : [],
+  );
+  const groups = inOrderOf(deletions, ({ ref }) => -waveOf(rules, ref)).flatMap((wave) =>
+    inOrderOf(wave, ({ ref }) => -rankOf(ref)),
+  );
   return [
-    removals.filter(({ verb }) => verb === "abandon").map(operation),
-    ...deletions.flatMap((group) => [group.map(operation), group.filter(waits).map(untilGone)]),
+    removals.flatMap(({ operation }) => (operation?.verb === "abandon" ? operation : [])),
+    ...groups.flatMap((group) => [
+      group.map(({ operation }) => operation),
+      group
+        .filter(({ ref, record, live }) =>
+          decideWait(rules.for(ref).option("wait") ?? record?.wait, settings.wait, live),
+        )
+        .map(({ operation, live }) => untilGone(operation, (live && annotatedTimeout(live)) ?? settings.timeout)),
+    ]),
   ].filter((wave) => wave.length > 0);
+}
+
+/** On the plan that most needs it, and on every refusal. */
+function withAdvice(removals: readonly Removal[], advice: string): Removal[] {
+  const first = removals.find(({ problem }) => problem) ?? removals.find(({ plan }) => plan.action === "delete");
+  return removals.map((removal) => ({
+    ...removal,
+    plan: removal === first ? withNote(removal.plan, advice) : removal.plan,
+    problem: removal.problem && `${removal.problem} ${advice}`,
+  }));
 }
 
 /**
@@ -147,40 +170,39 @@ function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Oper
  */
 export async function planRemovals(
   scope: Scope,
-  cause: RemovalCause,
+  given: RemovalCause,
   records: readonly PublicRecord[],
   readings: Map<string, Reading> | undefined,
 ): Promise<ChangeSet> {
-  const replaced = (record: PublicRecord): Candidate => ({
-    record,
-    ref: record.ref,
-    live: readings?.get(keyOf(record.ref)) as Candidate["live"],
-  });
-  const candidates = cause === "replace" ? records.map(replaced) : await findCandidates(scope, records, readings);
-  const hashed = candidates.filter(({ record }) => record.hashed).map(({ ref }) => ref);
-  const keepsRevisions = cause !== "replace" && cause !== "destroy";
-  const stillReferenced = await findStillReferenced(scope, keepsRevisions ? hashed : [], cause === "remove");
-  const dependents = scope.session && new Dependents(scope.session);
+  const candidates = await findCandidates(scope, records, readings);
+  const advice = renamedReleaseAdvice(
+    scope.stack,
+    candidates.map(({ record }) => record),
+  );
+  const cause = advice && given === "remove" ? "rename" : given;
+  const hashed = candidates.filter(({ record }) => record.hashed && cause !== "destroy").map(({ ref }) => ref);
+  const stillReferenced = await findStillReferenced(scope, hashed, given === "remove");
 
-  const planOne = async (candidate: Candidate): Promise<Removal | undefined> => {
-    const { ref, live, record } = candidate;
-    if (cause === "replace") return planDeletion(scope, cause, candidate, candidates, dependents);
-    const retention = await retentionOf(scope, cause, candidate);
-    // A hold blocks deletion in an up, not in a destroy.
-    const held = live && isHeld(live) && cause !== "destroy";
-    if (retention && !(held && cause === "prune")) return planAbandon(candidate, retention);
-    if (held) return planHeld(candidate, cause);
-    if (!record.hashed || !stillReferenced.has(keyOf(ref)))
-      return planDeletion(scope, cause, candidate, candidates, dependents);
-    // After a prune or a rename, a later up comes back to it.
-    return cause === "remove"
-      ? planAbandon(candidate, "It is left in place, since a revision still uses it.")
-      : undefined;
+  const withRuleWarnings = async (removal: Removal): Promise<Removal> => {
+    const { plan } = removal;
+    return plan.action === "delete"
+      ? { ...removal, plan: withNote(plan, ...(await misspeltRetain(scope, plan))) }
+      : removal;
   };
-  const removals = (await Promise.all(candidates.map(planOne))).filter((removal) => removal !== undefined);
+  const planned = (await askGate(scope, { cause }, candidates)).flatMap((judgement) => {
+    const { candidate, evidence } = judgement;
+    const isInUse = candidate.record.hashed && stillReferenced.has(keyOf(candidate.ref));
+    if (!isInUse || evidence.retention || evidence.held) return planOne(scope, cause, judgement);
+    // After a prune or a rename, a later up comes back to it.
+    return given === "remove" ? planAbandon(candidate, "It is left in place, since a revision still uses it.") : [];
+  });
+  const removals = await Promise.all((advice ? withAdvice(planned, advice) : planned).map(withRuleWarnings));
   return {
     waves: toWaves(scope, removals),
     plans: removals.map(({ plan }) => plan),
-    problems: removals.flatMap(({ problem }) => problem ?? []),
+    problems: [
+      ...removals.flatMap(({ problem }) => problem ?? []),
+      ...(await unfinishedProblems(scope, records, readings)),
+    ],
   };
 }

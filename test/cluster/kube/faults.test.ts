@@ -111,7 +111,8 @@ test("when every write hangs, 500 objects fail with one error after three rounds
 });
 
 test("an unavailable aggregated API is not in the way", async () => {
-  const group = `${unique()}.example.com`;
+  // While any other API is down, no test could delete a Namespace.
+  const group = `${unique()}.metrics.k8s.io`;
   const spec = {
     group,
     version: "v1",

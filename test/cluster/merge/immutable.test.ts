@@ -89,7 +89,7 @@ async function verdicts(version) {
     () => false,
     ({ code }) => code === 422,
   );
-  await cluster.delete(refOf(live), live.metadata.uid);
+  await cluster.delete({ ref: refOf(live), uid: live.metadata.uid });
   return { table: draft.looksImmutable, server };
 }
 

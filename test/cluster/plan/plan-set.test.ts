@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { applyChangeSet } from "../../../core/apply/apply";
+import { Replanner } from "../../../core/plan/again";
 import { planSet, resolveSet } from "../../../core/plan/set";
 import { combine } from "../../../core/rules/combine-settings";
 import { Run } from "../../../provider/run";
@@ -21,11 +22,12 @@ test("planning writes nothing, and its ChangeSet can be carried out after a JSON
   const scope = await run.openScope(combine(stack.config), state.access, state);
 
   proxy.requests.length = 0;
-  const { changeSet } = await planSet(await resolveSet(scope, program, state.access, state));
+  const set = await planSet(await resolveSet(scope, program, state.access, state));
+  const { changeSet } = set;
   expect(proxy.requests.filter(isWrite)).toEqual([]);
   const copy = JSON.parse(JSON.stringify(changeSet));
   expect(copy).toEqual(changeSet);
-  expect(copy.waves.map((wave) => wave.map(({ verb }) => verb))).toEqual([["create"], ["apply", "replace"]]);
+  expect(copy.waves.map((wave) => wave.map(({ verb }) => verb))).toEqual([["create"], ["apply", "deferred"]]);
 
   // The Deployment's controller may have written status since.
   for (const operation of copy.waves.flat()) delete operation.preconditions?.resourceVersion;
@@ -34,6 +36,7 @@ test("planning writes nothing, and its ChangeSet can be carried out after a JSON
     ...context,
     say: () => undefined,
     masker: async () => String,
+    planAgain: async (...step) => JSON.parse(JSON.stringify(await new Replanner(scope, set).planAgain(...step))),
   });
   expect([written.size, failure, (await space.container()).image]).toEqual([3, undefined, "nginx:2"]);
 });

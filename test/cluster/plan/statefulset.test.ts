@@ -2,11 +2,8 @@ import { cluster, eventually, READ_ONLY, unique } from "../../support/cluster";
 import { claim, web } from "../../support/manifests";
 import { proxied } from "../../support/proxy";
 import { deployed, RESTARTED_AT } from "../../support/stack";
+import { claimTemplate as template, provision } from "../../support/volumes";
 
-const template = (name, storage, storageClassName) => ({
-  metadata: { name },
-  spec: { accessModes: ["ReadWriteOnce"], storageClassName, resources: { requests: { storage } } },
-});
 const database = (volumeClaimTemplates, more = {}) =>
   web({
     kind: "StatefulSet",
@@ -18,26 +15,6 @@ const uidsOf = async (space, kind) =>
   (await cluster.list({ apiVersion: "v1", kind }, { namespace: space.name })).map(({ metadata }) => metadata.uid);
 const claimNamed = (name) => ({ ...claim(), metadata: { name } });
 const sizeOf = async (space, name) => (await space.get(claimNamed(name))).spec.resources.requests.storage;
-
-/** Makes a StorageClass and one volume of it, and waits until that is bound to the claim. */
-async function provision(space, claimName, className, allowVolumeExpansion) {
-  const metadata = { name: className };
-  await space.create({
-    apiVersion: "storage.k8s.io/v1",
-    kind: "StorageClass",
-    metadata,
-    provisioner: "example.com/none",
-    allowVolumeExpansion,
-  });
-  const claimRef = { namespace: space.name, name: claimName };
-  const spec = { accessModes: ["ReadWriteOnce"], capacity: { storage: "1Gi" }, storageClassName: className, claimRef };
-  await space.create({
-    apiVersion: "v1",
-    kind: "PersistentVolume",
-    metadata,
-    spec: { ...spec, csi: { driver: "example.com", volumeHandle: className } },
-  });
-}
 
 test("a larger claim template keeps the pods, and grows the claims whose class allows it", async () => {
   const [elastic, fixed] = [unique(), unique()];

@@ -1,0 +1,214 @@
+// Runs one command with one of its requests going wrong, then once more in good health, and looks at what is left.
+import { startProxy } from "../../sandbox/proxy";
+import { chartWith, hook, secretWith, task } from "./charts";
+import { cluster, eventually, Space, unique } from "./cluster";
+import { claim, configMap, namespace, web } from "./manifests";
+import { fail } from "./proxy";
+import { RESTARTED_AT, TestStack } from "./stack";
+import { claimTemplate, provision } from "./volumes";
+
+const chart = chartWith({
+  "release.yaml": configMap("release", { version: "{{ .Values.version }}" }),
+  "password.yaml": hook(secretWith({ password: "hunter2" }, "password"), "pre-install,pre-upgrade", { weight: "-1" }),
+  "migrate.yaml": hook(task("migrate"), "pre-install,pre-upgrade"),
+  "seed.yaml": hook({ ...task(""), metadata: { generateName: "seed-" } }, "post-install,post-upgrade", {
+    policy: "hook-succeeded",
+  }),
+  "backup.yaml": hook(task("backup"), "pre-delete", { policy: "hook-succeeded" }),
+  "farewell.yaml": hook(task("farewell"), "post-delete"),
+});
+
+function workload(name, labels, more = {}) {
+  const manifest = web({ name, ...more, spec: { selector: { matchLabels: labels }, ...more.spec } });
+  manifest.spec.template.metadata = { labels };
+  return manifest;
+}
+const database = (className, size) =>
+  workload(
+    "db",
+    { app: "db" },
+    {
+      kind: "StatefulSet",
+      spec: {
+        podManagementPolicy: "Parallel",
+        volumeClaimTemplates: [claimTemplate("data", size, className)],
+        persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" },
+      },
+    },
+  );
+const DB = database("", "");
+const THEIRS = configMap("theirs", { color: "red" });
+
+/** The second version has a create, an update, a replacement, a grown StatefulSet, hooks, a Patch and a prune. */
+function programOf(name, version) {
+  const objects = [
+    configMap(version === 1 ? "old" : "new"),
+    workload("web", { app: "web" }, { image: `web:${version}` }),
+    workload("api", { app: `api-${version}` }),
+    database(name, `${version}Gi`),
+  ];
+  return {
+    namespace: { manifest: namespace(name) },
+    app: { objects, helm: { chart, values: { version } } },
+    ...(version > 1 && { patch: { patch: configMap("theirs", { color: "blue" }) } }),
+  };
+}
+
+const KINDS = [
+  ...["ConfigMap", "Secret", "PersistentVolumeClaim", "Pod"].map((kind) => ({ apiVersion: "v1", kind })),
+  ...["Deployment", "StatefulSet"].map((kind) => ({ apiVersion: "apps/v1", kind })),
+  { apiVersion: "batch/v1", kind: "Job" },
+];
+
+async function objectsIn(space) {
+  const lists = await Promise.all(KINDS.map((type) => cluster.list(type, { namespace: space.name })));
+  const counts = ({ kind, metadata }) =>
+    !metadata.deletionTimestamp &&
+    metadata.name !== "kube-root-ca.crt" &&
+    (kind !== "Pod" || /^db-/.test(metadata.name));
+  return new Map(
+    lists
+      .flat()
+      .filter(counts)
+      .map((object) => [`${object.kind} ${object.metadata.name}`, object]),
+  );
+}
+
+/** What two runs in different namespaces should agree on. */
+async function contentsOf(space) {
+  const entries = [...(await objectsIn(space))].map(([id, { kind, data, spec, metadata }]) => {
+    const own = {
+      data,
+      managed: "kubesteady/owner" in (metadata.labels ?? {}),
+      marks: Object.keys(metadata.annotations ?? {}).filter((key) => key.startsWith("kubesteady/")),
+    };
+    if (kind === "PersistentVolumeClaim") return [id, { size: spec.resources.requests.storage }];
+    return [id, kind === "Pod" ? {} : kind === "Job" ? own : { ...own, spec }];
+  });
+  return JSON.parse(JSON.stringify(Object.fromEntries(entries)).replaceAll(space.name, "NAME"));
+}
+
+/** The names of the Jobs that were created since a version. */
+async function jobsSince(space, resourceVersion) {
+  const query = { watch: "true", resourceVersion, timeoutSeconds: "1" };
+  const text = await cluster.client.request("GET", `/apis/batch/v1/namespaces/${space.name}/jobs`, {
+    query,
+    text: true,
+  });
+  const events = text
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+  return events
+    .filter(({ type }) => type === "ADDED")
+    .map(({ object }) => object.metadata.generateName ?? object.metadata.name);
+}
+
+/** What people and another stack do between two ups. */
+async function liveIn(space) {
+  await space.create(THEIRS);
+  await space.kubectl("scale statefulset/db --replicas=2");
+  await space.stamp({ [RESTARTED_AT]: "noon" }, "kubectl-rollout", DB);
+  const prod = new TestStack({ namespace: space.name, wait: false, rules: [{ retain: true }] });
+  prod.program = { data: { manifest: claim(), protect: true } };
+  await prod.up();
+  await eventually(async () => {
+    const [{ status, metadata }, objects] = [await space.get(DB), await objectsIn(space)];
+    expect(status).toMatchObject({ observedGeneration: metadata.generation, updatedReplicas: 2, availableReplicas: 2 });
+    for (const n of [0, 1]) expect(objects.get(`PersistentVolumeClaim data-db-${n}`).status.phase).toBe("Bound");
+  });
+}
+
+const SAME_OBJECT = ["ConfigMap theirs", "PersistentVolumeClaim data"];
+const RETAINED = ["Secret password", "PersistentVolumeClaim data-db-0", "PersistentVolumeClaim data-db-1"];
+
+/** `intact` must remain the very objects that they were, and `present` must exist after the failure. */
+export const SCENARIOS = {
+  install: { version: 1, run: (stack) => stack.up(), intact: [], present: [] },
+  up: {
+    version: 2,
+    run: (stack) => stack.up(),
+    intact: [...SAME_OBJECT, ...RETAINED, "Pod db-0", "Pod db-1", "Deployment web", "ConfigMap release"],
+    present: ["Deployment api"],
+  },
+  destroy: { version: 2, isDeployed: true, run: (stack) => stack.destroy(), intact: SAME_OBJECT, present: [] },
+};
+
+export const FAULTS = ["403", "500", "lost reply"];
+
+/** Names each request the same way in every run: `GET /api/v1/… #2` is the second of its kind. */
+function namer(space) {
+  const counts = new Map();
+  return ({ method, url }) => {
+    const [path, query = ""] = url
+      .replaceAll(space.name, "NAME")
+      .replace(/seed-\w+/, "seed-")
+      .split("?");
+    const name = `${method} ${path}${query.includes("dryRun") ? " (dry run)" : ""}`;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    return `${name} #${counts.get(name)}`;
+  };
+}
+
+/** With no fault, it gives the requests to choose from. `hit` says whether the chosen one was made. */
+export async function trial(scenarioName, faulty = undefined, fault = undefined) {
+  const { version, isDeployed, run, intact, present } = SCENARIOS[scenarioName];
+  const proxy = await startProxy(process.env.KUBECONFIG);
+  try {
+    const space = new Space(unique());
+    const rules =
+      scenarioName === "destroy" ? [] : ["password", "data-db-*"].map((name) => ({ match: { name }, retain: true }));
+    const stack = new TestStack({ namespace: space.name, kubeconfig: proxy.kubeconfig, timeout: 120, rules });
+    for (const n of [0, 1]) await provision(space, `data-db-${n}`, space.name, true);
+    if (version > 1) {
+      stack.program = programOf(space.name, 1);
+      await stack.up();
+      await liveIn(space);
+    }
+    stack.program = programOf(space.name, version);
+    if (isDeployed) await stack.up();
+
+    const before = await objectsIn(space);
+    const { metadata } = await cluster.client.request("GET", `/apis/batch/v1/namespaces/${space.name}/jobs`);
+    const [nameOf, requests] = [namer(space), []];
+    let hit;
+    proxy.intercept = async (request, response, forward) => {
+      const text = request.method + request.url + request.body;
+      // A 500 stays until the client gives up.
+      if (fault === "500" && text === hit)
+        return fail(response, 500, "InternalError", "etcd is down", { "retry-after": "0" });
+      requests.push(nameOf(request));
+      if (requests.at(-1) !== faulty) return false;
+      hit = text;
+      if (fault === "403") return fail(response, 403, "Forbidden", 'User "ci" cannot use resource "this"');
+      if (fault === "500") return fail(response, 500, "InternalError", "etcd is down", { "retry-after": "0" });
+      await forward();
+      return !!response.destroy();
+    };
+    const error = await run(stack).then(
+      () => undefined,
+      ({ message }) => message,
+    );
+    proxy.intercept = undefined;
+    const between = await objectsIn(space);
+    await run(stack);
+    if (scenarioName !== "destroy") await stack.expectEmpty();
+
+    const after = await objectsIn(space);
+    const isSame = (id) =>
+      [between, after].every((objects) => objects.get(id)?.metadata.uid === before.get(id).metadata.uid);
+    const lost = [...intact.filter((id) => !isSame(id)), ...present.filter((id) => !between.has(id))];
+    const jobs = (await jobsSince(space, metadata.resourceVersion)).sort();
+    return {
+      requests,
+      hit: hit !== undefined,
+      error,
+      lost,
+      jobs,
+      contents: () => contentsOf(space),
+      end: () => space.delete(namespace(space.name)),
+    };
+  } finally {
+    proxy.close();
+  }
+}
