@@ -17,10 +17,12 @@ export function planningRun(
   const run = new Run({
     command,
     signal: new AbortController().signal,
+    roomForFailedState: Infinity,
     report: () => undefined,
     say: console.error,
     notes: () => NO_NOTES,
     declared: () => known(declared),
+    newerAccess: () => undefined,
     exportStack: (_stack, decrypted) => stack.state(...(decrypted ? ["--show-secrets"] : [])).then(known),
     stackConfig: (_stack, decrypted) => stack.config(decrypted, configFile).then(known),
     backendUrl: () => Promise.resolve(unknown("a plan makes no owner label")),

@@ -1,8 +1,8 @@
 // Reads `pulumi stack export`.
-import type { InventoryResource, PublicRecord, StackInventory, State } from "../core/model";
+import type { InterruptedResource, InventoryResource, PublicRecord, StackInventory, State } from "../core/model";
 import { holdsObjects } from "./stored/deployment";
 import type { Deployment, StateResource } from "./stored/deployment";
-import { decodeSummary } from "./stored/inputs";
+import { decodeHead, decodeSummary } from "./stored/inputs";
 import type { ProgramSummary } from "./stored/inputs";
 import { legacyObject, resourceName } from "./stored/legacy";
 import { decodePublicState, decodeState, parsePublicPart } from "./stored/outputs";
@@ -15,8 +15,26 @@ function reveal(value: unknown): string | undefined {
 }
 
 function programOf({ inputs }: StateResource): ProgramSummary | undefined {
-  const text = reveal(((inputs?.objects ?? inputs) as { __program?: unknown } | undefined)?.__program);
-  return text ? decodeSummary(text) : undefined;
+  const parts = (inputs?.objects ?? inputs ?? {}) as Record<string, unknown>;
+  const [__program, __secrets] = [reveal(parts.__program), reveal(parts.__secrets)];
+  if (!__program) return undefined;
+  const summary = decodeSummary(__program);
+  if (!summary.secretSettings || !__secrets) return summary;
+  return { ...summary, ownSettings: decodeHead({ __program, __secrets }).ownSettings, secretSettings: undefined };
+}
+
+/** A create failed, and Pulumi had no room for its records. */
+function lostItsRecords({ initErrors, outputs }: StateResource): boolean {
+  const text = initErrors?.length ? reveal(outputs?.__state) : undefined;
+  return text !== undefined && decodePublicState(text).records.length === 0;
+}
+
+function asInterrupted(resource: StateResource): InterruptedResource[] {
+  const program = programOf(resource);
+  if (!program || program.patch) return [];
+  const { refs, ownSettings, secretSettings } = program;
+  // Rules that cannot be read may retain anything.
+  return [{ refs, ownSettings: secretSettings?.includes("rules") ? { ...ownSettings, rules: [{ retain: true }] } : ownSettings }];
 }
 
 function describeResource(resource: StateResource): InventoryResource[] {
@@ -38,6 +56,7 @@ function describeResource(resource: StateResource): InventoryResource[] {
       },
       protect: resource.protect === true,
       ownSettings: program?.ownSettings ?? {},
+      encryptedSettings: program?.secretSettings,
       ownKubeconfig: program?.ownKubeconfig ?? true,
       chartCrds: program?.chartCrds ?? [],
     },
@@ -46,12 +65,12 @@ function describeResource(resource: StateResource): InventoryResource[] {
 
 export function inventoryOf({ deployment }: Deployment): StackInventory {
   const resources = deployment?.resources ?? [];
-  const interrupted = (deployment?.pending_operations ?? [])
+  const pending = (deployment?.pending_operations ?? [])
     .filter(({ type }) => type === "creating" || type === "updating")
-    .flatMap(({ resource }) => programOf(resource) ?? []);
+    .map(({ resource }) => resource);
   return {
     resources: resources.filter(holdsObjects).flatMap(describeResource),
-    interrupted: interrupted.map(({ refs, ownSettings }) => ({ refs, ownSettings })),
+    interrupted: [...pending, ...resources.filter(holdsObjects).filter(lostItsRecords)].flatMap(asInterrupted),
     legacy: resources.flatMap((resource) => legacyObject(resource) ?? []),
   };
 }

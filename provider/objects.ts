@@ -15,6 +15,7 @@ import {
 import type { SetPlan, Target } from "../core/plan";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
+import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, learnHookSecrets, report } from "./present";
 import type { Run, RunScope } from "./run";
 import { resourceName } from "./stored/legacy";
@@ -22,17 +23,6 @@ import { encodeState } from "./stored/outputs";
 import type { Outputs } from "./stored/outputs";
 
 type Planned = SetPlan & { scope: RunScope };
-
-/** An up that failed after it wrote something. */
-export class PartialFailure extends UserError {
-  constructor(
-    message: string,
-    readonly id: string,
-    readonly outputs: Outputs,
-  ) {
-    super(message);
-  }
-}
 
 function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, version: KubeDocument): void {
   if (hasSecrets(desired) || normalized.secrets.length > 0)

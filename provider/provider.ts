@@ -5,7 +5,8 @@ import type { State } from "../core/model";
 import { unlessGone } from "./cluster-gone";
 import { EarlyPrunes } from "./early-prunes";
 import type { Host } from "./engine/host";
-import { apply, checkNew, diff, PartialFailure } from "./objects";
+import { PartialFailure, withoutStack, withState } from "./failures";
+import { apply, checkNew, diff } from "./objects";
 import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./patches";
 import { planPrune, prune } from "./pruner";
 import { read } from "./refresh";
@@ -20,11 +21,6 @@ type Props<T> = (T | PrunerInputs) & Transient & { __provider?: string };
 
 const isPruner = (props: object): props is PrunerInputs => "__prunes" in props;
 
-/** Pulumi's host prints `${error}: ${error.stack}` before it passes the message on. */
-function throwWithoutStack(error: unknown): never {
-  throw Object.assign(new Error(describeError(error)), { toString: () => "kubesteady", stack: "stopped at an error" });
-}
-
 export function createProvider(host: Host) {
   const run = new Run(host);
   const { progress } = run;
@@ -32,7 +28,7 @@ export function createProvider(host: Host) {
 
   function fail(error: unknown): never {
     progress.noteFailure();
-    return throwWithoutStack(error);
+    throw withoutStack(error);
   }
 
   async function register(program: ProgramHead): Promise<void> {
@@ -74,9 +70,7 @@ export function createProvider(host: Host) {
     } catch (error) {
       if (!(error instanceof PartialFailure)) fail(error);
       progress.noteFailure();
-      // With these three, Pulumi saves the state although the step failed.
-      const properties = { ...error.outputs, __provider: inputs.__provider };
-      throw Object.assign(error, { id: error.id, properties, reasons: [error.message] });
+      throw withState(error, { isUpdate, stub: inputs.__provider }, host.roomForFailedState);
     }
   }
 
@@ -106,8 +100,7 @@ export function createProvider(host: Host) {
     run.stack.identify({ name: stackName, storedBy: owner });
     if (!host.command.known) {
       // It may be a destroy that has run the program, which still declares this very resource.
-      const stored = (await run.stack.inventory())?.resources.find((resource) => resource.owner === owner);
-      run.program.noteActedOn(owner, stored?.urn);
+      run.program.noteActedOn(owner, (await run.stack.resource(owner))?.urn);
     }
     run.program.catchUp();
     await unlessGone(run, state, () => (state.patch ? removePatch : remove)(run, state));
@@ -147,7 +140,7 @@ export function createProvider(host: Host) {
         progress.noteRefresh(id, changed);
         return { id: outputs ? id : "", props: outputs };
       } catch (error) {
-        throwWithoutStack(error);
+        throw withoutStack(error);
       }
     },
 
@@ -160,7 +153,7 @@ export function createProvider(host: Host) {
         await deleteResource(decodeState(props));
       } catch (error) {
         run.program.noteFailedDelete(id);
-        throwWithoutStack(error);
+        throw withoutStack(error);
       }
     },
   };

@@ -16,8 +16,9 @@ export interface PlannedRemoval extends WithHooks {
   readonly scope: StoredScope;
 }
 
-/** An up that removes the last resource makes the same calls as a destroy, so only the command line tells. */
-const causeOf = ({ host }: Run): RemovalCause => (isCommand(host.command, "destroy") ? "destroy" : "remove");
+/** A removed resource and a partial destroy get the same calls as a whole destroy, so only the command line tells. */
+const causeOf = ({ host: { command } }: Run): RemovalCause =>
+  isCommand(command, "destroy") && isWhole(command) ? "destroy" : "remove";
 
 /** `readings` is absent if the cluster cannot be asked. */
 export async function planRecords(
@@ -35,7 +36,7 @@ export async function planRecords(
 
 /** What a killed run added to this set. A whole destroy also takes what it made of resources that were never recorded. */
 async function findUnrecordedOf(run: Run, scope: StoredScope, state: RecordedState): Promise<UnrecordedObject[]> {
-  const takesAll = causeOf(run) === "destroy" && isWhole(run.host.command);
+  const takesAll = causeOf(run) === "destroy";
   const interrupted = await findInterruptedWrites(scope, state.namespace);
   const found = [
     // As under Helm, what a hook leaves behind stays.
@@ -43,10 +44,6 @@ async function findUnrecordedOf(run: Run, scope: StoredScope, state: RecordedSta
     ...interrupted.filter(({ record }) => takesAll || !record.owner),
   ];
   return [...new Map(found.map((object) => [keyOf(object.record.ref), object])).values()];
-}
-
-async function decrypted(run: Run, { marks }: RecordedState): Promise<State | undefined> {
-  return (await run.stack.decryptedStates()).find((state) => state.marks.owner === marks.owner);
 }
 
 /** `isSet` says that a killed run may have added objects to it. */
@@ -62,7 +59,7 @@ export function planRemoval(run: Run, stored: RecordedState, isSet: boolean): Pr
       [...state.records, ...unrecorded.map(({ record }) => record)],
       readings,
     );
-    const whole = stored.hasDeleteHooks ? await decrypted(run, stored) : stored;
+    const whole = stored.hasDeleteHooks ? await run.stack.decryptedState(stored.marks.owner) : stored;
     return { scope, ...(await withDeleteHooks(scope, changeSet, whole ?? { records: [] }, readings)) };
   });
 }

@@ -1,10 +1,12 @@
 import { known, unknown } from "../core/model";
-import type { Applied, Known, MadeHere, Settings, StackInventory, State, Unknown } from "../core/model";
+import type { Applied, InventoryResource, Known, MadeHere, Settings, StackInventory, State, Unknown } from "../core/model";
 import { settingsIn } from "./engine/host";
 import type { Host, StackClue, StackConfig } from "./engine/host";
 import { inventoryOf, statesIn } from "./inventory";
 import { lineageOf, madeBy, newOwner } from "./stack-identity";
 import type { StackIdentity } from "./stack-identity";
+import { holdsObjects } from "./stored/deployment";
+import type { StateResource } from "./stored/deployment";
 
 /** What the stack's config says today. */
 export interface TodaysConfig {
@@ -14,6 +16,8 @@ export interface TodaysConfig {
   /** Its kubeconfig or its context is a secret that could not be decrypted. */
   readonly accessUnknown?: boolean;
 }
+
+const NOT_DECRYPTED = "could not be decrypted (set PULUMI_CONFIG_PASSPHRASE)";
 
 const ACCESS_KEYS = ["kubesteady:kubeconfig", "kubesteady:context"];
 
@@ -51,12 +55,37 @@ export class StoredStack {
     });
   }
 
-  /** Empty if the state cannot be decrypted, as when the passphrase was typed. Pulumi Cloud audits this call. */
+  async resource(owner: string): Promise<InventoryResource | undefined> {
+    return (await this.inventory())?.resources.find((resource) => resource.owner === owner);
+  }
+
+  /** Our resources as Pulumi stores them, with their secrets encrypted. Empty if the state cannot be read. */
+  async storedResources(): Promise<StateResource[]> {
+    const exported = await this.exported();
+    return (exported.known && exported.value.deployment?.resources?.filter(holdsObjects)) || [];
+  }
+
+  /** Empty if the state cannot be decrypted, as when the passphrase was typed. */
   decryptedStates(): Promise<State[]> {
     return this.once("states", async () => {
-      const exported = await this.host.exportStack(this.clue, true);
+      const exported = await this.decrypted();
       return exported.known ? statesIn(exported.value) : [];
     });
+  }
+
+  async decryptedState(owner: string): Promise<State | undefined> {
+    return (await this.decryptedStates()).find(({ marks }) => marks.owner === owner);
+  }
+
+  /** With those that are secret, but for the context, which the resource's state has too. */
+  async ownSettings({ owner, name, ownSettings, encryptedSettings = [] }: InventoryResource): Promise<Known<Settings>> {
+    if (encryptedSettings.every((setting) => setting === "context")) return known(ownSettings);
+    const resources = await this.once("decrypted inventory", async () => {
+      const exported = await this.decrypted();
+      return exported.known ? inventoryOf(exported.value).resources : [];
+    });
+    const resource = resources.find((other) => other.owner === owner);
+    return resource ? known(resource.ownSettings) : unknown(`the settings of "${name}" are secret and ${NOT_DECRYPTED}`);
   }
 
   config(): Promise<Known<TodaysConfig>> {
@@ -78,16 +107,15 @@ export class StoredStack {
     });
     const record = records.get(`${owner} ${uid}`);
     if (!record || record.applied) return record?.applied;
-    const state = (await this.decryptedStates()).find(({ marks }) => marks.owner === owner);
-    return state?.records.find((candidate) => candidate.uid === uid)?.applied;
+    return (await this.decryptedState(owner))?.records.find((candidate) => candidate.uid === uid)?.applied;
   }
 
   async lastReleases(owner: string): Promise<State["releases"]> {
-    return (await this.decryptedStates()).find(({ marks }) => marks.owner === owner)?.releases;
+    return (await this.decryptedState(owner))?.releases;
   }
 
   async chartCrds(owner: string): Promise<string[] | undefined> {
-    return (await this.inventory())?.resources.find((resource) => resource.owner === owner)?.chartCrds;
+    return (await this.resource(owner))?.chartCrds;
   }
 
   /** The owner label of a new resource. A preview writes it nowhere. */
@@ -106,6 +134,11 @@ export class StoredStack {
 
   private exported() {
     return this.once("export", () => this.host.exportStack(this.clue, false));
+  }
+
+  /** Pulumi Cloud writes this to its audit log. */
+  private decrypted() {
+    return this.once("decrypted export", () => this.host.exportStack(this.clue, true));
   }
 
   private identity(): Promise<StackIdentity> {
@@ -131,7 +164,7 @@ export class StoredStack {
     return known({
       settings: settingsIn(Object.fromEntries(Object.entries(config).filter(([key]) => !hidden.includes(key)))),
       rulesUnknown: secretRule
-        ? unknown(`${secretRule} is secret and could not be decrypted (set PULUMI_CONFIG_PASSPHRASE)`)
+        ? unknown(`${secretRule} is secret and ${NOT_DECRYPTED}`)
         : unseenFile,
       accessUnknown: hidden.some((key) => ACCESS_KEYS.includes(key)),
     });

@@ -7,7 +7,7 @@ import { UNKNOWN_TEXT } from "../core/secrets";
 import { resolveHashes } from "../core/sources";
 import type { Source } from "../core/sources";
 import { Resolver } from "./resolver";
-import { Destination, ownSettings, underProvider } from "./settings";
+import { Destination, ownSettings, secretSettings, underProvider } from "./settings";
 import type { StackAround } from "./sources/stack";
 
 /** Where a resource's settings and objects come from. */
@@ -73,11 +73,9 @@ export async function build(
   resolver = new Resolver(),
 ): Promise<Built> {
   const { urn, stackName, protect, preview, rules, dependsOn, deletesFirst, secretOutputs = [] } = surroundings;
-  const [stackSettings, own] = underProvider(
-    surroundings.stackSettings,
-    surroundings.providerSettings,
-    await ownSettings(definition.args, definition.sourceArgs, resolver),
-  );
+  const inArgs = await ownSettings(definition.args, definition.sourceArgs, resolver);
+  const [stackSettings, own] = underProvider(surroundings.stackSettings, surroundings.providerSettings, inArgs);
+  const secret = secretSettings(surroundings.providerSettings ?? {}, inArgs);
   const destination = new Destination(stackSettings, own);
   const loaded = await definition.load(resolver, destination, surroundings.stack);
   const namespace = loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "";
@@ -108,6 +106,7 @@ export async function build(
     unknown: unknown.length > 0 ? unknown : undefined,
     stackSettings: withoutKubeconfig(stackSettings),
     ownSettings: { ...withoutKubeconfig(own), rules: [...(own.rules ?? []), ...rules] },
+    secretSettings: secret.length > 0 ? secret : undefined,
     kubeconfig: destination.settings.kubeconfig,
     ownKubeconfig: own.kubeconfig !== undefined,
   };

@@ -1,9 +1,12 @@
-// Tells the provider what each resource declares. provider/engine/declared.ts says why.
+// Tells the provider what Pulumi would keep from it. provider/engine/declared.ts and newer-access.ts say why.
 import * as pulumi from "@pulumi/pulumi";
 import { refOf } from "../core/model";
 import type { Program } from "../core/model";
 import { openDeclared } from "../provider/engine/declared";
 import type { DeclaredByResource } from "../provider/engine/host";
+import { newerAccessWriter } from "../provider/engine/newer-access";
+import type { StoredAccess } from "../provider/engine/newer-access";
+import type { Built } from "./build";
 import { isMocked } from "./mocks";
 import { currentRun } from "./registrations";
 
@@ -16,29 +19,31 @@ export function declaredBy({ urn, objects, unknown, stackSettings, ownSettings }
   return { urn, refs, incomplete: unknown && true };
 }
 
-/** The Automation API runs many programs in one process. */
-const files = new WeakMap<object, ReturnType<typeof openDeclared>>();
-
-function fileOfThisRun() {
+function openFiles() {
   const engine = pulumi.runtime.getEngine() as { getChannel(): { getTarget(): string } } | undefined;
-  if (!engine || isMocked()) return undefined;
-  const run = currentRun();
-  if (!files.has(run))
-    files.set(
-      run,
-      openDeclared(
-        engine
-          .getChannel()
-          .getTarget()
-          .replace(/^dns:\/*/, ""),
-      ),
-    );
-  return files.get(run);
+  if (!engine || isMocked()) return {};
+  const address = engine.getChannel().getTarget().replace(/^dns:\/*/, "");
+  return { declared: openDeclared(address), writeAccess: newerAccessWriter(address) };
+}
+
+/** The Automation API runs many programs in one process. */
+const filesByRun = new WeakMap<object, ReturnType<typeof openFiles>>();
+
+function filesOfThisRun() {
+  const files = filesByRun.get(currentRun()) ?? openFiles();
+  filesByRun.set(currentRun(), files);
+  return files;
+}
+
+/** Call it when Pulumi has answered with a resource's state. If that has another kubeconfig, Pulumi has ignored ours. */
+export function tellNewerAccess(stored: StoredAccess, { program, destination }: Built): void {
+  const { kubeconfig, context } = destination.settings;
+  if (program.ownKubeconfig && kubeconfig !== stored.kubeconfig) filesOfThisRun().writeAccess?.(stored, { kubeconfig, context });
 }
 
 /** Resolves as `building` does, once the provider can know of it. One that cannot be built may declare anything. */
 export async function tellDeclared<T extends { program: Program }>(urn: string, building: Promise<T>): Promise<T> {
-  const file = fileOfThisRun();
+  const file = filesOfThisRun().declared;
   const built = await building.catch((error: unknown) => {
     file?.append([{ urn, refs: [], incomplete: true }]);
     throw error;

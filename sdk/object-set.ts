@@ -8,6 +8,7 @@ import { decodeIdentities } from "../provider/stored/outputs";
 import type { Built } from "./build";
 import { buildResource, transform } from "./declaration";
 import type { ResourceClass } from "./declaration";
+import { tellNewerAccess } from "./declared";
 import { explicitHost } from "./host-provider";
 import { isMocked, MOCKABLE_FIELDS, mockApplied } from "./mocks";
 import { forPolicies } from "./objects-of";
@@ -50,6 +51,7 @@ function inputsFor(building: Promise<Built>, resolver: Resolver): pulumi.Inputs 
       __program: encoded.then((inputs) => inputs?.objects.__program ?? ""),
       __secrets: pulumi.secret(encoded.then((inputs) => inputs?.objects.__secrets ?? "")),
       manifests: pulumi.secret(encoded.then((inputs) => inputs?.objects.manifests ?? "")),
+      names: encoded.then((inputs) => inputs?.objects.names),
     },
     // After a failed update, Pulumi encrypts an output only if the input of that name is secret.
     __secrets: pulumi.secret(""),
@@ -72,7 +74,7 @@ function engineOptions({ ignoreChanges, ...opts }: AnyOptions): AnyOptions {
     ...opts,
     provider: host ?? explicitHost(),
     // It does not run this resource, but the resource's children inherit it.
-    providers: namesCluster ? [opts.provider!] : undefined,
+    providers: namesCluster && opts.provider ? [opts.provider] : undefined,
     additionalSecretOutputs: ["__secrets", ...(opts.additionalSecretOutputs ?? [])],
   };
 }
@@ -80,7 +82,10 @@ function engineOptions({ ignoreChanges, ...opts }: AnyOptions): AnyOptions {
 type RawOutputs = Record<string, pulumi.Output<unknown>>;
 
 async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): Promise<Result> {
-  const read = async (name: string) => (await peek(outputs[name]!)).inner;
+  const read = async (name: string) => {
+ const output = outputs[name];
+ return output && (await peek(output)).inner;
+};
   const preview = pulumi.runtime.isDryRun();
   if (isMocked()) {
     if (preview) return built;
@@ -89,8 +94,11 @@ async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): 
     return { ...built, state: mockApplied(built, value as JsonObject) };
   }
   const [id, __state, __secrets] = await Promise.all(["id", "__state", "__secrets"].map(read));
-  if (typeof __state === "string" && typeof __secrets === "string")
-    return { ...built, state: decodeIdentities({ __state, __secrets }) };
+  if (typeof __state === "string" && typeof __secrets === "string") {
+    const { kubeconfig, ...state } = decodeIdentities({ __state, __secrets });
+    if (!preview && typeof id === "string" && kubeconfig) tellNewerAccess({ owner: id, kubeconfig }, built);
+    return { ...built, state };
+  }
   const { single, patch } = built.program;
   if (!preview || typeof id !== "string" || !single || patch) return built;
   const predicted = resolver.sawUnknown ? undefined : await predictObject(built, id);

@@ -53,8 +53,9 @@ const byStack = new WeakMap<object, Registrations>();
 
 function currentRegistrations(): Registrations {
   const stack = currentRun();
-  if (!byStack.has(stack)) byStack.set(stack, new Registrations());
-  return byStack.get(stack)!;
+  const registrations = byStack.get(stack) ?? new Registrations();
+  byStack.set(stack, registrations);
+  return registrations;
 }
 
 class Pruner extends pulumi.CustomResource {

@@ -46,6 +46,14 @@ export function stackSettings(): Settings {
 /** These may come from other resources, and so be unknown in a preview. */
 const MAY_BE_UNKNOWN = ["kubeconfig", "context", "namespace"];
 
+const secretsIn = new WeakMap<Settings, string[]>();
+
+/** Which of the settings that `ownSettings` gave are secret. A kubeconfig always is, and a namespace never. */
+export function secretSettings(...layers: Settings[]): string[] {
+  const names = new Set(layers.flatMap((settings) => secretsIn.get(settings) ?? []));
+  return [...names].filter((name) => name !== "kubeconfig" && name !== "namespace");
+}
+
 /** The settings among a resource's args. `others` are the names of its other args. */
 export async function ownSettings(args: object, others: readonly string[], resolver: Resolver): Promise<Settings> {
   const given = Object.entries(args).filter(([name]) => !others.includes(name));
@@ -61,6 +69,7 @@ export async function ownSettings(args: object, others: readonly string[], resol
     raw.kubeconfig = hasUnknown(raw.kubeconfig) ? UNKNOWN : JSON.stringify(raw.kubeconfig);
   const secretNames = secrets.map(([name]) => `${name}`);
   const settings = parseSettings(raw, "", secretNames);
+  secretsIn.set(settings, secretNames);
   return secretNames.includes("rules") ? settings : withWarnings(settings);
 }
 

@@ -18,6 +18,8 @@ export interface InventoryResource {
   readonly protect: boolean;
   /** The settings in its args. */
   readonly ownSettings: Settings;
+  /** The names of those that are missing from `ownSettings`, since they are encrypted. */
+  readonly encryptedSettings?: string[];
   /** Its kubeconfig came from its args, and not from stack config. */
   readonly ownKubeconfig: boolean;
   /** The CRDs that it installed from a chart's `crds/`. */

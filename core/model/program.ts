@@ -45,6 +45,8 @@ export interface Program {
   readonly unknown?: ObjectPlan[];
   readonly stackSettings: Settings;
   readonly ownSettings: Settings;
+  /** Which of `ownSettings` are secret. */
+  readonly secretSettings?: string[];
   /** A path or the contents. Kept apart from the settings, as it is always secret. */
   readonly kubeconfig?: string;
   /** It came from the resource's args, and not from stack config. */

@@ -92,7 +92,9 @@ export interface State {
 
 export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
 /** What can be read of a state without the stack's key. */
-export type RecordedState = Omit<State, "records" | "live" | "patch"> & {
+export type RecordedState = Omit<State, "records" | "access" | "live" | "patch"> & {
+  /** Absent unless the state was decrypted. */
+  readonly access?: Access;
   readonly records: PublicRecord[];
   /** Says that its removal can be planned only from the whole state. */
   readonly hasDeleteHooks?: true;

@@ -9,6 +9,10 @@ export interface Command {
   readonly partial: boolean;
   /** It is an up that shows a preview before it updates. */
   readonly previewsFirst?: boolean;
+  /** The Automation API runs the program, in a process that the engine did not start. */
+  readonly inline?: boolean;
+  /** It reads other ESC environments than the stack's config names. */
+  readonly overridesEnvironment?: boolean;
   readonly configFile?: string;
   readonly stack?: string;
   readonly cwd?: string;
@@ -105,6 +109,8 @@ export function parseCommand(args: readonly string[], env: NodeJS.ProcessEnv = {
       isOn("exclude-protected") ||
       ![...flags.keys()].every(isListed),
     previewsFirst: name === "up" && words[0] !== "watch" && !isOn("skip-preview"),
+    inline: flags.has("client") || undefined,
+    overridesEnvironment: valueOf("override-env") !== undefined || undefined,
     configFile: valueOf("config-file"),
     stack: valueOf("stack") ?? (env.PULUMI_STACK || undefined),
     cwd: valueOf("cwd"),

@@ -1,5 +1,5 @@
 // All that a run needs to know and that Pulumi's calls do not say. The rest of this folder finds it out.
-import type { ClusterId, Known, ObjectPlan, Ref, Settings } from "../../core/model";
+import type { Access, ClusterId, Known, ObjectPlan, Ref, Settings } from "../../core/model";
 import { parseStackConfig } from "../../core/rules";
 import type { Effective } from "../../core/rules";
 import type { Deployment } from "../stored/deployment";
@@ -57,12 +57,16 @@ export interface Host {
   readonly shellFolder?: string;
   /** Aborted when the user cancels the run. */
   readonly signal: AbortSignal;
+  /** How many characters of state a failed step can bring back to Pulumi. */
+  readonly roomForFailedState: number;
   report(entry: PlanEntry, preview: boolean): void;
   /** Shows progress and warnings. */
   say(line: string): void;
   notes<Note>(topic: string): Notes<Note>;
   /** What the program has declared so far in a run that is not whole, also in resources that Pulumi leaves out. */
   declared(): Known<DeclaredByResource[]>;
+  /** The credentials that the program has now, for a resource that Pulumi presents with those of its last up. */
+  newerAccess(stored: { owner: string; kubeconfig: string }): Access | undefined;
   exportStack(stack: StackClue, decrypted: boolean): Promise<Known<Deployment>>;
   /** The stack's config as it is now. A provider's `configure` gets that of the last up in a refresh or a destroy. */
   stackConfig(stack: StackClue, decrypted: boolean): Promise<Known<StackConfig>>;

@@ -24,7 +24,14 @@ export class NoteFile<Note> {
     return lines.map((line) => JSON.parse(line) as Note);
   }
 
-  remove(): void {
+  /** Reads it for the last time. */
+  take(): Note[] {
+    const notes = this.read();
+    if (notes) this.remove();
+    return notes ?? [];
+  }
+
+  private remove(): void {
     fs.rmSync(this.file, { force: true });
   }
 }

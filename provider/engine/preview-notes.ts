@@ -12,10 +12,5 @@ export function previewNotes<Note>(topic: string, { command, pid }: EngineProces
   if (!command.known || !command.value.previewsFirst || !pid) return NO_NOTES;
   const file = new NoteFile<Note>(path.join(folder, `kubesteady-${topic}-${pid}`));
   let taken: Note[] | undefined;
-  function take(): Note[] {
-    const notes = file.read();
-    if (notes) file.remove();
-    return notes ?? [];
-  }
-  return { add: (notes) => file.append(notes), all: () => (taken ??= take()) };
+  return { add: (notes) => file.append(notes), all: () => (taken ??= file.take()) };
 }

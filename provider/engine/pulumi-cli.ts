@@ -46,6 +46,7 @@ export class PulumiCli {
   }
 
   async stackConfig(clue: StackClue, decrypted: boolean): Promise<Known<StackConfig>> {
+    if (this.command?.overridesEnvironment) return unknown("--override-env changes the stack's config");
     const configFile = this.command?.configFile;
     // Pulumi takes a missing file for an empty one.
     if (configFile && !fs.existsSync(path.resolve(this.folder, configFile)))

@@ -5,10 +5,12 @@ import { PlanPrinter } from "../plan-printer";
 import { ShownPlans } from "../shown-plans";
 import { readDeclared } from "./declared";
 import { findEngineProcess } from "./engine-process";
+import { roomForFailedState } from "./error-size";
 import { PLAN_FILE_VARIABLE } from "./host";
 import type { Host, PlanEntry } from "./host";
 import { cancellation, engineAddress } from "./lifetime";
 import type { EngineLog } from "./log";
+import { newerAccessReader } from "./newer-access";
 import { previewNotes } from "./preview-notes";
 import { PulumiCli } from "./pulumi-cli";
 
@@ -26,10 +28,12 @@ export function pulumiHost(log: EngineLog): Host {
     command: engine.command,
     shellFolder: engine.shellFolder,
     signal: cancellation(),
+    roomForFailedState: roomForFailedState(),
     say: (line) => log.write(line),
     report: (entry, preview) => (planFile ? appendTo(planFile, entry) : printer.print(entry, preview)),
     notes: (topic) => previewNotes(topic, engine),
     declared: () => readDeclared(engineAddress(), engine.command),
+    newerAccess: newerAccessReader(engineAddress()),
     exportStack: (stack, decrypted) => cli.exportStack(stack, decrypted),
     stackConfig: (stack, decrypted) => cli.stackConfig(stack, decrypted),
     backendUrl: () => cli.backendUrl(),

@@ -5,6 +5,8 @@ export interface StateResource {
   type: string;
   id?: string;
   created?: string;
+  /** Its last create or update failed. */
+  initErrors?: string[];
   custom?: boolean;
   external?: boolean;
   delete?: boolean;

@@ -1,21 +1,23 @@
 // A program as it travels from the SDK to the provider. Pulumi stores it as the resource's inputs.
-import { isCrd } from "../../core/kinds";
-import { hasSecrets, refOf } from "../../core/model";
-import type { Desired, KubeDocument, Program, Ref, Release } from "../../core/model";
+import { holdsData, isCrd } from "../../core/kinds";
+import { describeRef, hasSecrets, refOf } from "../../core/model";
+import type { Desired, KubeDocument, Program, Ref, Release, Settings } from "../../core/model";
 import { pack, unpack } from "./packed";
 import type { Packed } from "./packed";
 
 /** Pulumi is much faster with strings than with maps. */
 export interface EncodedProgram {
-  /** The settings, and the names of the objects. */
+  /** The resource's own settings, and the names of the objects. */
   readonly __program: string;
-  /** Secret: the kubeconfig and the Helm releases. */
+  /** Secret: the kubeconfig, the stack's settings, own settings that are secret, and the Helm releases. */
   readonly __secrets: string;
   /**
    * Secret: the objects. Policies never see an input named `__…`, and Pulumi's diff prints any other in full unless it is
    * secret. In format 1 the objects were in the other two.
    */
   readonly manifests?: string;
+  /** Only for Pulumi's diff to show, which is all that a preview says of a resource that is deleted. */
+  readonly names?: Record<string, string>;
 }
 
 /**
@@ -41,7 +43,7 @@ export interface PrunerInputs {
 }
 
 /** What can be read of a program without the stack's key. */
-export interface ProgramSummary extends Omit<Program, "objects" | "kubeconfig" | "releases"> {
+export interface ProgramSummary extends Omit<Program, "objects" | "kubeconfig" | "releases" | "stackSettings"> {
   /** Names are never secret. After a killed run, they tell what it may have written. */
   readonly refs: Ref[];
   /** The names of the CRDs from a chart's `crds/`. */
@@ -68,14 +70,33 @@ const chartCrdsIn = (objects: readonly Desired[]) =>
     .filter(({ manifest, keep, origin }) => isCrd(manifest) && (keep ?? origin?.startsWith("helm ")))
     .map(({ manifest }) => manifest.metadata.name);
 
+/** Pulumi prints every name whenever the resource changes, and is slow with large maps. */
+const MAX_NAMES = 100;
+
+/** Each object's API version by its name. Where there are too many, those that hold data come first. */
+function namesOf(objects: readonly Desired[]): Record<string, string> {
+  const all = objects.map(({ manifest }) => manifest);
+  const shown = [...all.filter(holdsData), ...all.filter((manifest) => !holdsData(manifest))].slice(0, MAX_NAMES);
+  const names = Object.fromEntries(shown.map((manifest) => [describeRef(refOf(manifest)), manifest.apiVersion]));
+  return all.length > shown.length ? { ...names, others: `${all.length - shown.length} more` } : names;
+}
+
+function pick(settings: Settings, wanted: (name: string) => boolean): Settings {
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => wanted(name)));
+}
+
 export function encodeProgram(
-  { objects, kubeconfig, releases, ...rest }: Program,
+  { objects, kubeconfig, releases, stackSettings, ...rest }: Program,
   { others, namespace }: ForPolicies = { others: [] },
 ): { objects: Required<EncodedProgram> } {
   const refs = pack(objects.map(({ manifest }) => refOf(manifest)));
+  const isSecret = (name: string) => rest.secretSettings?.includes(name) === true;
+  const ownSettings = pick(rest.ownSettings, (name) => !isSecret(name));
+  const secret = { kubeconfig, stackSettings, ownSettings: pick(rest.ownSettings, isSecret) };
   const encoded = {
-    __program: JSON.stringify({ ...rest, refs, chartCrds: chartCrdsIn(objects) } satisfies StoredSummary),
-    __secrets: JSON.stringify({ kubeconfig, releases: releases && pack(releases) }),
+    __program: JSON.stringify({ ...rest, ownSettings, refs, chartCrds: chartCrdsIn(objects) } satisfies StoredSummary),
+    __secrets: JSON.stringify({ ...secret, releases: releases && pack(releases) } satisfies SecretPart),
+    names: namesOf(objects),
     manifests: PREFIX + JSON.stringify({ objects: pack(objects), others: pack(others), namespace }),
   };
   return { objects: encoded };
@@ -101,7 +122,11 @@ export function decodeManifests(text: string): (ForPolicies & { objects: Desired
 }
 
 const partsOf = (inputs: Inputs) => ("objects" in inputs ? inputs.objects : inputs);
-type SecretPart = { kubeconfig?: string; releases?: Packed<Release> };
+
+/** Earlier releases had all settings in `__program`. */
+interface SecretPart extends Partial<Pick<Program, "kubeconfig" | "stackSettings" | "ownSettings">> {
+  readonly releases?: Packed<Release>;
+}
 
 /** A program without its objects, which cost far more to decode. */
 export type ProgramHead = Omit<Program, "objects" | "releases">;
@@ -110,14 +135,16 @@ export type ProgramHead = Omit<Program, "objects" | "releases">;
 export function decodeHead(inputs: Inputs): ProgramHead {
   const { __program, __secrets } = partsOf(inputs);
   const { refs, chartCrds, ...head } = JSON.parse(__program) as StoredSummary;
-  return { ...head, kubeconfig: (JSON.parse(__secrets) as SecretPart).kubeconfig };
+  const { releases, ownSettings, ...secret } = JSON.parse(__secrets) as SecretPart;
+  return { stackSettings: {}, ...head, ...secret, ownSettings: { ...head.ownSettings, ...ownSettings } };
 }
 
 /** Reads the inputs of the running program. */
 export function decodeProgram(inputs: Inputs): Program {
-  const { __secrets, manifests } = partsOf(inputs);
+  const { __secrets, manifests = "" } = partsOf(inputs);
   const { releases } = JSON.parse(__secrets) as SecretPart;
-  const { objects } = decodeManifests(manifests!)!;
+  const objects = decodeManifests(manifests)?.objects;
+  if (!objects) throw new Error("The program's inputs have no manifests.");
   return {
     ...decodeHead(inputs),
     releases: releases && unpack(releases),

@@ -8,10 +8,10 @@ export const LEGACY_SETTINGS = ["kubeconfig", "context", "namespace"] as const;
 export const resourceName = (urn: string) => urn.split("::").slice(3).join("::");
 
 function parseResource({ urn, type, id, custom, external }: StateResource): LegacyObject | undefined {
-  const match = /^kubernetes:(?!helm\.sh)(?:core\/)?([^:]+):(\w+)$/.exec(type);
-  if (!match || !custom || external || !id) return undefined;
-  const [name, namespace] = id.split("/").reverse();
-  return { urn, resource: resourceName(urn), apiVersion: match[1]!, kind: match[2]!, namespace, name: name! };
+  const [, apiVersion, kind] = /^kubernetes:(?!helm\.sh)(?:core\/)?([^:]+):(\w+)$/.exec(type) ?? [];
+  if (!apiVersion || !kind || !custom || external || !id) return undefined;
+  const [name = id, namespace] = id.split("/").reverse();
+  return { urn, resource: resourceName(urn), apiVersion, kind, namespace, name };
 }
 
 /** The object that a pulumi-kubernetes resource would delete. Patches, reads and Helm releases own none. */

@@ -1,6 +1,7 @@
 // A state as Pulumi stores it, in the resource's outputs. docs/architecture.md describes the formats.
-import { hasSecrets, hooksOn, UserError } from "../../core/model";
+import { describeRef, hasSecrets, hooksOn, UserError } from "../../core/model";
 import type {
+  Access,
   Applied,
   KubeDocument,
   PatchRecord,
@@ -25,13 +26,14 @@ type AppliedList = Packed<Applied | null>;
 
 interface PublicPart extends Omit<RecordedState, "records"> {
   readonly version: number;
+  /** Earlier releases kept the context here. */
+  readonly access?: Pick<Access, "context">;
   /** In format 1, each holds its own `applied`. */
   readonly records: Packed<PublicRecord>;
   readonly applied?: AppliedList;
 }
 
-interface SecretPart {
-  readonly kubeconfig?: string;
+interface SecretPart extends Access {
   readonly live?: KubeDocument;
   readonly patch?: PatchRecord;
   readonly releases?: Packed<ReleaseRecord>;
@@ -44,12 +46,12 @@ export function encodeState({ access, live, patch, releases, records, ...rest }:
     version: STATE_VERSION,
     ...rest,
     hasDeleteHooks: releases?.some(({ hooks }) => hooksOn(hooks, "delete").length > 0) || undefined,
-    access: { context: access.context },
     records: pack(records.map(({ applied, ...record }) => record)),
     applied: pack(records.map(({ applied }) => (hasSecrets(applied) ? null : applied))),
   };
   const secret: SecretPart = {
     kubeconfig: access.kubeconfig,
+    context: access.context,
     live,
     patch,
     releases: releases && pack(releases),
@@ -68,27 +70,35 @@ export function parsePublicPart(text: string): PublicPart {
 
 /** The part of the state that can be read without the stack's key. */
 export function decodePublicState(text: string): RecordedState {
-  const { version, records, applied = [], ...rest } = parsePublicPart(text);
+  return unpacked(parsePublicPart(text));
+}
+
+function unpacked({ version, access, records, applied = [], ...rest }: PublicPart): RecordedState {
   const list = unpack(applied);
   return { ...rest, records: unpack(records).map((record, i) => (list[i] ? { ...record, applied: list[i] } : record)) };
 }
 
 export function decodeState(outputs: Outputs): State {
-  const { hasDeleteHooks, ...plain } = decodePublicState(outputs.__state);
-  const { kubeconfig, live, patch, releases, applied } = JSON.parse(outputs.__secrets) as SecretPart;
+  const publicPart = parsePublicPart(outputs.__state);
+  const { hasDeleteHooks, ...plain } = unpacked(publicPart);
+  const { kubeconfig, context, live, patch, releases, applied } = JSON.parse(outputs.__secrets) as SecretPart;
   const secretApplied: Record<number, Applied | null> = "brotli" in applied ? unpack<Applied | null>(applied) : applied;
   return {
     ...plain,
-    access: { ...plain.access, kubeconfig },
+    access: { kubeconfig, context: context ?? publicPart.access?.context },
     live,
     patch,
     releases: releases && unpack(releases),
-    records: plain.records.map((record, index) => ({ ...record, applied: record.applied ?? secretApplied[index]! })),
+    records: plain.records.map((record, index) => {
+      const last = record.applied ?? secretApplied[index];
+      if (!last) throw new UserError(`The state of ${describeRef(record.ref)} is damaged. Import a backup of the stack.`);
+      return { ...record, applied: last };
+    }),
   };
 }
 
 /** What a resource's outputs show, without unpacking what was applied. */
-export function decodeIdentities(outputs: Outputs): { records: PublicRecord[]; live?: KubeDocument } {
-  const { live } = JSON.parse(outputs.__secrets) as SecretPart;
-  return { records: unpack(parsePublicPart(outputs.__state).records), live };
+export function decodeIdentities(outputs: Outputs): Pick<SecretPart, "live" | "kubeconfig"> & { records: PublicRecord[] } {
+  const { live, kubeconfig } = JSON.parse(outputs.__secrets) as SecretPart;
+  return { records: unpack(parsePublicPart(outputs.__state).records), live, kubeconfig };
 }

@@ -24,8 +24,9 @@ export function pack<T extends object | null>(items: T[]): Packed<T> {
       pieces.push(compress(texts));
       [texts, length] = [[], 0];
     }
-    texts.push(JSON.stringify(item));
-    length += texts.at(-1)!.length;
+    const text = JSON.stringify(item);
+    texts.push(text);
+    length += text.length;
   }
   return pieces.length === 0 && length < SHORT ? items : { brotli: [...pieces, compress(texts)] };
 }

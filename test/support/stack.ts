@@ -22,11 +22,11 @@ const urnOf = (name) => `urn:pulumi:s::p::t::${name}`;
 const isEncrypted = (key) => key === "__secrets" || key === "manifests";
 
 /** As `pulumi stack export` prints a resource. */
-function exported([name, { inputs, outputs, protect }], decrypted) {
+function exported([name, { id, inputs, outputs, protect, failed }], decrypted) {
   const seal = (props) =>
     props &&
     JSON.parse(JSON.stringify(props, (key, value) => (isEncrypted(key) && !decrypted ? { ciphertext: "" } : value)));
-  return { urn: urnOf(name), type: resourceType("Manifests"), protect, inputs: seal(inputs), outputs: seal(outputs) };
+  return { urn: urnOf(name), id, initErrors: failed && ["failed"], type: resourceType("Manifests"), protect, inputs: seal(inputs), outputs: seal(outputs) };
 }
 
 export interface UpOptions {
@@ -55,6 +55,7 @@ export class TestStack {
   /** The keys of `config` that are set with `--secret`. */
   secretConfig = [];
   commandSeen = true;
+  roomForFailedState = Infinity;
   backend = `file:///${unique()}`;
   /** When Pulumi made the stack's root resource. */
   created = unique();
@@ -138,6 +139,8 @@ export class TestStack {
       notes: () => NO_NOTES,
       declared: () =>
         known(partial || !this.commandSeen ? [...programs.values()].filter(({ patch }) => !patch).map(declaredBy) : []),
+      newerAccess: () => undefined,
+      roomForFailedState: this.roomForFailedState,
       signal: this.cancellation.signal,
       report: (entry) => {
         this.reported.push(...entry.plans);

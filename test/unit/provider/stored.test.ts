@@ -82,7 +82,7 @@ describe("a program", () => {
   const head = { urn: "urn", ownSettings: { wait: false } };
 
   test("comes back whole, and its plain part holds only names and settings", () => {
-    const program = { ...head, kubeconfig: "hunter2", objects: [plain, secret] };
+    const program = { ...head, stackSettings: { context: "prod" }, kubeconfig: "hunter2", objects: [plain, secret] };
     const inputs = encodeProgram(program);
     expect(decodeProgram(inputs)).toEqual(program);
     expect(decodeSummary(inputs.objects.__program)).toEqual({
