@@ -27,6 +27,7 @@ import { VERSION } from "./version";
 const EXIT = { error: 1, changes: 2, gate: 3 };
 
 interface PreviewOptions extends StackOptions, ViewOptions {
+  readonly destroy?: boolean;
   readonly detailedExitcode?: boolean;
   readonly failOn: Gate[];
   readonly comment?: CommentMode;
@@ -84,6 +85,7 @@ const reportCommand = (name: string, description: string) =>
 reportCommand("preview", "run `pulumi preview` and report what changes, and whether pods roll")
   .argument("[pulumi-args...]", "passed on to `pulumi preview`")
   .allowUnknownOption()
+  .option("--destroy", "show the plan of `pulumi destroy`")
   .option("--detailed-exitcode", "exit 0 for no changes, 2 for changes, 1 for an error")
   .addOption(failOn("the plan", Object.keys(GATES)))
   .addOption(
@@ -98,7 +100,7 @@ reportCommand("preview", "run `pulumi preview` and report what changes, and whet
     // Outside CI the work tree may have changes, so its commit would be a false label.
     const checkout = currentJob(process.env).commit ? readCheckout(options.cwd ?? ".") : undefined;
     const job = currentJob(process.env, options.pr, checkout);
-    const report = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs));
+    const report = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs, options.destroy));
     present(report, options, job);
     writeJobSummary(report, job);
     if (options.jsonFile) writeJsonFile(path.resolve(folder, options.jsonFile), report, job);

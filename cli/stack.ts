@@ -97,7 +97,7 @@ export class Stack {
 
   /** Without organization and project, so that it is the same however the stack was named. */
   async name(): Promise<string> {
-    return (await this.nameParts()).at(-1)!;
+    return (await this.nameParts()).at(-1) ?? "";
   }
 
   /** Undefined for the login's default organization. */

@@ -88,6 +88,10 @@ export class Approval {
     private readonly shellFolder?: string,
   ) {}
 
+  get isGiven(): boolean {
+    return Boolean(process.env[APPROVED_PLAN_VARIABLE]);
+  }
+
   /** Throws if `plans` have a rollout, a scale to 0, a replacement or a delete that the approved plan lacks. */
   assertCovers(plans: readonly ObjectPlan[]): void {
     const approved = this.read();

@@ -4,6 +4,7 @@ import * as https from "node:https";
 import { ClusterError } from "../core/kube";
 import { isSameCluster, isSwitchedOn, UserError } from "../core/model";
 import type { State } from "../core/model";
+import { KubeconfigError } from "./clusters";
 import type { Run } from "./run";
 import { readStored } from "./stored-scope";
 
@@ -49,9 +50,7 @@ export async function unlessGone<T>(run: Run, state: State, work: () => Promise<
     return undefined;
   }
   return work().catch((error: unknown) => {
-    const cannotConnect =
-      error instanceof ClusterError || (error instanceof UserError && /^The(re is no)? kubeconfig/.test(error.message));
-    if (!cannotConnect) throw error;
+    if (!(error instanceof ClusterError || error instanceof KubeconfigError)) throw error;
     throw new ClusterError(
       `${error.message} If the cluster at ${server} is gone for good, run again with ${VARIABLE}=true.`,
     );

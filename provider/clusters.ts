@@ -1,7 +1,7 @@
 // The clusters of one run, each by its identity and not its URL, and the connections to them.
 import { openSession } from "../core/kube";
 import type { ClusterSession } from "../core/kube";
-import { isCertainlySameCluster, isSwitchedOn } from "../core/model";
+import { isCertainlySameCluster, isSwitchedOn, UserError } from "../core/model";
 import type { Access, ClusterId, State } from "../core/model";
 import { ClusterRunState } from "./cluster-state";
 import type { StackContext } from "./cluster-state";
@@ -12,6 +12,17 @@ interface Connection {
 }
 
 type Identify = () => Promise<ClusterId>;
+
+/** The kubeconfig leads nowhere, as when a cluster's tools have taken its context out. */
+export class KubeconfigError extends UserError {}
+
+function sessionFor(access: Access): ClusterSession {
+  try {
+    return openSession(access);
+  } catch (error) {
+    throw error instanceof UserError ? new KubeconfigError(error.message) : error;
+  }
+}
 
 export class Clusters {
   private readonly states: ClusterRunState[] = [];
@@ -62,7 +73,7 @@ export class Clusters {
   }
 
   private open(access: Access, recorded?: ClusterId): Promise<Connection> {
-    const session = openSession(access);
+    const session = sessionFor(access);
     const { server, ca } = session.cluster.client.id;
     // The state's word saves a request. If it is wrong, reading the state's objects stops the run.
     const trusted = recorded?.server === server && recorded.ca === ca && !isSwitchedOn("KUBESTEADY_NEW_CLUSTER");

@@ -18,5 +18,11 @@ function rethrow(error: Error): never {
 
 // Pulumi may end the provider as soon as a call is answered, so each waits until its messages have arrived.
 export const provider = Object.fromEntries(
-  calls.map(([name, call]) => [name, (...args: unknown[]) => call(...args).catch(rethrow).finally(() => log.flush())]),
+  calls.map(([name, call]) => [
+    name,
+    (...args: unknown[]) =>
+      call(...args)
+        .catch(rethrow)
+        .finally(() => log.flush()),
+  ]),
 );

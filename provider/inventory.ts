@@ -34,7 +34,12 @@ function asInterrupted(resource: StateResource): InterruptedResource[] {
   if (!program || program.patch) return [];
   const { refs, ownSettings, secretSettings } = program;
   // Rules that cannot be read may retain anything.
-  return [{ refs, ownSettings: secretSettings?.includes("rules") ? { ...ownSettings, rules: [{ retain: true }] } : ownSettings }];
+  return [
+    {
+      refs,
+      ownSettings: secretSettings?.includes("rules") ? { ...ownSettings, rules: [{ retain: true }] } : ownSettings,
+    },
+  ];
 }
 
 function describeResource(resource: StateResource): InventoryResource[] {

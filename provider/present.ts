@@ -3,7 +3,7 @@ import { applyChangeSet } from "../core/apply";
 import type { PlanAgain } from "../core/apply";
 import { planHookAgain } from "../core/helm";
 import type { PlannedHook, WithHooks } from "../core/helm";
-import { isNoteworthy, spansClusters, throwIfAny, UserError } from "../core/model";
+import { hasDrift, isNoteworthy, spansClusters, throwIfAny, UserError } from "../core/model";
 import type { ChangeSet, ObjectPlan, Outcome } from "../core/model";
 import type { OnlineScope } from "../core/plan";
 import type { PlanEntry } from "./engine/host";
@@ -24,9 +24,12 @@ export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "
   return plans;
 }
 
+/** Some of the plans that were refused have drift. */
+export class DriftRefusal extends UserError {}
+
 /** Stops the run, before any write, if these plans may not be carried out. */
 export function assertAllowed(run: Run, plans: readonly ObjectPlan[], problems: readonly string[]): void {
-  throwIfAny(problems);
+  throwIfAny(problems, plans.some(hasDrift) ? DriftRefusal : UserError);
   run.approval.assertCovers(plans);
 }
 

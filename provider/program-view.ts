@@ -43,6 +43,10 @@ export class ProgramView {
     this.byKindAndName = undefined;
   }
 
+  hasActedOn(owner: string): boolean {
+    return this.actedOn.has(owner);
+  }
+
   noteFailedDelete(owner: string): void {
     this.staying.add(owner);
   }

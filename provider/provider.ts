@@ -2,12 +2,15 @@
 import { randomUUID } from "node:crypto";
 import { describeError, UserError } from "../core/model";
 import type { State } from "../core/model";
+import { ApprovedRemovals } from "./approved-removals";
 import { unlessGone } from "./cluster-gone";
 import { EarlyPrunes } from "./early-prunes";
 import type { Host } from "./engine/host";
 import { PartialFailure, withoutStack, withState } from "./failures";
 import { apply, checkNew, diff } from "./objects";
+import { withOtherDrift } from "./other-drift";
 import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./patches";
+import { DriftRefusal } from "./present";
 import { planPrune, prune } from "./pruner";
 import { read } from "./refresh";
 import { remove } from "./removal";
@@ -25,6 +28,7 @@ export function createProvider(host: Host) {
   const run = new Run(host);
   const { progress } = run;
   const earlyPrunes = new EarlyPrunes(run);
+  const approvedRemovals = new ApprovedRemovals(run);
 
   function fail(error: unknown): never {
     progress.noteFailure();
@@ -44,9 +48,11 @@ export function createProvider(host: Host) {
     const head = decodeHead(inputs);
     const isFirstCheck = progress.noteCheck(head.urn);
     await register(head);
+    await approvedRemovals.assertApproved();
     if (!isNew) return;
     const program = decodeProgram(inputs);
     await (program.patch ? checkNewPatch(run, program) : checkNew(run, program, isFirstCheck));
+    await approvedRemovals.noteStaying(program.urn);
     await earlyPrunes.revise();
   }
 
@@ -88,7 +94,9 @@ export function createProvider(host: Host) {
       return (await (earlyPrunes.has(urn) ? earlyPrunes.plan(urn, id) : planPrune(run, urn, id))) ? "replace" : "same";
     }
     const program = decodeProgram(news);
+    run.program.noteActedOn(id);
     const step = await (program.patch ? diffPatch : diff)(run, program, decodeState(olds));
+    await approvedRemovals.noteStaying(program.urn, id);
     await earlyPrunes.revise();
     if (step === "replace") progress.noteReplacement(id, name);
     return step;
@@ -124,7 +132,9 @@ export function createProvider(host: Host) {
     },
 
     async diff(id: string, olds: Outputs, news: Props<Inputs>) {
-      const step = await stepFor(id, olds, news).catch(fail);
+      const step = await stepFor(id, olds, news).catch(async (error: unknown) =>
+        fail(error instanceof DriftRefusal && !progress.failed ? await withOtherDrift(run, error) : error),
+      );
       return { changes: step !== "same", replaces: step === "replace" ? ["objects"] : [] };
     },
 

@@ -18,7 +18,12 @@ function todaysConfig({ program, stack }: Run): Promise<Known<TodaysConfig>> {
   return program.stackSettings ? Promise.resolve(known({ settings: program.stackSettings })) : stack.config();
 }
 
-async function todaysSettings(run: Run, state: RecordedState, config: Known<TodaysConfig>, resource?: InventoryResource) {
+async function todaysSettings(
+  run: Run,
+  state: RecordedState,
+  config: Known<TodaysConfig>,
+  resource?: InventoryResource,
+) {
   const recorded = { wait: state.wait, timeout: state.timeout };
   const own = resource && (await run.stack.ownSettings(resource));
   const ownSettings = own?.known ? own.value : (resource?.ownSettings ?? {});
@@ -28,18 +33,23 @@ async function todaysSettings(run: Run, state: RecordedState, config: Known<Toda
   }
   const { settings, rulesUnknown } = config.value;
   if (own?.known) return { settings: combine(recorded, settings, ownSettings), rulesUnknown };
-  // Its own rules have not changed since its last up, whose records say what they retain.
-  return { settings: combine(withoutRetainFalse(settings), recorded, ownSettings), rulesUnknown };
+  return { settings: combine(withoutRetainFalse(settings), recorded, ownSettings), rulesUnknown: own ?? rulesUnknown };
 }
 
 /** `kubesteady preview` has a state whose secrets are still encrypted. */
 async function lastAccess(run: Run, { access, marks }: RecordedState): Promise<Access> {
   const last = access ?? (await run.stack.decryptedState(marks.owner))?.access;
-  if (!last) throw new ClusterError("The credentials of the last up could not be decrypted. Set PULUMI_CONFIG_PASSPHRASE.");
+  if (!last)
+    throw new ClusterError("The credentials of the last up could not be decrypted. Set PULUMI_CONFIG_PASSPHRASE.");
   return last;
 }
 
-async function todaysAccess(run: Run, state: RecordedState, config: Known<TodaysConfig>, resource?: InventoryResource): Promise<Access> {
+async function todaysAccess(
+  run: Run,
+  state: RecordedState,
+  config: Known<TodaysConfig>,
+  resource?: InventoryResource,
+): Promise<Access> {
   const kubeconfig = state.access?.kubeconfig;
   const ofProgram = kubeconfig && run.host.newerAccess({ owner: state.marks.owner, kubeconfig });
   if (ofProgram) return ofProgram;

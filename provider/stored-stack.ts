@@ -1,5 +1,14 @@
 import { known, unknown } from "../core/model";
-import type { Applied, InventoryResource, Known, MadeHere, Settings, StackInventory, State, Unknown } from "../core/model";
+import type {
+  Applied,
+  InventoryResource,
+  Known,
+  MadeHere,
+  Settings,
+  StackInventory,
+  State,
+  Unknown,
+} from "../core/model";
 import { settingsIn } from "./engine/host";
 import type { Host, StackClue, StackConfig } from "./engine/host";
 import { inventoryOf, statesIn } from "./inventory";
@@ -85,7 +94,9 @@ export class StoredStack {
       return exported.known ? inventoryOf(exported.value).resources : [];
     });
     const resource = resources.find((other) => other.owner === owner);
-    return resource ? known(resource.ownSettings) : unknown(`the settings of "${name}" are secret and ${NOT_DECRYPTED}`);
+    return resource
+      ? known(resource.ownSettings)
+      : unknown(`the settings of "${name}" are secret and ${NOT_DECRYPTED}`);
   }
 
   config(): Promise<Known<TodaysConfig>> {
@@ -163,9 +174,7 @@ export class StoredStack {
     const unseenFile = command.known ? undefined : unknown(`there may be a --config-file, and ${command.because}`);
     return known({
       settings: settingsIn(Object.fromEntries(Object.entries(config).filter(([key]) => !hidden.includes(key)))),
-      rulesUnknown: secretRule
-        ? unknown(`${secretRule} is secret and ${NOT_DECRYPTED}`)
-        : unseenFile,
+      rulesUnknown: secretRule ? unknown(`${secretRule} is secret and ${NOT_DECRYPTED}`) : unseenFile,
       accessUnknown: hidden.some((key) => ACCESS_KEYS.includes(key)),
     });
   }

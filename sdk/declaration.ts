@@ -85,14 +85,16 @@ async function afterTransforms(
   const plain = typed ? withSecretOutputs(await resolver.resolve(props, "args")) : snapshot(props);
   const result = await runTransforms(subject, { props: plain, opts: snapshot(opts) });
   // One that looks for pulumi-kubernetes' type would not set these in the engine.
-  const { sent } = lineage(subject.resource)[0]!;
-  sent.protect = result.opts.protect ?? sent.protect;
-  sent.retainOnDelete = result.opts.retainOnDelete ?? sent.retainOnDelete;
+  const sent = lineage(subject.resource)[0]?.sent;
+  if (sent) {
+    sent.protect = result.opts.protect ?? sent.protect;
+    sent.retainOnDelete = result.opts.retainOnDelete ?? sent.retainOnDelete;
+  }
   return result;
 }
 
 function definitionOf(resourceClass: ResourceClass, original: pulumi.Inputs, { props, opts }: Declaration): Definition {
-  if (resourceClass.typed) return resourceClass.redefine!({ props, opts });
+  if (resourceClass.typed && resourceClass.redefine) return resourceClass.redefine({ props, opts });
   // A transformation meant for every resource, such as one that adds `tags`, is no reason to stop.
   const names = [...new Set([...Object.keys(original), ...resourceClass.sourceArgs, ...settingNames()])];
   const changed = (name: string) => props[name] !== original[name] && differs(original[name], props[name]);

@@ -22,7 +22,10 @@ export function declaredBy({ urn, objects, unknown, stackSettings, ownSettings }
 function openFiles() {
   const engine = pulumi.runtime.getEngine() as { getChannel(): { getTarget(): string } } | undefined;
   if (!engine || isMocked()) return {};
-  const address = engine.getChannel().getTarget().replace(/^dns:\/*/, "");
+  const address = engine
+    .getChannel()
+    .getTarget()
+    .replace(/^dns:\/*/, "");
   return { declared: openDeclared(address), writeAccess: newerAccessWriter(address) };
 }
 
@@ -38,7 +41,8 @@ function filesOfThisRun() {
 /** Call it when Pulumi has answered with a resource's state. If that has another kubeconfig, Pulumi has ignored ours. */
 export function tellNewerAccess(stored: StoredAccess, { program, destination }: Built): void {
   const { kubeconfig, context } = destination.settings;
-  if (program.ownKubeconfig && kubeconfig !== stored.kubeconfig) filesOfThisRun().writeAccess?.(stored, { kubeconfig, context });
+  if (program.ownKubeconfig && kubeconfig !== stored.kubeconfig)
+    filesOfThisRun().writeAccess?.(stored, { kubeconfig, context });
 }
 
 /** Resolves as `building` does, once the provider can know of it. One that cannot be built may declare anything. */

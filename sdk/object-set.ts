@@ -83,9 +83,9 @@ type RawOutputs = Record<string, pulumi.Output<unknown>>;
 
 async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): Promise<Result> {
   const read = async (name: string) => {
- const output = outputs[name];
- return output && (await peek(output)).inner;
-};
+    const output = outputs[name];
+    return output && (await peek(output)).inner;
+  };
   const preview = pulumi.runtime.isDryRun();
   if (isMocked()) {
     if (preview) return built;

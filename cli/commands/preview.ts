@@ -3,23 +3,26 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
-import { keyOf } from "../../core/model";
+import { describeError, keyOf } from "../../core/model";
 import type { ObjectPlan, Ref } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/approved-plan";
 import { withFinalPrunes } from "../../provider/early-prunes";
+import { parseCommand } from "../../provider/engine/command-line";
 import { readDeclaredAt } from "../../provider/engine/declared";
 import { PLAN_FILE_VARIABLE } from "../../provider/engine/host";
 import type { PlanEntry } from "../../provider/engine/host";
-import { resourceType } from "../../provider/stored/deployment";
+import { planRemovedResources } from "../../provider/removed-resources";
+import { holdsObjects, resourceType } from "../../provider/stored/deployment";
 import type { StateResource } from "../../provider/stored/deployment";
 import { decodePublicState } from "../../provider/stored/outputs";
+import { applyEnvironment } from "../environment";
 import { readEvents } from "../events";
 import { relayPrompts } from "../prompts";
 import type { PulumiStep } from "../pulumi-kubernetes/plan-step";
 import { describeStep, previewPulumiKubernetes } from "../pulumi-kubernetes/preview";
-import { planRemovedResources } from "../removals";
+import { planningHost } from "../run";
 import type { Finished, Stack } from "../stack";
 
 /** The output of `pulumi preview --json`. */
@@ -30,7 +33,7 @@ interface Digest {
 
 const PROGRESS_EVERY = 15_000;
 
-const typeOf = ({ urn }: PulumiStep) => urn.split("::")[2]!.split("$").at(-1)!;
+const typeOf = ({ urn }: PulumiStep) => urn.split("::")[2]?.split("$").at(-1) ?? "";
 const isOurs = (step: PulumiStep) => typeOf(step).startsWith(resourceType(""));
 /** Pulumi's own resources, and ours that stand for no object. */
 const isPlumbing = (step: PulumiStep) =>
@@ -115,14 +118,14 @@ function eventLogIn(pulumiArgs: string[]): string | undefined {
 }
 
 /** Runs Pulumi, and collects what it and the provider write into a temporary folder. */
-async function runPreview(stack: Stack, pulumiArgs: string[]) {
+async function runPreview(stack: Stack, command: string[], pulumiArgs: string[]) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "kubesteady-"));
   const planFile = path.join(folder, "plans");
   const eventLog = path.resolve(stack.folder, eventLogIn(pulumiArgs) ?? path.join(folder, "events"));
   const cleanUp = () => fs.rmSync(folder, { recursive: true, force: true });
   process.once("exit", cleanUp);
   const start = Date.now();
-  console.error(`Running pulumi preview for ${stack.project}...`);
+  console.error(`Running pulumi ${command.join(" ")} for ${stack.project}...`);
   const ticker = setInterval(
     () => console.error(`Still previewing, ${Math.round((Date.now() - start) / 1000)} s`),
     PROGRESS_EVERY,
@@ -138,7 +141,7 @@ async function runPreview(stack: Stack, pulumiArgs: string[]) {
       // Pulumi has --event-log only with this, which is how the Automation API gets its events too.
       PULUMI_DEBUG_COMMANDS: "true",
     };
-    const finished = await stack.attempt(["preview", "--json"], [`--event-log=${eventLog}`, ...pulumiArgs], { env });
+    const finished = await stack.attempt([...command, "--json"], [`--event-log=${eventLog}`, ...pulumiArgs], { env });
     const lines = fs.readFileSync(planFile, "utf8").split("\n").filter(Boolean);
     const entries = lines.map((line) => JSON.parse(line) as PlanEntry);
     return { finished, entries, declared: readDeclaredAt(planFile), ...(await readEvents(eventLog)) };
@@ -149,8 +152,19 @@ async function runPreview(stack: Stack, pulumiArgs: string[]) {
   }
 }
 
-export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Partial<Report>> {
-  const { finished, declared, policyViolations, previewedOutputs, ...written } = await runPreview(stack, pulumiArgs);
+/** Pulumi has given the stack's variables to its own providers only. Other credentials may do, so this is no error. */
+async function borrowEnvironment(stack: Stack): Promise<void> {
+  await applyEnvironment(stack).catch((error: unknown) => console.error(`warning: ${describeError(error)}`));
+}
+
+/** With `destroy`, it is the plan of `pulumi destroy`. */
+export async function preview(stack: Stack, pulumiArgs: string[], destroy = false): Promise<Partial<Report>> {
+  const command = destroy ? ["destroy", "--preview-only"] : ["preview"];
+  const { finished, declared, policyViolations, previewedOutputs, ...written } = await runPreview(
+    stack,
+    command,
+    pulumiArgs,
+  );
   const { entries, problems } = withFinalPrunes(written.entries);
   const digest = parseDigest(finished.stdout);
   const warnings = digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [];
@@ -158,7 +172,10 @@ export async function preview(stack: Stack, pulumiArgs: string[]): Promise<Parti
 
   const steps = withoutRefresh(digest?.steps ?? []).filter(isChange);
   const listed = steps.filter((step) => !isPlumbing(step));
-  const removals = await planRemovedResources(stack, pulumiArgs, { entries, declared }, removedIn(steps));
+  const removed = removedIn(steps);
+  if (removed.some(holdsObjects)) await borrowEnvironment(stack);
+  const host = planningHost(stack, parseCommand([...command, ...pulumiArgs], process.env), declared);
+  const removals = await planRemovedResources(host, entries, removed);
   const stoppedByPolicy = policyViolations.some(({ level }) => level === "mandatory");
   const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest, stoppedByPolicy);
   const theirs = failure ? [] : await previewPulumiKubernetes(stack, steps, previewedOutputs);

@@ -1,2 +1,2 @@
 // What is special about each kind.
-export { COPY_ANNOTATIONS, deletesItself, isCrd, isSecretKind, looksNamespaced } from "./kinds";
+export { COPY_ANNOTATIONS, deletesItself, holdsData, isCrd, isSecretKind, looksNamespaced } from "./kinds";

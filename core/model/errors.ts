@@ -10,11 +10,11 @@ export function describeError(error: unknown): string {
 const MAX_LISTED = 20;
 
 /** Throws one error for all the problems, if there are any. */
-export function throwIfAny(problems: readonly string[]): void {
+export function throwIfAny(problems: readonly string[], Refusal = UserError): void {
   const distinct = [...new Set(problems)];
   if (distinct.length === 0) return;
   const more = distinct.length > MAX_LISTED ? [`...and ${distinct.length - MAX_LISTED} more.`] : [];
-  throw new UserError([...distinct.slice(0, MAX_LISTED), ...more].join("\n"));
+  throw new Refusal([...distinct.slice(0, MAX_LISTED), ...more].join("\n"));
 }
 
 /** Runs all the work to its end, so that nothing is still writing when a failure is reported. */

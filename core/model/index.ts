@@ -5,6 +5,7 @@ export { groupBy } from "./group";
 export { spansClusters } from "./inventory";
 export type { Explanation, History, RulesInUse } from "./inspection";
 export type { InventoryResource, StackInventory } from "./inventory";
+export type { InterruptedResource, InventoryResource, StackInventory } from "./inventory";
 export {
   dig,
   equal,

@@ -91,14 +91,17 @@ export function decodeState(outputs: Outputs): State {
     releases: releases && unpack(releases),
     records: plain.records.map((record, index) => {
       const last = record.applied ?? secretApplied[index];
-      if (!last) throw new UserError(`The state of ${describeRef(record.ref)} is damaged. Import a backup of the stack.`);
+      if (!last)
+        throw new UserError(`The state of ${describeRef(record.ref)} is damaged. Import a backup of the stack.`);
       return { ...record, applied: last };
     }),
   };
 }
 
 /** What a resource's outputs show, without unpacking what was applied. */
-export function decodeIdentities(outputs: Outputs): Pick<SecretPart, "live" | "kubeconfig"> & { records: PublicRecord[] } {
+export function decodeIdentities(
+  outputs: Outputs,
+): Pick<SecretPart, "live" | "kubeconfig"> & { records: PublicRecord[] } {
   const { live, kubeconfig } = JSON.parse(outputs.__secrets) as SecretPart;
   return { records: unpack(parsePublicPart(outputs.__state).records), live, kubeconfig };
 }

@@ -26,13 +26,23 @@ function exported([name, { id, inputs, outputs, protect, failed }], decrypted) {
   const seal = (props) =>
     props &&
     JSON.parse(JSON.stringify(props, (key, value) => (isEncrypted(key) && !decrypted ? { ciphertext: "" } : value)));
-  return { urn: urnOf(name), id, initErrors: failed && ["failed"], type: resourceType("Manifests"), protect, inputs: seal(inputs), outputs: seal(outputs) };
+  return {
+    urn: urnOf(name),
+    id,
+    initErrors: failed && ["failed"],
+    type: resourceType("Manifests"),
+    protect,
+    inputs: seal(inputs),
+    outputs: seal(outputs),
+  };
 }
 
 export interface UpOptions {
   /** As `--target` with `--target-dependents`: the names of the only resources to act on. */
   target?: string[];
   continueOnError?: boolean;
+  /** No resource depends on another, so Pulumi plans the next while it writes the last. Otherwise each depends on the last. */
+  sideBySide?: boolean;
   /** Pulumi is killed when this resource has been written, before it is recorded. */
   killAt?: string;
 }
@@ -108,14 +118,17 @@ export class TestStack {
     return changed;
   }
 
-  async destroy() {
+  async destroy({ target, sideBySide }: UpOptions = {}) {
     const plans = new Map();
-    const provider = createProvider(this.host(plans, "destroy"));
+    const provider = createProvider(this.host(plans, "destroy", target !== undefined));
+    const going = [...this.state].reverse().filter(([name]) => target?.includes(name.replace(/ pruner$/, "")) ?? true);
+    const remove = async ([name, { id, outputs }]) => {
+      await provider.delete(id, outputs);
+      this.state.delete(name);
+    };
     try {
-      for (const [name, { id, outputs }] of [...this.state].reverse()) {
-        await provider.delete(id, outputs);
-        this.state.delete(name);
-      }
+      if (sideBySide) await Promise.all(going.map(remove));
+      else for (const resource of going) await remove(resource);
     } finally {
       this.plans = [...plans.values()];
     }
@@ -194,10 +207,10 @@ export class TestStack {
     });
   }
 
-  private async execute(preview, { target, continueOnError, killAt }: UpOptions) {
+  private async execute(preview, { target, continueOnError, sideBySide, killAt }: UpOptions) {
     const plans = new Map();
     const isTargeted = (name) => target?.includes(name.replace(/ pruner$/, "")) ?? true;
-    const [seen, toDelete, programs, errors] = [new Set(), [], new Map(), []];
+    const [seen, toDelete, programs, errors, writing] = [new Set(), [], new Map(), [], []];
     const provider = createProvider(this.host(plans, preview ? "preview" : "up", target !== undefined, programs));
     this.changed = false;
     // Pulumi keeps only the creates among the pending steps.
@@ -219,6 +232,11 @@ export class TestStack {
       this.changed = true;
       if (replaces.length > 0) await check({}, news);
       if (preview) return;
+      const written = write(name, old, inputs, protect, replaces);
+      if (sideBySide) writing.push(written.catch((error) => errors.push(error)));
+      else await written;
+    };
+    const write = async (name, old, inputs, protect, replaces) => {
       const updating = old && replaces.length === 0;
       try {
         const { id, outs } = await (updating ? provider.update(old.id, old.outputs, inputs) : provider.create(inputs));
@@ -241,15 +259,21 @@ export class TestStack {
       if (!isTargeted(name)) return;
       await step(name, news, protect).catch((error) => (continueOnError ? errors.push(error) : Promise.reject(error)));
     };
+    const writesEnd = async () => {
+      await Promise.all(writing);
+      if (errors.length > 0 && !continueOnError) throw errors[0];
+    };
 
     try {
       for (const [name, args] of Object.entries(this.program)) {
         programs.set(name, await this.build(name, args, preview));
         await register(name, encodeProgram(programs.get(name)), args.protect);
       }
+      await writesEnd();
       for (const [name, program] of programs) {
         if (program.pruned) await register(`${name} pruner`, { __prunes: program.urn });
       }
+      await writesEnd();
       toDelete.push(
         ...[...this.state].filter(([name, { replaces }]) => !seen.has(name) && isTargeted(replaces ?? name)),
       );
@@ -264,6 +288,7 @@ export class TestStack {
       for (const { reason } of await Promise.allSettled(deletes)) if (reason) errors.push(reason);
       if (errors.length > 0) throw errors[0];
     } catch (error) {
+      await Promise.all(writing);
       // The provider hides its stack, and Jest prints only that.
       throw Object.assign(error, { stack: `${error.message}\n${error.stack}` });
     } finally {

@@ -72,6 +72,12 @@ describe.each([
   });
 });
 
+test("a context that an earlier release stored in the plain part is read", () => {
+  const { __state, __secrets } = encodeState(stateWith("text"));
+  const earlier = JSON.stringify({ ...JSON.parse(__state), access: { context: "prod" } });
+  expect(decodeState({ __state: earlier, __secrets }).access).toEqual({ kubeconfig: "hunter2", context: "prod" });
+});
+
 test("a state of a later format is refused", () => {
   expect(() => decodePublicState('{"version":3}')).toThrow(/has format 3.*Upgrade kubesteady/);
 });
@@ -89,6 +95,16 @@ describe("a program", () => {
       ...head,
       refs: [refOf("ConfigMap", "b"), refOf("Secret", "a")],
       chartCrds: [],
+    });
+  });
+
+  test("names its objects for Pulumi's diff, and of very many, those with data first", () => {
+    const many = Array.from({ length: 150 }, (_, i) => ({ manifest: manifestOf("ConfigMap", `c${i}`, "") }));
+    const objects = [...many, { manifest: manifestOf("PersistentVolumeClaim", "data", "") }];
+    expect(encodeProgram({ ...head, objects }).objects.names).toMatchObject({
+      "PersistentVolumeClaim shop/data": "v1",
+      "ConfigMap shop/c0": "v1",
+      others: "51 more",
     });
   });
 

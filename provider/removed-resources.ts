@@ -1,17 +1,15 @@
 // A resource that is being deleted gets no call in a preview. Its removal is planned here, as its delete will plan it.
 import { ClusterError } from "../core/kube";
-import { emptyPlan, UserError, withNote } from "../core/model";
+import { emptyPlan, known, UserError, withNote } from "../core/model";
 import type { ChangeSet, RecordedState } from "../core/model";
 import { combine, RuleSet } from "../core/rules";
-import { parseCommand } from "../provider/engine/command-line";
-import type { DeclaredByResource, PlanEntry } from "../provider/engine/host";
-import { planPatchRemoval } from "../provider/patches";
-import { planRecords, planRemoval } from "../provider/removal";
-import type { Run } from "../provider/run";
-import type { StateResource } from "../provider/stored/deployment";
-import { decodePublicState } from "../provider/stored/outputs";
-import { planningRun } from "./run";
-import type { Stack } from "./stack";
+import { NO_NOTES } from "./engine/host";
+import type { Host, PlanEntry } from "./engine/host";
+import { planPatchRemoval } from "./patches";
+import { planRecords, planRemoval } from "./removal";
+import { Run } from "./run";
+import type { StateResource } from "./stored/deployment";
+import { decodePublicState } from "./stored/outputs";
 
 export interface Removals {
   readonly entries: PlanEntry[];
@@ -32,17 +30,9 @@ async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
   run.program.catchUp();
 }
 
-/** A kubeconfig in a resource's args is stored encrypted. */
-async function withKubeconfig(run: Run, state: RecordedState): Promise<RecordedState> {
-  const { owner } = state.marks;
-  const resource = (await run.stack.inventory())?.resources.find((other) => other.owner === owner);
-  if (!resource?.ownKubeconfig) return state;
-  return (await run.stack.decryptedStates()).find(({ marks }) => marks.owner === owner) ?? state;
-}
-
 /** A patch's record is stored encrypted, since it holds values that are someone else's. */
 async function planRemovedPatch(run: Run, { marks }: RecordedState): Promise<ChangeSet> {
-  const state = (await run.stack.decryptedStates()).find((other) => other.marks.owner === marks.owner);
+  const state = await run.stack.decryptedState(marks.owner);
   if (!state) throw new UserError("Planning the removal of a Patch needs the stack's secrets. Set its passphrase.");
   const { plans, change } = await planPatchRemoval(run, state);
   return { waves: [], plans, problems: change.problem ? [change.problem] : [] };
@@ -58,7 +48,7 @@ async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }:
     return { waves: [], plans, problems: [] };
   }
   try {
-    return (await planRemoval(run, await withKubeconfig(run, state), type.endsWith(":Manifests"))).changeSet;
+    return (await planRemoval(run, state, type.endsWith(":Manifests"))).changeSet;
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
     const stack = await run.clusters.stateOf(() => Promise.resolve(state.cluster));
@@ -68,11 +58,10 @@ async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }:
   }
 }
 
-/** `removed` are the old states of the resources that the preview deletes or replaces. */
+/** `entries` are what a preview has reported, and `removed` the old states of what it deletes or replaces. */
 export async function planRemovedResources(
-  stack: Stack,
-  pulumiArgs: readonly string[],
-  { entries, declared }: { entries: readonly PlanEntry[]; declared: DeclaredByResource[] },
+  host: Host,
+  entries: readonly PlanEntry[],
   removed: readonly StateResource[],
 ): Promise<Removals> {
   const resources = removed.flatMap((resource) => {
@@ -84,7 +73,10 @@ export async function planRemovedResources(
   const unplaced = entries.flatMap(({ urn, cluster, declared }) =>
     urn && declared && !cluster ? { urn, refs: declared.refs } : [],
   );
-  const run = planningRun(stack, parseCommand(["up", ...pulumiArgs], process.env), [...declared, ...unplaced]);
+  const told = host.declared();
+  const declared = told.known ? known([...told.value, ...unplaced]) : told;
+  const run = new Run({ ...host, report: () => undefined, notes: () => NO_NOTES, declared: () => declared });
+  run.progress.noteProgram(true);
   for (const { state } of resources) {
     run.stack.identify({ name: state.marks.stackName, storedBy: state.marks.owner });
     run.program.noteActedOn(state.marks.owner);
