@@ -74,7 +74,7 @@ test("a killed up is resumed by a colleague, or on another backend, and by no ot
 
 test("removals are planned with an environment's credentials, and nothing is decrypted for them", async () => {
   cloud.environment = { environmentVariables: { KUBECONFIG: process.env.KUBECONFIG } };
-  const { space, alice, bob, declare } = await shop({ environment: ["cluster"] });
+  const { space, alice, bob, declare } = await shop({ environment: ["platform/cluster"] });
   alice.env.KUBECONFIG = bob.env.KUBECONFIG = path.join(alice.folder, "no-kubeconfig");
   declare({ app: [configMap("settings"), token], data: [claim(), password] });
   await alice.up(STACK);
