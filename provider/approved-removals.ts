@@ -3,6 +3,7 @@
 import { UserError } from "../core/model";
 import { isWhole } from "./engine/command-line";
 import type { Notes, PlanEntry } from "./engine/host";
+import { chartCrdsIn } from "./objects";
 import { planRemovedResources } from "./removed-resources";
 import type { Run } from "./run";
 
@@ -27,6 +28,7 @@ export class ApprovedRemovals {
     const declared = set && {
       owner: set.scope.marks.owner,
       refs: set.targets.map(({ ref }) => ref),
+      chartCrds: chartCrdsIn(set.program),
       rules: set.scope.settings.rules.flatMap(({ match, retain }) => (retain === undefined ? [] : { match, retain })),
     };
     this.notes.add([{ urn, id, plans: [], declared, cluster: await set?.scope.stack.identify?.() }]);

@@ -29,7 +29,7 @@ function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, versi
     run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
 }
 
-const chartCrdsIn = ({ objects }: Program) =>
+export const chartCrdsIn = ({ objects }: Program) =>
   objects.flatMap(({ keep, manifest }) => (keep ? manifest.metadata.name : []));
 
 async function plan(

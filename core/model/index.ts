@@ -4,7 +4,6 @@ export { describeError, settleAll, throwIfAny, UserError } from "./errors";
 export { groupBy } from "./group";
 export { spansClusters } from "./inventory";
 export type { Explanation, History, RulesInUse } from "./inspection";
-export type { InventoryResource, StackInventory } from "./inventory";
 export type { InterruptedResource, InventoryResource, StackInventory } from "./inventory";
 export {
   dig,

@@ -1,7 +1,6 @@
 // Plans a set of objects, its removal and its drift.
 export { planDrift, planLastUp, withoutDryRun } from "./drift";
 export { Replanner } from "./again";
-export { planDrift, withoutDryRun } from "./drift";
 export { draftFor } from "./object/draft-for";
 export { readObjects, withTrueRefs } from "./read";
 export { nextState } from "./record";
