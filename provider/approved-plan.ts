@@ -115,7 +115,8 @@ export class Approval {
    */
   async assertCoversPrune(set: SetPlan & { scope: Scope }): Promise<void> {
     const approved = this.read();
-    if (!approved || set.scope.preview || !set.program.pruned) return;
+    // A set that stays as it is writes nothing first, and the plan does not list what moves out of it.
+    if (!approved || set.scope.preview || !set.program.pruned || !set.changed) return;
     const moved = new Set(approved.moved.map(keyOf));
     // Whether old hashed config is still in use is not settled yet.
     const dropped = set.dropped.filter(({ ref, hashed }) => !hashed && !moved.has(keyOf(ref)));
