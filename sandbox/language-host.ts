@@ -16,18 +16,21 @@ interface RunRequest {
   getConfigMap(): { toArray(): [string, string][] };
   getConfigsecretkeysList(): string[];
 }
-type Messages = Record<string, new (fields?: unknown[]) => object>;
+type MessageClass = new (fields?: unknown[]) => object;
 
 // The SDK ships its generated gRPC code without usable types.
 const load = createRequire(__filename);
 const { LanguageRuntimeService } = load("@pulumi/pulumi/proto/language_grpc_pb") as {
   LanguageRuntimeService: grpc.ServiceDefinition;
 };
-const language = load("@pulumi/pulumi/proto/language_pb") as Messages;
-const plugin = load("@pulumi/pulumi/proto/plugin_pb") as Messages;
+const language = load("@pulumi/pulumi/proto/language_pb") as Record<
+  "RunResponse" | "GetRequiredPluginsResponse",
+  MessageClass
+>;
+const plugin = load("@pulumi/pulumi/proto/plugin_pb") as Record<"PluginInfo", MessageClass>;
 
 const ALREADY_LOGGED = 32;
-const engine = process.argv.at(-1)!;
+const engine = process.argv.at(-1);
 
 function run({ request }: { request: RunRequest }, reply: grpc.sendUnaryData<object>): void {
   const flags = {
@@ -56,11 +59,11 @@ function run({ request }: { request: RunRequest }, reply: grpc.sendUnaryData<obj
   process.on("exit", () => program.kill());
   program.on("exit", (code) => {
     const error = code === 0 || code === ALREADY_LOGGED ? "" : `Program exited with code ${code}`;
-    reply(null, new language.RunResponse!([error, code === ALREADY_LOGGED]));
+    reply(null, new language.RunResponse([error, code === ALREADY_LOGGED]));
   });
 }
 
-const answer = (Message: Messages[string]) => (_call: unknown, reply: grpc.sendUnaryData<object>) =>
+const answer = (Message: MessageClass) => (_call: unknown, reply: grpc.sendUnaryData<object>) =>
   reply(null, new Message());
 
 // Standard input is a pipe from Pulumi, which leaves us running if it is killed.
@@ -68,8 +71,8 @@ process.stdin.on("end", () => process.exit()).resume();
 
 const server = new grpc.Server();
 server.addService(LanguageRuntimeService, {
-  getPluginInfo: answer(plugin.PluginInfo!),
-  getRequiredPlugins: answer(language.GetRequiredPluginsResponse!),
+  getPluginInfo: answer(plugin.PluginInfo),
+  getRequiredPlugins: answer(language.GetRequiredPluginsResponse),
   run,
 });
 server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (error, port) => {

@@ -42,8 +42,9 @@ export class Project {
 
   /** Runs a program, whatever its exit code. `kubesteady` is this checkout's. */
   attempt(program: string, args: string[], env: NodeJS.ProcessEnv = {}): Promise<Outcome> {
-    const line = program === "kubesteady" ? [process.execPath, path.join(ROOT, "dist/cli/main.js")] : [program];
-    const child = spawn(line[0]!, [...line.slice(1), ...args], {
+    if (program === "kubesteady")
+      return this.attempt(process.execPath, [path.join(ROOT, "dist/cli/main.js"), ...args], env);
+    const child = spawn(program, args, {
       cwd: this.folder,
       env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],

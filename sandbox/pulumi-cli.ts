@@ -13,7 +13,7 @@ function writeScript(file: string, command: string): void {
  * and Pulumi tries again for 10 seconds, three times in every run.
  */
 function nodeForPlugins(): string {
-  const affected = process.versions.nghttp2!.localeCompare("1.67", "en", { numeric: true }) >= 0;
+  const affected = `${process.versions.nghttp2}`.localeCompare("1.67", "en", { numeric: true }) >= 0;
   return affected ? path.join(installPackage("nodejs=24.8"), "bin", "node") : process.execPath;
 }
 

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { COPY_ANNOTATIONS, isSecretKind } from "../core/kinds";
 import { about } from "../core/kube";
+import type { Cluster } from "../core/kube";
 import { withoutCopies, withoutIgnored } from "../core/merge";
 import { describeRef, UserError } from "../core/model";
 import type { KubeDocument, Ref } from "../core/model";
@@ -32,8 +33,11 @@ export interface GetObjectOptions {
   readonly parent?: pulumi.Resource;
 }
 
-async function readLive(destination: Destination, wanted: Ref): Promise<[Ref, KubeDocument | undefined]> {
-  const cluster = destination.cluster()!;
+async function readLive(
+  cluster: Cluster,
+  destination: Destination,
+  wanted: Ref,
+): Promise<[Ref, KubeDocument | undefined]> {
   const resource = await cluster.discovery.findAnyVersion(wanted);
   const ref = { ...wanted, namespace: resource?.namespaced === false ? undefined : destination.namespace() };
   return [ref, await cluster.get(ref).catch((error: unknown) => Promise.reject(about(ref, error)))];
@@ -57,9 +61,11 @@ async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resol
   );
   if (absent) throw new UserError(`getObject needs ${absent}. Add it.`);
 
-  const [ref, found] = destination.offline
-    ? [wanted, await mockRead(wanted, destination.namespace())]
-    : await readLive(destination, wanted);
+  // All is known by now, so only Pulumi's mocks have no cluster.
+  const cluster = destination.cluster();
+  const [ref, found] = cluster
+    ? await readLive(cluster, destination, wanted)
+    : [wanted, await mockRead(wanted, destination.namespace())];
   // What it depends on may be about to create it.
   if (!found && pulumi.runtime.isDryRun() && resolver.dependencies.length > 0) return pulumi.unknown;
   if (!found)
@@ -69,8 +75,8 @@ async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resol
 
   const shown = wanted.applyRules ? withoutIgnored(found, new RuleSet(destination.settings).for(ref)) : found;
   const object = withoutCopies(shown);
-  for (const key of COPY_ANNOTATIONS)
-    if (shown.metadata.annotations?.[key] !== undefined) object.metadata.annotations![key] = SECRET;
+  for (const key of COPY_ANNOTATIONS.filter((name) => shown.metadata.annotations?.[name] !== undefined))
+    object.metadata.annotations = { ...object.metadata.annotations, [key]: SECRET };
   return isSecretKind(object) ? pulumi.secret(object) : object;
 }
 

@@ -4,9 +4,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { looksNamespaced } from "../core/kinds";
 import { normalize } from "../core/merge";
 import { isObject, keyOf, refOf } from "../core/model";
-import type { Json, JsonObject, KubeDocument, Ref } from "../core/model";
-import type { Built } from "./build";
-import type { Applied } from "./object-set";
+import type { Json, JsonObject, KubeDocument, Program, Ref } from "../core/model";
+import type { Source } from "../core/sources";
 
 /** What a mock's `call` is asked for by `getObject` and `.get`. */
 const GET_OBJECT = "kubesteady:index:getObject";
@@ -42,14 +41,23 @@ function asLive(manifest: KubeDocument, namespace: string): KubeDocument {
   return { ...manifest, metadata: { ...metadata, uid: uidOf(refOf({ ...manifest, metadata })) } };
 }
 
+interface Declared {
+  readonly program: Program;
+  readonly sources: readonly Source[];
+  readonly destination: { namespace(): string };
+}
+
 /** As if the cluster held just what is declared, and the `fields` that the mock returned. */
-export function mockApplied({ program, sources, destination }: Built, fields: JsonObject): Applied {
+export function mockApplied({ program, sources, destination }: Declared, fields: JsonObject) {
   const objects = sources.map((source) => {
     const { manifest } = normalize(source, source.manifest.metadata.namespace);
     return asLive(manifest, destination.namespace());
   });
   const live = program.single ? (overlay(objects[0], fields) as KubeDocument) : undefined;
-  const records = (live ? [live] : objects).map((object) => ({ ref: refOf(object), uid: object.metadata.uid! }));
+  const records = (live ? [live] : objects).map((object) => {
+    const ref = refOf(object);
+    return { ref, uid: object.metadata.uid ?? uidOf(ref) };
+  });
   return { records, live };
 }
 

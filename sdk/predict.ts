@@ -25,10 +25,11 @@ function sharedCluster(destination: Destination): Cluster | undefined {
 
 async function dryRun({ sources: [source], destination }: Built, owner: string): Promise<KubeDocument | undefined> {
   const cluster = sharedCluster(destination);
-  const resource = await cluster?.discovery.find(source!.manifest);
-  if (!cluster || !resource) return undefined;
-  const namespace = resource.namespaced ? source!.manifest.metadata.namespace || destination.namespace() : undefined;
-  const normalized = normalize(source!, namespace);
+  if (!cluster || !source) return undefined;
+  const resource = await cluster.discovery.find(source.manifest);
+  if (!resource) return undefined;
+  const namespace = resource.namespaced ? source.manifest.metadata.namespace || destination.namespace() : undefined;
+  const normalized = normalize(source, namespace);
   const { manifest } = normalized;
   const live = await cluster.get({ ...manifest, namespace, name: manifest.metadata.name });
   if (!live || marksOf(live).owner !== owner || isHeld(live)) return undefined;

@@ -3,6 +3,7 @@ import { looksNamespaced } from "../core/kinds";
 import { hasSecrets, isContainer, UNKNOWN } from "../core/model";
 import type { Json } from "../core/model";
 import { secretsUnder } from "../core/sources";
+import type { Source } from "../core/sources";
 import { ObjectSet } from "./object-set";
 import type { Result } from "./object-set";
 
@@ -20,17 +21,23 @@ function partlyKnown(value: Json | undefined): unknown {
   });
 }
 
-function namespaceOf({ sources: [source], destination }: Result): string | undefined {
-  return looksNamespaced(source!.manifest) ? source!.manifest.metadata.namespace || destination.namespace() : undefined;
+function sourceOf({ sources: [source], program }: Result): Source {
+  if (!source) throw new Error(`${program.urn} was built without its object.`);
+  return source;
+}
+
+function namespaceOf(result: Result): string | undefined {
+  const { manifest } = sourceOf(result);
+  return looksNamespaced(manifest) ? manifest.metadata.namespace || result.destination.namespace() : undefined;
 }
 
 /** The live object if there is one; else the server's prediction of it; else what the program declares. */
 function objectField(result: Result, key: string | undefined): unknown {
-  const { state, predicted, sources } = result;
+  const { state, predicted } = result;
   if (state?.live) return key ? state.live[key] : state.live;
   if (predicted && key) return key === "status" ? pulumi.unknown : predicted[key];
   if (predicted) return { ...predicted, status: pulumi.unknown };
-  const { manifest } = sources[0]!;
+  const { manifest } = sourceOf(result);
   const metadata = { ...manifest.metadata, namespace: namespaceOf(result) ?? null };
   const declared = { ...manifest, metadata } as Record<string, Json>;
   const value = key ? declared[key] : declared;
@@ -47,7 +54,7 @@ export abstract class Single extends ObjectSet {
       if (record) return { ...record.ref, uid: record.uid }[part];
       const object = result.state?.live ?? result.predicted;
       if (object) return object.metadata[part];
-      const { name } = result.sources[0]!.manifest.metadata;
+      const { name } = sourceOf(result).manifest.metadata;
       const value = { name, namespace: namespaceOf(result), uid: UNKNOWN }[part];
       return value === UNKNOWN ? pulumi.unknown : value;
     });
@@ -56,7 +63,7 @@ export abstract class Single extends ObjectSet {
   /** @internal A top-level field of the live object, or all of it. */
   protected liveField<T>(key?: string): pulumi.Output<T> {
     return this.derive((result) => {
-      const source = result.sources[0]!;
+      const source = sourceOf(result);
       const shown = objectField(result, key);
       const data = source.sensitive && !["metadata", "type", "kind", "apiVersion"].includes(key ?? "");
       const secret = key ? data || secretsUnder(source.secrets ?? [], key).length > 0 : hasSecrets(source);
