@@ -16,4 +16,8 @@ if (modified("node_modules/.package-lock.json") < modified("package-lock.json"))
   // Without scripts: @pulumi/kubernetes would download a plugin that is never used.
   run("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]);
 }
-if (!process.argv.includes("--no-build")) run(process.execPath, [path.join(root, "node_modules/typescript/bin/tsc")]);
+if (!process.argv.includes("--no-build")) {
+  run(process.execPath, [path.join(root, "node_modules/typescript/bin/tsc")]);
+  if (modified("dist/plugin/schema.json") < modified("dist/.tsbuildinfo"))
+    run(process.execPath, ["dist/plugin/schema/write.js"]);
+}

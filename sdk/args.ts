@@ -40,6 +40,7 @@ export interface HelmArgs {
   readonly createNamespace?: pulumi.Input<boolean>;
   /** Outputs and secrets may stand at any depth. These override `valueFiles`. */
   readonly values?: pulumi.Input<object>;
+  /** Paths of YAML files with values. A later one overrides an earlier one. */
   readonly valueFiles?: pulumi.Input<ReadonlyArray<pulumi.Input<string>>>;
   /**
    * Leaves out the chart's `crds/` folders.

@@ -8,11 +8,14 @@ export abstract class ManifestResource extends Single {
   readonly name: pulumi.Output<string> = this.identity("name");
   /** Undefined for a cluster-scoped object. Known in a preview. */
   readonly namespace: pulumi.Output<string> = this.identity("namespace");
+  /** The id that the server gave it. */
   readonly uid: pulumi.Output<string> = this.identity("uid");
   /** The whole object as of the last up or refresh, with what the server set. Secret if any of it is. */
   readonly object: OpenOutput<LiveObject> = this.liveField();
+  /** With the labels and annotations that others have added. */
   readonly metadata: pulumi.Output<ObjectMetadata> = this.liveField("metadata");
   /** For example `service.spec.clusterIP`. */
   readonly spec: OpenOutput<Fields> = this.liveField("spec");
+  /** As of the last up or refresh. An up waits for the object to be ready first. */
   readonly status: OpenOutput<Fields> = this.liveField("status");
 }

@@ -71,6 +71,7 @@ export interface Settings {
   readonly ignoreAnnotations?: readonly string[];
   /** Patterns for label keys that others may add. Go (RE2) syntax, unanchored. Declared keys never match. */
   readonly ignoreLabels?: readonly string[];
+  /** Leave chosen values to whoever changes them in the cluster, and set options for chosen objects. */
   readonly rules?: readonly Rule[];
   /**
    * What to do about annotations and labels that nobody declared and no rule covers.

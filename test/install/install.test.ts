@@ -6,6 +6,7 @@ import { Project } from "../../dist/sandbox/project";
 import { folderWith } from "../support/cluster";
 import { web } from "../support/manifests";
 import { js, ROOT, withStack } from "../support/project";
+import { REMOTE_CLASSES, USE_PLUGIN } from "../support/remote";
 
 jest.setTimeout(900_000);
 
@@ -39,10 +40,19 @@ beforeAll(async () => {
 });
 
 test("the package holds only what users need", () => {
-  const needed = /^(dist\/(core|sdk|provider|cli)\/.*\.(js|d\.ts)|package\.json|README\.md|LICENSE|action\.yml)$/;
+  const needed =
+    /^(dist\/(core|sdk|provider|cli)\/.*\.(js|d\.ts)|(dist\/)?plugin\/[^/]*(?<!\.ts)|package\.json|README\.md|LICENSE|action\.yml)$/;
   const files = packed.files.map((file) => file.path);
   expect(files.filter((file) => !needed.test(file))).toEqual([]);
-  expect(files).toEqual(expect.arrayContaining(["dist/cli/main.js", "dist/sdk/k8s/index.d.ts", "action.yml"]));
+  expect(files).toEqual(
+    expect.arrayContaining([
+      "dist/cli/main.js",
+      "dist/sdk/k8s/index.d.ts",
+      "dist/plugin/schema.json",
+      "plugin/PulumiPlugin.yaml",
+      "action.yml",
+    ]),
+  );
 });
 
 const body = `
@@ -61,6 +71,9 @@ const PROGRAMS = {
   CommonJS: {
     "index.js": `const { KubeObject, Manifests } = require("kubesteady");\nconst k8s = require("kubesteady/k8s");${body}`,
   },
+  "any language, through the plugin": {
+    "index.js": `${REMOTE_CLASSES}${body.replace(/\nnew k8s.*/, "")}`,
+  },
   "an ES module": { "index.js": `${imports}\nimport * as k8s from "kubesteady/k8s";${body}` },
 };
 
@@ -70,6 +83,7 @@ test.each([
   ["an ES module", "npm", "tarball"],
   ["TypeScript", "pnpm", "tarball"],
   ["an ES module", "pnpm", "tarball"],
+  ["any language, through the plugin", "npm", "tarball"],
 ])("a program in %s, installed by %s from the %s, works from a fresh clone too", async (language, manager, from) => {
   const typescript = language === "TypeScript";
   const packages = ["@pulumi/pulumi", ...(typescript ? ["typescript", "@types/node"] : [])];
@@ -80,7 +94,7 @@ test.each([
     ...PROGRAMS[language],
     ".gitignore": "node_modules",
     "k8s/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }",
-    "Pulumi.yaml": `name: ${path.basename(first.folder)}\nruntime: { name: nodejs, options: { typescript: ${typescript} } }`,
+    "Pulumi.yaml": `name: ${path.basename(first.folder)}\nruntime: { name: nodejs, options: { typescript: ${typescript} } }\n${language.includes("plugin") ? USE_PLUGIN : ""}`,
     "package.json": js({
       type: language === "an ES module" ? "module" : undefined,
       main: typescript ? "index.ts" : "index.js",
