@@ -1,5 +1,5 @@
 name: kubesteady
-description: Preview a Pulumi stack in a pull request comment, or check it for drift. Install Pulumi and the project's packages first.
+description: Preview a Pulumi stack in a pull request comment, or check it for drift. Install Pulumi and the project's npm packages first.
 branding: { icon: anchor, color: blue }
 inputs:
   command:
@@ -20,6 +20,9 @@ inputs:
   json-file:
     description: "For preview: where to save the plan as JSON, for KUBESTEADY_APPROVED_PLAN"
     default: ""
+  install:
+    description: "For preview of a Python, Go, .NET or YAML program: run `pulumi install` first, for its SDK and dependencies"
+    default: "true"
   pr:
     description: The number of the pull request, if the event has none
     default: ""
@@ -39,11 +42,13 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_JSON_FILE: ${{ inputs.json-file }}
+        INPUT_INSTALL: ${{ inputs.install }}
         INPUT_PR: ${{ inputs.pr }}
       run: |
         args=("$INPUT_COMMAND" "--stack=$INPUT_STACK")
         case "$INPUT_COMMAND" in
           preview)
+            if [ "$INPUT_INSTALL" = true ] && grep -qs kubesteady/plugin Pulumi.yaml Pulumi.yml; then pulumi install; fi
             if [ "$INPUT_COMMENT" != never ]; then args+=("--comment=$INPUT_COMMENT"); fi
             if [ -n "$INPUT_FAIL_ON" ]; then args+=("--fail-on=$INPUT_FAIL_ON"); fi
             if [ -n "$INPUT_JSON_FILE" ]; then args+=("--json-file=$INPUT_JSON_FILE"); fi

@@ -7,10 +7,11 @@ import { Bench } from "./bench";
 import { startDelay } from "./delay";
 import { BEHAVIOUR } from "./scenarios/behaviour";
 import { GROWTH } from "./scenarios/growth";
+import { LANGUAGES } from "./scenarios/languages";
 import { LARGE_OBJECTS } from "./scenarios/large-objects";
 import { PEERS } from "./scenarios/peers";
 
-const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...LARGE_OBJECTS };
+const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...LARGE_OBJECTS, ...LANGUAGES };
 
 const { values: flags } = parseArgs({
   options: {
