@@ -24,8 +24,8 @@ export class Bench {
     readonly links: Record<"loopback" | "40 ms", string>,
     /** How often to run what takes seconds, and what takes up to minutes. */
     readonly runs: Record<"quick" | "slow" | "once", number>,
-    /** A folder of manifests to use in place of the generated monitoring stack. */
-    readonly manifests?: string,
+    /** A folder of manifests, and a chart, to use in place of the generated monitoring stack. */
+    readonly corpus: { readonly manifests?: string; readonly chart?: string },
   ) {
     this.cluster = new Cluster(connect({ kubeconfig: sandbox.kubeconfig }));
   }

@@ -1,6 +1,7 @@
-// A chart of the benchmark's objects.
+// Charts of the benchmark's objects.
+import { isCrd } from "../core/kinds";
+import type { KubeDocument } from "../core/model";
 import { printManifests } from "../core/sources";
-import { makeObjects } from "./objects";
 
 /** What most public charts do: ask which APIs are served, and keep a generated password through `lookup`. */
 const PASSWORD = `{{- $old := lookup "v1" "Secret" .Release.Namespace "password" }}
@@ -11,15 +12,19 @@ metadata: { name: password }
 data: { password: {{ dig "data" "password" (randAlphaNum 16 | b64enc) $old }} }
 {{- end }}`;
 
-/** The files of a chart in the folder `chart`. */
-export function makeChart(count: number, asksCluster: boolean): Record<string, string> {
-  const templates = makeObjects(count, "NAMESPACE").map((object, index): [string, string] => [
-    `chart/templates/${index}.yaml`,
-    printManifests([object]).replace("NAMESPACE", "{{ .Release.Namespace }}"),
-  ]);
+/** Stands for the release's namespace in the objects of a chart. */
+export const NAMESPACE = "NAMESPACE";
+
+/** The files of a chart in this folder. */
+export function makeChart(folder: string, objects: KubeDocument[]): Record<string, string> {
+  const files = objects.map((object, index): [string, string] =>
+    isCrd(object)
+      ? [`${folder}/crds/${index}.yaml`, printManifests([object]).replaceAll(NAMESPACE, "charted")]
+      : [`${folder}/templates/${index}.yaml`, printManifests([object]).replace(NAMESPACE, "{{ .Release.Namespace }}")],
+  );
   return {
-    "chart/Chart.yaml": "apiVersion: v2\nname: chart\nversion: 1.0.0",
-    ...Object.fromEntries(templates),
-    ...(asksCluster && { "chart/templates/password.yaml": PASSWORD }),
+    [`${folder}/Chart.yaml`]: `apiVersion: v2\nname: ${folder}\nversion: 1.0.0`,
+    [`${folder}/templates/password.yaml`]: PASSWORD,
+    ...Object.fromEntries(files),
   };
 }

@@ -16,7 +16,6 @@ export const PROGRAMS = {
   set: `new (require("kubesteady").Manifests)("all", { objects, wait: false });`,
   separate: `objects.forEach((manifest, i) => new (require("kubesteady").KubeObject)("o" + i, { manifest, wait: false }));`,
   files: `new (require("kubesteady").Manifests)("all", { files: "manifests/**", wait: false });`,
-  chart: `new (require("kubesteady").Manifests)("all", { helm: { chart: "./chart" }, wait: false });`,
   // It makes a Pulumi resource of each object, whatever their source. The annotation is its `wait: false`.
   pulumiKubernetes: `const k8s = require("@pulumi/kubernetes");
     const classOf = ({ apiVersion, kind }) => (apiVersion === "v1" ? k8s.core : k8s.apps).v1[kind];
@@ -45,11 +44,10 @@ export async function pulumiProject(
 /** A project that reads its objects from these files, and puts those that name no namespace into this one. */
 export async function fileProject(
   sandbox: Sandbox,
-  program: "files" | "chart",
   namespace: string,
   files: Record<string, string>,
 ): Promise<Project> {
-  const project = await pulumiProject(sandbox, PROGRAMS[program], []);
+  const project = await pulumiProject(sandbox, PROGRAMS.files, []);
   project.write(files);
   await project.run("pulumi", "config", "set", "kubesteady:namespace", namespace);
   return project;

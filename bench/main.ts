@@ -6,12 +6,13 @@ import { inSandbox } from "../sandbox/sandbox";
 import { Bench } from "./bench";
 import { startDelay } from "./delay";
 import { BEHAVIOUR } from "./scenarios/behaviour";
+import { CHARTS } from "./scenarios/charts";
 import { GROWTH } from "./scenarios/growth";
 import { LANGUAGES } from "./scenarios/languages";
 import { LARGE_OBJECTS } from "./scenarios/large-objects";
 import { PEERS } from "./scenarios/peers";
 
-const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...LARGE_OBJECTS, ...LANGUAGES };
+const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...CHARTS, ...LARGE_OBJECTS, ...LANGUAGES };
 
 const { values: flags } = parseArgs({
   options: {
@@ -19,6 +20,7 @@ const { values: flags } = parseArgs({
     "slow-runs": { type: "string", default: "3" },
     only: { type: "string", multiple: true },
     manifests: { type: "string" },
+    chart: { type: "string" },
   },
 });
 const runs = { quick: Number(flags.runs), slow: Number(flags["slow-runs"]), once: 1 };
@@ -38,7 +40,7 @@ function printTable(headings: string[], rows: string[]): void {
 process.env.SANDBOX_CONTROLLERS = "serviceaccount";
 inSandbox(["tofu", "helm"], async (sandbox) => {
   const links = { loopback: sandbox.kubeconfig, "40 ms": await startDelay(sandbox.kubeconfig, 40) };
-  const bench = new Bench(sandbox, links, runs, flags.manifests);
+  const bench = new Bench(sandbox, links, runs, flags);
   for (const [name, scenario] of Object.entries(SCENARIOS))
     if (flags.only?.includes(name) ?? true) await scenario(bench);
   const pulumi = execFileSync("pulumi", ["version"], { env: sandbox.env, encoding: "utf8" }).trim();

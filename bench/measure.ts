@@ -67,8 +67,9 @@ export async function measure({ project, line: [program, ...args] }: Command, ku
 export function summarize(samples: readonly Sample[]): Sample {
   const sorted = samples.map(({ seconds }) => seconds).sort((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
+  const central = sorted.slice(Math.floor(middle), Math.ceil(middle) + 1);
   return {
-    seconds: (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2,
+    seconds: central.reduce((sum, seconds) => sum + seconds) / central.length,
     megabytes: Math.max(...samples.map(({ megabytes }) => megabytes)),
     nodeMegabytes: Math.max(...samples.map(({ nodeMegabytes }) => nodeMegabytes)),
   };

@@ -7,7 +7,7 @@ class Words {
   private readonly vocabulary: string[];
 
   constructor(private seed: number) {
-    const letter = () => "etaoinshrdlcumwfgypb"[this.skewed(20)]!;
+    const letter = () => "etaoinshrdlcumwfgypb".charAt(this.skewed(20));
     this.vocabulary = Array.from({ length: 4000 }, () => Array.from({ length: 3 + this.below(7) }, letter).join(""));
   }
 
@@ -43,7 +43,7 @@ export function makeCrds(group: string, count: number, sectionsEach: number): Ku
   return Array.from({ length: count }, (_, index) => {
     const sections = Array.from({ length: sectionsEach }, (_, section): [string, Json] => [
       `section${section}`,
-      types[words.below(types.length)]!,
+      types[words.below(types.length)] ?? {},
     ]);
     const spec = { properties: Object.fromEntries(sections), type: "object" };
     const schema = { openAPIV3Schema: { properties: { spec }, type: "object" } };

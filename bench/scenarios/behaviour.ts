@@ -2,7 +2,7 @@
 import { dig, equal } from "../../core/model";
 import type { Project } from "../../sandbox/project";
 import type { Bench, Scenarios } from "../bench";
-import { makeChart } from "../chart";
+import { makeChart, NAMESPACE } from "../chart";
 import { hasPulumiKubernetes, PROGRAMS, pulumiProject, tofuProject } from "../contenders";
 import { measure } from "../measure";
 import type { Command } from "../measure";
@@ -50,7 +50,7 @@ function toolsFor({ sandbox }: Bench): ((namespace: string) => Promise<Tool>)[] 
   });
   const helm = async (namespace: string): Promise<Tool> => {
     const project = await pulumiProject(sandbox, "", []);
-    project.write(makeChart(4, false));
+    project.write(makeChart("chart", makeObjects(4, NAMESPACE)));
     const deploy = ["helm", "upgrade", "--install", "app", "./chart", `--namespace=${namespace}`] as const;
     return { name: "Helm", project, plan: [...deploy, "--dry-run=server"], deploy };
   };

@@ -51,7 +51,7 @@ export const GROWTH: Scenarios = {
 
     const withRules = (rules: Rule[]) => () => {
       const file = path.join(large.project.folder, "Pulumi.bench.yaml");
-      const salt = /^encryptionsalt: .*/m.exec(fs.readFileSync(file, "utf8"))![0];
+      const salt = /^encryptionsalt: .*/m.exec(fs.readFileSync(file, "utf8"))?.[0] ?? "";
       fs.writeFileSync(file, `${salt}\nconfig:\n${dump({ "kubesteady:rules": rules }).replace(/^/gm, "  ")}`);
       return unchanged(large.project);
     };

@@ -1,4 +1,5 @@
-// Charts, large CRDs and large ConfigMaps.
+// Large CRDs and large ConfigMaps.
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { globSync } from "glob";
@@ -6,7 +7,6 @@ import type { KubeDocument } from "../../core/model";
 import { printManifests } from "../../core/sources";
 import type { Project } from "../../sandbox/project";
 import type { Bench, Scenarios } from "../bench";
-import { makeChart } from "../chart";
 import { fileProject, PROGRAMS, pulumiProject } from "../contenders";
 import { preview, unchanged, up } from "../measure";
 import { makeCrds, makeDashboards, makeMonitoringStack } from "../monitoring-stack";
@@ -23,6 +23,16 @@ function filesIn(folder: string): Record<string, string> {
 function configMap(namespace: string, keys: number, value: string): KubeDocument {
   const data = Object.fromEntries(Array.from({ length: keys }, (_, index) => [`key-${index}`, `${value}-${index}`]));
   return { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings", namespace }, data };
+}
+
+/** Base64 of random bytes, as an archive or a key would be. */
+function makeRandomData(namespace: string, count: number, bytes: number): KubeDocument[] {
+  return Array.from({ length: count }, (_, index) => ({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: `random-${index}`, namespace },
+    data: { text: randomBytes(bytes * 0.75).toString("base64") },
+  }));
 }
 
 async function deployedConfigMap(bench: Bench, keys: number) {
@@ -55,33 +65,17 @@ export const LARGE_OBJECTS: Scenarios = {
     bench.target("Preview, 10,000 keys changed: time over unchanged", ratio, "at most", 1.5);
   },
 
-  async chart(bench) {
-    for (const asksCluster of [false, true]) {
-      const name = asksCluster ? "a chart of 100 objects with lookup" : "a chart of 100 objects";
-      const chart = await fileProject(bench.sandbox, "chart", await bench.namespace(), makeChart(100, asksCluster));
-      const namespace = await bench.namespace();
-      const rendered = await chart.run("helm", "template", "./chart", "-n", namespace, "--api-versions=v1/Secret");
-      const files = await fileProject(bench.sandbox, "files", namespace, { "manifests/all.yaml": rendered });
-      for (const project of [chart, files]) await project.up();
-      const { ratio } = await bench.compare(
-        [`Preview ${name}`, () => unchanged(chart)],
-        ["Preview the same objects as files", () => unchanged(files)],
-      );
-      bench.target(`Preview, ${name}: time over the same objects as files`, ratio, "at most", 1.3);
-    }
-  },
-
   async monitoring(bench) {
     const namespace = await bench.namespace();
-    const files = bench.manifests ? filesIn(bench.manifests) : asFiles(makeMonitoringStack(namespace));
-    const project = await fileProject(bench.sandbox, "files", namespace, files);
+    const files = bench.corpus.manifests ? filesIn(bench.corpus.manifests) : asFiles(makeMonitoringStack(namespace));
+    const project = await fileProject(bench.sandbox, namespace, files);
     await project.up();
     const small = await deployedConfigMap(bench, 1);
     const { ratio } = await bench.compare(
       ["Preview a monitoring stack", () => unchanged(project)],
       ["Preview one ConfigMap", () => unchanged(small.project)],
     );
-    bench.target("Preview, a monitoring stack: time over one ConfigMap", ratio, "at most", 1.5);
+    bench.target("Preview, a monitoring stack: time over one ConfigMap", ratio, "at most", 1.25);
     const exported = await project.run("pulumi", "stack", "export");
     const size = Buffer.byteLength(exported) / Buffer.byteLength(Object.values(files).join(""));
     bench.target("Its exported state: size over that of its manifests", size, "at most", 0.4);
@@ -90,16 +84,24 @@ export const LARGE_OBJECTS: Scenarios = {
   async dashboards(bench) {
     const namespace = await bench.namespace();
     const files = asFiles(makeDashboards(namespace, 100, 1_000_000));
-    const project = await fileProject(bench.sandbox, "files", namespace, files);
+    const project = await fileProject(bench.sandbox, namespace, files);
     const { ofNode } = await peakMemory(bench, "100 ConfigMaps of 1 MB", project);
     bench.target("100 ConfigMaps of 1 MB: peak MB of our processes together", ofNode, "at most", 1500);
+  },
+
+  async random(bench) {
+    const namespace = await bench.namespace();
+    const files = asFiles(makeRandomData(namespace, 100, 1_000_000));
+    const project = await fileProject(bench.sandbox, namespace, files);
+    const { ofNode } = await peakMemory(bench, "100 ConfigMaps of 1 MB of random text", project);
+    bench.target("100 MB that does not compress: peak MB of our processes together", ofNode, "at most", 1500);
   },
 
   // Last, since the API server stays busy with so many schemas for a while.
   async crds(bench) {
     const namespace = await bench.namespace();
     const files = asFiles(makeCrds(`${namespace}.example.com`, 50, 38));
-    const project = await fileProject(bench.sandbox, "files", namespace, files);
+    const project = await fileProject(bench.sandbox, namespace, files);
     const { ofOne } = await peakMemory(bench, "25 MB of CRDs", project);
     bench.target("25 MB of CRDs: peak MB of any process", ofOne, "at most", 500);
   },

@@ -45,7 +45,7 @@ export const PEERS: Scenarios = {
           "at least",
           4,
         );
-      if (far) bench.target("Preview 1,000: API requests", ours.requests!, "at most", 40);
+      if (far) bench.target("Preview 1,000: API requests", ours.requests ?? NaN, "at most", 40);
       else
         bench.target(
           "Preview 1,000, loopback: our time over kubectl diff's",
@@ -76,22 +76,20 @@ export const PEERS: Scenarios = {
 
   async "pulumi-kubernetes"(bench) {
     if (!hasPulumiKubernetes) return console.error("pulumi-resource-kubernetes is not on PATH, so it is left out.");
+    const newStack = async (program: "set" | "pulumiKubernetes") =>
+      pulumiProject(bench.sandbox, PROGRAMS[program], makeObjects(1000, await bench.namespace()));
     // Each first up needs a new stack. The last ones serve for the previews.
-    const projects: Record<string, Project> = {};
-    const firstUp = (program: "set" | "pulumiKubernetes") => async () => {
-      const objects = makeObjects(1000, await bench.namespace());
-      return up((projects[program] = await pulumiProject(bench.sandbox, PROGRAMS[program], objects)));
-    };
+    let ours: Project, theirs: Project;
     const ups = await bench.compare(
-      ["First up 1,000, pulumi-kubernetes", firstUp("pulumiKubernetes")],
-      ["First up 1,000, kubesteady", firstUp("set")],
+      ["First up 1,000, pulumi-kubernetes", async () => up((theirs = await newStack("pulumiKubernetes")))],
+      ["First up 1,000, kubesteady", async () => up((ours = await newStack("set")))],
       "slow",
     );
     bench.target("First up 1,000, 40 ms: pulumi-kubernetes' time over ours", ups.ratio, "at least", 10);
     // Without --refresh it compares the program with the state, and sees no drift.
     const previews = await bench.compare(
-      ["Preview 1,000 with --refresh, pulumi-kubernetes", () => preview(projects.pulumiKubernetes!, "--refresh")],
-      ["Preview 1,000, kubesteady", () => unchanged(projects.set!)],
+      ["Preview 1,000 with --refresh, pulumi-kubernetes", () => preview(theirs, "--refresh")],
+      ["Preview 1,000, kubesteady", () => unchanged(ours)],
       "slow",
     );
     bench.target(
@@ -100,7 +98,7 @@ export const PEERS: Scenarios = {
       "at least",
       8,
     );
-    const blind = () => unchanged(projects.pulumiKubernetes!);
+    const blind = () => unchanged(theirs);
     await bench.time("Preview 1,000 without --refresh, pulumi-kubernetes", "40 ms", "slow", blind, false);
   },
 };
