@@ -101,10 +101,11 @@ export function manySources(name: string, args: ManifestsArgs, warn: (message: s
       const charts = each("helm", async ({ value, secrets }) => {
         const [prerequisites, own] = await Promise.all([stack?.prerequisites(), others]);
         const ownCrds = own.flat().flatMap(({ manifest }) => (isCrd(manifest) ? manifest : []));
+        const cluster = destination.cluster();
         return readChart(value, secrets, {
           releaseName: name,
           namespace: destination.namespace(),
-          cluster: destination.offline ? "none" : destination.cluster(),
+          cluster: destination.offline ? "none" : cluster && (stack?.shared(cluster) ?? cluster),
           crds: [...(prerequisites?.crds ?? []), ...ownCrds],
           lacksPrerequisites: prerequisites?.areMissing,
           previousState: stack?.previousState,

@@ -1,6 +1,7 @@
 // What a chart needs to know of the stack around its resource, before Pulumi has heard of that resource.
 import * as pulumi from "@pulumi/pulumi";
 import { isCrd } from "../../core/kinds";
+import type { Cluster } from "../../core/kube";
 import type { KubeDocument, State } from "../../core/model";
 import type { Source } from "../../core/sources";
 import { decodeState } from "../../provider/stored/outputs";
@@ -23,6 +24,8 @@ export interface StackAround {
   readonly prerequisites: () => Promise<Prerequisites>;
   /** The resource's state from before this run. Undefined if it has none, or Pulumi will not tell. */
   readonly previousState: () => Promise<State | undefined>;
+  /** The run's first connection to the same cluster as the same user, so that a login plugin runs once for all charts. */
+  readonly shared: (cluster: Cluster) => Cluster;
 }
 
 const crdsByResource = new WeakMap<pulumi.Resource, KubeDocument[]>();
@@ -108,6 +111,20 @@ async function previousStateOf(urn: string): Promise<State | undefined> {
   }
 }
 
+const clustersByRun = new WeakMap<object, Map<string, Cluster>>();
+
+function shared(cluster: Cluster): Cluster {
+  const clusters = clustersByRun.get(currentRun()) ?? new Map<string, Cluster>();
+  const key = JSON.stringify(cluster.client.connection);
+  const first = clusters.get(key) ?? cluster;
+  clustersByRun.set(currentRun(), clusters.set(key, first));
+  return first;
+}
+
 export function stackAround(resource: pulumi.Resource, urn: string, dependsOn: unknown): StackAround {
-  return { prerequisites: () => prerequisitesOf(resource, dependsOn), previousState: () => previousStateOf(urn) };
+  return {
+    prerequisites: () => prerequisitesOf(resource, dependsOn),
+    previousState: () => previousStateOf(urn),
+    shared,
+  };
 }

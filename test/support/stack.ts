@@ -191,6 +191,7 @@ export class TestStack {
         : manySources(name, args, (line) => this.said.push(line));
     const stackSettings = parseSettings(this.config, "kubesteady:");
     const stack = {
+      shared: (cluster) => cluster,
       prerequisites: async () => ({ crds: [], areMissing: false }),
       previousState: async () => this.state.get(name) && decodeState(this.state.get(name).outputs),
     };
