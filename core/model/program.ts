@@ -16,7 +16,7 @@ export interface Desired {
   readonly origin?: string;
   /** Its name ends in a hash of its content. */
   readonly hashed?: boolean;
-  /** A CRD from a chart's `crds/`, which is never deleted. False for a CRD among its templates. */
+  /** A CRD from a chart's `crds/`, or the chart's Namespace. It is never deleted. False for a CRD among its templates. */
   readonly keep?: boolean;
   /** For an object of a Helm release. */
   readonly chart?: ChartOrigin;

@@ -28,5 +28,5 @@ export function contentHash(config: KubeDocument): string {
   if (isObject(config[extra])) content[extra] = config[extra];
   if (config.kind === "Secret") content.type = config.type ?? "";
   const digest = createHash("sha256").update(goJson(content)).digest("hex");
-  return digest.slice(0, 10).replace(/[013ae]/g, (char) => SUBSTITUTES[char]!);
+  return digest.slice(0, 10).replace(/[013ae]/g, (char) => SUBSTITUTES[char] ?? char);
 }

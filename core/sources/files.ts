@@ -51,6 +51,11 @@ function filesIn(folder: string, warn: (message: string) => void): string[] {
 export function readFiles(entries: readonly string[], warn: (message: string) => void): Source[] {
   const excluded = entries.filter((entry) => entry.startsWith("!")).map((entry) => path.normalize(entry.slice(1)));
   const read = new Map<string, Source[]>();
+  const readOnce = (file: string) => {
+    const sources = read.get(path.resolve(file)) ?? parseManifests(readText(file), file);
+    read.set(path.resolve(file), sources);
+    return sources;
+  };
   try {
     for (const entry of entries.filter((candidate) => !candidate.startsWith("!"))) {
       const stats = statOf(entry);
@@ -60,14 +65,7 @@ export function readFiles(entries: readonly string[], warn: (message: string) =>
       const files = found.filter(
         (file) => !excluded.some((pattern) => minimatch(path.normalize(file), pattern, { dot: true })),
       );
-      for (const file of files) {
-        if (!read.has(path.resolve(file))) read.set(path.resolve(file), parseManifests(readText(file), file));
-      }
-      if (files.length > 0)
-        requireSome(
-          files.flatMap((file) => read.get(path.resolve(file))!),
-          entry,
-        );
+      if (files.length > 0) requireSome(files.flatMap(readOnce), entry);
     }
   } catch (error) {
     const { code, path: file } = error as NodeJS.ErrnoException;

@@ -63,15 +63,15 @@ export function resolveHashes(sources: readonly Source[], defaultNamespace: stri
     const how = behavior(top);
     if (how !== "merge" && how !== "replace")
       throw problem(top, `has ${BEHAVIOR}: ${JSON.stringify(how)}. Write create, merge or replace.`);
-    const index = result.findIndex((base) => id(base) === id(top));
-    if (index < 0 && sources.some(({ manifest }) => manifest.kind === UNKNOWN)) continue;
-    if (index < 0)
+    const base = result.find((other) => id(other) === id(top));
+    if (!base && sources.some(({ manifest }) => manifest.kind === UNKNOWN)) continue;
+    if (!base)
       throw problem(
         top,
         `has behavior ${how}, and this Manifests has no other of that name. Add one, or use behavior create.`,
       );
-    if (result[index]!.hashed) oldNames.set(id(top), result[index]!.manifest.metadata.name);
-    result[index] = overlay(result[index]!, top, how === "merge");
+    if (base.hashed) oldNames.set(id(top), base.manifest.metadata.name);
+    result[result.indexOf(base)] = overlay(base, top, how === "merge");
   }
 
   const renamed = new Map<string, string>();

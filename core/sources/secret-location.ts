@@ -8,7 +8,7 @@ import { isIdentity, leavesOf } from "../model/leaves";
 const PART = /[^\s/:@?&=#]{4,}/g;
 
 function decoded(text: string): string {
-  return new URLSearchParams(`text=${text.replaceAll("+", "%2B")}`).get("text")!;
+  return new URLSearchParams(`text=${text.replaceAll("+", "%2B")}`).get("text") ?? text;
 }
 
 function maskLocations(text: string, locations: readonly string[]): string {

@@ -32,7 +32,7 @@ function secretLeavesOf({ manifest, secrets = [] }: Source): Leaf[] {
 /** Calls `onRead` whenever one of these leaves is read. */
 function watch(object: KubeDocument, leaves: readonly Leaf[], onRead: () => void): void {
   for (const { pointer, value } of leaves) {
-    const [parent, key] = [valueAt(object, pointer.slice(0, -1)) as object, pointer.at(-1)!];
+    const [parent, key] = [valueAt(object, pointer.slice(0, -1)) as object, `${pointer.at(-1)}`];
     const get = () => {
       onRead();
       return value;

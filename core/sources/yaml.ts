@@ -66,7 +66,7 @@ function* yamlStream(text: string, name: string, secret: boolean): Generator<{ v
   }
   let line = 1;
   for (const piece of text.split(/(?<=\n)(?=\uFEFF?---(?:\s|$))/)) {
-    const preamble = /^(?:[ \t\r\uFEFF]*(?:---[ \t\r]*)?(?:#[^\n]*)?\n)*/.exec(piece.slice(0, 20_000))![0];
+    const preamble = /^(?:[ \t\r\uFEFF]*(?:---[ \t\r]*)?(?:#[^\n]*)?\n)*/.exec(piece.slice(0, 20_000))?.[0] ?? "";
     try {
       const options = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MAX_DEPTH + 10 };
       for (const value of loadAll(piece, null, options)) {

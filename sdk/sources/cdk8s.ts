@@ -41,7 +41,8 @@ export async function readConstructs(input: unknown, resolver: Resolver): Promis
   const entered = new Set<ApiObject>();
   const isOurs = ({ node }: Construct) => [root, undefined].includes(node.scopes.findLast((scope) => given.has(scope)));
   const stageOf = (object: ApiObject): number => {
-    if (stages.has(object)) return stages.get(object)!;
+    const known = stages.get(object);
+    if (known !== undefined) return known;
     if (entered.has(object))
       throw new UserError(`cdk8s ${object.node.path} depends on itself. Remove one addDependency from the cycle.`);
     entered.add(object);
@@ -54,11 +55,9 @@ export async function readConstructs(input: unknown, resolver: Resolver): Promis
         ) &&
         other !== object,
     );
-    stages.set(
-      object,
-      before.reduce((stage, other) => Math.max(stage, stageOf(other) + 1), 0),
-    );
-    return stages.get(object)!;
+    const stage = before.reduce((latest, other) => Math.max(latest, stageOf(other) + 1), 0);
+    stages.set(object, stage);
+    return stage;
   };
   objectsUnder(root).filter(isOurs).forEach(stageOf);
 

@@ -30,8 +30,9 @@ export async function refuseEndlessExpansion(
       children.set(value, []);
       waiting.push([value, depth]);
     } else if (isData(value)) {
-      children.set(value, Object.values(value));
-      for (const child of children.get(value)!) visit(child, depth + 1);
+      const inside = Object.values(value);
+      children.set(value, inside);
+      for (const child of inside) visit(child, depth + 1);
     }
   };
   visit(input, 0);
@@ -49,15 +50,13 @@ export async function refuseEndlessExpansion(
   const expandedSize = (value: unknown): number => {
     const inside = children.get(value);
     if (!inside) return ownSize(value);
-    if (!sizes.has(value)) {
-      // A cycle counts as nothing here. Copying it fails on its depth.
-      sizes.set(value, 0);
-      sizes.set(
-        value,
-        inside.reduce<number>((sum, child) => sum + expandedSize(child), ownSize(value)),
-      );
-    }
-    return sizes.get(value)!;
+    const known = sizes.get(value);
+    if (known !== undefined) return known;
+    // A cycle counts as nothing here. Copying it fails on its depth.
+    sizes.set(value, 0);
+    const size = inside.reduce<number>((sum, child) => sum + expandedSize(child), ownSize(value));
+    sizes.set(value, size);
+    return size;
   };
   if (expandedSize(input) - stored > MAX_ADDED) {
     throw new UserError(

@@ -27,12 +27,14 @@ export function encodesGenerated(text: string, other: string, old: string | unde
   return pieces(text).length === marked.length && (old === undefined || pieces(old).length > 0);
 }
 
-const ALGORITHMS: Record<number, string> = { 40: "sha1", 64: "sha256", 128: "sha512" };
-export const isDigest = (part: string) => part.length in ALGORITHMS && /^[0-9a-f]+$/.test(part);
+/** A SHA-1, SHA-256 or SHA-512. */
+export const isDigest = (part: string) => [40, 64, 128].includes(part.length) && /^[0-9a-f]+$/.test(part);
 
 /** The same kind of digest as `like`. */
 export const digestLike = (like: string, text: string) =>
-  createHash(ALGORITHMS[like.length]!).update(text, "latin1").digest("hex");
+  createHash(like.length === 40 ? "sha1" : `sha${like.length * 4}`)
+    .update(text, "latin1")
+    .digest("hex");
 
 /** Whether a text from the predictable copy of the chart has a salted hash of a generated value. */
 export const saltsGenerated = (other: string) =>

@@ -13,7 +13,7 @@ export function counterpart(
   other: KubeDocument | undefined,
 ): Json | undefined {
   if (isSecretKind(manifest) && pointer.length === 2 && /^(data|stringData)$/.test(`${pointer[0]}`)) {
-    const [plain, encoded] = ["stringData", "data"].map((map) => valueAt(other, [map, pointer[1]!]));
+    const [plain, encoded] = ["stringData", "data"].map((map) => valueAt(other, [map, ...pointer.slice(1)]));
     if (pointer[0] === "data") return typeof plain === "string" ? Buffer.from(plain).toString("base64") : encoded;
     return plain ?? (typeof encoded === "string" ? Buffer.from(encoded, "base64").toString() : undefined);
   }

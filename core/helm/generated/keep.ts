@@ -41,9 +41,10 @@ const SHORTEST_SHARED = 6;
 /** An argument such as `--token=…` moves when another is put before it. */
 function previousText({ manifest, previous }: Candidate, pointer: Pointer, { fixed }: Pattern): string | undefined {
   const siblings = typeof pointer.at(-1) === "number" && counterpart(manifest, pointer.slice(0, -1), previous);
+  const [prefix] = fixed;
   const value =
-    Array.isArray(siblings) && fixed[0]
-      ? siblings.find((item) => `${item}`.startsWith(fixed[0]!))
+    Array.isArray(siblings) && prefix
+      ? siblings.find((item) => `${item}`.startsWith(prefix))
       : counterpart(manifest, pointer, previous);
   return typeof value === "string" && value !== "" ? codecFor(manifest, pointer).decode(value) : undefined;
 }
@@ -119,7 +120,8 @@ function keepTexts(fields: readonly TextField[], warn: Warn): TextField[] {
     const source = sourceOf(part);
     if (source === undefined) return renewed.has(part) ? undefined : (old ?? kept.get(part));
     if (renewed.has(source)) return undefined;
-    return kept.has(source) && (!old || renewed.has(part)) ? digestLike(part, kept.get(source)!) : old;
+    const keptSource = kept.get(source);
+    return keptSource !== undefined && (!old || renewed.has(part)) ? digestLike(part, keptSource) : old;
   };
   const made = fields.filter(({ candidate: { manifest }, pointer, pattern, old }) => {
     const settled = pattern.parts.map((part, index) => settle(part, old[index]));
@@ -154,8 +156,8 @@ function untracedHashWarning(field: TextField, isNew: boolean): string {
 /** False if there is nothing to keep. */
 function keepWhole({ manifest, previous, regenerates }: Candidate, pointer: Pointer): boolean {
   const old = counterpart(manifest, pointer, previous);
-  if (typeof old !== typeof valueAt(manifest, pointer) || regenerates?.(pointer)) return false;
-  setAt(manifest, pointer, old!);
+  if (old === undefined || typeof old !== typeof valueAt(manifest, pointer) || regenerates?.(pointer)) return false;
+  setAt(manifest, pointer, old);
   return true;
 }
 
@@ -171,6 +173,7 @@ export function keepGenerated(
   warn: Warn = () => {},
 ): Map<Candidate, Pointer[]> {
   const made = new Map(candidates.map((candidate) => [candidate, [] as Pointer[]]));
+  const noteMade = (candidate: Candidate, pointer: Pointer) => made.get(candidate)?.push(pointer);
   const texts: TextField[] = [];
   const checksums: { candidate: Candidate; variant: Variant }[] = [];
   for (const candidate of candidates) {
@@ -182,14 +185,14 @@ export function keepGenerated(
     checksums.push(...distinct.map((variant) => ({ candidate, variant })));
     for (const variant of generated.filter((one) => !isPodChecksum(one))) {
       if (typeof valueAt(manifest, variant.pointer) === "string") texts.push(toTextField(candidate, variant));
-      else if (!keepWhole(candidate, variant.pointer)) made.get(candidate)!.push(variant.pointer);
+      else if (!keepWhole(candidate, variant.pointer)) noteMade(candidate, variant.pointer);
     }
   }
-  for (const { candidate, pointer } of keepTexts(texts, warn)) made.get(candidate)!.push(pointer);
+  for (const { candidate, pointer } of keepTexts(texts, warn)) noteMade(candidate, pointer);
   const outdated = checksums.map(({ candidate, variant }) => checksumIsOutdated(candidate, variant, candidates));
   checksums.forEach(({ candidate, variant }, index) => {
     const isKept = !outdated[index] && keepWhole(candidate, variant.pointer);
-    if (!isKept && variant.standalone) made.get(candidate)!.push(variant.pointer);
+    if (!isKept && variant.standalone) noteMade(candidate, variant.pointer);
   });
   return made;
 }

@@ -22,8 +22,8 @@ function align(before: string[], after: string[]): { same: boolean; before: stri
   const runs: ReturnType<typeof align> = [];
   for (const { added, removed, value } of diffArrays(before, after)) {
     const same = !added && !removed;
-    if (runs.at(-1)?.same !== same) runs.push({ same, before: [], after: [] });
-    const run = runs.at(-1)!;
+    let run = runs.at(-1);
+    if (run?.same !== same) runs.push((run = { same, before: [], after: [] }));
     if (!added) run.before = run.before.concat(value);
     if (!removed) run.after = run.after.concat(value);
   }
@@ -32,7 +32,7 @@ function align(before: string[], after: string[]): { same: boolean; before: stri
 
 /** What stands between the fixed pieces in `text`, if it has them all. */
 function partsBetween(fixed: readonly string[], text: string): string[] | undefined {
-  const [first, last] = [fixed[0]!, fixed.at(-1)!];
+  const [first, last] = [fixed[0] ?? "", fixed.at(-1) ?? ""];
   if (!text.startsWith(first) || !text.endsWith(last) || text.length < first.length + last.length) return undefined;
   let rest = text.slice(first.length, text.length - last.length);
   const parts: string[] = [];
@@ -45,15 +45,17 @@ function partsBetween(fixed: readonly string[], text: string): string[] | undefi
   return [...parts, rest];
 }
 
+const extendLast = (texts: string[], more: string) => texts.push((texts.pop() ?? "") + more);
+
 /** For a text in which the marks do not show, as when it holds a time. Short runs agree by chance, and do not count. */
 function patternByComparison(text: string, other: string): Pattern {
   const pattern: Pattern = { fixed: [""], parts: [] };
   for (const run of align(tokensOf(other), tokensOf(text))) {
     const piece = run.after.join("");
     if (run.same && piece.length >= 3 && /[A-Za-z0-9]/.test(piece)) {
-      pattern.fixed.push(pattern.fixed.pop()! + piece);
+      extendLast(pattern.fixed, piece);
     } else if (pattern.parts.length > 0 && pattern.fixed.at(-1) === "") {
-      pattern.parts.push(pattern.parts.pop()! + piece);
+      extendLast(pattern.parts, piece);
     } else {
       pattern.parts.push(piece);
       pattern.fixed.push("");
@@ -74,10 +76,10 @@ export const saltedInputs = (other: string) =>
   (other.match(MARK) ?? []).filter((mark) => mark.length > RANDOM_MARK.length);
 
 /** Fixed text that has since been removed may cling to an old part. */
-function trimmed(old: string, fresh: string): string {
+function trimmed(old: string, fresh = ""): string {
   const lines = fresh.includes("\n") ? [old] : old.split("\n");
   const words = /^[A-Za-z0-9]+$/.test(fresh) ? lines.flatMap(tokensOf) : lines;
-  return [words[0], words.at(-1)].find((candidate) => candidate?.length === fresh.length) ?? lines[0]!;
+  return [words[0], words.at(-1)].find((candidate) => candidate?.length === fresh.length) ?? lines[0] ?? old;
 }
 
 /** What each part of the pattern was in an older text. Undefined for one that it did not have. */
@@ -91,15 +93,15 @@ export function oldParts({ fixed, parts }: Pattern, old: string): (string | unde
       ...(index < parts.length ? [slot(index)] : []),
     ]);
     for (const run of align(tokensOf(old), tokens).filter(({ same, before }) => !same && before.length > 0)) {
-      const at = run.after.findIndex((token) => /^\0\d+\0$/.test(token));
-      if (at < 0) continue;
-      const index = Number(run.after[at]!.slice(1, -1));
+      const filled = run.after.find((token) => /^\0\d+\0$/.test(token));
+      if (!filled) continue;
+      const index = Number(filled.slice(1, -1));
       // Where the text beside it changed too, only a word of the same length can be told to be it.
       found[index] =
-        run.after.length === 1 ? run.before.join("") : run.before.find((word) => word.length === parts[index]!.length);
+        run.after.length === 1 ? run.before.join("") : run.before.find((word) => word.length === parts[index]?.length);
     }
   }
-  return found.map((part, index) => part && trimmed(part, parts[index]!));
+  return found.map((part, index) => part && trimmed(part, parts[index]));
 }
 
 export function fill({ fixed }: Pattern, parts: readonly string[]): string {

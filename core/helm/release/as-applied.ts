@@ -5,10 +5,10 @@ import { equal, field, isContainer, isObject, keysOf } from "../../model/json";
 import type { Json } from "../../model/json";
 import { changedLeaves, digestOf } from "../../model/leaves";
 import type { KubeDocument } from "../../model/object";
-import type { Desired } from "../../model/program";
 import type { Variants } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import { counterpart } from "../generated/fields";
+import type { ChartObject } from "./history";
 
 /** One field in each version of an object. */
 type Versions = Record<"online" | "offline" | "transformed" | "settled" | "applied", Json | undefined>;
@@ -27,7 +27,10 @@ function restoreList(versions: Versions, key: string, trusts: Trust): Json[] | u
   if (!lists.every(hasUniqueNames)) {
     if (lists.some(({ length }) => length !== settled.length)) return undefined;
     const at = (index: number) => descend(versions, (list) => (list as Json[])[index]);
-    return settled.map((_, index) => restore(at(index), key, trusts)!);
+    return settled.map((item, index) => {
+      const restored = restore(at(index), key, trusts);
+      return restored === undefined ? item : restored;
+    });
   }
   const restoreItem = (item: Json) => {
     const sameName = descend(versions, (list) => (list as Json[]).find((other) => nameOf(other) === nameOf(item)));
@@ -59,12 +62,12 @@ function restore(versions: Versions, key: string, trusts: Trust): Json | undefin
  * chart and its values are those that made the record.
  */
 export function withAppliedAnswers(
-  object: Desired,
+  object: ChartObject,
   transformed: KubeDocument,
   { onlineManifest: online, offlineManifest: offline }: Variants,
   { applied: { declared, chart, secrets } }: ObjectRecord,
   sameValues: boolean,
-): Desired {
+): ChartObject {
   if (!online || !offline) return object;
   const settled = object.manifest;
   const plainKeys = isSecretKind(settled) ? [...keysOf(online.stringData, offline.stringData)] : [];

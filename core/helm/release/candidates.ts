@@ -2,12 +2,11 @@
 import { UserError } from "../../model/errors";
 import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
-import type { Desired } from "../../model/program";
 import type { Hook, Release } from "../../model/release";
 import type { Candidate } from "../generated/keep";
 import type { Scope } from "../../plan/scope";
 import { hasPast, idOf, readLive } from "./history";
-import type { History } from "./history";
+import type { ChartObject, History } from "./history";
 import { findRandomlyNamed } from "./random-names";
 
 /** An object or a hook. */
@@ -40,7 +39,7 @@ function targetsToRegenerate(
 export async function candidatesOf(
   scope: Scope,
   release: Release,
-  objects: readonly Desired[],
+  objects: readonly ChartObject[],
   history: History,
 ): Promise<Map<string, Candidate>> {
   const { stored, records, hookRecords } = history;

@@ -28,10 +28,11 @@ export function undoGuesses({ manifest, previous, previousVariants }: Candidate,
   }
   const generated = new Set(previousVariants?.generated?.map(({ pointer }) => pointer.join()));
   for (const { pointer, other } of previousVariants?.offline ?? []) {
-    if (generated.has(pointer.join()) || !overwrites(pointer)) continue;
+    const old = counterpart(manifest, pointer, previous);
+    if (old === undefined || generated.has(pointer.join()) || !overwrites(pointer)) continue;
     // The chart falls back on what it always does with no answer, so nothing that the user wrote has changed here.
     const fallsBack = valueAt(manifest, pointer) === other && isContainer(valueAt(manifest, pointer.slice(0, -1)));
-    if (fallsBack) setAt(manifest, pointer, counterpart(manifest, pointer, previous)!);
+    if (fallsBack) setAt(manifest, pointer, old);
     guesses[fallsBack ? "restored" : "unsafe"].push(pointer);
   }
   return guesses;

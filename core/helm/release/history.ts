@@ -5,9 +5,11 @@ import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import type { Desired } from "../../model/program";
 import { hookEvents } from "../../model/release";
-import type { Release, ReleaseRecord } from "../../model/release";
-import type { ObjectRecord, State } from "../../model/state";
+import type { ChartOrigin, Release, ReleaseRecord } from "../../model/release";
+import type { ObjectRecord, PublicRecord, State } from "../../model/state";
 import type { Scope } from "../../plan/scope";
+
+export type ChartObject = Desired & { readonly chart: ChartOrigin };
 
 type Past = Pick<State, "records" | "releases">;
 
@@ -29,14 +31,14 @@ export function findByKey<T>(byKey: ReadonlyMap<string, T>, manifest: KubeDocume
   return byKey.get(keyOf(ref)) ?? byKey.get(keyOf({ ...ref, namespace: undefined }));
 }
 
-export const idOf = ({ chart }: Desired) => chart!.id;
-export const recordsByKey = (records: readonly ObjectRecord[]) =>
+export const idOf = ({ chart }: ChartObject) => chart.id;
+export const recordsByKey = <T extends PublicRecord>(records: readonly T[]) =>
   new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
 
 /** The state of the resource that had these objects before it was renamed, or they were moved. */
-async function stateElsewhere({ stack, marks }: Scope, objects: readonly Desired[]): Promise<Past | undefined> {
+async function stateElsewhere({ stack, marks }: Scope, objects: readonly ChartObject[]): Promise<Past | undefined> {
   for (const { owner, records } of (await stack.inventory())?.resources ?? []) {
-    const byKey = new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
+    const byKey = recordsByKey(records);
     if (owner === marks.owner || !objects.some(({ manifest, keep }) => !keep && findByKey(byKey, manifest))) continue;
     const opened = [...byKey.values()].map(async (record) => {
       const applied = await stack.lastApplied(owner, record.uid);
@@ -50,7 +52,7 @@ async function stateElsewhere({ stack, marks }: Scope, objects: readonly Desired
 export async function historyOf(
   scope: Scope,
   release: Release,
-  objects: readonly Desired[],
+  objects: readonly ChartObject[],
   state: Past | undefined,
 ): Promise<History> {
   const releaseIn = (past?: Past) =>
@@ -89,14 +91,15 @@ export async function readLive(
   { session, marks }: Scope,
   objects: readonly { id: string; manifest: KubeDocument }[],
 ): Promise<Map<string, KubeDocument>> {
-  const refs = objects.map(({ manifest }) => ({
+  const refFor = (manifest: KubeDocument) => ({
     ...refOf(manifest),
     ...(!looksNamespaced(manifest) && { namespace: undefined }),
-  }));
+  });
+  const refs = objects.map(({ manifest }) => refFor(manifest));
   const readings = await session?.reader.read(refs, marks.stack, true);
   return new Map(
-    objects.flatMap(({ id }, index) => {
-      const live = readings?.get(keyOf(refs[index]!));
+    objects.flatMap(({ id, manifest }) => {
+      const live = readings?.get(keyOf(refFor(manifest)));
       return live && !isApiError(live) ? [[id, live] as const] : [];
     }),
   );

@@ -50,7 +50,7 @@ function nextRelease(
   const succeeded = outcome.failure === undefined;
   const finished = change?.hooks.filter((hook) => hasFinished(hook, outcome)).map(({ target }) => target.key) ?? [];
   const { release, stored, revision, hooks, objects, status } = resolved;
-  const declared = objects.map(({ chart }) => chart!.id);
+  const declared = objects.map(({ chart }) => chart.id);
   const isSkipped = (id: string) => needsCluster(release.variants[id]) && !declared.includes(id);
   const rendered =
     status === "unchanged" ? (stored?.rendered ?? release.rendered.filter((id) => !isSkipped(id))) : release.rendered;

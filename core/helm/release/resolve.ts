@@ -13,7 +13,7 @@ import type { Scope } from "../../plan/scope";
 import { candidatesOf } from "./candidates";
 import { guessProblem, undoGuesses } from "./denied";
 import { findByKey, hasPast, historyOf, idOf, readLive, recordsByKey } from "./history";
-import type { History } from "./history";
+import type { ChartObject, History } from "./history";
 import { asInstall, withInstalledValues } from "./retry";
 import { asRecorded, matchesRecord, unchangedObjects } from "./unchanged";
 
@@ -23,7 +23,7 @@ export interface ResolvedRelease {
   /** "new" is an install or a takeover: the plans of its objects tell which. */
   readonly status: "unchanged" | "install" | "upgrade" | "new";
   readonly revision: number;
-  readonly objects: Desired[];
+  readonly objects: ChartObject[];
   /** With their generated values kept. */
   readonly hooks: Hook[];
   /** By id, the generated fields that are new. */
@@ -45,7 +45,11 @@ export interface Releases {
 }
 
 /** Helm leaves a CRD or a Namespace that exists as it is. An install takes back a CRD that a removal left behind. */
-async function withoutForeign(scope: Scope, objects: readonly Desired[], { records, stored }: History): Promise<Desired[]> {
+async function withoutForeign(
+  scope: Scope,
+  objects: readonly ChartObject[],
+  { records, stored }: History,
+): Promise<ChartObject[]> {
   const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
   const lives = await readLive(
     scope,
@@ -76,7 +80,7 @@ function looksUnchanged(scope: Scope, release: Release, candidates: Map<string, 
 function statusOf(
   scope: Scope,
   release: Release,
-  objects: readonly Desired[],
+  objects: readonly ChartObject[],
   candidates: Map<string, Candidate>,
   history: History,
 ): ResolvedRelease["status"] {
@@ -91,16 +95,33 @@ function statusOf(
 }
 
 /** The objects that only a permitted `lookup` renders stay while it is not permitted. */
-function hiddenByDenial(release: Release, { stored, records }: History, revision: number): Desired[] {
+function hiddenByDenial(release: Release, { stored, records }: History, revision: number): ChartObject[] {
   return [...records]
     .filter(([id]) => release.denied && !release.rendered.includes(id) && needsCluster(stored?.variants[id]))
     .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
 }
 
+/** Puts the kept values into the candidates. */
+function settleGenerated(
+  release: Release,
+  candidates: Map<string, Candidate>,
+): Pick<ResolvedRelease, "made" | "warnings"> {
+  const said = new Map<Candidate, string[]>();
+  const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true, (candidate, warning) =>
+    said.set(candidate, [...(said.get(candidate) ?? []), warning]),
+  );
+  const byId = (list: (candidate: Candidate) => string[] | undefined) =>
+    new Map([...candidates].map(([id, candidate]) => [id, list(candidate) ?? []]));
+  return {
+    made: byId((candidate) => newFields.get(candidate)?.map((at) => describeField(candidate.manifest, at))),
+    warnings: byId((candidate) => said.get(candidate)),
+  };
+}
+
 async function resolveRelease(
   scope: Scope,
   asRendered: Release,
-  all: readonly Desired[],
+  all: readonly ChartObject[],
   state: State | undefined,
 ): Promise<ResolvedRelease> {
   const history = await historyOf(scope, asRendered, all, state);
@@ -109,25 +130,19 @@ async function resolveRelease(
   const objects = await withoutForeign(scope, rendered, history);
 
   const candidates = await candidatesOf(scope, release, objects, history);
-  const warningsOf = new Map([...candidates.values()].map((candidate) => [candidate, [] as string[]]));
-  const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true, (candidate, warning) =>
-    warningsOf.get(candidate)!.push(warning),
-  );
-  const warnings = new Map([...candidates].map(([id, candidate]) => [id, warningsOf.get(candidate)!]));
-  const describeNew = (candidate: Candidate) =>
-    newFields.get(candidate)!.map((at) => describeField(candidate.manifest, at));
-  const made = new Map([...candidates].map(([id, candidate]) => [id, describeNew(candidate)]));
-  const hooks = release.hooks.map((hook) => ({ ...hook, manifest: candidates.get(hook.id)!.manifest }));
+  const { made, warnings } = settleGenerated(release, candidates);
+  const hooks = release.hooks.map((hook) => ({ ...hook, manifest: (candidates.get(hook.id) ?? hook).manifest }));
 
   const status = statusOf(scope, release, objects, candidates, history);
   const revision = (stored?.revision ?? 1) + (stored && status !== "unchanged" ? 1 : 0);
   const guesses: string[] = [];
-  const settled = objects.map((object): Desired => {
-    const candidate = candidates.get(idOf(object))!;
-    const { restored = [], unsafe = [] } = release.denied ? undoGuesses(candidate, status === "new") : {};
-    if (unsafe.length > 0 && status !== "unchanged") guesses.push(guessProblem(candidate, unsafe, release.denied!));
+  const settled = objects.map((object): ChartObject => {
+    const { denied } = release;
+    const candidate = candidates.get(idOf(object)) ?? { manifest: object.manifest, variants: {} };
+    const { restored = [], unsafe = [] } = denied ? undoGuesses(candidate, status === "new") : {};
+    if (denied && unsafe.length > 0 && status !== "unchanged") guesses.push(guessProblem(candidate, unsafe, denied));
     const secrets = restored.length > 0 ? [...(object.secrets ?? []), ...restored] : object.secrets;
-    return { ...object, manifest: candidate.manifest, secrets, chart: { ...object.chart!, revision } };
+    return { ...object, manifest: candidate.manifest, secrets, chart: { ...object.chart, revision } };
   });
 
   // What was applied on a guess is corrected once the lookup is permitted.
@@ -144,7 +159,8 @@ async function resolveRelease(
 
 export async function resolveReleases(scope: Scope, program: Program, state: State | undefined): Promise<Releases> {
   const { releases = [] } = program;
-  const objectsOf = ({ name }: Release) => program.objects.filter(({ chart }) => chart?.release === name);
+  const objectsOf = ({ name }: Release) =>
+    program.objects.filter((object): object is ChartObject => object.chart?.release === name);
   const current = await Promise.all(
     releases.map((release) => resolveRelease(scope, release, objectsOf(release), state)),
   );

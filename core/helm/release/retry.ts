@@ -1,10 +1,9 @@
 // An install that failed has left objects, so the program renders the chart as an upgrade. This makes it an install again.
-import type { Desired } from "../../model/program";
 import { isInstallHook, needsCluster } from "../../model/release";
 import type { Release } from "../../model/release";
 import { withAppliedAnswers } from "./as-applied";
 import { idOf } from "./history";
-import type { History } from "./history";
+import type { ChartObject, History } from "./history";
 import { asRecorded } from "./unchanged";
 
 const isRetry = ({ asUpgrade }: Release, { stored }: History) => asUpgrade && stored?.pending === "install";
@@ -12,13 +11,13 @@ const isRetry = ({ asUpgrade }: Release, { stored }: History) => asUpgrade && st
 /** With the hooks of an install, and without the objects that only an upgrade has. Any other release stays as it is. */
 export function asInstall(
   release: Release,
-  objects: readonly Desired[],
+  objects: readonly ChartObject[],
   history: History,
-): [Release, readonly Desired[]] {
+): [Release, readonly ChartObject[]] {
   if (!isRetry(release, history)) return [release, objects];
   const { retry, variants, looksUpOthers } = release;
   const isForUpgrades = (id: string) =>
-    !looksUpOthers && needsCluster(variants[id]) && !history.stored!.rendered.includes(id);
+    !looksUpOthers && needsCluster(variants[id]) && !history.stored?.rendered.includes(id);
   const hooks = retry
     ? [...release.hooks.filter(({ manifest }) => !isInstallHook(manifest)), ...retry.hooks]
     : release.hooks;
@@ -32,17 +31,18 @@ export function asInstall(
 /** `objects` have their generated values kept, and `fresh` are the same from before that. */
 export function withInstalledValues(
   release: Release,
-  objects: Desired[],
-  fresh: readonly Desired[],
+  objects: ChartObject[],
+  fresh: readonly ChartObject[],
   history: History,
   revision: number,
-): Desired[] {
+): ChartObject[] {
   if (!isRetry(release, history)) return objects;
   const restored = objects.map((object, index) => {
     const record = history.records.get(idOf(object));
+    const transformed = fresh[index]?.manifest;
     // What the chart looks up may be the very thing that was missing.
-    if (!record || release.looksUpOthers) return object;
-    return withAppliedAnswers(object, fresh[index]!.manifest, release.variants[idOf(object)] ?? {}, record, false);
+    if (!record || !transformed || release.looksUpOthers) return object;
+    return withAppliedAnswers(object, transformed, release.variants[idOf(object)] ?? {}, record, false);
   });
   const onlyInInstalls = [...history.records]
     .filter(([id]) => release.offlineOnly?.includes(id))

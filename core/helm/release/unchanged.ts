@@ -7,7 +7,6 @@ import { setAt, valueAt } from "../../model/json";
 import type { Pointer } from "../../model/json";
 import { changedLeaves } from "../../model/leaves";
 import type { KubeDocument } from "../../model/object";
-import type { Desired } from "../../model/program";
 import type { ChartOrigin, Release } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import { counterpart } from "../generated/fields";
@@ -15,9 +14,13 @@ import type { Candidate } from "../generated/keep";
 import type { Scope } from "../../plan/scope";
 import { withAppliedAnswers } from "./as-applied";
 import { idOf, readLive } from "./history";
-import type { History } from "./history";
+import type { ChartObject, History } from "./history";
 
-export function asRecorded({ applied, hashed, keep }: ObjectRecord, chart: ChartOrigin, now?: Desired): Desired {
+export function asRecorded(
+  { applied, hashed, keep }: ObjectRecord,
+  chart: ChartOrigin,
+  now?: ChartObject,
+): ChartObject {
   const { declared: manifest, secrets = [], sensitive } = applied;
   return { manifest, recordedSecrets: secrets, sensitive, hashed, keep: now?.keep ?? keep, origin: now?.origin, chart };
 }
@@ -51,9 +54,9 @@ export function matchesRecord(
 async function followOwnLookups(
   scope: Scope,
   release: Release,
-  pairs: [Desired, Desired][],
-): Promise<Map<Desired, Desired>> {
-  const moved = ([now, recorded]: [Desired, Desired]) => {
+  pairs: [ChartObject, ChartObject][],
+): Promise<Map<ChartObject, ChartObject>> {
+  const moved = ([now, recorded]: [ChartObject, ChartObject]) => {
     const { lookedUp, offline = [] } = release.variants[idOf(now)] ?? {};
     return (lookedUp ? offline : [])
       .map(({ pointer }) => asApplied(now.manifest, pointer))
@@ -83,12 +86,12 @@ async function followOwnLookups(
 export async function unchangedObjects(
   scope: Scope,
   release: Release,
-  objects: readonly Desired[],
-  fresh: readonly Desired[],
+  objects: readonly ChartObject[],
+  fresh: readonly ChartObject[],
   { stored, records }: History,
-): Promise<Desired[]> {
-  const pairs: [Desired, Desired][] = [];
-  const declared = objects.flatMap((object): Desired[] => {
+): Promise<ChartObject[]> {
+  const pairs: [ChartObject, ChartObject][] = [];
+  const declared = objects.flatMap((object): ChartObject[] => {
     const record = records.get(idOf(object));
     if (!record) {
       const onlyInUpgrades = stored ? !stored.rendered.includes(idOf(object)) : !object.keep;
@@ -99,12 +102,13 @@ export async function unchangedObjects(
     const isCurrent = !stored || chart?.revision === stored.revision;
     const isServed = manifest.apiVersion === object.manifest.apiVersion;
     if (!isCurrent || !isServed || becameSecret(release, object, record)) return [object];
-    if (stored && chart?.edits !== object.chart!.edits) {
-      const transformed = fresh.find((other) => idOf(other) === idOf(object))!.manifest;
+    if (stored && chart?.edits !== object.chart.edits) {
+      const { manifest: transformed } = fresh.find((other) => idOf(other) === idOf(object)) ?? object;
       return [withAppliedAnswers(object, transformed, release.variants[idOf(object)] ?? {}, record, true)];
     }
-    pairs.push([object, asRecorded(record, object.chart!, object)]);
-    return [pairs.at(-1)![1]];
+    const recorded = asRecorded(record, object.chart, object);
+    pairs.push([object, recorded]);
+    return [recorded];
   });
 
   const rendered = new Set(release.rendered);
@@ -117,7 +121,7 @@ export async function unchangedObjects(
 }
 
 /** With a digest, `edits` says this. */
-function becameSecret(release: Release, object: Desired, { applied }: ObjectRecord): boolean {
+function becameSecret(release: Release, object: ChartObject, { applied }: ObjectRecord): boolean {
   if (applied.chart || applied.secrets || applied.sensitive) return false;
   const { generated = [], offline = [] } = release.variants[idOf(object)] ?? {};
   const varying = new Set([...generated, ...offline].map(({ pointer }) => pointer.join()));
