@@ -8,11 +8,12 @@ import { startDelay } from "./delay";
 import { BEHAVIOUR } from "./scenarios/behaviour";
 import { CHARTS } from "./scenarios/charts";
 import { GROWTH } from "./scenarios/growth";
+import { INSPECTION } from "./scenarios/inspection";
 import { LANGUAGES } from "./scenarios/languages";
 import { LARGE_OBJECTS } from "./scenarios/large-objects";
 import { PEERS } from "./scenarios/peers";
 
-const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...CHARTS, ...LARGE_OBJECTS, ...LANGUAGES };
+const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...INSPECTION, ...CHARTS, ...LARGE_OBJECTS, ...LANGUAGES };
 
 const { values: flags } = parseArgs({
   options: {
