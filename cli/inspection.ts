@@ -1,8 +1,8 @@
 // What `explain`, `rules` and `history` share: reading a stack, and printing an answer.
+import type { RuleSources } from "../core/inspect";
 import { dig } from "../core/model";
 import { renderLines, usesColour } from "../core/report";
 import type { Line } from "../core/report";
-import type { StackSources } from "../provider/inspect";
 import { statesIn } from "../provider/inventory";
 import { applyEnvironment } from "./environment";
 import { planningRun } from "./run";
@@ -23,13 +23,11 @@ export async function openDeployed(stack: Stack) {
 
 const SETTINGS = ["rules", "ignoreAnnotations", "ignoreLabels"];
 
-export async function stackSources(stack: Stack): Promise<StackSources> {
-  const [config, file, name] = await Promise.all([stack.config(false), stack.settingsFile(), stack.name()]);
+/** The stack's file, for each list of rules that stands in it. Others come from the project or an environment. */
+export async function ruleFiles(stack: Stack): Promise<RuleSources["files"]> {
+  const [file, name] = await Promise.all([stack.settingsFile(), stack.name()]);
   const inFile = SETTINGS.filter((setting) => dig(file, "config", `kubesteady:${setting}`) !== undefined);
-  return {
-    files: Object.fromEntries(inFile.map((setting) => [setting, `Pulumi.${name}.yaml`])),
-    secret: SETTINGS.filter((setting) => config[`kubesteady:${setting}`]?.secret),
-  };
+  return Object.fromEntries(inFile.map((setting) => [setting, `Pulumi.${name}.yaml`]));
 }
 
 export function printAnswer(command: string, { format }: AnswerOptions, answer: object, lines: readonly Line[]): void {

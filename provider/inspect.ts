@@ -9,25 +9,24 @@ import type { Run } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
 
-/** What only the stack's config can tell of its rules. */
-export type StackSources = Pick<RuleSources, "files" | "secret">;
+type Files = RuleSources["files"];
 
 const refsOf = ({ patch, records }: State): Ref[] =>
   patch ? [patch.ref] : records.filter(({ dropped }) => !dropped).map(({ ref }) => ref);
 
-async function sourcesOf(run: Run, { marks }: State, stack: StackSources): Promise<RuleSources> {
+async function sourcesOf(run: Run, { marks }: State, files: Files): Promise<RuleSources> {
   const resource = (await run.stack.inventory())?.resources.find(({ owner }) => owner === marks.owner);
-  return { ...stack, resource: resource?.name ?? marks.owner, own: resource?.ownSettings ?? {} };
+  return { files, resource: resource?.name ?? marks.owner, own: resource?.ownSettings ?? {} };
 }
 
 async function objectsOf(run: Run, scope: StoredScope, state: State, only?: readonly Ref[]): Promise<Inspected[]> {
   return state.patch ? [await planPatchDrift(run, scope, state)] : planLastUp(scope, state, only);
 }
 
-export function inspectResources(run: Run, states: readonly State[], stack: StackSources): Promise<Deployed[]> {
+export function inspectResources(run: Run, states: readonly State[], files: Files): Promise<Deployed[]> {
   const inspect = async (scope: StoredScope, state: State) => ({
     rules: scope.rules,
-    sources: await sourcesOf(run, state, stack),
+    sources: await sourcesOf(run, state, files),
     objects: await objectsOf(run, scope, state),
   });
   return settleAll(states.map((state) => readStored(run, state, (scope) => inspect(scope, state))));
@@ -37,7 +36,7 @@ export function inspectResources(run: Run, states: readonly State[], stack: Stac
 export async function explainObjects(
   run: Run,
   states: readonly State[],
-  stack: StackSources,
+  files: Files,
   wanted: ObjectName,
   question: Question,
 ): Promise<Explanation[]> {
@@ -51,7 +50,7 @@ export async function explainObjects(
     const served = await Promise.all(named.map((ref) => scope.session.cluster.discovery.find(ref)));
     const refs = named.filter((ref, index) => isKindOf(wanted.kind, ref, served[index]));
     if (refs.length === 0) return [];
-    const [sources, objects] = await Promise.all([sourcesOf(run, state, stack), objectsOf(run, scope, state, refs)]);
+    const [sources, objects] = await Promise.all([sourcesOf(run, state, files), objectsOf(run, scope, state, refs)]);
     const explained = await settleAll(objects.map((object) => explain(scope, sources, object, question)));
     return severalClusters ? explained.map((object) => ({ ...object, cluster: state.cluster.server })) : explained;
   }

@@ -3,7 +3,7 @@ import { UserError } from "../../core/model";
 import { concealValues, explanationLines } from "../../core/report";
 import { explainObjects } from "../../provider/inspect";
 import { hasPublicLog } from "../../provider/public-log";
-import { openDeployed, printAnswer, stackSources } from "../inspection";
+import { openDeployed, printAnswer, ruleFiles } from "../inspection";
 import type { AnswerOptions } from "../inspection";
 import type { Stack } from "../stack";
 
@@ -19,8 +19,8 @@ export async function explain(stack: Stack, [first = "", ...rest]: string[], opt
   if (extra !== undefined || key === "")
     throw new UserError("Give one object and at most one key, as in: explain deploy/web team");
   const wanted = parseObjectName(object, options.namespace);
-  const [{ run, states }, sources] = await Promise.all([openDeployed(stack), stackSources(stack)]);
-  const found = await explainObjects(run, states, sources, wanted, { key, manager: options.manager });
+  const [{ run, states }, files] = await Promise.all([openDeployed(stack), ruleFiles(stack)]);
+  const found = await explainObjects(run, states, files, wanted, { key, manager: options.manager });
   const objects = hasPublicLog(process.env) ? found.map(concealValues) : found;
   const answer = { project: stack.project, stack: await stack.name(), objects };
   printAnswer("explain", options, answer, objects.flatMap(explanationLines));

@@ -4,21 +4,21 @@ import { ruleUseLines } from "../../core/report";
 import { combine, RuleSet } from "../../core/rules";
 import { settingsIn } from "../../provider/engine/host";
 import { inspectResources } from "../../provider/inspect";
-import { openDeployed, printAnswer, stackSources } from "../inspection";
+import { openDeployed, printAnswer, ruleFiles } from "../inspection";
 import type { AnswerOptions } from "../inspection";
 import { inspectPulumiKubernetes } from "../pulumi-kubernetes/drift";
 import type { Stack } from "../stack";
 
 export async function rules(stack: Stack, options: AnswerOptions): Promise<RulesInUse> {
-  const [{ run, states, resources }, sources] = await Promise.all([openDeployed(stack), stackSources(stack)]);
+  const [{ run, states, resources }, files] = await Promise.all([openDeployed(stack), ruleFiles(stack)]);
   const [ours, theirs] = await Promise.all([
-    inspectResources(run, states, sources),
+    inspectResources(run, states, files),
     inspectPulumiKubernetes(stack, resources),
   ]);
   // A drift report holds pulumi-kubernetes' objects to the stack's rules too. With no objects at all, those are still listed.
   const rest = async () => ({
     rules: new RuleSet(combine(settingsIn(await stack.config()))),
-    sources: { ...sources, resource: "", own: {} },
+    sources: { files, resource: "", own: {} },
     objects: theirs,
   });
   const found = rulesInUse(theirs.length > 0 || ours.length === 0 ? [...ours, await rest()] : ours);

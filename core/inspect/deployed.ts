@@ -24,8 +24,6 @@ export interface RuleSources {
   readonly own: Settings;
   /** The stack's file, for the settings that stand in it. */
   readonly files: Partial<Record<RuleSetting, string>>;
-  /** The settings whose text must not be shown. */
-  readonly secret: readonly string[];
 }
 
 export interface Deployed {
@@ -47,7 +45,7 @@ export function originOf(
   if (!place) return builtinOrigin(name);
   const { setting, index } = place;
   const pattern = setting === "rules" ? undefined : (source.annotations ?? source.labels)?.[0];
-  const written = sources.secret.includes(setting) ? SECRET : (pattern ?? source);
+  const written = rules.settings.secretRules.includes(setting) ? SECRET : (pattern ?? source);
   // A resource's own rules come after the stack's.
   const fromStack = rules.settings[setting].length - (sources.own[setting]?.length ?? 0);
   return index < fromStack

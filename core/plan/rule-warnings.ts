@@ -5,7 +5,7 @@ import type { KubeDocument, Ref } from "../model/object";
 import { hasDrift, hasUndeclared, withNote } from "../model/plan";
 import { anyKeyPattern } from "../rules/key-pattern";
 import { nameGlob } from "../rules/name-glob";
-import { describeNearMiss, hasField, managersOf, matchTest, metadataKeysOf } from "../rules/near-miss";
+import { hasField, managersOf, matchTest, metadataKeysOf } from "../rules/near-miss";
 import { missedField, missedKey, missedManager, missedMatch } from "../rules/near-miss";
 import type { NearMiss } from "../rules/near-miss";
 import type { CompiledRule } from "../rules/rules";
@@ -16,9 +16,18 @@ import type { ObjectChange, Scope } from "./scope";
 /** A rule's words are compared with this many objects of each kind, those that others have changed first. */
 const SAMPLE = 5;
 
-const warningOf = ({ name, source, place }: CompiledRule, miss: NearMiss) =>
-  `${place?.setting === "rules" ? name : place?.setting} may be misspelt: ${describeNearMiss(miss)}` +
-  (source.retain ? " As it is written, it does not retain this object." : "");
+function warningOf(
+  { settings }: Scope,
+  { name, source, place }: CompiledRule,
+  { part, written, meant }: NearMiss,
+): string {
+  const setting = place?.setting ?? "rules";
+  const slip = settings.secretRules.includes(setting)
+    ? `its ${part} nearly matches this object.`
+    : `${part}: ${written} matches nothing. Did you mean ${meant}?`;
+  const risk = source.retain ? " As it is written, it does not retain this object." : "";
+  return `${setting === "rules" ? name : setting} may be misspelt: ${slip}${risk}`;
+}
 
 /** The stack's rules are for all of its resources, so a `match` may be for another's object. */
 async function findMissedMatch({ stack }: Scope, { source: { match = {} } }: CompiledRule, refs: readonly Ref[]) {
@@ -36,7 +45,7 @@ export async function misspeltRetain(scope: Scope, ref: Ref): Promise<string[]> 
   const retaining = scope.rules.written.filter(({ source }) => source.retain);
   const warnings = retaining.map(async (rule) => {
     const miss = await findMissedMatch(scope, rule, [ref]);
-    return miss ? warningOf(rule, miss) : [];
+    return miss ? warningOf(scope, rule, miss) : [];
   });
   return (await Promise.all(warnings)).flat();
 }
@@ -123,7 +132,7 @@ export async function withRuleWarnings(scope: Scope, changes: ObjectChange[]): P
     const matched = items.length > 0 ? new Matched(items) : undefined;
     for (const rule of rules) {
       for (const [change, miss] of matched?.findings(rule) ?? (await matchFindings(scope, rule, touchedFirst))) {
-        notes.set(change, [...(notes.get(change) ?? []), warningOf(rule, miss)]);
+        notes.set(change, [...(notes.get(change) ?? []), warningOf(scope, rule, miss)]);
       }
     }
   }

@@ -1,6 +1,13 @@
 import type { Settings } from "../model/settings";
 
+/** What parsing adds to settings, so that it stays with them wherever they go. */
+export interface Parsed extends Settings {
+  /** The lists of rules that are secret, so that no plan may quote them. */
+  readonly secretRules?: readonly string[];
+}
+
 const DEFAULTS = {
+  secretRules: [],
   ignoreAnnotations: [],
   ignoreLabels: [],
   rules: [],
@@ -12,9 +19,9 @@ const DEFAULTS = {
   adopt: false,
   wait: true,
   timeout: 600,
-} satisfies Settings;
+} satisfies Parsed;
 
-export type Effective = Settings & Required<Pick<Settings, keyof typeof DEFAULTS>>;
+export type Effective = Settings & Required<Pick<Parsed, keyof typeof DEFAULTS>>;
 
 /** Lists add to those of earlier layers; other values override them. */
 export function combine(...layers: Settings[]): Effective {

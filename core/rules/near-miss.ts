@@ -19,9 +19,6 @@ export interface NearMiss {
   readonly meant: string;
 }
 
-export const describeNearMiss = ({ part, written, meant }: NearMiss) =>
-  `${part}: ${written} matches nothing. Did you mean ${meant}?`;
-
 /** `prdo-*` is compared with how each name starts. Other globs are compared as they are. */
 function correctGlob(written: string, names: Iterable<string>, resembles: Resembles): string[] {
   const stem = /^([^*]{3,})\*$/.exec(written)?.[1];

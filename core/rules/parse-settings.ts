@@ -1,5 +1,6 @@
 import { throwIfAny } from "../model/errors";
 import type { Settings } from "../model/settings";
+import type { Parsed } from "./combine-settings";
 
 /** Loading zod takes a tenth of a second, and in an up the provider gets its settings ready parsed. */
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- settings are parsed synchronously
@@ -10,10 +11,11 @@ export const settingNames = () => Object.keys(load().shape);
 /**
  * Validates settings. Errors name each key after `prefix`, with its value unless the key is in `secretKeys`.
  */
-export function parseSettings(raw: Record<string, unknown>, prefix: string, secretKeys: string[] = []): Settings {
+export function parseSettings(raw: Record<string, unknown>, prefix: string, secretKeys: string[] = []): Parsed {
   if (Object.keys(raw).length === 0) return {};
   const result = load().schema.safeParse(raw, { reportInput: true });
-  if (result.success) return result.data;
+  const secretRules = secretKeys.filter((key) => /^(rules|ignoreAnnotations|ignoreLabels)$/.test(key));
+  if (result.success) return secretRules.length > 0 ? { ...result.data, secretRules } : result.data;
   throwIfAny(
     result.error.issues.map(({ path, message, input }) => {
       const key = path.map((part, i) => (typeof part === "number" ? `[${part}]` : `${i ? "." : ""}${String(part)}`));

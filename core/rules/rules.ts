@@ -132,7 +132,11 @@ export class RuleSet {
   constructor(readonly settings: Effective) {
     const keys = (setting: "ignoreAnnotations" | "ignoreLabels", type: "annotations" | "labels") =>
       settings[setting].map((pattern, index) =>
-        compileRule(`${setting}: ${pattern}`, { [type]: [pattern], undeclaredOnly: true }, { setting, index }),
+        compileRule(
+          settings.secretRules.includes(setting) ? `${setting}[${index}]` : `${setting}: ${pattern}`,
+          { [type]: [pattern], undeclaredOnly: true },
+          { setting, index },
+        ),
       );
     this.index = indexOf([
       ...keys("ignoreAnnotations", "annotations"),

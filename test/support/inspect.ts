@@ -4,14 +4,14 @@ import { explainObjects, inspectResources } from "../../provider/inspect";
 import { Run } from "../../provider/run";
 import { decodeState } from "../../provider/stored/outputs";
 
-function opened(stack, secret) {
+function opened(stack) {
   const run = new Run(stack.host(new Map(), "preview"));
   run.progress.noteProgram(true);
   const outputs = [...stack.state.values()].map((resource) => resource.outputs).filter(({ __state }) => __state);
-  return [run, outputs.map((one) => decodeState(one)), { files: { rules: "Pulumi.dev.yaml" }, secret }];
+  return [run, outputs.map((one) => decodeState(one)), { rules: "Pulumi.dev.yaml" }];
 }
 
 export const explained = async (stack, name, { namespace, ...question } = {}) =>
-  (await explainObjects(...opened(stack, []), parseObjectName(name, namespace), question))[0];
+  (await explainObjects(...opened(stack), parseObjectName(name, namespace), question))[0];
 
-export const rulesOf = async (stack, secret = []) => rulesInUse(await inspectResources(...opened(stack, secret)));
+export const rulesOf = async (stack) => rulesInUse(await inspectResources(...opened(stack)));

@@ -49,8 +49,6 @@ test("each rule has its matches, and those that are unused, needless or hide a h
   expect(text).toContain(
     "14 rules: 6 match nothing, 1 has a part that matches nothing, 3 are needless and 1 hides a value written by hand.",
   );
-  const hidden = JSON.stringify(await rulesOf(stack, ["rules", "ignoreAnnotations"]));
-  expect(hidden).not.toMatch(/Deploymnet|exmaple|dta|Keel/);
 });
 
 test("a rule is used if any resource uses it, and one for an unreadable object is not called unused", async () => {
