@@ -29,7 +29,7 @@ export class ConfirmedPlan {
         const shown = this.confirmed().get(idOf(server, plan));
         const graver = shown && graverThan(shown, plan);
         return graver
-          ? `${describeRef(plan)} now needs ${graver} that the preview did not show, so it was not written. Run up again to see the new plan.`
+          ? `${describeRef(plan)} now needs a ${graver} that the preview did not show, so it was not written. Run up again to see the new plan.`
           : [];
       }),
     );

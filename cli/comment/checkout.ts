@@ -11,8 +11,8 @@ export function readCheckout(folder: string): Checkout | undefined {
   const git = (...args: string[]) => execFileSync("git", args, { cwd: folder, encoding: "utf8", stdio: "pipe" });
   try {
     // A shallow clone hides the parents from `git log`, but the commit itself names them.
-    const [header] = git("cat-file", "commit", "HEAD").split("\n\n");
-    const parents = [...header!.matchAll(/^parent (\w+)$/gm)].map(([, commit]) => commit!);
+    const [header = ""] = git("cat-file", "commit", "HEAD").split("\n\n");
+    const parents = [...header.matchAll(/(?<=^parent )\w+$/gm)].map(([commit]) => commit);
     return { commit: git("rev-parse", "HEAD").trim(), parents };
   } catch {
     return undefined;

@@ -50,8 +50,9 @@ export class Clusters {
     }
     const access = { kubeconfig: this.setting(resource, "kubeconfig"), context: this.setting(resource, "context") };
     const key = JSON.stringify(access);
-    if (!this.connected.has(key)) this.connected.set(key, openSession(access));
-    return this.connected.get(key)!;
+    const session = this.connected.get(key) ?? openSession(access);
+    this.connected.set(key, session);
+    return session;
   }
 
   async read(resource: Resource, ref: Ref): Promise<Reading> {

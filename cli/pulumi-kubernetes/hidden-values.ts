@@ -37,12 +37,13 @@ function changesItems(list: Json | undefined, [index, ...rest]: Pointer): boolea
 
 /** Marks the value at the pointer as changed or removed, or else the nearest one above it that is known. */
 function markChanged(target: Json, [key, ...rest]: Pointer, removed: boolean): void {
-  const child = childOf(target, key!);
+  if (key === undefined) return;
+  const child = childOf(target, key);
   if (rest.length > 0 && isContainer(child) && (removed || !changesItems(child, rest)))
     markChanged(child, rest, removed);
   else if (!removed || rest.length > 0) setField(target as JsonObject, `${key}`, CHANGED_SECRET);
   else if (Array.isArray(target)) target.splice(key as number, 1);
-  else delete (target as JsonObject)[key!];
+  else delete (target as JsonObject)[key];
 }
 
 /** Removing a list item shifts those after it, so removals go last, and from the end. */

@@ -81,12 +81,18 @@ function mayRollUnseen(plan: ObjectPlan, live: KubeDocument, secrets: Pointer[],
 }
 
 /** The plan for a write to an object that exists. `next` is what the resource declares from now on. */
-async function planWrite(step: PulumiStep, ref: Ref, next: Document, evidence: Evidence): Promise<ObjectPlan> {
+async function planWrite(
+  step: PulumiStep,
+  state: Resource,
+  ref: Ref,
+  next: Document,
+  evidence: Evidence,
+): Promise<ObjectPlan> {
   const { oldState, newState } = step;
   const stored = oldState && documentOf(oldState.outputs, ref).manifest;
   const last = oldState && documentOf(oldState.inputs, ref);
-  const live = evidence.live ?? (stored?.metadata.uid ? stored : last!.manifest);
-  const resource = { ...(oldState ?? newState!), ignoreChanges: newState?.ignoreChanges };
+  const live = evidence.live ?? (stored?.metadata.uid ? stored : (last ?? next).manifest);
+  const resource = { ...(oldState ?? state), ignoreChanges: newState?.ignoreChanges };
   const comparison = new Comparison(resource, live, stored?.metadata.uid ? stored : undefined);
 
   const secretChanges = propertyChanges(step);
@@ -136,12 +142,11 @@ function planDelete(resource: Resource, ref: Ref): ObjectPlan {
   return { ...emptyPlan(ref, "delete"), dependents };
 }
 
-async function planNew(step: PulumiStep, ref: Ref, evidence: Evidence): Promise<ObjectPlan> {
-  const resource = step.newState!;
+async function planNew(step: PulumiStep, resource: Resource, ref: Ref, evidence: Evidence): Promise<ObjectPlan> {
   const next = documentOf(resource.inputs, ref);
   if (step.op === "import") return emptyPlan(ref, "adopt");
   if (evidence.live) {
-    const written = await planWrite(step, ref, next, evidence);
+    const written = await planWrite(step, resource, ref, next, evidence);
     if (isPatch(resource)) return written;
     const note = "It exists already. pulumi-kubernetes takes it over or stops, as its version and settings have it.";
     return withNote({ ...written, action: "adopt" }, note);
@@ -155,14 +160,14 @@ async function planNew(step: PulumiStep, ref: Ref, evidence: Evidence): Promise<
 
 export async function planStep(step: PulumiStep, ref: Ref, evidence: Evidence): Promise<ObjectPlan> {
   const { oldState, newState } = step;
-  if (!oldState || step.op === "import") return planNew(step, ref, evidence);
+  if (!oldState || step.op === "import") return newState ? planNew(step, newState, ref, evidence) : emptyPlan(ref);
   if (step.op.startsWith("delete") || !newState) {
     if (!isPatch(oldState) || oldState.retainOnDelete) return planDelete(oldState, ref);
     // Deleting a patch gives up its fields, and leaves the object.
-    return planWrite({ ...step, op: "delete" }, ref, documentOf({}, ref), evidence);
+    return planWrite({ ...step, op: "delete" }, oldState, ref, documentOf({}, ref), evidence);
   }
   const successor = step.op === "replace" ? refOfResource({ ...newState, id: undefined }, evidence.previewed) : ref;
-  const plan = await planWrite(step, ref, documentOf(newState.inputs, ref), evidence);
+  const plan = await planWrite(step, oldState, ref, documentOf(newState.inputs, ref), evidence);
   if (keyOf(successor) === keyOf(ref)) return plan;
   const renamed = { ...plan, manifest: masked(documentOf(newState.inputs, successor)) };
   return withNote(renamed, `${describeRef(successor)} takes its place.`);

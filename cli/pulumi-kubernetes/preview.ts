@@ -29,12 +29,13 @@ export function describeStep(step: PulumiStep): ResourceStep {
 }
 
 /** One step for each object. Pulumi also lists the second half of a replacement. */
-function objectSteps(steps: readonly PulumiStep[]): PulumiStep[] {
+function objectSteps(steps: readonly PulumiStep[]): { step: PulumiStep; latest: Resource }[] {
   const replaced = new Set(steps.filter(({ op }) => op === "replace").map(({ urn }) => urn));
-  return steps.filter((step) => {
-    const resource = resourceOf(step);
+  return steps.flatMap((step) => {
+    const latest = resourceOf(step);
     const known = ["create", "import", "update", "replace", "delete"].includes(step.op);
-    return resource && managesObject(resource) && (known || (step.op === "delete-replaced" && !replaced.has(step.urn)));
+    const counts = known || (step.op === "delete-replaced" && !replaced.has(step.urn));
+    return latest && managesObject(latest) && counts ? { step, latest } : [];
   });
 }
 
@@ -78,9 +79,9 @@ export async function previewPulumiKubernetes(
 
   const planned = await Promise.all(
     steps
-      .filter((step) => !clusters.onlyRenders(resourceOf(step)!))
-      .map(async (step) => {
-        const resource = step.oldState ?? step.newState!;
+      .filter(({ latest }) => !clusters.onlyRenders(latest))
+      .map(async ({ step, latest }) => {
+        const resource = step.oldState ?? latest;
         const previewed = previewedOutputs.get(step.urn);
         const ref = refOfResource(resource, previewed);
         const found = await read(resource, ref);

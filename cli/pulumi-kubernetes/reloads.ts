@@ -39,7 +39,7 @@ export function withReloads(planned: readonly Planned[], resources: readonly Res
     plans.set(resource.urn, { ...reloaded, ...doubt, urn: resource.urn });
     for (const { plan, certain } of nearby) {
       if (!certain || !reloaded.reloadedBy.includes(describeRef(plan))) continue;
-      const config = plans.get(plan.urn)!;
+      const config = plans.get(plan.urn) ?? plan;
       plans.set(plan.urn, { ...config, restarts: [...(config.restarts ?? []), describeRef(own)] });
     }
   }

@@ -61,12 +61,12 @@ function nameIn(metadata: Json | undefined): string {
 
 /** The object that a resource stands for. One that does not exist yet has no id, but may have `previewed` outputs. */
 export function refOfResource({ type, id, inputs }: Resource, previewed?: JsonObject): Ref {
-  const [, groupVersion, typeName] = OBJECT_TYPE.exec(type)!;
-  const apiVersion = typeof inputs?.apiVersion === "string" ? inputs.apiVersion : groupVersion!;
-  const kind = typeof inputs?.kind === "string" ? inputs.kind : typeName!.replace(/Patch$/, "");
+  const [, groupVersion = "", typeName = ""] = OBJECT_TYPE.exec(type) ?? [];
+  const apiVersion = typeof inputs?.apiVersion === "string" ? inputs.apiVersion : groupVersion;
+  const kind = typeof inputs?.kind === "string" ? inputs.kind : typeName.replace(/Patch$/, "");
   if (id && id !== UNKNOWN) {
-    const [name, namespace] = id.split("/").reverse();
-    return { apiVersion, kind, namespace, name: name! };
+    const [name = id, namespace] = id.split("/").reverse();
+    return { apiVersion, kind, namespace, name };
   }
   const fallback = looksNamespaced({ apiVersion, kind }) ? "default" : undefined;
   const checked = dig(previewed, "metadata", "uid") !== undefined;
@@ -88,7 +88,7 @@ export function documentOf(properties: object | undefined, { apiVersion, kind, n
 /** A property path of Pulumi's, such as `spec.containers[0].image` or `data["a.conf"]`. */
 export function parsePropertyPath(path: string): Pointer {
   const steps = path.matchAll(/\[("(?:[^"\\]|\\.)*")\]|\[(\d+)\]|([^.[\]]+)/g);
-  return [...steps].map(
-    ([, quoted, index, plain]) => plain ?? (index ? Number(index) : (JSON.parse(quoted!) as string)),
+  return [...steps].map(([step, quoted, index]) =>
+    quoted ? (JSON.parse(quoted) as string) : index ? Number(index) : step,
   );
 }

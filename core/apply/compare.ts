@@ -22,7 +22,7 @@ export function escalationProblem(shown: ObjectPlan, next: ObjectPlan): string |
   if (!graver) return undefined;
   const changes = newChanges(shown, next);
   return (
-    `${describeRef(next)} changed in the cluster after it was planned, and now needs ${graver} that the plan did not show` +
+    `${describeRef(next)} changed in the cluster after it was planned, and now needs a ${graver} that the plan did not show` +
     `${changes && `: ${changes}`}. It was not written. Run up again to see the new plan.`
   );
 }

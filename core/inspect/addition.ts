@@ -1,5 +1,5 @@
 // Adds a value to a copy of a live object, as another field manager would, so that the planner can be asked about it.
-import { groupKind } from "../model/object";
+import { isConfig } from "../kinds/kinds";
 import { clone, dig, isObject, setField, valueAt } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
@@ -29,7 +29,7 @@ export function placesForKey(object: KubeDocument, root: Value, key: string): Ad
   const holders = flatten(root).filter(({ path, live }) => isObject(live) && metadataKey([...path, "labels", key]));
   return [
     ...holders.flatMap((holder) => [under(holder, "annotations", key), under(holder, "labels", key)]),
-    ...(["ConfigMap", "Secret"].includes(groupKind(object)) && !key.includes("/") ? [under(root, "data", key)] : []),
+    ...(isConfig(object) && !key.includes("/") ? [under(root, "data", key)] : []),
   ];
 }
 

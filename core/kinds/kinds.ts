@@ -13,6 +13,8 @@ interface Quirks {
   readonly holdsData?: true;
   /** It runs pods, which go when it is replaced. */
   readonly runsPods?: true;
+  /** It starts Jobs from a template. */
+  readonly startsJobs?: true;
   /** How many of its pods follow a change of `spec.template` at once. */
   readonly rolling?: (object: KubeDocument) => number;
   /** Whether some of its pods are still on an older template. */
@@ -70,6 +72,7 @@ const QUIRKS: Record<string, Quirks> = {
   ReplicationController: { runsPods: true },
   "ReplicaSet.apps": { runsPods: true },
   "Job.batch": { runsPods: true },
+  "CronJob.batch": { startsJobs: true },
   "Deployment.apps": deployment,
   "Rollout.argoproj.io": deployment,
   "StatefulSet.apps": {
@@ -111,6 +114,8 @@ export function isBuiltin({ apiVersion }: Type): boolean {
   return BUILTIN_GROUPS.test(groupOf(apiVersion));
 }
 
+/** Pods read it, and it has none of its own. */
+export const isConfig = (object: Type) => ["ConfigMap", "Secret"].includes(groupKind(object));
 export const isSecretKind = (object: Type) => groupKind(object) === "Secret";
 export const isCrd = (object: Type) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
 
@@ -162,6 +167,8 @@ const DEPLOYER_KEYS = {
   "helm.toolkit.fluxcd.io/name": "Flux",
   "kapp.k14s.io/app": "kapp",
 };
+
+export const helmReleaseOf = ({ metadata }: KubeDocument) => metadata.annotations?.["meta.helm.sh/release-name"];
 
 /** The other tool that marks this object as its own, if any does. */
 export function deployerOf({ metadata }: KubeDocument): string | undefined {

@@ -13,7 +13,7 @@ export function parseQuantity(value: Json | undefined): bigint | undefined {
   const [, sign, whole = "", fraction = "", exponent, binary, decimal = ""] = match;
   if (whole + fraction === "") return undefined;
   const digits = BigInt(whole + fraction) * (binary ? 1024n ** BigInt("KMGTPE".indexOf(binary) + 1) : 1n);
-  const power = PRECISION - fraction.length + (exponent ? Number(exponent) : SCALES[decimal]!);
+  const power = PRECISION - fraction.length + Number(exponent ?? SCALES[decimal]);
   const unit = 10n ** BigInt(Math.abs(power));
   return (sign === "-" ? -1n : 1n) * (power >= 0 ? digits * unit : (digits + unit - 1n) / unit);
 }

@@ -60,12 +60,13 @@ export function isPodSpec(value: Json | undefined): value is JsonObject {
 }
 
 function* follow(value: Json | undefined, steps: string[], pointer: Pointer): Generator<[string, Pointer]> {
+  const [step, ...rest] = steps;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* follow(item, steps, [...pointer, index]);
-  } else if (steps.length === 0) {
+  } else if (step === undefined) {
     if (typeof value === "string") yield [value, pointer];
   } else if (isObject(value)) {
-    yield* follow(field(value, steps[0]!), steps.slice(1), [...pointer, steps[0]!]);
+    yield* follow(field(value, step), rest, [...pointer, step]);
   }
 }
 

@@ -119,7 +119,8 @@ export class Schema {
 
   /** The server fills in the defaults inside a default too. */
   private withDefaults(node: Json | undefined, value: Json | undefined): Json | undefined {
-    if (Array.isArray(value)) return value.map((item) => this.withDefaults(this.resolve(field(node, "items")), item)!);
+    if (Array.isArray(value))
+      return value.map((item) => this.withDefaults(this.resolve(field(node, "items")), item) ?? item);
     if (!isObject(value)) return value;
     const filled: JsonObject = {};
     for (const key of new Set([...Object.keys(value), ...Object.keys(field(node, "properties") ?? {})])) {

@@ -7,7 +7,8 @@ import { pairBySimilarity, traitsOf } from "./similarity";
 import type { Traits } from "./similarity";
 import { interleave, listOf, sameOrder, stepsOf } from "./lists";
 import type { ListShape } from "./lists";
-import type { Context, Position, Versions } from "./position";
+import type { Context } from "./context";
+import type { Position, Versions } from "./position";
 import { idByContent } from "./record-address";
 import type { AddressedStep } from "./record-address";
 

@@ -11,7 +11,8 @@ import { holdsHotfix, isHotfix } from "./hotfix";
 import { listOf } from "./lists";
 import { descend } from "./position";
 import { isRespelled } from "./respelled";
-import type { Context, Merged, Position, Versions } from "./position";
+import type { Context } from "./context";
+import type { Merged, Position, Versions } from "./position";
 
 const isBlank = (value: Json | undefined) => value === "" || isEmptyContainer(value);
 

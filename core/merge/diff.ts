@@ -59,7 +59,7 @@ function diffLists({ path, before, after }: Difference, owners: Ownership, schem
   if (!shape.keys) {
     if (![...listOf(before), ...listOf(after)].every(isObject)) return undefined;
     const pairs = pairItems(listOf(after), listOf(before));
-    next = new Map([...next.values()].map((step, i) => [pairs[i]! < 0 ? `new ${i}` : `${pairs[i]}`, step]));
+    next = new Map([...next.values()].map((step, i) => [pairs[i] === -1 ? `new ${i}` : `${pairs[i]}`, step]));
   }
   const differences = [...new Map([...old, ...next])].flatMap(([id, step]) => {
     const pair = { path: [...path, step], before: old.get(id)?.item, after: next.get(id)?.item };

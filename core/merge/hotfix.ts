@@ -4,7 +4,8 @@ import { pairItems } from "./similarity";
 import { listOf, shapeOf, stepsOf } from "./lists";
 import { descend, versionsOfEntry } from "./position";
 import { isRespelled } from "./respelled";
-import type { Context, Position, Versions } from "./position";
+import type { Context } from "./context";
+import type { Position, Versions } from "./position";
 
 /** Takes the value as a whole. `declared` says which rules count: those for declared values, or all of them. */
 export function isHotfix(

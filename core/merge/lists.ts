@@ -100,8 +100,10 @@ export function interleave(declared: readonly string[], live: readonly string[])
       result.push(id);
       continue;
     }
-    do result.push(declared[next]!);
-    while (!isLive.has(declared[next++]!));
+    // The next declared item that is live takes this place, after the new ones that come before it.
+    const start = next;
+    while (next < declared.length && !isLive.has(declared[next++] ?? ""));
+    result.push(...declared.slice(start, next));
   }
   return [...result, ...declared.slice(next)];
 }

@@ -2,13 +2,15 @@
 import { displacedFields, isCollection, itemsClash } from "../kinds/fields";
 import { equal, field, isContainer, isEmptyContainer, isObject, keysOf, setField } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
+import type { ItemStep } from "../model/path";
 import { alignByKey, alignBySimilarity, orderItems } from "./align";
 import type { Steps } from "./align";
 import { decideDeclared, decideDropped, decideUndeclared, remove, removeDropped, ruleForItem } from "./decide";
 import { holdsHotfix } from "./hotfix";
 import { firstId, interleave, listOf, shapeOf } from "./lists";
 import { descend, versionsOfEntry } from "./position";
-import type { Context, Merged, Position, Versions } from "./position";
+import type { Context } from "./context";
+import type { Merged, Position, Versions } from "./position";
 import { findRepeats } from "./repeats";
 
 export function merge(context: Context, given: Versions, position: Position): Merged {
@@ -178,14 +180,18 @@ function mergeList(context: Context, given: Versions, position: Position): Merge
   if (!steps) return undefined;
 
   const items = new Map<string, MergedItem>();
-  for (const id of new Set([...steps.desired.keys(), ...steps.last.keys(), ...steps.live.keys()])) {
-    items.set(id, mergeItem(context, steps, id, { ...position, inAtomicList: shape.atomic }, desired !== undefined));
+  for (const [id, known] of new Map([...steps.desired, ...steps.last, ...steps.live])) {
+    const step = steps.desired.get(id) ?? known;
+    items.set(
+      id,
+      mergeItem(context, steps, id, step, { ...position, inAtomicList: shape.atomic }, desired !== undefined),
+    );
   }
   if (schema.builtin && !shape.atomic) displaceClashingItems(context, steps, items, position);
 
   const { written, sent, expected } = orderItems(context, steps, position, shape);
   const pick = (ids: string[], part: "declared" | "body" | "after") =>
-    ids.map((id) => items.get(id)![part]).filter((item) => item !== undefined);
+    ids.map((id) => items.get(id)?.[part]).filter((item) => item !== undefined);
   const after = pick(interleave(expected, [...steps.live.keys()]), "after");
   const unchanged = after.length === steps.live.size && after.every((item, index) => item === listOf(live)[index]);
   const onlyDefaults =
@@ -195,11 +201,17 @@ function mergeList(context: Context, given: Versions, position: Position): Merge
   return assemble(given, { declared, body: pick([...sent, ...undeclared], "body"), after, onlyDefaults }, unchanged);
 }
 
-function mergeItem(context: Context, steps: Steps, id: string, list: Position, listIsDeclared: boolean): MergedItem {
+function mergeItem(
+  context: Context,
+  steps: Steps,
+  id: string,
+  step: ItemStep,
+  list: Position,
+  listIsDeclared: boolean,
+): MergedItem {
   const [desired, last, observed, live] = [steps.desired, steps.last, steps.observed, steps.live].map((version) =>
     version.get(id),
   );
-  const step = desired ?? live ?? last!;
   // A rule may select the item by a field that only one version has.
   const item = isObject(live?.item) && isObject(desired?.item) ? { ...live.item, ...desired.item } : step.item;
   // A second entry for a declared key overrides ours, so it is drift and not an addition.
@@ -213,8 +225,8 @@ function mergeItem(context: Context, steps: Steps, id: string, list: Position, l
 /** Editing a port's number changes its key. The edited item must go when ours is put back, or both have one name. */
 function displaceClashingItems(context: Context, steps: Steps, items: Map<string, MergedItem>, list: Position): void {
   const written = [...steps.desired.keys()]
-    .filter((id) => items.get(id)!.after !== steps.live.get(id)?.item)
-    .map((id) => items.get(id)!.after)
+    .filter((id) => items.get(id)?.after !== steps.live.get(id)?.item)
+    .map((id) => items.get(id)?.after)
     .filter(isObject);
   for (const [id, { after, position }] of items) {
     if (steps.desired.has(id) || after === undefined) continue;

@@ -82,7 +82,7 @@ function dropNulls(manifest: KubeDocument, within: JsonObject = manifest): void 
 function pathAt(root: Json, pointer: Pointer): Step[] {
   let value: Json | undefined = root;
   return pointer.map((key) => {
-    value = (value as JsonObject)[key]!;
+    value = (value as JsonObject)[key] ?? null;
     const name = field(value, "name");
     if (typeof key === "string") return key;
     return { id: name ? `name=${name}` : `${key}`, index: key, item: value, key: name ? { name } : undefined };

@@ -79,7 +79,7 @@ class Observer {
     const ours = live.filter((item, index) => !isTheirs(item, index));
     const indexes = ours.length === declared.length ? [...ours.keys()] : pairItems(ours, declared);
     return ours.map((item, at) => {
-      const index = indexes[at]!;
+      const index = indexes[at] ?? -1;
       if (index < 0) return item;
       const step = { id: `${index}`, index, item };
       const inner = { ...cursor, path: [...cursor.path, step], owners: cursor.owners.at(step) };

@@ -32,8 +32,8 @@ export class Ownership {
   }
 
   static of({ metadata }: KubeDocument): Ownership {
-    const entries = (metadata.managedFields ?? []).filter(({ fieldsV1 }) => Object.keys(fieldsV1 ?? {}).length > 0);
-    return new Ownership(entries.map((entry) => ({ entry, fields: entry.fieldsV1! })));
+    const owners = (metadata.managedFields ?? []).map((entry) => ({ entry, fields: entry.fieldsV1 ?? {} }));
+    return new Ownership(owners.filter(({ fields }) => Object.keys(fields).length > 0));
   }
 
   at(step: Step): Ownership {

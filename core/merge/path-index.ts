@@ -18,8 +18,9 @@ export class PathIndex<T> {
       let node = this.root;
       for (const id of pathOf(item).map(idOf)) {
         node.below.push(item);
-        if (!node.children.has(id)) node.children.set(id, newNode());
-        node = node.children.get(id)!;
+        const child = node.children.get(id) ?? newNode<T>();
+        node.children.set(id, child);
+        node = child;
       }
       node.here.push(item);
     }

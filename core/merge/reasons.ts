@@ -26,7 +26,7 @@ export function explainer(reasons: readonly Reason[]): (difference: Difference) 
   return ({ path, order }) => {
     const ofSameSort = (reason: Reason) => (reason.order === true) === (order !== undefined);
     const related = byList.overlapping(path);
-    if (related.length === 1 && byList === exact && ofSameSort(related[0]!)) return related[0];
+    if (related.length === 1 && byList === exact && related.every(ofSameSort)) return related[0];
     const sameSort = related.filter(ofSameSort);
     const inside = related.filter((reason) => reason.path.length >= path.length);
     // A list without keys is reordered by one change to all of it, which its order and its items explain alike.

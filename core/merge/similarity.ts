@@ -1,4 +1,5 @@
 // Tells which items of two lists without keys are the same item, by how much they have in common.
+import { groupBy } from "../model/group";
 import { isContainer, isEmptyContainer } from "../model/json";
 import type { Json } from "../model/json";
 import type { Path } from "../model/path";
@@ -33,30 +34,34 @@ const MAX_COMPARISONS = 250_000;
  * With `byPosition`, lists of one length also pair unlike items that stand at the same index.
  */
 export function pairBySimilarity(next: readonly Traits[], old: readonly Traits[], byPosition = true): number[] {
+  const described = (traits: Traits, index: number) => ({ index, traits, text: [...traits].sort().join("\n") });
+  type Item = ReturnType<typeof described>;
+  const [items, oldItems] = [next.map(described), old.map(described)];
   const pairs = next.map(() => -1);
-  const free = new Set(old.keys());
-  const unpaired = () => [...next.keys()].filter((index) => pairs[index] === -1);
-  function pair(index: number, at: number | undefined): void {
-    if (at !== undefined && pairs[index] === -1 && free.delete(at)) pairs[index] = at;
+  const free = new Set(oldItems);
+  const unpaired = () => items.filter(({ index }) => pairs[index] === -1);
+  function pair({ index }: Item, other: Item | undefined): void {
+    if (other && pairs[index] === -1 && free.delete(other)) pairs[index] = other.index;
   }
 
-  const [nextTexts, oldTexts] = [next, old].map((list) => list.map((traits) => [...traits].sort().join("\n")));
-  for (const index of next.keys()) if (nextTexts![index] === oldTexts![index]) pair(index, index);
-  const moved = new Map<string, number[]>();
-  for (const at of free) moved.set(oldTexts![at]!, [...(moved.get(oldTexts![at]!) ?? []), at]);
-  for (const index of unpaired()) pair(index, moved.get(nextTexts![index]!)?.shift());
+  for (const item of items) if (item.text === oldItems[item.index]?.text) pair(item, oldItems[item.index]);
+  const moved = new Map(groupBy([...free], ({ text }) => text).map((alike) => [alike[0].text, alike]));
+  for (const item of unpaired()) pair(item, moved.get(item.text)?.shift());
 
   if (unpaired().length * free.size <= MAX_COMPARISONS) {
-    const candidates = unpaired().flatMap((index) =>
-      [...free].map((at) => {
-        const shared = [...next[index]!].reduce((sum, trait) => sum + (old[at]!.has(trait) ? weightOf(trait) : 0), 0);
-        return { index, at, shared, distance: Math.abs(index - at) };
+    const candidates = unpaired().flatMap((item) =>
+      [...free].map((other) => {
+        const shared = [...item.traits].reduce(
+          (sum, trait) => sum + (other.traits.has(trait) ? weightOf(trait) : 0),
+          0,
+        );
+        return { item, other, shared, distance: Math.abs(item.index - other.index) };
       }),
     );
     candidates.sort((a, b) => b.shared - a.shared || a.distance - b.distance);
-    for (const { index, at, shared } of candidates) if (shared > 0) pair(index, at);
+    for (const { item, other, shared } of candidates) if (shared > 0) pair(item, other);
   }
-  if (byPosition && next.length === old.length) for (const index of unpaired()) pair(index, index);
+  if (byPosition && next.length === old.length) for (const item of unpaired()) pair(item, oldItems[item.index]);
   return pairs;
 }
 

@@ -61,6 +61,8 @@ export interface ObjectPlan extends Ref {
   readonly keepOldValues?: string[];
   /** It stays in the cluster, and is no longer managed. */
   readonly abandoned?: true;
+  /** The Helm release that it is adopted from. */
+  readonly adoptedFromRelease?: string;
   /** What a created or replaced object will hold. */
   readonly manifest?: Json;
   /** What Kubernetes deletes along with it. */
@@ -96,6 +98,8 @@ export function withNote(plan: ObjectPlan, ...notes: string[]): ObjectPlan {
   return notes.length === 0 ? plan : { ...plan, notes: [...(plan.notes ?? []), ...notes] };
 }
 
+export const deployerNote = (deployer: string) => `It was deployed by ${deployer}, which must let go of it too.`;
+
 /** A declared field was changed in the cluster, or the object was deleted. */
 export function hasDrift(plan: ObjectPlan): boolean {
   return plan.missing === true || plan.changes.some((change) => change.cause === "drift" && !change.undeclared);
@@ -110,13 +114,13 @@ export function hasUndeclared(plan: ObjectPlan): boolean {
   return plan.kept.some(({ reason }) => reason === "undeclared") || plan.changes.some((change) => change.undeclared);
 }
 
-type Gravity = Pick<ObjectPlan, "action" | "rollout">;
+export type Gravity = Pick<ObjectPlan, "action" | "rollout">;
 
-/** What `next` does that `shown` did not warn of: a delete, a replacement or a rollout. */
-export function graverThan(shown: Gravity, next: Gravity): string | undefined {
-  if (next.action === "delete" && shown.action !== "delete") return "a delete";
-  if (next.action === "replace" && shown.action !== "replace") return "a replacement";
-  return next.rollout !== false && shown.rollout === false ? "a rollout" : undefined;
+/** What `next` does that `shown` did not warn of. An approved plan, a confirmed preview and a retry all go by this. */
+export function graverThan(shown: Gravity, next: Gravity): "delete" | "replacement" | "rollout" | undefined {
+  if (next.action === "delete" && shown.action !== "delete") return "delete";
+  if (next.action === "replace" && shown.action !== "replace") return "replacement";
+  return next.rollout !== false && shown.rollout === false ? "rollout" : undefined;
 }
 
 /** Whether a reader needs to see it. What rules keep is not news. */

@@ -51,8 +51,9 @@ export async function resolveTargets(
     const ref = refOf(normalized.manifest);
     const key = keyOf(ref);
     const unserved = session && !served(manifest);
-    if (targets.has(key)) {
-      const places = [targets.get(key)!.desired.origin, desired.origin].filter(Boolean).join(" and ");
+    const earlier = targets.get(key);
+    if (earlier) {
+      const places = [earlier.desired.origin, desired.origin].filter(Boolean).join(" and ");
       problems.push(`${describeRef(ref)} is declared twice${places && `, at ${places}`}. Remove one of them.`);
     } else if (unserved && isBuiltin(manifest)) {
       problems.push(

@@ -1,8 +1,10 @@
 // Compares what an up is about to do with a plan that was reviewed.
+import { isConfig } from "../kinds/kinds";
 import { describeRef, keyOf } from "../model/object";
-import type { ObjectPlan } from "../model/plan";
+import { graverThan } from "../model/plan";
+import type { Gravity, ObjectPlan } from "../model/plan";
 import { nameOf } from "./lines";
-import { isConfig, stopsPods } from "./pods";
+import { stopsPods } from "./pods";
 import { listed } from "./words";
 
 /** What the comparison needs of an object in the approved plan. */
@@ -11,6 +13,8 @@ export type ApprovedObject = Pick<
   "apiVersion" | "kind" | "namespace" | "name" | "action" | "rollout" | "restarts" | "cluster"
 > &
   Partial<Pick<ObjectPlan, "changes" | "held">>;
+
+const UNTOUCHED: Gravity = { action: "none", rollout: false };
 
 /** A plan names clusters only where its stack has several. */
 const sameCluster = (a: ApprovedObject, b: ApprovedObject) => !a.cluster || !b.cluster || a.cluster === b.cluster;
@@ -35,20 +39,20 @@ function causesOf({ changes, reloadedBy = [], rolloutReason }: ObjectPlan): stri
 /** One sentence for each rollout, scale to 0, replacement and delete in `plans` that `approved` lacks. */
 export function unapproved(approved: readonly ApprovedObject[], plans: readonly ObjectPlan[]): string[] {
   return plans.flatMap((plan) => {
-    const removes = plan.action === "delete" || plan.action === "replace";
-    if (!removes && plan.rollout === false && !plan.restarts && !stopsPods(plan)) return [];
+    if (!graverThan(UNTOUCHED, plan) && !plan.restarts && !stopsPods(plan)) return [];
     const inCluster = approved.filter((object) => sameCluster(object, plan));
     const same = inCluster.filter((object) => object.name === plan.name && keyOf(object) === keyOf(plan));
     const rolls = ({ rollout }: ApprovedObject) => rollout !== false;
+    const isReloaded = inCluster.some(({ restarts }) => restarts?.includes(describeRef(plan)));
+    // A hook may be in a plan once for each of its events.
+    const { action } = same.find((object) => object.action === plan.action) ?? UNTOUCHED;
+    const graver = graverThan({ action, rollout: same.some(rolls) || isReloaded || action === "delete" }, plan);
 
-    if (removes && !same.some(({ action }) => action === plan.action)) {
-      return `${nameOf(plan)} would be ${plan.action}d, but ${insteadOf(same)}.`;
-    }
+    if (graver && graver !== "rollout") return `${nameOf(plan)} would be ${plan.action}d, but ${insteadOf(same)}.`;
     if (stopsPods(plan) && !same.some((object) => stopsPods(object) || object.action === "delete")) {
       return `The pods of ${nameOf(plan)} would stop, but the approved plan does not scale it to 0.`;
     }
-    const isApproved = same.some(rolls) || inCluster.some(({ restarts }) => restarts?.includes(describeRef(plan)));
-    if (plan.action !== "delete" && plan.rollout !== false && !isApproved) {
+    if (graver) {
       const verb = plan.rollout === true ? "would roll" : "may roll";
       return `The pods ${isConfig(plan) ? "that use" : "of"} ${nameOf(plan)} ${verb}${causesOf(plan)}, but ${insteadOf(same)}.`;
     }

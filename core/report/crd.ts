@@ -20,8 +20,8 @@ export const isVersionChange = ({ path }: Change) => /^spec\.versions($|\[)/.tes
 
 /** The keys in a path. A list item's is what stands between its brackets, without `name=`. */
 function keysIn(path: string): string[] {
-  const steps = path.matchAll(/([\w-]+)|\[(?:name=)?("(?:[^"\\]|\\.)*")\]|\[(?:name=)?([^\]]*)\]/g);
-  return [...steps].map(([, plain, quoted, item]) => plain ?? item ?? (JSON.parse(quoted!) as string));
+  const steps = path.matchAll(/[\w-]+|\[(?:name=)?("(?:[^"\\]|\\.)*")\]|\[(?:name=)?([^\]]*)\]/g);
+  return [...steps].map(([step, quoted, item]) => (quoted ? (JSON.parse(quoted) as string) : (item ?? step)));
 }
 
 const byName = (versions: Json | undefined): JsonObject =>
@@ -32,13 +32,14 @@ function rebuildVersions(changes: readonly Change[], side: "before" | "after"): 
   const versions: JsonObject = {};
   for (const change of changes.filter(({ reorder }) => !reorder)) {
     const keys = keysIn(change.path).slice(2);
-    if (keys.length === 0) return byName(change[side]);
+    const last = keys.pop();
+    if (last === undefined) return byName(change[side]);
     let parent = versions;
-    for (const key of keys.slice(0, -1)) {
+    for (const key of keys) {
       if (!isObject(field(parent, key))) setField(parent, key, {});
       parent = field(parent, key) as JsonObject;
     }
-    setField(parent, keys.at(-1)!, change[side]);
+    setField(parent, last, change[side]);
   }
   return versions;
 }

@@ -1,10 +1,9 @@
 // Helm puts the same three marks on every object of a release. Adopting a release is one piece of news.
 import type { Json } from "../model/json";
-import { isNoteworthy } from "../model/plan";
+import { deployerNote, isNoteworthy } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { distinct, listed, plural } from "./words";
 
-const RELEASE_NOTE = /^It was deployed by Helm \((.*?)\), which must let go of it too\.$/;
 const RELEASE_ANNOTATION = /^metadata\.annotations\["meta\.helm\.sh\/release-name(space)?"\]$/;
 const RELEASE_NAME = 'metadata.annotations["meta.helm.sh/release-name"]';
 const MAX_RELEASES = 10;
@@ -13,16 +12,14 @@ const MANAGED_BY = 'metadata.labels["app.kubernetes.io/managed-by"]';
 const isMark = (path: string, value: Json | undefined) =>
   RELEASE_ANNOTATION.test(path) || (path === MANAGED_BY && value === "Helm");
 
-const notedReleases = ({ notes = [] }: ObjectPlan) => notes.flatMap((note) => RELEASE_NOTE.exec(note)?.[1] ?? []);
-
 /** The release that an object is adopted from, or whose marks it still has. */
 function releasesOf(plan: ObjectPlan): string[] {
   const marks = plan.kept.filter(({ path, reason }) => path === RELEASE_NAME && reason === "undeclared");
-  return [...notedReleases(plan), ...marks.map(({ value }) => `${value}`)];
+  return [...(plan.adoptedFromRelease ? [plan.adoptedFromRelease] : []), ...marks.map(({ value }) => `${value}`)];
 }
 
 function withoutMarks(plan: ObjectPlan): ObjectPlan {
-  const notes = plan.notes?.filter((note) => !RELEASE_NOTE.test(note));
+  const notes = plan.notes?.filter((note) => note !== deployerNote(`Helm (${plan.adoptedFromRelease})`));
   return {
     ...plan,
     changes: plan.changes.filter(({ path, before, after }) => after !== undefined || !isMark(path, before)),
@@ -33,7 +30,7 @@ function withoutMarks(plan: ObjectPlan): ObjectPlan {
 
 function noticeOf(marked: readonly ObjectPlan[]): string {
   const releases = listed(distinct(marked.flatMap(releasesOf)), MAX_RELEASES);
-  const letGo = marked.some((plan) => notedReleases(plan).length > 0) ? ", which must let go of them too" : "";
+  const letGo = marked.some((plan) => plan.adoptedFromRelease) ? ", which must let go of them too" : "";
   const removed = marked.some((plan) => withoutMarks(plan).changes.length < plan.changes.length);
   const kept = marked.some((plan) =>
     plan.kept.some(({ path, reason }) => path === RELEASE_NAME && reason === "undeclared"),

@@ -1,6 +1,7 @@
 // Arranges plans for a reader: what matters first, and what repeats only once.
 import { isCrd, quirksOf } from "../kinds/kinds";
-import { groupKind, groupOf } from "../model/object";
+import { groupBy } from "../model/group";
+import { groupOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { summariseCrd } from "./crd";
 import { foldHelmMarks } from "./helm-marks";
@@ -44,8 +45,8 @@ export const grantsAccess = (plan: ObjectPlan) => ACCESS_GROUPS.includes(groupOf
 export function priorityOf(plan: ObjectPlan): number {
   if (["delete", "replace"].includes(plan.action) || plan.abandoned) return Priority.high;
   if (plan.rollout !== false || plan.restarts) return Priority.high;
-  const isWorkload = quirksOf(plan).runsPods || groupKind(plan) === "CronJob.batch";
-  if (isWorkload || grantsAccess(plan)) return Priority.high;
+  const { runsPods, startsJobs } = quirksOf(plan);
+  if (runsPods || startsJobs || grantsAccess(plan)) return Priority.high;
   return isCrd(plan) && summariseCrd(plan.changes).breaking.length === 0 ? Priority.low : Priority.normal;
 }
 
@@ -55,19 +56,12 @@ function inReadingOrder(plans: readonly ObjectPlan[]): ObjectPlan[] {
   return ranked.sort((a, b) => b.priority - a.priority || a.gravity - b.gravity).map(({ plan }) => plan);
 }
 
-function byKind(plans: readonly ObjectPlan[]): [string, ObjectPlan[]][] {
-  const kinds = new Map<string, ObjectPlan[]>();
-  for (const plan of plans) {
-    if (!kinds.has(plan.kind)) kinds.set(plan.kind, []);
-    kinds.get(plan.kind)!.push(plan);
-  }
-  return [...kinds].sort(([, a], [, b]) => b.length - a.length);
-}
+const byKind = (plans: readonly ObjectPlan[]) => groupBy(plans, ({ kind }) => kind).sort((a, b) => b.length - a.length);
 
 /** A few objects by name, or many by kind: `35 PrometheusRule, 29 ConfigMap and 2 Service`. */
 export function describeMembers(members: readonly ObjectPlan[]): string {
   if (members.length <= MAX_NAMES) return listed(members.map(nameOf));
-  const kinds = byKind(members).map(([kind, some]) => `${some.length} ${kind}`);
+  const kinds = byKind(members).map((some) => `${some.length} ${some[0].kind}`);
   return kinds.length > MAX_NAMES ? `${kinds.slice(0, MAX_NAMES).join(", ")} and others` : listed(kinds);
 }
 
@@ -93,7 +87,7 @@ function repeatsSection(repeats: readonly ObjectPlan[], style: Style): Section {
     heading: line("change", updates ? `~ update ${title}  (no rollout)` : `~ ${title}`),
     priority: Priority.low,
     remarks: [],
-    content: byKind(repeats).map(([kind, some]) => line("quiet", `| ${kind} ${listed(names(some), MAX_NAMES)}`)),
+    content: byKind(repeats).map((some) => line("quiet", `| ${some[0].kind} ${listed(names(some), MAX_NAMES)}`)),
   };
 }
 

@@ -1,13 +1,9 @@
 // Why an object's pods roll or stop, in words.
-import { isBuiltin, quirksOf } from "../kinds/kinds";
-import { groupKind } from "../model/object";
+import { isBuiltin, isConfig, quirksOf } from "../kinds/kinds";
 import type { Type } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
 import { listed } from "./words";
-
-/** It has no pods of its own, so its `rollout` is about those that use it. */
-export const isConfig = (plan: ObjectPlan) => ["ConfigMap", "Secret"].includes(groupKind(plan));
 
 /** It scales a workload to 0, which is no rollout: the pods do not come back. */
 export function stopsPods(plan: Type & Partial<Pick<ObjectPlan, "action" | "changes" | "held">>): boolean {

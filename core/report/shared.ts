@@ -1,5 +1,6 @@
 // Finds what many objects' plans have in common, so that it can be said once.
 import { isCrd } from "../kinds/kinds";
+import { groupBy } from "../model/group";
 import type { Author, Change, Kept, ObjectPlan } from "../model/plan";
 import { isVersionChange } from "./crd";
 import type { Details } from "./lines";
@@ -54,8 +55,7 @@ function identityOf(part: Part): string {
 }
 
 /** One part that stands for all of these, with the span of their times. */
-function mergeParts(parts: readonly Part[]): Part {
-  const first = parts[0]!;
+function mergeParts(parts: readonly Part[], first: Part): Part {
   if (typeof first.value === "string") return first;
   const times = distinct(parts.flatMap(({ value }) => (value as Author).time ?? [])).sort();
   const time = times.length > 1 ? `${times[0]} to ${times.at(-1)}` : times[0];
@@ -64,31 +64,24 @@ function mergeParts(parts: readonly Part[]): Part {
 
 /** Splits the plans into what many of them share, and the details that are left to each. */
 export function splitShared(plans: readonly ObjectPlan[]): { shared: Shared[]; own: Map<ObjectPlan, Details> } {
-  const parts = plans.map(partsOf);
-  const occurrences = new Map<string, { indexes: Set<number>; parts: Part[] }>();
-  plans.forEach((plan, index) => {
-    for (const part of parts[index]!.filter((part) => canShare(plan, part))) {
-      const identity = identityOf(part);
-      const found = occurrences.get(identity) ?? { indexes: new Set(), parts: [] };
-      found.indexes.add(index);
-      found.parts.push(part);
-      occurrences.set(identity, found);
-    }
-  });
-
-  const common = [...occurrences.values()].filter(({ indexes }) => indexes.size >= FEWEST_SHARING);
-  const byMembers = new Map<string, { members: ObjectPlan[]; parts: Part[] }>();
-  for (const found of common) {
-    const indexes = [...found.indexes];
-    const group = byMembers.get(indexes.join()) ?? { members: indexes.map((index) => plans[index]!), parts: [] };
-    group.parts.push(mergeParts(found.parts));
-    byMembers.set(indexes.join(), group);
-  }
-  const taken = new Set(common.flatMap((found) => found.parts));
+  const objects = plans.map((plan, index) => ({ plan, index, parts: partsOf(plan) }));
+  const occurrences = objects.flatMap((object) =>
+    object.parts.filter((part) => canShare(object.plan, part)).map((part) => ({ object, part })),
+  );
+  const common = groupBy(occurrences, ({ part }) => identityOf(part))
+    .map((alike) => ({
+      members: distinct(alike.map(({ object }) => object)),
+      parts: alike.map(({ part }) => part),
+      first: alike[0].part,
+    }))
+    .filter(({ members }) => members.length >= FEWEST_SHARING);
+  const shared = groupBy(common, ({ members }) => members.map(({ index }) => index).join()).map((group) => ({
+    members: group[0].members.map(({ plan }) => plan),
+    details: detailsOf(group.map(({ parts, first }) => mergeParts(parts, first))),
+  }));
+  const taken = new Set(common.flatMap(({ parts }) => parts));
   return {
-    shared: [...byMembers.values()]
-      .map((group) => ({ members: group.members, details: detailsOf(group.parts) }))
-      .sort((a, b) => b.members.length - a.members.length),
-    own: new Map(plans.map((plan, index) => [plan, detailsOf(parts[index]!.filter((part) => !taken.has(part)))])),
+    shared: shared.sort((a, b) => b.members.length - a.members.length),
+    own: new Map(objects.map(({ plan, parts }) => [plan, detailsOf(parts.filter((part) => !taken.has(part)))])),
   };
 }

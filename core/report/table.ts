@@ -40,7 +40,7 @@ function notesCell(plan: ObjectPlan): string {
   const authors = distinct([...plan.changes, ...undeclared].flatMap(({ manager }) => manager ?? []));
   const breaking = isCrd(plan) ? summariseCrd(plan.changes).breaking : [];
   const notes = [
-    ...breaking.slice(0, MAX_NAMED).map((text) => `⚠️ ${code(text.split(": ")[0]!)}`),
+    ...breaking.slice(0, MAX_NAMED).map((text) => `⚠️ ${code(text.replace(/: .*/s, ""))}`),
     plan.dependents?.length && `**deletes ${someOf(plan.dependents)} too**`,
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
@@ -90,7 +90,7 @@ function isRoutine(plan: ObjectPlan): boolean {
 function routineRows(plans: readonly ObjectPlan[]): string[] {
   return groupBy(plans, ({ action, kind }) => `${action} ${kind}`).flatMap((group) => {
     if (group.length < FEWEST_IN_A_ROW) return group.map(objectRow);
-    const { action, kind } = group[0]!;
+    const { action, kind } = group[0];
     const unverified = group.filter((plan) => plan.unverified).length;
     const objects = `${group.length} × ${code(kind)}: ${listed(
       group.map(({ name }) => code(name)),

@@ -1,9 +1,10 @@
 // A report in one sentence.
+import { isConfig } from "../kinds/kinds";
 import { describeRef } from "../model/object";
 import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
-import { isConfig, oldValuesText, stopsPods, whyUncertain } from "./pods";
+import { oldValuesText, stopsPods, whyUncertain } from "./pods";
 import { GATES, hasChanges, otherSteps, restartedElsewhere, shortUrn, stepMayRoll } from "./report";
 import type { Report } from "./report";
 import { distinct, listed, plural } from "./words";

@@ -19,7 +19,7 @@ const FREE_MAPS = new Set<unknown>(
 );
 
 const covers = (secret: SecretPath, path: Path) =>
-  secret.length <= path.length && secret.every((step, i) => matches(step, path[i]!));
+  secret.every((step, i) => path[i] !== undefined && matches(step, path[i]));
 
 /** A map for which `isLeaf` holds is replaced whole. */
 function mapLeaves(
@@ -51,7 +51,7 @@ const GO_ESCAPES: Record<string, string> = {
 function goQuoted(text: string): string {
   return text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (char) => {
     if (char === '"' || char === "\\" || GO_ESCAPES[char]) return `\\${GO_ESCAPES[char] ?? char}`;
-    const code = char.codePointAt(0)!;
+    const code = char.codePointAt(0) ?? 0;
     if (code < 0x80) return `\\x${code.toString(16).padStart(2, "0")}`;
     return code < 0x10000 ? `\\u${code.toString(16).padStart(4, "0")}` : `\\U${code.toString(16).padStart(8, "0")}`;
   });

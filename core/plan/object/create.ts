@@ -82,7 +82,7 @@ async function checkCreation(scope: OnlineScope, target: Target, create: CreateO
   if (isApiError(answer) && lacksNamespace(answer)) {
     const body = { ...create.body, metadata: { ...create.body.metadata, namespace: "default" } };
     const elsewhere = (await dryRun(scope, { ...create, body })).answer;
-    const namespace = { apiVersion: "v1", kind: "Namespace", name: target.ref.namespace! };
+    const namespace = { apiVersion: "v1", kind: "Namespace", name: target.ref.namespace ?? "" };
     if (!isApiError(elsewhere) && scope.stack.declarationOf(namespace)) answer = elsewhere;
     else if (isApiError(elsewhere) && breaksSchema(elsewhere)) answer = elsewhere;
   }

@@ -1,12 +1,12 @@
 // Plans an object that exists: asks the pure merge, and where that sees a change, the server.
-import { deployerOf, isNamespace } from "../../kinds/kinds";
+import { deployerOf, helmReleaseOf, isNamespace } from "../../kinds/kinds";
 import { isApiError } from "../../kube/errors";
 import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
 import { HOLD_ANNOTATION, isHeld, marksOf } from "../../model/marks";
 import { uidOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import { emptyPlan, withNote } from "../../model/plan";
+import { deployerNote, emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { draftFor } from "./draft-for";
 import { cannotAsk, dryRun, inconclusive, mayNeedReplacement, objectProblem } from "./dry-run";
@@ -65,8 +65,8 @@ function asAdoption(plan: ObjectPlan, live: KubeDocument): ObjectPlan {
   const deployer = deployerOf(live);
   const contents = isNamespace(live) ? ", with all that is in it" : "";
   return withNote(
-    plan.action === "replace" ? plan : { ...plan, action: "adopt" },
-    ...(deployer ? [`It was deployed by ${deployer}, which must let go of it too.`] : []),
+    { ...plan, action: plan.action === "replace" ? "replace" : "adopt", adoptedFromRelease: helmReleaseOf(live) },
+    ...(deployer ? [deployerNote(deployer)] : []),
     `Once it is adopted, removing it from the program deletes it${contents}, unless it has a retain rule.`,
   );
 }

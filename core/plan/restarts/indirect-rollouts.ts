@@ -41,8 +41,8 @@ const PODS_AND_PARENTS = [
 const dependentsBySession = new WeakMap<ClusterSession, Dependents>();
 
 async function findOwnedWorkloads(session: ClusterSession, live: KubeDocument) {
-  if (!dependentsBySession.has(session)) dependentsBySession.set(session, new Dependents(session));
-  const dependents = dependentsBySession.get(session)!;
+  const dependents = dependentsBySession.get(session) ?? new Dependents(session);
+  dependentsBySession.set(session, dependents);
   const workloads = await dependents.ownedBy(live, WORKLOADS);
   if (workloads.objects.length > 0) return workloads;
   // Some operators, such as CloudNativePG and Strimzi, run their pods themselves. A Job's pods do not roll.

@@ -1,21 +1,20 @@
 // Joins changed ConfigMaps and Secrets to the workloads that Reloader restarts for them.
-import { isJob } from "../../kinds/kinds";
+import { isConfig, isJob, quirksOf } from "../../kinds/kinds";
 import { readinessOf } from "../../kinds/readiness";
 import { pausePeriodOf, reloadsFor, usesReloader } from "../../kinds/reloader";
 import { followsTemplate } from "../../merge/rollout";
-import type { WaitOperation } from "../../model/change-set";
+import type { ChangeSet, WaitOperation } from "../../model/change-set";
 import { marksOf } from "../../model/marks";
-import { describeRef, groupKind, keyOf, refOf } from "../../model/object";
+import { describeRef, keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { UNKNOWN_TEXT } from "../../secrets/redact";
 import { describeKinds } from "./indirect-rollouts";
 import { waitOptions } from "../object/operations";
-import type { SetPlan } from "../set";
 import { NamespaceWorkloads } from "./namespace-workloads";
 import { keepsOldValues } from "./old-values";
-import type { Scope } from "../scope";
+import type { ObjectChange, Scope } from "../scope";
 import { decideWait } from "../waves";
 
 export interface ChangedConfig {
@@ -37,7 +36,7 @@ interface Watcher {
 /** Reloader compares a hash of the data, and by default ignores a create. */
 export function changesConfig(plan: ObjectPlan): boolean {
   const changesData = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
-  return ["ConfigMap", "Secret"].includes(groupKind(plan)) && changesData && ["update", "adopt"].includes(plan.action);
+  return isConfig(plan) && changesData && ["update", "adopt"].includes(plan.action);
 }
 
 const JOB_REASONS: Record<string, string> = { Job: "Reloader runs it again", CronJob: "Reloader starts a Job from it" };
@@ -82,7 +81,7 @@ export class ReloadTracker {
   private readonly workloads = new NamespaceWorkloads();
 
   /** Adds the restarts to a resource's plans, with the plans of other resources' workloads, and a wave that awaits them. */
-  async addTo<Planned extends Pick<SetPlan, "scope" | "changes" | "changeSet" | "changed">>(
+  async addTo<Planned extends { scope: Scope; changes: ObjectChange[]; changeSet: ChangeSet; changed: boolean }>(
     set: Planned,
   ): Promise<Planned> {
     const { scope, changes, changeSet } = set;
@@ -160,7 +159,7 @@ export class ReloadTracker {
 
   private waitFor(scope: Scope, key: string, { live, next, plan, scope: declarer }: Watcher): WaitOperation[] {
     const ref = refOf(live);
-    if (live.kind === "CronJob") return [];
+    if (quirksOf(live).startsJobs) return [];
     if (!declarer) {
       // Its own resource comes later and waits then. It may bring the image that the new config needs.
       if (marksOf(live).stack === scope.marks.stack) return [];
