@@ -15,8 +15,13 @@ const refsOf = ({ patch, records }: State): Ref[] =>
   patch ? [patch.ref] : records.filter(({ dropped }) => !dropped).map(({ ref }) => ref);
 
 async function sourcesOf(run: Run, { marks }: State, files: Files): Promise<RuleSources> {
-  const resource = (await run.stack.inventory())?.resources.find(({ owner }) => owner === marks.owner);
-  return { files, resource: resource?.name ?? marks.owner, own: resource?.ownSettings ?? {} };
+  const resource = await run.stack.resource(marks.owner);
+  const own = resource && (await run.stack.ownSettings(resource));
+  return {
+    files,
+    resource: resource?.name ?? marks.owner,
+    own: own?.known ? own.value : (resource?.ownSettings ?? {}),
+  };
 }
 
 async function objectsOf(run: Run, scope: StoredScope, state: State, only?: readonly Ref[]): Promise<Inspected[]> {

@@ -1,7 +1,7 @@
 // Plain JSON that holds secrets themselves, so it stays in memory.
 import type { Json } from "./json";
 import type { KubeDocument, Type } from "./object";
-import type { SecretPath } from "./state";
+import type { SecretPath } from "./path";
 
 /** What must not be shown of one object. */
 export interface Secrecy {

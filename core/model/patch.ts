@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Json, JsonObject } from "./json";
 import { FIELD_MANAGER, stackId } from "./marks";
 import type { KubeDocument, Ref } from "./object";
-import type { SecretPath } from "./state";
+import type { SecretPath } from "./path";
 
 /** Map keys, and list items by the fields that identify them. An item of a set, such as a finalizer, is `{ value }`. */
 export type FieldPath = readonly (string | { readonly key: JsonObject })[];

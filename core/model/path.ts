@@ -14,6 +14,12 @@ export interface ItemStep {
 export type Step = string | ItemStep;
 export type Path = readonly Step[];
 
+/**
+ * Where a secret is. A list step picks the item of that name, or else every item but those known to be
+ * public (`except`); `among` are those known to be secret.
+ */
+export type SecretPath = (string | { readonly name?: string; readonly except?: Json[]; readonly among?: Json[] })[];
+
 /** `spec.containers[name=app].image`, `metadata.annotations["a.b/c"]` */
 export function formatPath(path: Path): string {
   let text = "";

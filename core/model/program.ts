@@ -4,7 +4,7 @@ import type { Pointer } from "./json";
 import type { KubeDocument } from "./object";
 import type { ObjectPlan } from "./plan";
 import type { ChartOrigin, Release } from "./release";
-import type { SecretPath } from "./state";
+import type { SecretPath } from "./path";
 
 export interface Desired {
   readonly manifest: KubeDocument;

@@ -3,14 +3,9 @@ import type { Json } from "./json";
 import type { Marks } from "./marks";
 import type { KubeDocument, Ref } from "./object";
 import type { PatchRecord } from "./patch";
+import type { SecretPath } from "./path";
 import type { Author } from "./plan";
 import type { ChartOrigin, ReleaseRecord } from "./release";
-
-/**
- * Where a secret is. A list step picks the item of that name, or else every item but those known to be
- * public (`except`); `among` are those known to be secret.
- */
-export type SecretPath = (string | { readonly name?: string; readonly except?: Json[]; readonly among?: Json[] })[];
 
 /** What was last applied to an object. */
 export interface Applied {

@@ -4,7 +4,7 @@ import type { ChangeSet, Outcome } from "../model/change-set";
 import { withMovedPorts } from "./by-kind/service";
 import { planObject } from "./object/plan";
 import type { ObjectChange, OnlineScope, Target } from "./scope";
-import type { SetPlan } from "./set";
+import type { SetPlan } from "./set-plan";
 import { resolveTargets } from "./targets";
 import { sideBySide } from "./waves";
 

@@ -13,5 +13,5 @@ export { changesConfig, ReloadTracker, withReloads } from "./restarts/reloads";
 export { isOnline } from "./scope";
 export type { Declaration, KindDefinition, OnlineScope, Scope, StackView, Target } from "./scope";
 export { definitionsIn, planSet, resolveSet } from "./set";
-export type { SetPlan } from "./set";
+export type { SetPlan } from "./set-plan";
 export { definitionIn } from "./targets";

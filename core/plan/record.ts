@@ -13,7 +13,7 @@ import { UNCONFIRMED } from "../model/state";
 import type { Applied, ClusterId, ObjectRecord, State } from "../model/state";
 import { pooled, shapeOfPath } from "../secrets/secret-paths";
 import { stillOurs } from "./object/ownership";
-import type { SetPlan } from "./set";
+import type { SetPlan } from "./set-plan";
 import { nextReleases } from "../helm/release/record";
 import type { ObjectChange, Scope, Target } from "./scope";
 

@@ -3,7 +3,6 @@ import { isCrd, isNamespace } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import { inSequence } from "../model/change-set";
-import type { ChangeSet } from "../model/change-set";
 import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -17,42 +16,14 @@ import { planFromState } from "./object/offline";
 import { readObjects, withTrueRefs } from "./read";
 import { changesRecord } from "./record";
 import { planReleases } from "../helm/release/plan";
-import type { ReleaseChange } from "../helm/release/plan";
 import { changesReleases } from "../helm/release/record";
 import { resolveReleases } from "../helm/release/resolve";
-import type { Releases } from "../helm/release/resolve";
 import { withRuleWarnings } from "./rule-warnings";
 import { isOnline } from "./scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
 import { hasNewAddress, withMovedPorts } from "./by-kind/service";
+import type { ResolvedSet, SetPlan } from "./set-plan";
 import { definitionIn, resolveTargets } from "./targets";
-
-/** A resource's program, with the identity of each object settled. */
-export interface ResolvedSet {
-  readonly scope: Scope;
-  readonly program: Program;
-  readonly state?: State;
-  readonly access: Access;
-  /** The namespace of objects that name none. */
-  readonly namespace: string;
-  readonly targets: Target[];
-  readonly releases: Releases;
-}
-
-export interface SetPlan extends ResolvedSet {
-  readonly changes: ObjectChange[];
-  readonly changeSet: ChangeSet;
-  /** What happens to each Helm release that changes, by its name. */
-  readonly releaseChanges: Map<string, ReleaseChange>;
-  /** What the program no longer declares. It is removed last, by `planRemovals`. */
-  readonly dropped: ObjectRecord[];
-  /** Those of `dropped` that no revision uses. */
-  readonly unreferenced: ObjectRecord[];
-  /** Absent while the kubeconfig is unknown. */
-  readonly readings?: Map<string, Reading>;
-  /** Whether an up has anything to write, to the cluster or to the state. */
-  readonly changed: boolean;
-}
 
 /** Someone's `kubectl config set-context --namespace` is no request to move a stack. */
 function assertNamespaceIsMeant({ scope, state, namespace, targets }: ResolvedSet): void {

@@ -3,8 +3,7 @@ import { equal, isObject, UNKNOWN, walk } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { Type } from "../model/object";
 import { formatKey, isPath, metadataKey } from "../model/path";
-import type { Path } from "../model/path";
-import type { SecretPath } from "../model/state";
+import type { Path, SecretPath } from "../model/path";
 import { matches, pooled } from "./secret-paths";
 
 export const SECRET = "[secret]";

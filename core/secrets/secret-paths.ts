@@ -1,7 +1,6 @@
 import { equal, field, isContainer, UNKNOWN, valueAt } from "../model/json";
 import type { Json, Pointer } from "../model/json";
-import type { Step } from "../model/path";
-import type { SecretPath } from "../model/state";
+import type { SecretPath, Step } from "../model/path";
 
 /** Restates positions by item name, so that they hold in other versions of the object too. */
 export function secretPaths(manifest: Json, pointers: readonly Pointer[]): SecretPath[] {
