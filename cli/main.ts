@@ -133,7 +133,7 @@ const questionCommand = (name: string, description: string) =>
 
 questionCommand("explain", "say what decides each key and differing field of an object, and who wrote it")
   .usage("<Kind/name> [key] [options]")
-  .argument("<words...>", "an object, such as deploy/web, and perhaps an annotation, a label or a field's path")
+  .argument("<object...>", "an object, such as deploy/web, and perhaps an annotation, a label or a field's path")
   .option("-n, --namespace <name>", "the object's namespace (default: any)")
   .option("--manager <name>", "the field manager that would add or change the key")
   .action((words: string[], options: StackOptions & ExplainOptions) => explain(new Stack(options), words, options));
@@ -151,7 +151,10 @@ questionCommand("rules", "say what each of the stack's rules matches now")
 
 questionCommand("history", "say when pods rolled, what changed and why; needs no stack")
   .usage("[Kind/name] [options]")
-  .argument("[words...]", "a Deployment, StatefulSet or DaemonSet, such as deploy/web (default: all in the namespace)")
+  .argument(
+    "[workload...]",
+    "a Deployment, StatefulSet or DaemonSet, such as deploy/web (default: all in the namespace)",
+  )
   .option("-n, --namespace <name>", "the namespace (default: the stack's, or the context's)")
   .addOption(new Option("--kubeconfig <file>", "as for kubectl").conflicts(["stack", "cwd"]))
   .addOption(new Option("--context <name>", "as for kubectl").conflicts(["stack", "cwd"]))

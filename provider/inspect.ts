@@ -68,6 +68,6 @@ export async function explainObjects(
     );
   }
   if (found.flat().length > 0) return found.flat();
-  const where = `${wanted.namespace ? `in the namespace ${wanted.namespace} ` : ""}that this stack has deployed with kubesteady`;
+  const where = `${wanted.namespace ? `in the namespace ${wanted.namespace} ` : ""}among the objects that this stack deployed with kubesteady`;
   throw notFound(wanted, states.flatMap(refsOf), where, "Check the name, and the stack.");
 }

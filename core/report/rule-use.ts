@@ -28,7 +28,7 @@ function partText({ part, written, meant, declaredKey }: UnusedPart): string {
 
 function matchLine(hit: RuleHit): Line {
   const what = `${describeRef(hit)}${hit.path ? ` ${hit.path}` : ""}`;
-  if (hit.byHand) return line("warn", `! ${what}  (hides a value written by hand,${byWhom(hit)})`);
+  if (hit.byHand) return line("warn", `! ${what}  (hides a hand edit${byWhom(hit)})`);
   return line("quiet", `| ${what}${hit.ignored ? `  (ignored${hit.manager ? `; written${byWhom(hit)}` : ""})` : ""}`);
 }
 
@@ -73,7 +73,7 @@ export function ruleUseLines({ rules, denied }: RulesInUse, full = false): Line[
       "have parts that match nothing",
     ],
     [RULE_GATES.needless, "is needless", "are needless"],
-    [hidesHandEdit, "hides a value written by hand", "hide values written by hand"],
+    [hidesHandEdit, "hides a hand edit", "hide hand edits"],
     [({ status }) => status === "unknown", "could not be checked", "could not be checked"],
   ];
   const findings = counts.flatMap(([test, one, many]) => {

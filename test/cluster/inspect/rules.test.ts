@@ -47,7 +47,7 @@ test("each rule has its matches, and those that are unused, needless or hide a h
   const text = renderLines(ruleUseLines(found));
   expect(text).toContain("* kubesteady:rules[2] in Pulumi.dev.yaml: {match: {kind: Deploymnet}");
   expect(text).toContain(
-    "14 rules: 6 match nothing, 1 has a part that matches nothing, 3 are needless and 1 hides a value written by hand.",
+    "14 rules: 6 match nothing, 1 has a part that matches nothing, 3 are needless and 1 hides a hand edit.",
   );
 });
 

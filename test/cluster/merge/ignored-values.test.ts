@@ -243,7 +243,15 @@ test("ignoreAnnotations does not hide the loss of a declared key", async () => {
   });
   await space.kubectl(`annotate deployment/web ${auto}-`);
   const [{ changes }] = await stack.converge();
-  expect(changes).toEqual([{ path: `metadata.annotations["${auto}"]`, after: "true", cause: "drift" }]);
+  expect(changes).toEqual([
+    {
+      path: `metadata.annotations["${auto}"]`,
+      after: "true",
+      cause: "drift",
+      notIgnoredBy: "ignoreAnnotations: ^reloader\\.stakater\\.com/",
+      suggestion: { rule: { annotations: ["^reloader\\.stakater\\.com/auto$"] } },
+    },
+  ]);
 });
 
 test("an ignored field that the program drops goes, unless someone else has written it", async () => {
