@@ -2,9 +2,12 @@
 import { isBuiltin } from "../kinds/kinds";
 import { dig, field } from "../model/json";
 import type { Json } from "../model/json";
+import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
 import type { Cluster } from "./cluster";
+import type { ServedApis } from "./discovery";
 import { catchApiError, isApiError } from "./errors";
+import type { ApiError } from "./errors";
 
 export interface Holding {
   readonly holder?: KubeDocument;
@@ -22,33 +25,7 @@ function mayHoldReplicas(type: Type): boolean {
   return isCanary(type) || isRollout(type) || (isScaler && !isBuiltin(type));
 }
 
-const servedTypes = new WeakMap<Cluster, Promise<Type[]>>();
-
-/** Each kind once, at its preferred version. */
-async function discoverTypes({ client }: Cluster): Promise<Type[]> {
-  type Version = { version: string; resources?: { responseKind?: { kind: string } }[] };
-  type Groups = { items?: { metadata: { name: string }; versions: Version[] }[] };
-  const accept = ["v2", "v2beta1"]
-    .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
-    .concat("application/json")
-    .join();
-  const groups = await catchApiError(client.request<Groups>("GET", "/apis", { accept }));
-  const types = new Map<string, Type>();
-  for (const { metadata, versions } of isApiError(groups) ? [] : (groups.items ?? [])) {
-    for (const { version, resources = [] } of versions.toReversed()) {
-      for (const kind of resources.flatMap(({ responseKind }) => responseKind?.kind ?? [])) {
-        types.set(`${kind}.${metadata.name}`, { apiVersion: `${metadata.name}/${version}`, kind });
-      }
-    }
-  }
-  return [...types.values()];
-}
-
-async function served(cluster: Cluster, wanted: (type: Type) => boolean): Promise<Type[]> {
-  const types = servedTypes.get(cluster) ?? discoverTypes(cluster);
-  servedTypes.set(cluster, types);
-  return (await types).filter(wanted);
-}
+const servedApis = new WeakMap<Cluster, Promise<ServedApis | ApiError>>();
 
 async function search(
   cluster: Cluster,
@@ -61,6 +38,30 @@ async function search(
     holder: lists.flatMap((list) => (isApiError(list) ? [] : list)).find(holds),
     unlisted: types.filter((_type, index) => isApiError(lists[index])).map(({ kind }) => kind),
   };
+}
+
+/** Searches each served kind that is `wanted`, at its preferred version. */
+async function searchServed(
+  cluster: Cluster,
+  wanted: (type: Type) => boolean,
+  workload: KubeDocument,
+  holds: (candidate: KubeDocument) => boolean,
+): Promise<Holding> {
+  const request = servedApis.get(cluster) ?? catchApiError(cluster.discovery.all());
+  servedApis.set(cluster, request);
+  const apis = await request;
+  if (isApiError(apis)) return { unlisted: ["custom"] };
+  const types = [...apis.resources].flatMap(([apiVersion, resources]) =>
+    resources.filter(({ name }) => !name.includes("/")).map(({ kind }) => ({ apiVersion, kind })),
+  );
+  // Versions come in the order of preference, and a Map keeps the last.
+  const preferred = new Map(
+    types
+      .filter(wanted)
+      .toReversed()
+      .map((type) => [groupKind(type), type]),
+  );
+  return search(cluster, [...preferred.values()].toReversed(), workload, holds);
 }
 
 function targets(workload: KubeDocument): (candidate: KubeDocument) => boolean {
@@ -79,13 +80,12 @@ export function autoscalerOf(cluster: Cluster, workload: KubeDocument): Promise<
 export async function replicaHolderOf(cluster: Cluster, workload: KubeDocument): Promise<Holding> {
   const builtin = await autoscalerOf(cluster, workload);
   if (builtin.holder) return builtin;
-  const custom = await search(cluster, await served(cluster, mayHoldReplicas), workload, targets(workload));
+  const custom = await searchServed(cluster, mayHoldReplicas, workload, targets(workload));
   return { holder: custom.holder, unlisted: [...builtin.unlisted, ...custom.unlisted] };
 }
 
 /** Flagger points the Service of a Canary at its own copy of the workload. */
-export async function selectorHolderOf(cluster: Cluster, service: KubeDocument): Promise<Holding> {
+export function selectorHolderOf(cluster: Cluster, service: KubeDocument): Promise<Holding> {
   const serviceName = ({ spec }: KubeDocument) => dig(spec, "service", "name") ?? dig(spec, "targetRef", "name");
-  const types = await served(cluster, isCanary);
-  return search(cluster, types, service, (canary) => serviceName(canary) === service.metadata.name);
+  return searchServed(cluster, isCanary, service, (canary) => serviceName(canary) === service.metadata.name);
 }
