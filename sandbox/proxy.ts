@@ -62,7 +62,7 @@ export async function startProxy(kubeconfig: string): Promise<Proxy> {
     proxy.requests.push(request);
     if (await proxy.intercept?.(request, response, async () => buffer(await forward()))) return;
     const answer = await forward();
-    answer.pipe(response.writeHead(answer.statusCode!, answer.headers));
+    answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
   }
 
   const server = https.createServer(

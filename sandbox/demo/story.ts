@@ -69,9 +69,9 @@ inSandbox([], async ({ env }) => {
   project.env.DEMO_IMAGE = "nginx:1.28";
   const comment = await kubesteady("preview", "--format=markdown");
   // The folds and tags are for a browser.
-  const [visible] = comment.split("<details><summary>Kept");
+  const [visible = ""] = comment.split("<details><summary>Kept");
   show(
-    visible!
+    visible
       .replace(/^(### .*?)<\/code>/m, "$1:")
       .replace(/<details>.*|<\/details>|```\w*|<\/?code>|\*\*/g, "")
       .replace(/&#(\d+);/g, (_match, code: string) => String.fromCodePoint(Number(code))),
