@@ -13,6 +13,7 @@ import { readinessCheck } from "../rules/readiness-check";
 import type { ApplyContext } from "./context";
 import { diagnose } from "./diagnose";
 import type { JobTtls } from "./job-ttl";
+import { judgeTemplateUsers } from "./template-users";
 import { gaveUp, poll } from "./wait";
 import type { Open, Verdict } from "./wait";
 
@@ -84,7 +85,8 @@ class ReadyWait {
       }
       if (canReport && readiness.state === "silent") this.doubt = "silent";
     }
-    return hasFailed ? { reason: readiness.reason, failed: true } : this.judgeAddress(live);
+    if (hasFailed) return { reason: readiness.reason, failed: true };
+    return this.judgeAddress(live) ?? judgeTemplateUsers(this.context.session.cluster, live);
   }
 
   /** A grace period ends before the timeout does, so that it never fails the up. */

@@ -7,6 +7,7 @@ import { isBuiltin, partitionOf, replicasOf, updatesOnDelete } from "./kinds";
 import {
   conditionOf,
   failed,
+  isOutdated,
   isTrue,
   NOT_OBSERVED,
   podReadiness,
@@ -109,4 +110,10 @@ export function readinessOf(object: KubeDocument): Readiness {
   // A Job with a TTL is deleted because it has finished, and its conditions say how.
   if (object.metadata.deletionTimestamp && groupKind(object) !== "Job.batch") return waiting("it is being deleted");
   return BUILTIN_CHECKS[groupKind(object)]?.(object) ?? (isBuiltin(object) ? READY : customResource(object));
+}
+
+/** For an Argo Rollout whose `workloadRef` is this workload. Its own generation stays when the workload changes. */
+export function readinessOfTemplateUser(rollout: KubeDocument, workload: KubeDocument): Readiness {
+  const isBehind = isOutdated(workload, dig(rollout, "status", "workloadObservedGeneration"));
+  return isBehind && !isNotReconciled(rollout) ? NOT_OBSERVED : readinessOf(rollout);
 }

@@ -6,6 +6,7 @@ import type { Path } from "../model/path";
 import { isDefault, isNoOp } from "./defaults";
 import { isInPodTemplate, KEY_DEFAULTS } from "./fields";
 import { isBuiltin, isCrd } from "./kinds";
+import { isDroppedByOperator } from "./operators";
 
 /** What the server's OpenAPI v3 document says about one kind. */
 export interface OpenApiKind {
@@ -83,6 +84,11 @@ export class Schema {
     if (this.builtin) return isDefault(this.object, path, value);
     const node = this.nodeAt(path);
     return equal(this.withDefaults(node, field(node, "default")), value);
+  }
+
+  /** Whether the kind's operator takes this value out of the object, with no change of meaning. */
+  isDropped(path: Path, value: Json | undefined): boolean {
+    return isDroppedByOperator(this.object, path, value);
   }
 
   /** Whether the value is not worth reporting as someone's: a default, part of one, or the same as no value. */

@@ -50,7 +50,9 @@ const argoRollout: Check = (rollout) => {
   const workloadObserved = dig(rollout, "status", "workloadObservedGeneration");
   if (statusIsOutdated(rollout) || Number(workloadObserved) < Number(workloadGeneration)) return NOT_OBSERVED;
   const phase = dig(rollout, "status", "phase");
-  if (phase === "Degraded") return failed(describePhase(rollout));
+  // What the Rollout refers to may be written a moment after it, and the controller looks again every 20 seconds.
+  const lacksReference = /^InvalidSpec: .* not found/.test(`${dig(rollout, "status", "message")}`);
+  if (phase === "Degraded" && !lacksReference) return failed(describePhase(rollout));
   if (phase === "Healthy" || (phase === "Paused" && awaitsPromotion(rollout))) return READY;
   if (phase) return waiting(describePhase(rollout));
 
@@ -70,10 +72,10 @@ const argoAnalysis: Check = (run) => {
   return phase === "Pending" || phase === "Running" ? waiting(describePhase(run)) : failed(describePhase(run));
 };
 
-/** After a failed issuance, cert-manager backs off for an hour. */
+/** `Issuing` is false only after an issuance failed or was denied, and cert-manager then backs off for an hour. */
 const certificate: Check = (object) => {
   const issuing = conditionOf(object, "Issuing");
-  const gaveUp = issuing?.reason === "Failed" && !isOutdated(object, issuing.observedGeneration);
+  const gaveUp = issuing && hasStatus(issuing, "False") && !isOutdated(object, issuing.observedGeneration);
   return gaveUp && !isTrue(object, "Ready") ? failed(describeCondition(issuing)) : requires("Ready")(object);
 };
 

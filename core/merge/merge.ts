@@ -19,7 +19,9 @@ export function merge(context: Context, given: Versions, position: Position): Me
   const { desired, last, observed, live } = versions;
   if (desired === undefined) return live === undefined ? {} : mergeAbsent(context, versions, position);
   if (equal(desired, last) && equal(live, observed) && (live === undefined || equal(desired, live))) {
-    return { declared: desired, body: desired, after: live };
+    // Sending again what an operator has dropped would show as a change, and in a pod template as a rollout.
+    const isDropped = live === undefined && context.schema.isDropped(position.path, desired);
+    return { declared: desired, body: isDropped ? undefined : desired, after: live };
   }
   const inside = looksInside(versions, position) ? mergeInside(context, versions, position) : undefined;
   if (inside && wouldBecomeNull(context, inside, versions, position)) context.findings.needsPatch = true;

@@ -25,6 +25,7 @@ export const BUILTIN_RULES: Record<string, Rule> = {
   // Controllers are meant to overwrite these, so they match even where the program declares them.
   "restart stamps": { in: "template", annotations: Object.keys(RESTART_STAMPS) },
   "secret operators' stamps": { annotations: Object.keys(SECRET_OPERATOR_STAMPS) },
+  "Argo Rollouts' restart": { match: { apiVersion: "argoproj.io/*", kind: "Rollout" }, fields: ["spec.restartAt"] },
   // Istio's chart declares Ignore, and istiod sets Fail once it can answer.
   "istiod's failurePolicy": {
     match: { kind: "ValidatingWebhookConfiguration" },
@@ -40,6 +41,11 @@ export const BUILTIN_RULES: Record<string, Rule> = {
     fields: ["spec.conversion.webhook.clientConfig.caBundle"],
   },
   "APIService caBundle": { match: { kind: "APIService" }, fields: ["spec.caBundle"] },
+  // A program may declare the Secret with empty values, so that pods can mount it before it is issued.
+  "issued certificate": {
+    match: { apiVersion: "v1", kind: "Secret" },
+    managers: ["cert-manager-certificates-issuing"],
+  },
 
   // The rest match only what the program does not declare.
   "Reloader's env": {

@@ -24,14 +24,19 @@ export async function isAlive(space, manifest) {
   return live !== undefined && live.metadata.deletionTimestamp === undefined;
 }
 
-/** Defines the kind, unless it is there already, and creates one. */
-export async function createCustom(space, apiVersion, kind, plural, spec) {
+/** Defines a kind that takes any spec and status, unless it is there already. */
+export async function defineKind(apiVersion, kind, plural) {
   const [group, version] = apiVersion.split("/");
-  const { crd } = widgets("any");
+  const { crd } = widgets("any", { status: true });
   const versions = [{ ...crd.spec.versions[0], name: version }];
   const definition = { ...crd.spec, group, names: { kind, plural }, versions };
   await cluster.create({ ...crd, metadata: { name: `${plural}.${group}` }, spec: definition }, false).catch((error) => {
     if (error.code !== 409) throw error;
   });
+  await eventually(() => cluster.client.request("GET", `/apis/${apiVersion}/${plural}`));
+}
+
+export async function createCustom(space, apiVersion, kind, plural, spec) {
+  await defineKind(apiVersion, kind, plural);
   return eventually(() => space.create({ apiVersion, kind, metadata: { name: "holder" }, spec }));
 }

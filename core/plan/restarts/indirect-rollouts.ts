@@ -1,5 +1,6 @@
 // Rollouts that the changed object does not show by itself, since a controller brings them about.
 import { isBuiltin, quirksOf, replicasOf } from "../../kinds/kinds";
+import { deletesItsJobs } from "../../kinds/operators";
 import { catchApiError, isApiError } from "../../kube/errors";
 import type { ClusterSession } from "../../kube/session";
 import { dig } from "../../model/json";
@@ -56,9 +57,13 @@ async function findOwnedWorkloads(session: ClusterSession, live: KubeDocument) {
 const asksForRestart = ({ path }: Change) =>
   /^metadata\.annotations.*(restart|rolling-update|hibernat|fenc(ed|ing))/i.test(path);
 
-async function judgeCustomResource({ session }: Scope, { plan, live }: ObjectChange): Promise<Verdict | undefined> {
+async function judgeCustomResource(
+  { session }: Scope,
+  { target, plan, live }: ObjectChange,
+): Promise<Verdict | undefined> {
   if (plan.action !== "replace" && !changesSpec(plan) && !plan.changes.some(asksForRestart)) return undefined;
   if (DEPLOYERS.has(groupKind(plan))) return mayRoll("its controller deploys other objects from it");
+  if (deletesItsJobs(target.normalized.manifest)) return mayRoll("KEDA deletes the Jobs that it runs at that time");
   if (!session || !live) return mayRoll("what it owns could not be read");
   const { objects, unreadable } = await findOwnedWorkloads(session, live);
   if (objects.length === 0) {

@@ -1,13 +1,14 @@
 // Joins changed ConfigMaps and Secrets to the workloads that Reloader restarts for them.
 import { isConfig, isJob, quirksOf } from "../../kinds/kinds";
+import { issuedSecretOf } from "../../kinds/operators";
 import { readinessOf } from "../../kinds/readiness";
 import { pausePeriodOf, reloadsFor, usesReloader } from "../../kinds/reloader";
 import { followsTemplate } from "../../merge/rollout";
 import type { ChangeSet, WaitOperation } from "../../model/change-set";
 import { marksOf } from "../../model/marks";
 import { describeRef, keyOf, refOf } from "../../model/object";
-import type { KubeDocument } from "../../model/object";
-import { emptyPlan, withNote } from "../../model/plan";
+import type { KubeDocument, Type } from "../../model/object";
+import { changesSpec, emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { UNKNOWN_TEXT } from "../../secrets/redact";
 import { describeKinds } from "./indirect-rollouts";
@@ -38,6 +39,8 @@ export function changesConfig(plan: ObjectPlan): boolean {
   const changesData = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
   return isConfig(plan) && changesData && ["update", "adopt"].includes(plan.action);
 }
+
+const notListed = (types: Type[]) => `no permission to list ${describeKinds(types)}, which Reloader may restart`;
 
 const JOB_REASONS: Record<string, string> = { Job: "Reloader runs it again", CronJob: "Reloader starts a Job from it" };
 
@@ -94,6 +97,11 @@ export class ReloadTracker {
       ownConfigs.push(config);
       plans.set(target.key, await this.withRestarts(scope, plan, config, rolling));
     }
+    for (const { target, plan } of changes.filter((change) => changesSpec(change.plan))) {
+      const secret = issuedSecretOf(target.normalized.manifest);
+      const reason = secret && (await this.whyReissueMayRoll(scope, secret));
+      if (reason) plans.set(target.key, { ...plan, rollout: "unknown", rolloutReason: reason });
+    }
 
     // From here on nothing is awaited, so that of two resources planned together, the later one sees the earlier.
     for (const config of ownConfigs) this.configs.set(keyOf(refOf(config.object)), config);
@@ -102,7 +110,7 @@ export class ReloadTracker {
       if (plan.action === "create" || (plan.action === "replace" && isJob(live))) this.watchers.delete(target.key);
       else this.watchers.set(target.key, { live, next, plan, scope });
     }
-    if (this.configs.size === 0) return set;
+    if (this.configs.size === 0 && plans.size === 0) return set;
 
     const waits: WaitOperation[] = [];
     for (const [key, watcher] of this.watchers) {
@@ -153,8 +161,17 @@ export class ReloadTracker {
       .filter((name) => !rolling.has(name));
     if (unaware.length > 0) plan = { ...plan, keepOldValues: unaware };
     if (unlisted.length === 0) return plan;
-    const rolloutReason = `no permission to list ${describeKinds(unlisted)}, which Reloader may restart`;
-    return { ...plan, rollout: "unknown", rolloutReason };
+    return { ...plan, rollout: "unknown", rolloutReason: notListed(unlisted) };
+  }
+
+  /** Whether a changed Certificate is issued again is up to cert-manager, so the restart is neither certain nor awaited. */
+  private async whyReissueMayRoll({ session }: Scope, secret: KubeDocument): Promise<string | undefined> {
+    if (!session) return undefined;
+    const { workloads, unlisted } = await this.workloads.in(session.cluster, secret.metadata.namespace);
+    const watchers = workloads.filter((live) => effectOf({ live, next: live }, { object: secret, certain: false }));
+    const names = watchers.map((live) => describeRef(refOf(live))).join(", ");
+    if (names) return `Reloader restarts ${names} if cert-manager issues it again`;
+    return unlisted.length > 0 ? notListed(unlisted) : undefined;
   }
 
   private waitFor(scope: Scope, key: string, { live, next, plan, scope: declarer }: Watcher): WaitOperation[] {

@@ -98,6 +98,10 @@ describe("operators", () => {
   const ROUTE = "HTTPRoute.gateway.networking.k8s.io";
   const POSTGRES = "Cluster.postgresql.cnpg.io";
   const paused = { phase: "Paused", currentStepIndex: 1 };
+  const invalid = (why) => ({
+    phase: "Degraded",
+    message: `InvalidSpec: The Rollout "web" is invalid: spec.strategy.canary.${why}`,
+  });
   const canary = (pause) => ({ strategy: { canary: { steps: [{ setWeight: 10 }, { pause }] } } });
   const parent = (name, text) => ({ parents: [{ parentRef: { name }, conditions: conditions(text) }] });
 
@@ -105,6 +109,13 @@ describe("operators", () => {
     [ROLLOUT, { phase: "Healthy", observedGeneration: "2" }, "ready", {}],
     [ROLLOUT, { phase: "Degraded", observedGeneration: "2" }, "failed", {}],
     [ROLLOUT, { phase: "Degraded", observedGeneration: "1" }, "waiting", {}],
+    [ROLLOUT, invalid("steps[0].setWeight: Invalid value: 200: SetWeight needs to be between 0 and 100"), "failed", {}],
+    [
+      ROLLOUT,
+      invalid(`steps[1].analysis.templates: Invalid value: "check": AnalysisTemplate 'check' not found`),
+      "waiting",
+      {},
+    ],
     [ROLLOUT, paused, "ready", canary({})],
     [ROLLOUT, paused, "waiting", canary({ duration: "1m" })],
     [ROLLOUT, { updatedReplicas: 1, availableReplicas: 2 }, "waiting", { replicas: 2 }],
@@ -112,6 +123,8 @@ describe("operators", () => {
     ["HelmRepository.source.toolkit.fluxcd.io", { observedGeneration: -1 }, "ready", { type: "oci" }],
     ["Certificate.cert-manager.io", "Issuing=True", "waiting", {}],
     ["Certificate.cert-manager.io", "Ready=False Issuing=False:Failed@2", "failed", {}],
+    ["Certificate.cert-manager.io", "Ready=False Issuing=False:Policy@2", "failed", {}],
+    ["Certificate.cert-manager.io", "Ready=False Issuing=False:Failed@1", "waiting", {}],
     ["Gateway.gateway.networking.k8s.io", "Accepted=Unknown Programmed=Unknown", "waiting", {}],
     [
       "Gateway.gateway.networking.k8s.io",
