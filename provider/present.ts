@@ -44,7 +44,7 @@ export function carryOut(
     stack: scope.marks.stack,
     signal: run.host.signal,
     say: (line) => run.host.say(line),
-    masker: (key) => run.secrets.masker(key),
+    masker: (key, ownWords) => run.secrets.masker(key, ownWords),
     planAgain,
   });
 }

@@ -20,8 +20,8 @@ export class RunSecrets extends StackSecrets {
   }
 
   /** An event or a log may quote the secret of a resource that Pulumi has not asked about, so those are read first. */
-  async masker(key: string): Promise<(text: string) => string> {
-    await (this.learningOthers ??= this.learnOthers());
+  async masker(key: string, ownWords = false): Promise<(text: string) => string> {
+    if (!ownWords) await (this.learningOthers ??= this.learnOthers());
     return (text) => this.mask(text, key);
   }
 

@@ -16,7 +16,10 @@ export interface ApplyContext {
   readonly signal: AbortSignal;
   /** Shows progress and warnings. */
   say(line: string): void;
-  /** Gives a function that takes secrets out of what the cluster says about the object with this key. */
-  masker(key: string): Promise<(text: string) => string>;
+  /**
+   * Gives a function that takes secrets out of what the cluster says about the object with this key. Our `ownWords` can
+   * hold no other resource's secret, so nothing has to be decrypted for them.
+   */
+  masker(key: string, ownWords?: boolean): Promise<(text: string) => string>;
   readonly planAgain: PlanAgain;
 }

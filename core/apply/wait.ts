@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isApiError, PREREQUISITES_WITHIN } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import type { WaitOperation } from "../model/change-set";
-import { dig, objectsIn } from "../model/json";
+import { dig, isContainer, objectsIn } from "../model/json";
+import type { Json } from "../model/json";
 import { describeRef, keyOf, kubectlTarget } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
@@ -59,6 +60,12 @@ export interface Open extends Verdict {
   readonly live?: KubeDocument;
 }
 
+/** Whether any text in a status begins with a word that the reason has too. */
+function mayQuote(reason: string, status: Json | undefined): boolean {
+  if (typeof status === "string") return reason.includes(status.trim().split(/\s/)[0] ?? "");
+  return isContainer(status) && Object.values(status).some((value) => mayQuote(reason, value));
+}
+
 /**
  * Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it. `check` says
  * nothing once a wait is over, and `waited` is in milliseconds.
@@ -94,8 +101,8 @@ export async function poll<Wait extends { readonly operation: WaitOperation }>(
 
     if (Date.now() >= nextProgress) {
       nextProgress = Date.now() + Math.max(PROGRESS_EVERY, waited / 4);
-      const { operation, reason } = first;
-      const mask = await context.masker(operation.key);
+      const { operation, reason, live } = first;
+      const mask = await context.masker(operation.key, !mayQuote(reason, live?.status));
       const more = open.length > 1 ? ` (and ${open.length - 1} more)` : "";
       context.say(`Waiting for ${describeRef(operation.ref)}: ${mask(reason)}${more}, ${Math.round(waited / 1000)} s`);
     }

@@ -12,6 +12,8 @@ export const COMMAND_VARIABLE = "KUBESTEADY_PULUMI_COMMAND";
 export interface EngineProcess {
   readonly command: Known<Command>;
   readonly pid?: number;
+  /** As it was typed or spawned. */
+  readonly executable?: string;
   /** Where the user typed the command. A provider runs in the program's folder. */
   readonly shellFolder?: string;
 }
@@ -75,7 +77,8 @@ function findPulumi(): Ancestor | undefined {
 }
 
 export function findEngineProcess(): EngineProcess {
-  const { argv, ...where } = findPulumi() ?? {};
+  const { argv, ...found } = findPulumi() ?? {};
+  const where = { ...found, executable: argv?.[0] };
   const seen = argv ? parseCommand(argv.slice(1), process.env) : unknown("Pulumi's command line cannot be seen");
   if (seen.known) return { ...where, command: seen };
   const stated = parseCommand(splitCommandLine(process.env[COMMAND_VARIABLE] ?? ""), process.env);

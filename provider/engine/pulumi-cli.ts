@@ -31,11 +31,14 @@ interface FoundStack {
 export class PulumiCli {
   private readonly command?: Command;
   private readonly folder: string;
+  private readonly executable: string;
   private readonly found = new Map<StackClue, Promise<Known<FoundStack>>>();
 
   constructor(engine: EngineProcess) {
     this.command = engine.command.known ? engine.command.value : undefined;
     this.folder = startFolder(engine);
+    // The Automation API may have installed its own, which is not on PATH.
+    this.executable = engine.executable && path.isAbsolute(engine.executable) ? engine.executable : "pulumi";
   }
 
   async exportStack(clue: StackClue, decrypted: boolean): Promise<Known<Deployment>> {
@@ -100,7 +103,7 @@ export class PulumiCli {
     const options = { cwd: this.folder, env, maxBuffer: 2 ** 29, timeout: 120_000 };
     try {
       const args = [...command.split(" "), ...flags, "--non-interactive"];
-      return known(JSON.parse((await promisify(execFile)("pulumi", args, options)).stdout) as T);
+      return known(JSON.parse((await promisify(execFile)(this.executable, args, options)).stdout) as T);
     } catch {
       return unknown(`\`pulumi ${command}\` failed`);
     }

@@ -69,6 +69,18 @@ test("an up, a refresh and a destroy decrypt nothing that Pulumi gives them anyw
   expect(stack.decryptions).toBe(0);
 });
 
+test("a long wait decrypts no other resource's secret to say how many pods are ready", async () => {
+  const { stack } = await deployed([], { wait: true });
+  stack.program = { app: { objects: [] }, later: { objects: [secret("s", { key: "hunter2" })] } };
+  await stack.up();
+  stack.program.app.objects = [web({ image: "broken" })];
+  const up = expect(stack.up()).rejects.toThrow("cancelled");
+  await eventually(() => expect(stack.said.join()).toContain("0 of 1 pods are available"));
+  expect(stack.decryptions).toBe(0);
+  stack.cancellation.abort();
+  await up;
+});
+
 test("onDrift: fail names the drift in every resource that it would stop", async () => {
   const { space, stack } = await deployed([], { onDrift: "fail" });
   stack.program = {
