@@ -1,10 +1,13 @@
 // To the program, each resource is a component. Here it becomes the very resource that a Node program makes, with no
 // component around it, so a stack has the same URNs and the same state in every language.
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../core/model";
+import { resourceType } from "../provider/stored/deployment";
 import { KubeObject, Manifests, Patch } from "../sdk";
 import type { KubeObjectArgs } from "../sdk";
+import { explicitHost } from "../sdk/host-provider";
 import { companionAdded } from "../sdk/pruner";
+import { PROVIDER_STUB } from "../sdk/stub";
 import { NOT_DATA, tokenOf } from "./components";
 import { assertProviderInstalled } from "./installation";
 import { remember, resourceOptions } from "./options";
@@ -17,6 +20,9 @@ function withOutputs(resource: KubeObject | Patch): Made {
 }
 
 function make(name: string, type: string, args: pulumi.Inputs, opts: pulumi.CustomResourceOptions): Made {
+  for (const [arg, advice] of Object.entries(NOT_DATA)) {
+    if (arg in args) throw new UserError(`${arg} works only in a Node program that imports kubesteady. ${advice}`);
+  }
   switch (type) {
     case tokenOf("Manifests"): {
       const set = new Manifests(name, args, opts);
@@ -31,6 +37,23 @@ function make(name: string, type: string, args: pulumi.Inputs, opts: pulumi.Cust
   }
 }
 
+/** Has the provider report a mistake. If the plugin did, the program would add a stack trace, or on old CLIs hang. */
+class Mistake extends pulumi.CustomResource {
+  constructor(name: string, type: string, __problem: string, parent?: pulumi.Resource) {
+    const props = { __provider: PROVIDER_STUB, __problem };
+    super(type.replace(tokenOf(""), resourceType("")), name, props, { parent, provider: explicitHost() });
+  }
+}
+
+function makeOrFail(name: string, type: string, args: pulumi.Inputs, opts: pulumi.CustomResourceOptions): Made {
+  try {
+    return make(name, type, args, opts);
+  } catch (error) {
+    if (!(error instanceof UserError || error instanceof pulumi.RunError)) throw error;
+    return [new Mistake(name, type, error.message, opts.parent), {}];
+  }
+}
+
 export async function construct(
   name: string,
   type: string,
@@ -38,10 +61,7 @@ export async function construct(
   opts: pulumi.ComponentResourceOptions,
 ): Promise<pulumi.provider.ConstructResult> {
   assertProviderInstalled();
-  for (const [arg, advice] of Object.entries(NOT_DATA)) {
-    if (arg in args) throw new UserError(`${arg} works only in a Node program that imports kubesteady. ${advice}`);
-  }
-  const [resource, state] = make(name, type, args, await resourceOptions(opts));
+  const [resource, state] = makeOrFail(name, type, args, await resourceOptions(opts));
   await remember(resource);
   // Once the program has its answer it may end, and Pulumi then takes no more resources.
   await companionAdded(resource);

@@ -32,7 +32,7 @@ const python = (source: string): Program => ({
 const YAML: Program = {
   project: `runtime: yaml
 resources:
-  all: { type: "kubesteady:Manifests", properties: { files: all.json, wait: false } }`,
+  all: { type: "kubesteady:Manifests", properties: { files: [all.json], wait: false } }`,
 };
 
 /** Objects that the program itself holds have to cross to the plugin. A file's do not. */
@@ -42,7 +42,7 @@ const BASELINES = {
 };
 
 const CONTENDERS = [
-  { language: "Python", from: "a file", program: python('files="all.json"') },
+  { language: "Python", from: "a file", program: python('files=["all.json"]') },
   { language: "Python", from: "the program", program: python('objects=json.load(open("all.json"))["items"]') },
   { language: "YAML", from: "a file", program: YAML },
 ] as const;

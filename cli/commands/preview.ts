@@ -97,7 +97,10 @@ function failureOf({ stderr, code }: Finished, digest: Digest | undefined, stopp
   const errors = diagnostics
     .filter(({ severity }) => severity === "error")
     .map(({ message }) => message.trim().replace(/^error: /, ""));
-  const specific = errors.filter((message) => !/^preview failed$/i.test(message));
+  // When a resource of the plugin fails, Pulumi and the program also report that the run is being shut down.
+  const isEcho = (message: string) => /the client connection is closing|resource monitor shut down/i.test(message);
+  const causes = errors.filter((message) => !/^preview failed$/i.test(message));
+  const specific = causes.every(isEcho) ? causes : causes.filter((message) => !isEcho(message));
   if (specific.length === 0 && stoppedByPolicy) return "A mandatory policy is violated.";
   const fallback = [...diagnostics.map(({ message }) => message), stderr].join("").trim();
   return [...new Set(specific)].join("\n") || fallback || `pulumi preview ended with code ${code} and no plan.`;

@@ -61,7 +61,11 @@ export class SchemaTypes {
       const values = alternatives.map(({ value }) => value).sort();
       return this.define(name, { type: "string", enum: values.map((value) => ({ value })) });
     }
-    const specs = alternatives.map((each) => this.single(each, name));
+    // Python's SDK cannot send a list or an object that is one of several shapes, so only the fullest is offered.
+    const fullest =
+      alternatives.find((each) => this.checker.isArrayType(each)) ??
+      alternatives.find((each) => each.isClassOrInterface());
+    const specs = (fullest ? [fullest] : alternatives).map((each) => this.single(each, name));
     const [first, ...more] = new Map(specs.map((spec) => [JSON.stringify(spec), spec])).values();
     return first && more.length === 0 ? first : { oneOf: [first, ...more] };
   }

@@ -46,7 +46,8 @@ async function deployExample(name) {
   const example = await cloneExample(name);
   const { space, project, outputs, plan, stored } = example;
   const first = await runAction(project);
-  expect(first).toMatchObject({ code: 0, stdout: expect.stringMatching(/create Secret \S*login[^]*\[secret]/) });
+  expect(first.output).toMatch(/create Secret \S*login[^]*\[secret]/);
+  expect(first).toMatchObject({ stderr: expect.not.stringContaining("error"), code: 0 });
   await project.up();
   expect(await outputs()).toEqual({ names: [expect.stringMatching(/^settings-\w{10}$/), "web"] });
   expect((await space.get(secret("login", {}))).data).toEqual({ password: btoa("change-me-please") });
@@ -86,7 +87,7 @@ describeWith(["pulumi-language-python", "python3"], "Python", () => {
 parent = pulumi.ComponentResource("test:index:App", "app", None, pulumi.ResourceOptions(retain_on_delete=True))
 helm = {"chart": "./chart", "release_name": "cache", "values": {"snake_case": pulumi.Output.secret("hunter2")}}
 objects = ${js(kept.map((each) => configMap(each)))}
-set = kubesteady.Manifests("${name}", helm=helm, objects=objects, opts=pulumi.ResourceOptions(parent=parent, ${opts}))
+set = kubesteady.Manifests("${name}", helm=[helm], objects=objects, opts=pulumi.ResourceOptions(parent=parent, ${opts}))
 kubesteady.Patch("patch", manifest={**${js(configMap("theirs"))}, "data": {"old": None, "first": set.names[0]}})`,
       });
     runtime("{ name: nodejs, options: { typescript: false } }");
@@ -131,10 +132,10 @@ import (
 func main() {
 	pulumi.Run(func(ctx *pulumi.Context) error {
 		set, err := kubesteady.NewManifests(ctx, "set", &kubesteady.ManifestsArgs{
-			Helm: kubesteady.HelmArgs{
+			Helm: kubesteady.HelmArray{kubesteady.HelmArgs{
 				Chart:  pulumi.String("./chart"),
 				Values: pulumi.Map{"snake_case": pulumi.ToSecret("hunter2")},
-			},
+			}},
 			OnDrift: kubesteady.OnDriftFail,
 		})
 		if err != nil {

@@ -125,13 +125,20 @@ test("protect, retainOnDelete and ignoreChanges reach the objects", async () => 
 });
 
 test.each([
-  ["cdk8s: {}", "cdk8s works only in a Node program that imports kubesteady. Run `cdk8s synth`"],
-  ['fils: "k8s"', "Did you mean files?"],
-])("the arg %s gets a clear error", async (arg, message) => {
-  const { remote, pulumi } = await newPluginProject();
-  remote(`new Manifests("set", { ${arg} });`);
+  [
+    "an arg that is code",
+    "cdk8s: {}",
+    {},
+    "cdk8s works only in a Node program that imports kubesteady. Run `cdk8s synth`",
+  ],
+  ["a misspelt arg", 'fils: "k8s"', {}, "Did you mean files?"],
+  ["a misspelt setting", "objects: []", { "kubesteady:wiat": "true" }, "Did you mean wait?"],
+])("%s gets a clear error", async (_, arg, config, message) => {
+  const { remote, pulumi } = await newPluginProject(config);
+  remote(`const set = new Manifests("set", { ${arg} });
+    exports.names = new Manifests("dependant", { objects: set.names.apply(() => []) }).names;`);
   const { code, output } = await pulumi("preview");
   expect(code).not.toBe(0);
   expect(output).toContain(message);
-  expect(output).not.toMatch(/at .*dist\/(plugin|sdk)/);
+  expect(output).not.toMatch(/^\s+at /m);
 });

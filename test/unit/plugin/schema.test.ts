@@ -38,6 +38,14 @@ test("Inputs become plain types, unions of words enums, and comments description
   });
 });
 
+test("a source that takes one or more is a list, of its fullest form", () => {
+  expect(resource("Manifests").inputProperties).toMatchObject({
+    files: { type: "array", items: { type: "string" } },
+    helm: { type: "array", items: { $ref: "#/types/kubesteady:index:Helm" } },
+    kustomize: { type: "array", items: { $ref: "#/types/kubesteady:index:Kustomize" } },
+  });
+});
+
 test("every arg and output is described", () => {
   const groups = [
     ...Object.values(resources).flatMap(({ inputProperties, properties }) => [inputProperties, properties]),
