@@ -71,10 +71,14 @@ describe("a chart in a repository with a password and its own authority", () => 
   });
 
   test.each([
-    [{ password: "hunter2-wrong" }, /401 Unauthorized[^]*Give a valid helm.username and helm.password/],
-    [{ caFile: undefined }, /x509[^]*helm.caFile/],
-    [{ version: "9.9.9" }, /not found[^]*Check the address, the chart's name and its version/],
-  ])("that cannot be fetched with %j is named, with its address and the cause", async (change, cause) => {
+    [
+      "a wrong password",
+      { password: "hunter2-wrong" },
+      /401 Unauthorized[^]*Give a valid helm.username and helm.password/,
+    ],
+    ["an unknown authority", { caFile: undefined }, /x509[^]*helm.caFile/],
+    ["an unknown version", { version: "9.9.9" }, /not found[^]*Check the address, the chart's name and its version/],
+  ])("that cannot be fetched for %s is named, with its address and the cause", async (_why, change, cause) => {
     const args = { chart: "shop", repo: repository.url, version: "1.0.0", ...login, ...change };
     const { message } = await fetched(args).catch((error) => error);
     expect(message).toContain(`Cannot fetch the chart shop ${args.version} from ${repository.url}: `);
