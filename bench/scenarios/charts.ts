@@ -41,6 +41,8 @@ async function compare(bench: Bench, work: string, charts: string[], files: Reco
     ["Preview the same objects as files", () => unchanged(plain)],
   );
   bench.target(`Preview, ${work}: time over the same objects as files`, ratio, "at most", 1.2);
+  // A later scenario may bring the same ones.
+  await plain.run("kubectl", "delete", "customresourcedefinitions", "--all");
 }
 
 export const CHARTS: Scenarios = {
