@@ -4,6 +4,7 @@ import { isCrd } from "../../core/kinds";
 import type { Cluster } from "../../core/kube";
 import type { KubeDocument, State } from "../../core/model";
 import type { Source } from "../../core/sources";
+import { speedUpLongStrings } from "../../provider/engine/long-strings";
 import { decodeState } from "../../provider/stored/outputs";
 import type { Outputs } from "../../provider/stored/outputs";
 import { currentRun, lineage } from "../registrations";
@@ -90,6 +91,8 @@ async function hasSavedState(): Promise<boolean> {
 /** The engine reads and decrypts them, so this needs no CLI, passphrase or `--show-secrets`. */
 async function readStoredOutputs(): Promise<OutputsByUrn> {
   if (!(await hasSavedState())) return {};
+  // The answer holds the state of every resource, which may be large.
+  speedUpLongStrings(require.resolve("@pulumi/pulumi"));
   const stackName = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
   const answer: unknown = await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
   return (answer as { outputs: OutputsByUrn }).outputs;
