@@ -56,3 +56,18 @@ test.each([
   await run(stack);
   expect(proxy.requests).toHaveLength(seen);
 });
+
+test("a destroy stops if it finds nothing at another address, and only the authority says that it is the same cluster", async () => {
+  const proxy = await proxied();
+  const { stack } = await deployed([configMap("c")]);
+  stack.config.kubeconfig = proxy.kubeconfig;
+  // Nor do the credentials of the last up lead anywhere.
+  const { outputs } = stack.state.get("app");
+  outputs.__secrets = JSON.stringify({ ...JSON.parse(outputs.__secrets), kubeconfig: proxy.kubeconfig });
+  proxy.intercept = ({ url }, response) => {
+    if (url.endsWith("/kube-system")) return fail(response, 403, "Forbidden");
+    const status = { kind: "Status", reason: "NotFound", details: { name: "c" } };
+    return url.endsWith("/configmaps/c") && !!response.writeHead(404).end(JSON.stringify(status));
+  };
+  await expect(stack.destroy()).rejects.toThrow(/may be another cluster.*KUBESTEADY_NEW_CLUSTER/);
+});

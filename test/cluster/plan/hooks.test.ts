@@ -101,3 +101,67 @@ test("delete hooks run when a chart is dropped from its set, and a failed one ke
   await stack.up().finally(() => delete process.env.KUBESTEADY_SKIP_HOOKS);
   expect(await space.get(configMap("a"))).toBeUndefined();
 });
+
+describe("a Secret that is a hook", () => {
+  const secret = secretWith({ color: "{{ .Values.color }}" });
+  const templates = {
+    "secret.yaml": hook(secret, "pre-install,pre-upgrade"),
+    "job.yaml": hook(task("migrate"), "pre-upgrade"),
+  };
+  async function upgrade(more, before = async () => undefined) {
+    const { space, declare } = await release(templates);
+    await declare({ color: "red" }, more).up();
+    await declare({ color: "green" }, more).up();
+    await before(space);
+    const { uid } = (await space.get(secret)).metadata;
+    const plan = (await declare({ color: "blue" }, more).converge()).find(({ kind }) => kind === "Secret");
+    const { metadata, data } = await space.get(secret);
+    return { plan, isSame: metadata.uid === uid, color: atob(data.color) };
+  }
+
+  test("is replaced by an upgrade, and the plan says so", async () => {
+    expect(await upgrade({})).toMatchObject({ plan: { action: "replace" }, isSame: false, color: "blue" });
+  });
+
+  test.each([
+    ["it is retained", { rules: [{ retain: true }] }],
+    ["its resource is protected", { protect: true }],
+  ])("is updated in place if %s, and Jobs still run again", async (reason, more) => {
+    const plan = { action: "update", notes: [expect.stringContaining(reason)] };
+    expect(await upgrade(more)).toMatchObject({ plan, isSame: true, color: "blue" });
+  });
+
+  test("is left alone while it is on hold", async () => {
+    const hold = (space) => space.kubectl("annotate secret/db kubesteady/hold=incident");
+    expect(await upgrade({}, hold)).toMatchObject({
+      plan: { action: "none", held: true },
+      isSame: true,
+      color: "green",
+    });
+  });
+});
+
+test("a hook's Job that is on hold is not deleted for the next run", async () => {
+  const { space, declare } = await release({ "job.yaml": hook(task("migrate"), "pre-install,pre-upgrade") });
+  await declare({ color: "red" }).up();
+  await space.kubectl("annotate job/migrate kubesteady/hold=evidence");
+  await expect(declare({ color: "blue" }).up()).rejects.toThrow("migrate is annotated kubesteady/hold");
+});
+
+test("a hook that runs out of time, and one that is skipped, are named in plain words", async () => {
+  const { stack, declare } = await release({ "job.yaml": hook(task("migrate", "broken"), "pre-install") });
+  stack.config.timeout = 1;
+  const { message } = await declare()
+    .up()
+    .catch((error) => error);
+  expect(message).toMatch(/A pre-install hook.*\nJob .*migrate: not finished after 1 s: .*raise the timeout setting/);
+  expect(message).not.toContain("readyWhen");
+
+  process.env.KUBESTEADY_SKIP_HOOKS = "true";
+  const plans = await stack.up().finally(() => delete process.env.KUBESTEADY_SKIP_HOOKS);
+  expect(plans[0]).toMatchObject({
+    name: "migrate",
+    action: "none",
+    notes: [expect.stringContaining("It is skipped")],
+  });
+});

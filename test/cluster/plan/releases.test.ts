@@ -10,7 +10,7 @@ import {
   task,
 } from "../../support/charts";
 import { run } from "../../support/cluster";
-import { configMap, web, widgets } from "../../support/manifests";
+import { claim, configMap, web, widgets } from "../../support/manifests";
 import { deployed, paths } from "../../support/stack";
 
 /** A stack for a chart of these templates. `declare` gives it new arguments. */
@@ -293,4 +293,31 @@ test("a value with characters that YAML reads as line breaks reaches the chart a
   const text = "a \u2028 b \u0085 c";
   await declare({ text }).converge();
   expect(Buffer.from((await secret()).text, "base64").toString()).toBe(text);
+});
+
+test("a chart whose resource is renamed loses no data, and the plan offers releaseName", async () => {
+  const { space, stack } = await deployed([]);
+  const data = { ...claim(), metadata: { name: "{{ .Release.Name }}-data" } };
+  const chart = chartWith({ "data.yaml": data, "config.yaml": configMap("{{ .Release.Name }}-config") });
+  stack.program = { db: { helm: { chart } } };
+  await stack.up();
+  stack.program = { database: { helm: { chart } } };
+  for (const attempt of [stack.up, stack.up]) {
+    await expect(attempt()).rejects.toThrow(/db-data would be deleted, and the data.*give its chart releaseName: "db"/);
+  }
+  stack.program.database.helm.releaseName = "db";
+  stack.config.rules = [{ match: { name: "database-data" }, allowDestroy: true }];
+  await stack.up();
+  expect(await space.kubectl("get pvc/db-data configmap/db-config --output=name")).toMatch(/db-data\n.*db-config/);
+});
+
+test("a CRD that moves from a set of its own into a chart's crds/ is kept", async () => {
+  const { space, stack } = await deployed([]);
+  const { crd } = widgets(space.name);
+  stack.program = { definitions: { objects: [crd] } };
+  await stack.up();
+  stack.program = { app: { helm: { chart: chartWith({ "a.yaml": configMap("a") }, { "crds/widgets.yaml": crd }) } } };
+  expect(await stack.up()).toContainEqual(expect.objectContaining({ kind: crd.kind, action: "none", abandoned: true }));
+  expect((await space.get(crd)).metadata.deletionTimestamp).toBeUndefined();
+  await stack.expectEmpty();
 });

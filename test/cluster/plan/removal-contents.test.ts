@@ -1,7 +1,8 @@
 import { unique } from "../../support/cluster";
 import { claim, configMap, namespace, web, widgets } from "../../support/manifests";
 import { inNamespace, isAlive } from "../../support/operator";
-import { deployed } from "../../support/stack";
+import { fail, proxied } from "../../support/proxy";
+import { deployed, TestStack } from "../../support/stack";
 
 const CONTAINERS = {
   "a Namespace": (name) => ({ container: namespace(name), inside: inNamespace(name, claim()) }),
@@ -104,4 +105,86 @@ test("a destroy takes the stack's own Namespace with what others put there, and 
   expect(await stack.destroy()).toMatchObject([
     { action: "delete", dependents: [`PersistentVolumeClaim ${name}/data`, `ConfigMap ${name}/theirs`] },
   ]);
+});
+
+describe("a Namespace that holds someone else's claim", () => {
+  async function deployWithClaim() {
+    const [name, proxy] = [unique(), await proxied()];
+    const { space, stack } = await deployed([namespace(name)], { kubeconfig: proxy.kubeconfig });
+    await space.create(inNamespace(name, claim()));
+    stack.program = {};
+    const survives = async () => expect(await isAlive(space, namespace(name))).toBe(true);
+    return { name, proxy, stack, survives };
+  }
+
+  test("is not removed or destroyed while claims cannot be listed", async () => {
+    const { name, proxy, stack, survives } = await deployWithClaim();
+    const answer = (code) =>
+      (proxy.intercept = ({ url }, response) =>
+        url.includes("persistentvolumeclaims") && fail(response, code, "No", "no", { "retry-after": "0" }));
+    answer(403);
+    for (const run of [stack.up, () => stack.destroy()]) {
+      await expect(run()).rejects.toThrow(/could not all be read: PersistentVolumeClaim.*allowDestroy: true/);
+    }
+    stack.config.rules = [{ match: { name }, allowDestroy: true }];
+    answer(500);
+    await expect(stack.up()).rejects.toThrow("PersistentVolumeClaim objects could not be listed");
+    await survives();
+    answer(403);
+    expect(await stack.up()).toMatchObject([
+      { action: "delete", notes: [expect.stringContaining("could not all be read")] },
+    ]);
+  });
+
+  test("is not removed on a server with no aggregated discovery, or while an API is down", async () => {
+    const { proxy, stack, survives } = await deployWithClaim();
+    const groups = [];
+    proxy.intercept = ({ url }, response) => {
+      if (url === "/apis/down.example.com/v1") return fail(response, 503, "ServiceUnavailable");
+      const answer = { "/api": { versions: ["v1"] }, "/apis": { groups } }[url];
+      return answer !== undefined && !!response.end(JSON.stringify(answer));
+    };
+    await expect(stack.up()).rejects.toThrow(/what this stack does not manage: PersistentVolumeClaim/);
+    groups.push({ name: "down.example.com", versions: [{ groupVersion: "down.example.com/v1" }] });
+    await expect(stack.destroy()).rejects.toThrow("the API down.example.com/v1, which is down");
+    await survives();
+  });
+});
+
+describe("a Namespace that the stack made, and that others deploy into", () => {
+  test("stays for another stack's objects whatever the rules allow, and is taken back by the next up", async () => {
+    const name = unique();
+    const { space, stack: dev } = await deployed([namespace(name), inNamespace(name, configMap("dev"))]);
+    const prod = new TestStack({ namespace: name, wait: false }).declare(configMap("prod"));
+    await prod.up();
+    const { program } = dev;
+    dev.config.rules = [{ allowDestroy: true }];
+    await expect(dev.declare().up()).rejects.toThrow(`ConfigMap ${name}/prod, which the stack ${prod.name} manages`);
+    expect(await dev.destroy()).toContainEqual(
+      expect.objectContaining({
+        name,
+        action: "none",
+        notes: [expect.stringContaining(`the stack ${prod.name} manages`)],
+      }),
+    );
+    await prod.expectEmpty();
+    expect(await space.get(inNamespace(name, configMap("dev")))).toBeUndefined();
+
+    expect(await Object.assign(dev, { program }).converge()).toMatchObject([
+      { name, action: "adopt" },
+      { action: "create" },
+    ]);
+  });
+
+  test("stays for Helm's objects, unless a rule allows their loss", async () => {
+    const name = unique();
+    const { space, stack } = await deployed([namespace(name)]);
+    await space.create(
+      configMap("theirs", {}, { namespace: name, annotations: { "meta.helm.sh/release-name": "shop" } }),
+    );
+    expect(await stack.destroy()).toMatchObject([{ notes: [expect.stringContaining("which Helm (shop) manages")] }]);
+    await stack.up();
+    stack.config.rules = [{ match: { name }, allowDestroy: true }];
+    expect(await stack.destroy()).toMatchObject([{ action: "delete" }]);
+  });
 });
