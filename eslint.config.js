@@ -14,6 +14,7 @@ const CORE = {
   plan: ["model", "kinds", "rules", "secrets", "merge", "kube", "helm"],
   helm: ["model", "kinds", "rules", "secrets", "merge", "kube", "sources", "plan"],
   patch: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan"],
+  rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan", "helm"],
   inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan"],
   apply: ["model", "kinds", "rules", "secrets", "merge", "kube"],
   report: ["model", "kinds", "rules", "secrets"],

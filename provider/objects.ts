@@ -1,4 +1,5 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
+import type { PlanAgain } from "../core/apply";
 import { isCrd } from "../core/kinds";
 import { hasSecrets, keyOf, UserError } from "../core/model";
 import type { KubeDocument, Program, State } from "../core/model";
@@ -13,10 +14,12 @@ import {
   Replanner,
 } from "../core/plan";
 import type { SetPlan, Target } from "../core/plan";
+import { withIrreversible } from "../core/rollback";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
 import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, learnHookSecrets, report } from "./present";
+import { rollBack, wantsRollback } from "./rollback";
 import type { Run, RunScope } from "./run";
 import { resourceName } from "./stored/legacy";
 import { encodeState } from "./stored/outputs";
@@ -67,7 +70,8 @@ async function plan(
   for (const [kind, definition] of definitionsIn(planned.changes)) scope.stack.definitions.set(kind, definition);
   for (const { target, live } of planned.changes) if (live) learnSecrets(run, target, live);
   for (const { hooks } of planned.releaseChanges.values()) learnHookSecrets(run, hooks);
-  return scope.stack.reloads.addTo({ ...planned, scope });
+  const plans = withIrreversible(scope, planned.changeSet.plans, planned.changes);
+  return scope.stack.reloads.addTo({ ...planned, scope, changeSet: { ...planned.changeSet, plans } });
 }
 
 /** Shows a plan, stops the run if it may not be carried out, and keeps it for the call that will. */
@@ -117,21 +121,29 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
 
   const cluster = await scope.session.cluster.identify();
   const replanner = new Replanner(scope, set);
-  const outcome = await carryOut(run, scope, set.changeSet, async (key, attempt, soFar) => {
+  const planAgain: PlanAgain = async (key, attempt, soFar) => {
     const changeSet = await replanner.planAgain(key, attempt, soFar);
     // Its kind may be served only now, and in another scope than was guessed.
     const ref = replanner.changes.get(key)?.target.ref;
     if (ref) scope.stack.declare(urn, [ref], scope.rules);
     return changeSet;
-  });
+  };
+  // A first up has nothing to go back to.
+  const rollsBack = () => isUpdate && wantsRollback(run, scope);
+  const outcome = await carryOut(run, scope, set.changeSet, planAgain, rollsBack());
   const state = nextState(set, [...replanner.changes.values()], outcome, cluster);
-  const result = { id: state.marks.owner, outputs: encodeState(state) };
-  if (outcome.failure === undefined) {
+  const { failure } = outcome;
+  const id = state.marks.owner;
+  if (failure === undefined) {
     run.progress.noteWritten(urn);
-    return result;
+    return { id, outputs: encodeState(state) };
+  }
+  if (rollsBack()) {
+    const back = await rollBack(run, { scope, set, done: replanner, outcome, state });
+    throw new PartialFailure(`${failure}\n${back.result}`, id, encodeState(back.state));
   }
   // The next up has to know which hooks an install has run, also where they are all that it got to.
   const hasRunHooks = outcome.written.size + outcome.unconfirmed.size > 0;
   const hasState = isUpdate || state.records.length > 0 || (hasRunHooks && state.releases?.[0]?.pending === "install");
-  throw hasState ? new PartialFailure(outcome.failure, result.id, result.outputs) : new UserError(outcome.failure);
+  throw hasState ? new PartialFailure(failure, id, encodeState(state)) : new UserError(failure);
 }

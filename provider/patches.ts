@@ -18,11 +18,13 @@ import {
 import type { PatchChange, PatchRequest } from "../core/patch";
 import { isOnline, readObjects } from "../core/plan";
 import type { Target } from "../core/plan";
+import { withIrreversible } from "../core/rollback";
 import { combine } from "../core/rules";
 import { Redactor } from "../core/secrets";
 import type { PlannedPatch } from "./pending-plans";
 import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, report } from "./present";
+import { rollPatchBack, wantsRollback } from "./rollback";
 import type { Run, RunScope } from "./run";
 import { readStored } from "./stored-scope";
 import type { StoredScope } from "./stored-scope";
@@ -103,7 +105,7 @@ async function plan(run: Run, program: Program, state?: State): Promise<PlannedP
 async function plansOf(scope: RunScope, change: PatchChange): Promise<ObjectPlan[]> {
   const { target, expected } = change;
   const whole = expected && { ...target, normalized: { ...target.normalized, manifest: expected } };
-  const changeSet: ChangeSet = { waves: [], plans: [change.plan], problems: [] };
+  const changeSet: ChangeSet = { waves: [], plans: withIrreversible(scope, [change.plan], [change]), problems: [] };
   const changes = [{ ...change, target: whole ?? target }];
   return (await scope.stack.reloads.addTo({ scope, changes, changeSet, changed: false })).changeSet.plans;
 }
@@ -163,8 +165,22 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
   const { patch, outcome, record } = await scope.stack
     .patchesOn(target.ref)
     .inTurn(() => write(run, scope, request, change));
-  const waited = record && outcome.failure === undefined ? await carryOut(run, scope, patch.wait) : outcome;
-  const { failure } = waited;
+  const waited =
+    record && outcome.failure === undefined
+      ? await carryOut(run, scope, patch.wait, undefined, wantsRollback(run, scope))
+      : outcome;
+  let { failure } = waited;
+  const written = outcome.written.get(target.key) ?? patch.change.expected;
+  if (failure !== undefined && record && patch.before && written && wantsRollback(run, scope)) {
+    const patched = { target, plan: change.plan, manager, before: patch.before, written };
+    const { isBack, result } = await rollPatchBack(run, scope, patched, patch.wait);
+    failure += `\n${result}`;
+    if (isBack) {
+      scope.stack.patchesOn(target.ref).written.delete(manager);
+      // Without a new state, Pulumi keeps the old one.
+      throw new UserError(failure);
+    }
+  }
   const live = waited.objects.get(target.key) ?? outcome.objects.get(target.key) ?? patch.change.live ?? change.live;
   if (!live || (failure !== undefined && !record)) throw new UserError(failure);
 

@@ -38,6 +38,7 @@ export function carryOut(
   scope: RunScope & OnlineScope,
   changeSet: ChangeSet,
   planAgain: PlanAgain = () => Promise.resolve(undefined),
+  rollsBack = false,
 ): Promise<Outcome> {
   return applyChangeSet(changeSet, {
     session: scope.session,
@@ -46,6 +47,7 @@ export function carryOut(
     say: (line) => run.host.say(line),
     masker: (key, ownWords) => run.secrets.masker(key, ownWords),
     planAgain,
+    rollsBack,
   });
 }
 

@@ -14,6 +14,8 @@ export interface ApplyContext {
   readonly stack: string;
   /** Aborted when the user cancels the run. */
   readonly signal: AbortSignal;
+  /** A failure is not left for the next up, so its error gives no advice about that. */
+  readonly rollsBack?: boolean;
   /** Shows progress and warnings. */
   say(line: string): void;
   /**

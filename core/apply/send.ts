@@ -119,14 +119,18 @@ export class Sender {
     throw new ReportedError(`${failure} The old object had been deleted, ${result}.`);
   }
 
-  private async restore({ ref, managedFields, marks }: RestoreOperation): Promise<void> {
+  private async restore({ ref, managedFields, fieldManager, marks }: RestoreOperation): Promise<void> {
     const { cluster } = this.context.session;
     for (let attempt = 1; ; attempt++) {
       const live = await cluster.get(ref);
       if (!live) return;
       // A controller that is always writing status would outdate every version. Its entry comes back by itself.
       const resourceVersion = attempt < CONFLICT_ATTEMPTS ? live.metadata.resourceVersion : undefined;
-      const metadata = { ...marks, resourceVersion, managedFields: withFormerOwners(live, managedFields) };
+      const metadata = {
+        ...marks,
+        resourceVersion,
+        managedFields: withFormerOwners(live, managedFields, fieldManager),
+      };
       const answer = await catchApiError(cluster.patch(ref, { metadata }, false));
       if (!isApiError(answer)) return;
       if (!answer.conflict || !resourceVersion) throw answer;

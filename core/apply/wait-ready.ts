@@ -1,6 +1,6 @@
 // Waits until objects are ready. Where a sign may never come, it is awaited for a moment only.
 import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
-import { endOf } from "../kinds/completion";
+import { endOf, runsOnce } from "../kinds/completion";
 import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
 import { tracksGeneration } from "../kinds/status";
@@ -45,6 +45,7 @@ class ReadyWait {
   doubt?: keyof typeof DOUBTS;
   private readonly check: ReturnType<typeof readinessCheck>;
   private waited = 0;
+  private hasAlwaysFailed = true;
 
   /** `written` is the object as this run last wrote or saw it. */
   constructor(
@@ -73,6 +74,8 @@ class ReadyWait {
     if (isPausedByReloader(live)) return this.judgePause(live);
 
     const readiness = this.check(live);
+    this.hasAlwaysFailed &&= readiness.state === "failed";
+    if (readiness.state === "failed" && this.mayRecover(live)) return { reason: readiness.reason };
     if (readiness.state === "waiting") return { reason: readiness.reason };
     if (readiness.state === "ready" && this.operation.toCompletion && endOf(live) !== "succeeded") {
       return { reason: "it is still running, or suspended" };
@@ -92,6 +95,13 @@ class ReadyWait {
   /** A grace period ends before the timeout does, so that it never fails the up. */
   private isWithin(seconds: number): boolean {
     return this.waited < Math.min(seconds * 1000, this.operation.timeout * 900);
+  }
+
+  /** It had failed before this up, which does not change it, but has written something else that it may have lacked. */
+  private mayRecover(live: KubeDocument): boolean {
+    const { plan } = this.operation;
+    const isUnchanged = plan.action !== "create" && plan.action !== "replace" && !changesSpec(plan);
+    return this.hasAlwaysFailed && isUnchanged && !runsOnce(live) && this.context.session.cluster.writes > 0;
   }
 
   private awaitsReloader(live: KubeDocument | undefined): boolean {
@@ -131,9 +141,10 @@ function warnOfDoubts(context: ApplyContext, waits: readonly ReadyWait[]): void 
   }
 }
 
-function whatNext({ operation, failed }: Open): string {
+function whatNext({ rollsBack, signal }: ApplyContext, { operation, failed }: Open): string {
   if (operation.plan.hook) return failed ? "" : "If it needs longer, raise the timeout setting.";
   if (operation.beforeReload) return "Reloader restarted it for config that this up changed.";
+  if (rollsBack && !signal.aborted) return "";
   return failed && isJob(operation.ref)
     ? "The next up runs it again."
     : "It is applied, and the next up waits for it again.";
@@ -147,7 +158,7 @@ async function describeUnready(context: ApplyContext, open: Open, inDetail: bool
     ? "failed"
     : `not ${operation.toCompletion ? "finished" : "ready"} ${gaveUp(context, operation)}`;
   const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
-  return [`${describeRef(operation.ref)}: ${outcome}: ${why} ${whatNext(open)}`.trimEnd(), ...log].join("\n");
+  return [`${describeRef(operation.ref)}: ${outcome}: ${why} ${whatNext(context, open)}`.trimEnd(), ...log].join("\n");
 }
 
 /** Returns its problems, masked, and notes in `outcome` how each wait ended. */

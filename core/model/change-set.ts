@@ -79,6 +79,8 @@ export interface DeleteOperation extends OnObject {
 export interface RestoreOperation extends OnObject {
   readonly verb: "restore";
   readonly managedFields: ManagedFieldsEntry[];
+  /** Whose write it was. @default "kubesteady" */
+  readonly fieldManager?: string;
   /** A JSON merge patch of the metadata, for our marks. */
   readonly marks?: JsonObject;
 }

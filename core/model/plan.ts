@@ -81,6 +81,10 @@ export interface ObjectPlan extends Ref {
   readonly held?: true;
   /** The value of that annotation. */
   readonly hold?: string;
+  /** Why a rollback could not undo this change. Given only with `onFailure: rollback`. */
+  readonly irreversible?: string;
+  /** Why it is still not ready after the last up, where this one changes nothing about that. */
+  readonly unready?: string;
   /** What the server warned of, such as a deprecated API. */
   readonly warnings?: string[];
   /** Why the server has not checked this plan. */
@@ -125,6 +129,7 @@ export function graverThan(shown: Gravity, next: Gravity): "delete" | "replaceme
 
 /** Whether a reader needs to see it. What rules keep is not news. */
 export function isNoteworthy(plan: ObjectPlan): boolean {
-  const marked = plan.held ?? plan.abandoned ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
+  const marked =
+    plan.held ?? plan.unready ?? plan.abandoned ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
   return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);
 }

@@ -83,6 +83,11 @@ export interface Settings {
    * @default "revert"
    */
   readonly onDrift?: "revert" | "fail";
+  /**
+   * What to do when a write, a hook or a wait of an update fails: leave what was written, or put back what ran before.
+   * @default "keep"
+   */
+  readonly onFailure?: "keep" | "rollback";
   /** Globs for field managers whose additions are removed, such as `kubectl-edit`. */
   readonly revertManagers?: readonly string[];
   /**

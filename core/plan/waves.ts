@@ -2,7 +2,7 @@
 import { compileWaitFor } from "../kinds/await-annotations";
 import { isCrd, Rank, rankOf } from "../kinds/kinds";
 import { describeFailure } from "../kube/write";
-import type { ChangeSet, Operation } from "../model/change-set";
+import type { ChangeSet, Operation, WaitOperation } from "../model/change-set";
 import { groupBy } from "../model/group";
 import { skipsAwait } from "../model/legacy";
 import type { KubeDocument, Ref } from "../model/object";
@@ -43,20 +43,42 @@ function isUnsettled({ target: { record }, plan, recordDraft }: ObjectChange): b
   return recordDraft !== undefined && (plan.action !== "none" || !record || record.pending === true);
 }
 
-function wavesFor(scope: Scope, changes: readonly ObjectChange[], gatesNext: boolean): Operation[][] {
-  const readiness = (some: readonly ObjectChange[]) =>
-    some.filter(isUnsettled).map(({ target, plan }) => waitOperation(scope, target, plan, "ready"));
-  const isDefinition = ({ target }: ObjectChange) => isCrd(target.ref);
+const isDefinition = ({ target }: ObjectChange) => isCrd(target.ref);
+
+const readiness = (scope: Scope, changes: readonly ObjectChange[]) =>
+  changes.filter(isUnsettled).map(({ target, plan }) => waitOperation(scope, target, plan, "ready"));
+
+function writesOf(scope: Scope, changes: readonly ObjectChange[]): Operation[][] {
   const groups = inOrderOf(changes, stageOf).flatMap((stage) => inOrderOf(stage, ({ target }) => rankOf(target.ref)));
   // CRDs are awaited at once, even with `wait: false`, since their objects cannot be applied before that.
-  const writes = groups.flatMap((group) => [...sideBySide(group), readiness(group.filter(isDefinition))]);
-  // The rest only after all the writes: a Job may need a webhook that comes last, and a claim its first consumer.
+  return groups.flatMap((group) => [...sideBySide(group), readiness(scope, group.filter(isDefinition))]);
+}
+
+/** The rest is awaited after all the writes: a Job may need a webhook that comes last, and a claim its first consumer. */
+export function readinessOperations(
+  scope: Scope,
+  changes: readonly ObjectChange[],
+  gatesNext = false,
+): WaitOperation[] {
   const awaited = changes.filter((change) => {
     if (!isUnsettled(change) || isDefinition(change)) return false;
     const rule = scope.rules.for(change.target.ref).option("wait");
     return decideWait(rule, scope.settings.wait || gatesNext, change.recordDraft?.declared);
   });
-  return [...writes, readiness(awaited)];
+  return readiness(scope, awaited);
+}
+
+function ruleWavesOf({ rules }: Scope, changes: readonly ObjectChange[]): ObjectChange[][] {
+  const active = changes.filter((change) => change.operations.length > 0 || isUnsettled(change));
+  const first = active.reduce((least, { target }) => Math.min(least, waveOf(rules, target.ref, 0)), 0);
+  return inOrderOf(active, ({ target }) => waveOf(rules, target.ref, first));
+}
+
+/** The last wave first, with no wait between them: what fails in a later wave may be broken by an earlier one. */
+export function writesInReverse(scope: Scope, changes: readonly ObjectChange[]): Operation[][] {
+  return ruleWavesOf(scope, changes)
+    .reverse()
+    .flatMap((wave) => writesOf(scope, wave));
 }
 
 /** A malformed `pulumi.com/waitFor` is better found before the write than after it. */
@@ -70,11 +92,12 @@ function waitProblems(scope: Scope, operation: Operation): string[] {
 }
 
 export function toChangeSet(scope: Scope, changes: readonly ObjectChange[]): ChangeSet {
-  const active = changes.filter((change) => change.operations.length > 0 || isUnsettled(change));
-  const first = active.reduce((least, { target }) => Math.min(least, waveOf(scope.rules, target.ref, 0)), 0);
-  const ruleWaves = inOrderOf(active, ({ target }) => waveOf(scope.rules, target.ref, first));
+  const ruleWaves = ruleWavesOf(scope, changes);
   const waves = ruleWaves
-    .flatMap((wave, index) => wavesFor(scope, wave, index < ruleWaves.length - 1))
+    .flatMap((wave, index) => [
+      ...writesOf(scope, wave),
+      readinessOperations(scope, wave, index < ruleWaves.length - 1),
+    ])
     .filter((wave) => wave.length > 0);
   return {
     waves,

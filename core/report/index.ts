@@ -16,3 +16,4 @@ export type { RuleGate } from "./rule-use";
 export { suggestedConfig } from "./suggestions";
 export { renderDiagnostics, renderLines, renderText, usesColour } from "./text";
 export { plural } from "./words";
+export { describeRollback } from "./rollback";

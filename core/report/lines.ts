@@ -111,6 +111,8 @@ export function bodyOf(plan: ObjectPlan, style: Style): Body {
     remarks: [
       ...warnings([
         plan.missing && "missing: it was deleted from the cluster",
+        plan.unready && `still not ready since the last up, and up waits for it again: ${plan.unready}`,
+        plan.irreversible && `a rollback cannot undo this: ${plan.irreversible}`,
         plan.held && holdText(plan),
         dependents && `deleted along with it: ${dependents}`,
         ...crd.breaking,

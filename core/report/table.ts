@@ -42,6 +42,8 @@ function notesCell(plan: ObjectPlan): string {
   const notes = [
     ...breaking.slice(0, MAX_NAMED).map((text) => `⚠️ ${code(text.replace(/: .*/s, ""))}`),
     plan.dependents?.length && `**deletes ${someOf(plan.dependents)} too**`,
+    plan.unready && "⏳ **still not ready**",
+    plan.irreversible && `**irreversible**: ${prose(plan.irreversible)}`,
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
     plan.patch && "a patch",
@@ -83,6 +85,7 @@ const objectRow = (plan: ObjectPlan) =>
 /** Whether its row would say no more than what happens to it. */
 function isRoutine(plan: ObjectPlan): boolean {
   const marked = plan.held ?? plan.hook ?? plan.patch ?? plan.notes ?? plan.warnings ?? plan.keepOldValues;
+  if (plan.irreversible ?? plan.unready) return false;
   const breaks = isCrd(plan) && summariseCrd(plan.changes).breaking.length > 0;
   return priorityOf(plan) !== Priority.high && !marked && !breaks && !hasDrift(plan) && !hasUndeclared(plan);
 }

@@ -85,6 +85,14 @@ function heldBack(report: Report, quote: Quoting): string | undefined {
   return withReasons(`the changes to ${names} are held back by kubesteady/hold`, holds, quote);
 }
 
+function stillUnready({ objects }: Report, quote: Quoting): string | undefined {
+  const plans = objects.filter(({ unready }) => unready);
+  if (plans.length === 0) return undefined;
+  const names = listed(plans.map(describeRef).map(quote.name), MAX_NAMED);
+  const reasons = plans.flatMap(({ unready }) => unready ?? []);
+  return withReasons(`${names} ${plans.length === 1 ? "is" : "are"} still stuck after the last up`, reasons, quote);
+}
+
 /** Whether the plan has objects that could not even be named, so that up may yet update or prune others. */
 const hasUnnamed = ({ objects }: Report) => objects.some((plan) => describeRef(plan).includes(UNKNOWN_TEXT));
 
@@ -100,12 +108,14 @@ export function verdict(report: Report, quote = PLAIN): string {
   const possible = possibleRollouts(report, quote);
   const held = heldBack(report, quote);
   const doubt = possible ?? (hasUnnamed(report) ? "the rest depends on names that are not known yet" : undefined);
+  const stuck = stillUnready(report, quote);
   if (!actions && !doubt) {
+    if (stuck) return `${stuck}, and up changes no object${held ? `, while ${held}` : ""}.`;
     if (held) return `Nothing is applied, as ${held}.`;
     return hasChanges(report) ? "No restarts, no deletes: only Pulumi's state changes." : "No changes.";
   }
   const start = grave.length > 0 || doubt ? "Up" : "No restarts, no deletes: up";
-  return `${start} ${actions || "changes no object"}${doubt ? `, and ${doubt}` : ""}${held ? `, while ${held}` : ""}.`;
+  return `${start} ${actions || "changes no object"}${doubt ? `, and ${doubt}` : ""}${held ? `, while ${held}` : ""}.${stuck ? ` ${stuck}.` : ""}`;
 }
 
 /** What else was found, such as "1 object has drifted and 2 have undeclared values." Empty if nothing was. */
@@ -115,6 +125,7 @@ export function findings(report: Report): string {
   const counts: [number, string, string][] = [
     [GATES.drift(report), "has drifted", "have drifted"],
     [GATES.undeclared(report), "has undeclared values", "have undeclared values"],
+    [count(({ irreversible }) => irreversible), "cannot be rolled back", "cannot be rolled back"],
     [count(({ held }) => held), "is on hold", "are on hold"],
     [count(({ warnings }) => warnings?.length), "has a warning from the server", "have warnings from the server"],
     [count(({ unverified }) => unverified), "was not checked by the server", "were not checked by the server"],

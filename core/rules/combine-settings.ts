@@ -15,6 +15,7 @@ const DEFAULTS = {
   handedOver: [],
   undeclared: "report",
   onDrift: "revert",
+  onFailure: "keep",
   builtinRules: true,
   adopt: false,
   wait: true,

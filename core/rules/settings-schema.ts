@@ -93,6 +93,7 @@ export const shape = {
   rules: list(rule).optional(),
   undeclared: oneOf("report", "remove", "keep").optional(),
   onDrift: oneOf("revert", "fail").optional(),
+  onFailure: oneOf("keep", "rollback").optional(),
   revertManagers: list(text).optional(),
   builtinRules: flag.optional(),
   adopt: flag.optional(),

@@ -21,8 +21,8 @@ export interface Rendered {
 
 const FILE_HEADER = /^---\r?\n# Source: (.*?)\r?\n/m;
 export const IN_CRDS_FOLDER = /^(charts\/[^/]+\/)*crds\//;
-const EVENTS = /^(pre|post)-(install|upgrade|delete)$/;
-const OTHER_EVENTS = /^((pre|post)-rollback|test|test-success)$/;
+const EVENTS = /^(pre|post)-(install|upgrade|rollback|delete)$/;
+const OTHER_EVENTS = /^(test|test-success)$/;
 
 /** Undefined for a hook that never runs here. Helm, too, skips one that names an event it does not know. */
 function roleOf(document: Json): Rendered["role"] | undefined {

@@ -6,6 +6,7 @@ import type { Reading } from "../../kube/reader";
 import { dig } from "../../model/json";
 import { describeRef } from "../../model/object";
 import { emptyPlan, hasDrift, withNote } from "../../model/plan";
+import { withLastFailure } from "./after-failure";
 import { objectProblem } from "./dry-run";
 import { withIndirectRollout } from "../restarts/indirect-rollouts";
 import { planCreate, planRecreation } from "./create";
@@ -59,9 +60,7 @@ function completed(scope: Scope, change: ObjectChange): ObjectChange {
   const { target, edited } = change;
   const untouched = change.plan.action === "none" && !edited;
   let plan = untouched ? change.plan : withNote(change.plan, ...target.normalized.warnings);
-  if (target.record?.pending && plan.action === "none" && !plan.held) {
-    plan = withNote(plan, "It was not ready at the last up, which the next one waits for.");
-  }
+  plan = withLastFailure(scope, { ...change, plan });
   const changesContent = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
   if (target.desired.autonamed && plan.action === "update" && changesContent) plan = withNote(plan, KEEPS_ITS_NAME);
   const operations = change.operations.map((operation) => ({ ...operation, plan }));

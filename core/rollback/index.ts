@@ -1,0 +1,6 @@
+// Plans the way back from a failed up.
+export { withIrreversible } from "./mark";
+export { planPatchBack, whyPatchStays } from "./patch";
+export { Rollback } from "./plan";
+export type { FailedUp } from "./plan";
+export { stateAfter, summarize } from "./result";

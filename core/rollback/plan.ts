@@ -1,0 +1,216 @@
+// Plans the way back from a failed up of one resource, as one more ChangeSet.
+import { randomBytes } from "node:crypto";
+import { planHookAgain } from "../helm/hooks/again";
+import { planEvent } from "../helm/hooks/event";
+import type { PlannedEvent } from "../helm/hooks/event";
+import type { PlannedHook } from "../helm/hooks/planned-hook";
+import { runsOnce } from "../kinds/completion";
+import { isSecretKind, isStatefulSet } from "../kinds/kinds";
+import { isApiError } from "../kube/errors";
+import { inSequence, oneByOne } from "../model/change-set";
+import type { ChangeSet, Outcome, WaitOperation } from "../model/change-set";
+import { keyOf } from "../model/object";
+import type { Ref } from "../model/object";
+import type { ObjectRecord, State } from "../model/state";
+import { asChangeSet } from "../plan/again";
+import type { Replanner } from "../plan/again";
+import { creation } from "../plan/object/create";
+import { stillOurs } from "../plan/object/ownership";
+import { deferred } from "../plan/object/operations";
+import { askGate } from "../plan/removal/evidence";
+import { planDelete, toWaves } from "../plan/removal/plan";
+import { whyItStays } from "../plan/removal/refusals";
+import type { ObjectChange, OnlineScope } from "../plan/scope";
+import type { SetPlan } from "../plan/set";
+import { readinessOperations, writesInReverse } from "../plan/waves";
+import { findIrreversible } from "./irreversible";
+import { asItRan, declaring, newPasswords, planWayBack } from "./object";
+import type { WayBack, Write } from "./object";
+import { planStuckPods } from "./stuck-pods";
+
+/** An up that has failed. */
+export interface FailedUp {
+  readonly scope: OnlineScope;
+  readonly set: SetPlan;
+  readonly done: Pick<Replanner, "changes" | "before">;
+  readonly outcome: Outcome;
+  /** The state that it would leave. */
+  readonly state: State;
+}
+
+/** An object that stays as the up left it, in whole or in part. */
+export interface Staying {
+  readonly ref: Ref;
+  readonly reason: string;
+}
+
+const podsKey = (key: string) => `pods of ${key}`;
+
+export class Rollback {
+  changeSet: ChangeSet = oneByOne([]);
+  hooks: PlannedHook[] = [];
+  /** By key, the objects that go back, with each one's latest plan. */
+  readonly writes = new Map<string, Write & { wayBack: WayBack }>();
+  /** The objects that the up created, and that are deleted. */
+  readonly created: Ref[] = [];
+  /** The Services that were deleted for their ports, and are created again. */
+  readonly returning: ObjectChange[] = [];
+  readonly staying: Staying[] = [];
+  /** What goes back to a state in which it was not ready either, and is not awaited. */
+  readonly unreadyBefore: Ref[] = [];
+  private readonly records: Map<string, ObjectRecord>;
+
+  private constructor(readonly up: FailedUp) {
+    this.records = new Map(up.state.records.map((record) => [keyOf(record.ref), record]));
+  }
+
+  static async plan(up: FailedUp): Promise<Rollback> {
+    const rollback = new Rollback(up);
+    await rollback.plan();
+    return rollback;
+  }
+
+  async planAgain(key: string, attempt: number, soFar: Outcome): Promise<ChangeSet | undefined> {
+    const scope = { ...this.up.scope, due: true };
+    const write = this.writes.get(key);
+    if (write) return asChangeSet((write.wayBack = await planWayBack(scope, write, attempt)));
+    const set = [...this.writes].find(([other]) => podsKey(other) === key)?.[1];
+    return set ? planStuckPods(scope, set.before) : planHookAgain(scope, this.hooks, key, soFar);
+  }
+
+  private async plan(): Promise<void> {
+    const { scope, done, outcome } = this.up;
+    const touched = [...done.changes.values()].filter(({ target }) => this.reached(target.key));
+    const isNew = ({ target, plan }: ObjectChange) => plan.action === "create" || !done.before.get(target.key);
+    const [deletes, [pre, post]] = await Promise.all([
+      this.planDeletes(touched.filter(isNew)),
+      this.planHooks(),
+      ...touched.filter((change) => !isNew(change)).map((change) => this.planWrite(change)),
+    ]);
+    for (const change of done.changes.values()) this.planReturns(change);
+
+    const changes = [...this.writes.values()].map(({ wayBack }) => wayBack);
+    const stuckPods = changes
+      .filter(({ target, plan }) => isStatefulSet(target.ref) && plan.rollout)
+      .map(({ target, plan }) => ({ ...deferred(target, plan), key: podsKey(target.key) }));
+    const waves = [
+      ...writesInReverse(scope, changes),
+      ...deletes,
+      this.returning.flatMap(({ operations }) => operations),
+      stuckPods,
+      this.waits(changes, outcome),
+    ];
+    this.changeSet = inSequence(
+      ...pre.map(({ changeSet }) => changeSet),
+      { waves: waves.filter((wave) => wave.length > 0), plans: changes.map(({ plan }) => plan), problems: [] },
+      ...post.map(({ changeSet }) => changeSet),
+    );
+  }
+
+  private reached(key: string): boolean {
+    return this.up.outcome.written.has(key) || this.up.outcome.unconfirmed.has(key);
+  }
+
+  private variantsOf({ target }: ObjectChange) {
+    const { chart } = target.desired;
+    return (
+      chart &&
+      this.up.set.releases.current.find(({ release }) => release.name === chart.release)?.release.variants[chart.id]
+    );
+  }
+
+  private async planWrite(change: ObjectChange): Promise<void> {
+    const { scope, set, done, outcome } = this.up;
+    const { target, expected } = change;
+    const { key, ref } = target;
+    // A recreation's last plan is only of its last step.
+    const { plan } = set.changes.find((first) => first.target.key === key && first.plan.action === "replace") ?? change;
+    // If a write whose reply was lost has not landed, there turns out to be nothing to undo.
+    const written = outcome.written.get(key) ?? (plan.action === "replace" ? undefined : expected);
+    const [before, record] = [done.before.get(key), this.records.get(key)];
+    if (!before || !written || !record) return void this.staying.push({ ref, reason: "its write was cut short" });
+
+    const irreversible = findIrreversible(plan, before, written);
+    if (irreversible && !irreversible.stays) return void this.staying.push({ ref, reason: irreversible.reason });
+    const passwords = newPasswords(before, written, this.variantsOf(change));
+    const sent = { ...written, metadata: { uid: before.metadata.uid, ...written.metadata } };
+    const write = { target, before, written: sent, record, stays: [...(irreversible?.stays ?? []), ...passwords] };
+    const wayBack = await planWayBack(scope, write);
+    const runsAgain = runsOnce(ref) && wayBack.plan.action === "replace" && plan.action !== "replace";
+    const obstacle =
+      wayBack.problem ?? (wayBack.plan.held ? "it is on hold" : runsAgain ? "it would run again" : undefined);
+    if (obstacle) return void this.staying.push({ ref, reason: obstacle });
+
+    this.writes.set(key, { ...write, wayBack });
+    if (irreversible) this.staying.push({ ref, reason: `in part, as ${irreversible.reason}` });
+    if (passwords.length > 0) this.staying.push({ ref, reason: "in part, as a generated password stays" });
+  }
+
+  private async planDeletes(changes: readonly ObjectChange[]): Promise<ChangeSet["waves"]> {
+    const { scope } = this.up;
+    const candidates = changes.map(async (change) => {
+      const { ref } = change.target;
+      const [live, record] = [await scope.session.reader.get(ref), this.records.get(keyOf(ref))];
+      if (!live || !record || (!isApiError(live) && !stillOurs(live, record, scope.marks.owner))) return [];
+      const hasPassword = isSecretKind(ref) && this.variantsOf(change)?.generated?.length;
+      if (!hasPassword) return { ref, record, live: isApiError(live) ? undefined : live, keepsData: true };
+      this.staying.push({ ref, reason: "a generated password stays" });
+      return [];
+    });
+    const judgements = await askGate(scope, { cause: "rollback" }, (await Promise.all(candidates)).flat());
+    for (const { candidate, decision } of judgements) {
+      if (decision.refusal) this.staying.push({ ref: candidate.ref, reason: whyItStays(decision.refusal) });
+      else this.created.push(candidate.ref);
+    }
+    return toWaves(
+      scope,
+      judgements.filter(({ decision }) => decision.permit).map((judgement) => planDelete(scope, judgement)),
+    );
+  }
+
+  /** Deletes come after every write and wait, except those of Services that hand over a port. */
+  private planReturns({ target, removals = [] }: ObjectChange): void {
+    const { scope, set, outcome } = this.up;
+    for (const key of removals.map(keyOf).filter((deleted) => outcome.deleted.has(deleted))) {
+      const [record, live] = [set.dropped.find(({ ref }) => keyOf(ref) === key), set.readings?.get(key)];
+      if (!record || !live || isApiError(live)) continue;
+      this.returning.push(
+        creation(scope, declaring({ ...target, key, ref: record.ref, record }, asItRan(live, record))),
+      );
+    }
+  }
+
+  /** As under Helm, they are the hooks of the revision that it goes back to. */
+  private async planHooks(): Promise<[PlannedEvent[], PlannedEvent[]]> {
+    const { scope, set } = this.up;
+    const own = new Set(set.targets.map(({ key }) => key));
+    const releases = set.releases.current.flatMap(({ release: { name }, stored }) => {
+      const change = set.releaseChanges.get(name);
+      const targets = [
+        ...set.targets.filter(({ desired }) => desired.chart?.release === name),
+        ...(change?.hooks ?? []).map(({ target }) => target),
+      ];
+      if (!stored || change?.event !== "upgrade" || !targets.some(({ key }) => this.reached(key))) return [];
+      return { release: name, hooks: stored.hooks, attempt: { id: randomBytes(8).toString("hex"), finished: [] }, own };
+    });
+    const on = (event: string) => Promise.all(releases.map((release) => planEvent(scope, { ...release, event })));
+    const events = await Promise.all([on("pre-rollback"), on("post-rollback")]);
+    this.hooks = events.flat().flatMap(({ hooks }) => hooks);
+    return events;
+  }
+
+  /** For what goes back, and for what failed with no write of its own, as on config that has now gone back. */
+  private waits(changes: readonly ObjectChange[], { unready }: Outcome): WaitOperation[] {
+    const { scope, set } = this.up;
+    const others = set.changeSet.waves.flat().flatMap((operation) => {
+      const isOther = operation.verb === "wait" && unready.has(operation.key) && !this.reached(operation.key);
+      return isOther && changes.length > 0 && !runsOnce(operation.ref) ? { ...operation, beforeReload: undefined } : [];
+    });
+    const wasPending = new Set(set.targets.filter(({ record }) => record?.pending).map(({ key }) => key));
+    const all = [...readinessOperations(scope, changes), ...others].filter(
+      ({ ref }) => !runsOnce(ref) || ref.kind === "Pod",
+    );
+    this.unreadyBefore.push(...all.filter(({ key }) => wasPending.has(key) && unready.has(key)).map(({ ref }) => ref));
+    return all.filter(({ key }) => !wasPending.has(key) || !unready.has(key));
+  }
+}
