@@ -71,7 +71,7 @@ async function planOwners(
   return { ...change, plan, operations: [restore, deferred(target, plan)] };
 }
 
-/** One apply makes the new fields ours, and then the copy can go. */
+/** The apply makes the new fields ours. It comes last, since the record that it brings says that all is done. */
 async function planLastStep(
   scope: OnlineScope,
   target: Target,
@@ -85,7 +85,7 @@ async function planLastStep(
   const expansions = (await planClaims(scope, saved, live)).expansionsFor(target, change.plan);
   const { decision } = await askGateAbout(scope, { cause: "temporary" }, { ref: refOf(copy), live: copy });
   const deletes = decision.permit ? [deleteOperation(decision.permit, change.plan, target.key)] : [];
-  return { ...change, operations: [...expansions, ...change.operations, ...deletes] };
+  return { ...change, operations: [...expansions, ...deletes, ...change.operations] };
 }
 
 /** `ordinary` plans the object if there is no saved copy. Undefined if the object changed meanwhile. */
@@ -94,7 +94,7 @@ export async function planUnfinished(
   target: Target,
   live: KubeDocument | undefined,
   attempt: number,
-  ordinary: () => Promise<ObjectChange | undefined>,
+  ordinary: (mustWrite?: boolean) => Promise<ObjectChange | undefined>,
 ): Promise<ObjectChange | undefined> {
   const copy = await scope.session.reader.get(savedCopyRef(target.ref));
   if (isApiError(copy)) {
@@ -103,7 +103,9 @@ export async function planUnfinished(
   }
   const saved = copy && savedIn(copy);
   const stack = copy && marksOf(copy).stack;
-  if (!saved || !stack || ![scope.marks.stack, scope.formerStack].includes(stack)) return ordinary();
+  if (!saved || !stack || ![scope.marks.stack, scope.formerStack].includes(stack)) {
+    return ordinary(target.record && target.record.uid !== live?.metadata.uid);
+  }
   if (!live || live.metadata.deletionTimestamp) return planFromSaved(scope, target, saved, live);
   return awaitsOwners(live)
     ? planOwners(scope, target, live, saved, attempt)

@@ -45,11 +45,11 @@ async function planReading(scope: OnlineScope, target: Target, reading: Reading,
     const change: ObjectChange = { ...guess, plan: { ...guess.plan, unreadable: true } };
     return scope.preview ? change : { ...change, problem: objectProblem(scope, target, reading) };
   }
-  const ordinary = async () => {
+  const ordinary = async (mustWrite = false) => {
     if (!reading) return planCreate(scope, target);
     if (reading.metadata.deletionTimestamp || (await goesWithNamespace(scope, reading)))
       return planRecreation(scope, target, reading);
-    return planExisting(scope, target, reading, attempt);
+    return planExisting(scope, target, reading, attempt, mustWrite);
   };
   return mayBeUnfinished(scope, target, reading)
     ? planUnfinished(scope, target, reading, attempt, ordinary)
