@@ -3,3 +3,4 @@ config:
   kubesteady:ignoreAnnotations:
     - ^example\.com/stamp$
   kubesteady:undeclared: remove
+  kubesteady:onFailure: rollback

@@ -9,6 +9,7 @@ new KubeObject("web", {
     metadata: { name: "web" },
     spec: {
       replicas: 2,
+      progressDeadlineSeconds: 5,
       selector: { matchLabels: labels },
       template: {
         metadata: { labels },

@@ -80,4 +80,14 @@ inSandbox([], async ({ env }) => {
   await revision(5, "one rollout for all of it");
   const kept = await kubectl("get", "deployment/web", "--output=jsonpath={.spec.template.metadata.annotations}");
   show(`cluster: the template still has ${Object.keys(JSON.parse(kept) as object).join(" and ")}`);
+
+  heading("6. A bad image, with onFailure: rollback");
+  const pods = () => kubectl("get", "pods", "--field-selector=status.phase=Running", "--output=name");
+  const running = await pods();
+  project.env.DEMO_IMAGE = "nginx:broken";
+  const { output } = await project.attempt("pulumi", ["up", "--yes", "--skip-preview"]);
+  show(/Deployment \S+: failed[^]*?is ready\./.exec(output)?.[0].replace(/^ +/gm, "") ?? output);
+  await revision(7, "which is revision 5 again");
+  if ((await pods()) !== running) throw new UserError("The rollback has restarted pods.");
+  show("cluster: the same pods are running");
 });

@@ -131,6 +131,13 @@ export const SCENARIOS = {
     intact: [...SAME_OBJECT, ...RETAINED, "Pod db-0", "Pod db-1", "Deployment web", "ConfigMap release"],
     present: ["Deployment api"],
   },
+  rollback: {
+    version: 2,
+    onFailure: "rollback",
+    run: (stack) => stack.up(),
+    intact: [...SAME_OBJECT, ...RETAINED, "Pod db-0", "Pod db-1", "Deployment web", "ConfigMap release"],
+    present: ["Deployment api"],
+  },
   destroy: { version: 2, isDeployed: true, run: (stack) => stack.destroy(), intact: SAME_OBJECT, present: [] },
 };
 
@@ -152,13 +159,19 @@ function namer(space) {
 
 /** With no fault, it gives the requests to choose from. `hit` says whether the chosen one was made. */
 export async function trial(scenarioName, faulty = undefined, fault = undefined) {
-  const { version, isDeployed, run, intact, present } = SCENARIOS[scenarioName];
+  const { version, isDeployed, onFailure, run, intact, present } = SCENARIOS[scenarioName];
   const proxy = await startProxy(process.env.KUBECONFIG);
   try {
     const space = new Space(unique());
     const rules =
       scenarioName === "destroy" ? [] : ["password", "data-db-*"].map((name) => ({ match: { name }, retain: true }));
-    const stack = new TestStack({ namespace: space.name, kubeconfig: proxy.kubeconfig, timeout: 120, rules });
+    const stack = new TestStack({
+      namespace: space.name,
+      kubeconfig: proxy.kubeconfig,
+      timeout: 120,
+      onFailure,
+      rules,
+    });
     for (const n of [0, 1]) await provision(space, `data-db-${n}`, space.name, true);
     if (version > 1) {
       stack.program = programOf(space.name, 1);
@@ -198,12 +211,26 @@ export async function trial(scenarioName, faulty = undefined, fault = undefined)
     const isSame = (id) =>
       [between, after].every((objects) => objects.get(id)?.metadata.uid === before.get(id).metadata.uid);
     const lost = [...intact.filter((id) => !isSame(id)), ...present.filter((id) => !between.has(id))];
+    // A rollback of the Patch, or a failed prune, leaves the set as it is.
+    const isRolledBack =
+      /Put back: .*(Deployment|ConfigMap \S+release)/.test(error ?? "") && !/rollback failed|cut short/.test(error);
+    const fieldsOf = (object) => JSON.stringify([object?.data, object?.spec?.template, object?.spec?.replicas]);
+    const declared = [
+      "ConfigMap release",
+      "ConfigMap old",
+      "ConfigMap new",
+      "Deployment web",
+      "Deployment api",
+      "StatefulSet db",
+    ];
+    const changed = isRolledBack ? declared.filter((id) => fieldsOf(between.get(id)) !== fieldsOf(before.get(id))) : [];
     const jobs = (await jobsSince(space, metadata.resourceVersion)).sort();
     return {
       requests,
       hit: hit !== undefined,
       error,
-      lost,
+      lost: [...lost, ...changed],
+      isRolledBack,
       jobs,
       contents: () => contentsOf(space),
       end: () => space.delete(namespace(space.name)),

@@ -36,17 +36,20 @@ test.concurrent.each(Object.keys(SCENARIOS))(
     const undisturbed = await trial(scenario);
     expect([undisturbed.error, undisturbed.lost]).toEqual([undefined, []]);
     const expected = await undisturbed.contents();
-    const counts = { requests: undisturbed.requests.length, tried: 0, reached: 0, stopped: 0 };
+    const counts = { requests: undisturbed.requests.length, tried: 0, reached: 0, stopped: 0, rolledBack: 0 };
 
     async function tryOne({ request, fault }) {
-      const { hit, error, lost, jobs, contents, end } = await trial(scenario, request, fault);
+      const { hit, error, isRolledBack, lost, jobs, contents, end } = await trial(scenario, request, fault);
       Object.assign(counts, {
         tried: counts.tried + 1,
         reached: counts.reached + hit,
         stopped: counts.stopped + Boolean(error),
+        rolledBack: counts.rolledBack + isRolledBack,
       });
       expect(error ?? "").not.toContain("failed unexpectedly");
-      expect({ lost, jobs }).toEqual({ lost: [], jobs: undisturbed.jobs });
+      expect(lost).toEqual([]);
+      // After a rollback, the next up is a new upgrade.
+      expect(scenario === "rollback" ? [...new Set(jobs)] : jobs).toEqual(undisturbed.jobs);
       await eventually(async () => expect(await contents()).toEqual(expected), 20);
       await end();
     }

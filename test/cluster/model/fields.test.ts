@@ -1,4 +1,4 @@
-// Random sequences of program edits, restarts, stamps, hand edits and ups on the real API server.
+// Random sequences of program edits, restarts, stamps, hand edits, ups and rollbacks on the real API server.
 // MODEL_STEPS and MODEL_SEED choose another run; `npm run test:model` is the long one.
 import fc from "fast-check";
 import { formatPath } from "../../../core/model/path";
@@ -128,6 +128,31 @@ test.each(episodes.map((value, index) => [index, value]))(
     const stamps = {};
     let reloaded;
 
+    /** The up fails at its last write, and everything is as it was before. */
+    async function rollBack() {
+      const observe = async () => {
+        const [{ metadata, spec }, { data }] = [await space.get(), await space.get(configMap("c"))];
+        // A manager's time is that of its last write to any field.
+        const plans = JSON.stringify([await stack.drift(), await stack.preview()], (key, value) =>
+          key === "time" ? undefined : value,
+        );
+        return { labels: metadata.labels, spec, data, plans: JSON.parse(plans) };
+      };
+      const declare = (...more) =>
+        (stack.program = { [resource]: { objects: [...manifests(program), ...more], onFailure: "rollback" } });
+      declare();
+      const before = await observe();
+      declare({
+        apiVersion: "admissionregistration.k8s.io/v1",
+        kind: "ValidatingWebhookConfiguration",
+        metadata: { name: space.name },
+        typo: 1,
+      });
+      await expect(stack.up()).rejects.toThrow(/typo[^]*(Rolled back|none was rolled back)/);
+      declare();
+      expect(await observe()).toEqual(before);
+    }
+
     async function up() {
       const old = await space.get();
       const before = old.spec.template;
@@ -176,6 +201,7 @@ test.each(episodes.map((value, index) => [index, value]))(
           await space.editContainer({ env: envOf(`STAKATER_C_CONFIGMAP=${(reloaded = `${index}`)}`) }, "Reloader");
         if (data) await space.patch({ data }, "kubectl-edit", configMap("c"));
         if (hand) await space.patch(hand, "kubectl-edit");
+        if (isUp && index % 2 === 0 && stack.state.has(resource)) await rollBack();
         if (isUp) await up();
       } catch (error) {
         error.message = `Step ${index} of ${JSON.stringify({ ...settings, adopted, applied, program, steps: steps.slice(Math.max(0, index - 8), index) })}\n${error.message}`;
