@@ -45,6 +45,21 @@ const NO_ENTRY_POINTS = {
   message: "Inside core, import the module itself.",
 };
 
+const PERMIT = {
+  selector:
+    ":matches(TSAsExpression, TSTypeAssertion) TSTypeReference[typeName.name=/^(Permit|DeleteOperation|ReplaceOperation)$/]",
+  message: "Only the gate makes a Permit. Ask it, with askGate.",
+};
+const DELETE_REQUEST = {
+  selector:
+    ":matches(Literal[value=/^delete$/i], TemplateElement[value.raw=/^delete$/i]):matches(CallExpression[callee.property.name='request'] *, [value='DELETE'])",
+  message: "Delete through Cluster.delete, which takes a Permit.",
+};
+const forbid = (files, ...selectors) => ({
+  files: [files],
+  rules: { "no-restricted-syntax": ["error", ...selectors] },
+});
+
 const restrict = (files, ...patterns) => ({
   files: [files],
   rules: { "no-restricted-imports": ["error", { patterns }] },
@@ -66,9 +81,13 @@ module.exports = typescript.config(
       "@typescript-eslint/no-floating-promises": "error",
       "@typescript-eslint/no-misused-promises": "error",
       "@typescript-eslint/await-thenable": "error",
+      "@typescript-eslint/no-non-null-assertion": "error",
       "@typescript-eslint/consistent-type-imports": ["error", { disallowTypeAnnotations: false }],
     },
   },
+  forbid("{core,provider,sdk,plugin,cli}/**", PERMIT, DELETE_REQUEST),
+  forbid("core/plan/removal/gate.ts", DELETE_REQUEST),
+  forbid("core/kube/cluster.ts", PERMIT),
   ...Object.keys(TOP).map((folder) => restrict(`${folder}/**`, othersIn(TOP, folder), ENTRY_POINTS)),
   ...Object.keys(CORE).map((folder) =>
     restrict(`core/${folder}/**`, othersIn(CORE, folder), othersIn(TOP, "core"), NO_PULUMI, NO_ENTRY_POINTS),

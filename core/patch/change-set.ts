@@ -9,7 +9,8 @@ import type { OnlineScope } from "../plan/scope";
 import { decideWait } from "../plan/waves";
 import { ownershipOperation } from "./ownership";
 import { planPatch, recordPatch } from "./plan";
-import type { PatchChange, PatchRequest } from "./plan";
+import type { PatchChange } from "./plan";
+import type { PatchRequest } from "./request";
 
 /** One patch on its way into the cluster. Make it when the patch's turn has come. */
 export class PatchWrite {

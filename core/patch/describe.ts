@@ -17,7 +17,7 @@ import type { FieldPath } from "../model/patch";
 import { formatPath, overlaps } from "../model/path";
 import { emptyPlan, withNote } from "../model/plan";
 import type { Change, Kept, ObjectPlan } from "../model/plan";
-import type { PatchRequest } from "./plan";
+import type { PatchRequest } from "./request";
 import { isItemKey, ownersAt, readField, toPath } from "./fields";
 import type { FieldDecision, PatchMerge } from "./merge";
 import type { Scope } from "../plan/scope";

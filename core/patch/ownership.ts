@@ -9,7 +9,7 @@ import type { KubeDocument } from "../model/object";
 import type { FieldPath, PatchedField } from "../model/patch";
 import { onObject } from "../plan/object/operations";
 import { emptyPatchPlan } from "./plan";
-import type { PatchRequest } from "./plan";
+import type { PatchRequest } from "./request";
 import { ownersAt, readField } from "./fields";
 
 /** A step as `managedFields` spells it. */

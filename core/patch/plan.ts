@@ -21,20 +21,9 @@ import { fieldsOf, idOf, readField, toPath } from "./fields";
 import type { Field } from "./fields";
 import { mergePatchFields, recordFields } from "./merge";
 import type { PatchMerge } from "./merge";
+import type { PatchRequest } from "./request";
 import { UNREADABLE } from "../plan/object/plan";
 import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
-
-export interface PatchRequest {
-  readonly target: Target;
-  readonly manager: string;
-  readonly last?: PatchRecord;
-  /** The patch is no longer in the program. */
-  readonly removed?: boolean;
-  /** What this stack's patches have written on the object in this run, by manager. It grows as they take turns. */
-  readonly written: ReadonlyMap<string, PatchRecord>;
-  /** The records of this stack's patches on the object. Reading them takes an export of the state. */
-  stored(): Promise<PatchRecord[]>;
-}
 
 export interface PatchChange extends ObjectChange {
   /** Absent where the object cannot be read, is missing or is on hold. */

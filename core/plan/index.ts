@@ -3,7 +3,7 @@ export { planDrift, planLastUp, withoutDryRun } from "./drift";
 export { Replanner } from "./again";
 export { draftFor } from "./object/draft-for";
 export { readObjects, withTrueRefs } from "./read";
-export { nextState } from "./record";
+export { nextState } from "./next-state";
 export { refresh } from "./refresh";
 export type { RemovalCause } from "./removal/gate";
 export { planRemovals } from "./removal/plan";
