@@ -3,7 +3,7 @@ import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { endOf, runsOnce } from "../kinds/completion";
 import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
-import { tracksGeneration } from "../kinds/status";
+import { conditionOf, tracksGeneration } from "../kinds/status";
 import type { Outcome, WaitOperation } from "../model/change-set";
 import { equal } from "../model/json";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
@@ -97,11 +97,14 @@ class ReadyWait {
     return this.waited < Math.min(seconds * 1000, this.operation.timeout * 900);
   }
 
-  /** It had failed before this up, which does not change it, but has written something else that it may have lacked. */
+  /** Whether the failure is from before this up, which has written something that may end it. */
   private mayRecover(live: KubeDocument): boolean {
     const { plan } = this.operation;
-    const isUnchanged = plan.action !== "create" && plan.action !== "replace" && !changesSpec(plan);
-    return this.hasAlwaysFailed && isUnchanged && !runsOnce(live) && this.context.session.cluster.writes > 0;
+    if (runsOnce(live) || plan.action === "create" || plan.action === "replace") return false;
+    if (!changesSpec(plan)) return this.hasAlwaysFailed && this.context.session.cluster.writes > 0;
+    // A Deployment that returns to an earlier template keeps its verdict on the last one until a pod comes or goes.
+    const [then, now] = [this.written, live].map((object) => object && conditionOf(object, "Progressing"));
+    return isBuiltin(live) && now !== undefined && equal(then, now);
   }
 
   private awaitsReloader(live: KubeDocument | undefined): boolean {

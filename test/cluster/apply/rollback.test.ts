@@ -270,6 +270,11 @@ describe("with no rollback", () => {
     ]);
   });
 
+  test("an up that reverts the program succeeds", async () => {
+    const { stack } = await stuck();
+    expect(await stack.declare(impatient()).converge()).toMatchObject([{ action: "update" }]);
+  });
+
   test("an up that changes its ConfigMap waits for it to recover", async () => {
     const { space, stack } = await stuck(configMap("config"));
     const up = stack.declare(impatient({ image: "broken" }), configMap("config", { key: "fixed" })).up();
