@@ -21,7 +21,7 @@ import { askGate } from "../plan/removal/evidence";
 import { planDelete, toWaves } from "../plan/removal/plan";
 import { whyItStays } from "../plan/removal/refusals";
 import type { ObjectChange, OnlineScope } from "../plan/scope";
-import type { SetPlan } from "../plan/set";
+import type { SetPlan } from "../plan/set-plan";
 import { readinessOperations, writesInReverse } from "../plan/waves";
 import { findIrreversible } from "./irreversible";
 import { asItRan, declaring, newPasswords, planWayBack } from "./object";
