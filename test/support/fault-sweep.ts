@@ -3,7 +3,7 @@ import { startProxy } from "../../sandbox/proxy";
 import { chartWith, hook, secretWith, task } from "./charts";
 import { cluster, eventually, Space, unique } from "./cluster";
 import { claim, configMap, namespace, web } from "./manifests";
-import { fail } from "./proxy";
+import { fail, isWrite } from "./proxy";
 import { RESTARTED_AT, TestStack } from "./stack";
 import { claimTemplate, provision } from "./volumes";
 
@@ -40,7 +40,7 @@ const DB = database("", "");
 const THEIRS = configMap("theirs", { color: "red" });
 
 /** The second version has a create, an update, a replacement, a grown StatefulSet, hooks, a Patch and a prune. */
-function programOf(name, version) {
+function programOf(name, version, hasPatch = false) {
   const objects = [
     configMap(version === 1 ? "old" : "new"),
     workload("web", { app: "web" }, { image: `web:${version}` }),
@@ -50,7 +50,7 @@ function programOf(name, version) {
   return {
     namespace: { manifest: namespace(name) },
     app: { objects, helm: { chart, values: { version } } },
-    ...(version > 1 && { patch: { patch: configMap("theirs", { color: "blue" }) } }),
+    ...(hasPatch && { patch: { patch: configMap("theirs", { color: "blue" }) } }),
   };
 }
 
@@ -122,26 +122,25 @@ async function liveIn(space) {
 const SAME_OBJECT = ["ConfigMap theirs", "PersistentVolumeClaim data"];
 const RETAINED = ["Secret password", "PersistentVolumeClaim data-db-0", "PersistentVolumeClaim data-db-1"];
 
-/** `intact` must remain the very objects that they were, and `present` must exist after the failure. */
-export const SCENARIOS = {
-  install: { version: 1, run: (stack) => stack.up(), intact: [], present: [] },
-  up: {
-    version: 2,
-    run: (stack) => stack.up(),
-    intact: [...SAME_OBJECT, ...RETAINED, "Pod db-0", "Pod db-1", "Deployment web", "ConfigMap release"],
-    present: ["Deployment api"],
-  },
-  rollback: {
-    version: 2,
-    onFailure: "rollback",
-    run: (stack) => stack.up(),
-    intact: [...SAME_OBJECT, ...RETAINED, "Pod db-0", "Pod db-1", "Deployment web", "ConfigMap release"],
-    present: ["Deployment api"],
-  },
-  destroy: { version: 2, isDeployed: true, run: (stack) => stack.destroy(), intact: SAME_OBJECT, present: [] },
+const UP = {
+  version: 2,
+  run: (stack) => stack.up(),
+  rules: ["password", "data-db-*"].map((name) => ({ match: { name }, retain: true })),
+  intact: [...SAME_OBJECT, ...RETAINED, "Pod db-0", "Pod db-1", "Deployment web", "ConfigMap release"],
+  present: ["Deployment api"],
 };
 
-export const FAULTS = ["403", "500", "lost reply"];
+/** `intact` must remain the very objects that they were, and `present` must exist after the failure. */
+export const SCENARIOS = {
+  install: { version: 1, isFirst: true, run: (stack) => stack.up(), intact: [], present: [] },
+  up: UP,
+  rollback: { ...UP, onFailure: "rollback" },
+  destroy: { version: 1, isDeployed: true, run: (stack) => stack.destroy(), intact: SAME_OBJECT, present: [] },
+};
+
+/** Stands for the first attempt at each read and dry run, all in one run. */
+export const EVERY_READ = "every read";
+export const isRead = (name) => /^GET|dry run/.test(name);
 
 /** Names each request the same way in every run: `GET /api/v1/… #2` is the second of its kind. */
 function namer(space) {
@@ -157,14 +156,32 @@ function namer(space) {
   };
 }
 
-/** With no fault, it gives the requests to choose from. `hit` says whether the chosen one was made. */
-export async function trial(scenarioName, faulty = undefined, fault = undefined) {
-  const { version, isDeployed, onFailure, run, intact, present } = SCENARIOS[scenarioName];
-  const proxy = await startProxy(process.env.KUBECONFIG);
-  try {
-    const space = new Space(unique());
-    const rules =
-      scenarioName === "destroy" ? [] : ["password", "data-db-*"].map((name) => ({ match: { name }, retain: true }));
+const ANSWERS = {
+  403: (response) => fail(response, 403, "Forbidden", 'User "ci" cannot use resource "this"'),
+  500: (response) => fail(response, 500, "InternalError", "etcd is down", { "retry-after": "0" }),
+  "lost reply": (response, forward) => forward().then(() => !!response.destroy()),
+};
+export const FAULTS = Object.keys(ANSWERS);
+
+const DECLARED = [
+  "ConfigMap release",
+  "ConfigMap old",
+  "ConfigMap new",
+  "Deployment web",
+  "Deployment api",
+  "StatefulSet db",
+];
+const fieldsOf = (object) => JSON.stringify([object?.data, object?.spec?.template, object?.spec?.replicas]);
+
+/** A namespace and a stack that are ready for a scenario's command. */
+export class Trial {
+  space = new Space(unique());
+  requests = [];
+
+  static async prepare(scenario) {
+    const trial = Object.assign(new Trial(), { scenario, proxy: await startProxy(process.env.KUBECONFIG) });
+    const { space, proxy } = trial;
+    const { version, isFirst, isDeployed, onFailure, rules } = scenario;
     const stack = new TestStack({
       namespace: space.name,
       kubeconfig: proxy.kubeconfig,
@@ -173,69 +190,65 @@ export async function trial(scenarioName, faulty = undefined, fault = undefined)
       rules,
     });
     for (const n of [0, 1]) await provision(space, `data-db-${n}`, space.name, true);
-    if (version > 1) {
+    if (!isFirst) {
       stack.program = programOf(space.name, 1);
       await stack.up();
       await liveIn(space);
     }
-    stack.program = programOf(space.name, version);
+    stack.program = programOf(space.name, version, !isFirst);
     if (isDeployed) await stack.up();
-
-    const before = await objectsIn(space);
     const { metadata } = await cluster.client.request("GET", `/apis/batch/v1/namespaces/${space.name}/jobs`);
-    const [nameOf, requests] = [namer(space), []];
-    let hit;
-    proxy.intercept = async (request, response, forward) => {
+    return Object.assign(trial, { stack, before: await objectsIn(space), since: metadata.resourceVersion });
+  }
+
+  /** Runs the command. `hit` says whether the request was made, and `wrote` whether anything has changed. */
+  async disturb(faulty = undefined, fault = undefined) {
+    const { proxy, stack, scenario } = this;
+    const [nameOf, hits, state] = [namer(this.space), new Set(), JSON.stringify([...stack.state])];
+    this.requests = [];
+    proxy.requests.length = 0;
+    proxy.intercept = (request, response, forward) => {
       const text = request.method + request.url + request.body;
       // A 500 stays until the client gives up.
-      if (fault === "500" && text === hit)
-        return fail(response, 500, "InternalError", "etcd is down", { "retry-after": "0" });
-      requests.push(nameOf(request));
-      if (requests.at(-1) !== faulty) return false;
-      hit = text;
-      if (fault === "403") return fail(response, 403, "Forbidden", 'User "ci" cannot use resource "this"');
-      if (fault === "500") return fail(response, 500, "InternalError", "etcd is down", { "retry-after": "0" });
-      await forward();
-      return !!response.destroy();
+      if (hits.has(text)) return fault === "500" && ANSWERS[fault](response);
+      const name = nameOf(request);
+      this.requests.push(name);
+      if (name !== faulty && !(faulty === EVERY_READ && isRead(name))) return false;
+      hits.add(text);
+      return ANSWERS[fault](response, forward);
     };
-    const error = await run(stack).then(
+    const error = await scenario.run(stack).then(
       () => undefined,
       ({ message }) => message,
     );
     proxy.intercept = undefined;
-    const between = await objectsIn(space);
-    await run(stack);
-    if (scenarioName !== "destroy") await stack.expectEmpty();
+    return {
+      error,
+      hit: hits.size > 0,
+      wrote: proxy.requests.some(isWrite) || JSON.stringify([...stack.state]) !== state,
+    };
+  }
 
+  /** Runs the command again in good health. Gives what was lost on the way, and the Jobs of both runs. */
+  async recover(isRolledBack) {
+    const { space, stack, scenario, before } = this;
+    const between = await objectsIn(space);
+    await scenario.run(stack);
+    if (stack.state.size > 0) await stack.expectEmpty();
     const after = await objectsIn(space);
     const isSame = (id) =>
       [between, after].every((objects) => objects.get(id)?.metadata.uid === before.get(id).metadata.uid);
-    const lost = [...intact.filter((id) => !isSame(id)), ...present.filter((id) => !between.has(id))];
-    // A rollback of the Patch, or a failed prune, leaves the set as it is.
-    const isRolledBack =
-      /Put back: .*(Deployment|ConfigMap \S+release)/.test(error ?? "") && !/rollback failed|cut short/.test(error);
-    const fieldsOf = (object) => JSON.stringify([object?.data, object?.spec?.template, object?.spec?.replicas]);
-    const declared = [
-      "ConfigMap release",
-      "ConfigMap old",
-      "ConfigMap new",
-      "Deployment web",
-      "Deployment api",
-      "StatefulSet db",
+    const lost = [
+      ...scenario.intact.filter((id) => !isSame(id)),
+      ...scenario.present.filter((id) => !between.has(id)),
+      ...DECLARED.filter((id) => isRolledBack && fieldsOf(between.get(id)) !== fieldsOf(before.get(id))),
     ];
-    const changed = isRolledBack ? declared.filter((id) => fieldsOf(between.get(id)) !== fieldsOf(before.get(id))) : [];
-    const jobs = (await jobsSince(space, metadata.resourceVersion)).sort();
-    return {
-      requests,
-      hit: hit !== undefined,
-      error,
-      lost: [...lost, ...changed],
-      isRolledBack,
-      jobs,
-      contents: () => contentsOf(space),
-      end: () => space.delete(namespace(space.name)),
-    };
-  } finally {
-    proxy.close();
+    return { lost, jobs: (await jobsSince(space, this.since)).sort() };
+  }
+
+  contents = () => contentsOf(this.space);
+
+  close() {
+    this.proxy.close();
   }
 }

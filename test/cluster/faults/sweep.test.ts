@@ -1,70 +1,93 @@
 // Every request of a command fails in turn, in each of three ways. `npm run test:faults` tries them all.
 import fc from "fast-check";
-import pLimit from "p-limit";
 import { eventually } from "../../support/cluster";
-import { FAULTS, SCENARIOS, trial } from "../../support/fault-sweep";
+import { EVERY_READ, FAULTS, isRead, SCENARIOS, Trial } from "../../support/fault-sweep";
 
-/** `all`, a regular expression for the cases to try, or nothing for a sample. */
+/** `all`, a regular expression for such cases as `up: 403 DELETE /api/…`, or nothing for a sample. */
 const { FAULT_SWEEP, FAULT_SEED = "1" } = process.env;
-const SAMPLE = 3;
-const HOURS = 3_600_000;
+const SAMPLE = 2;
+const AT_ONCE = FAULT_SWEEP ? 4 : SAMPLE;
+const HOUR = 3_600_000;
 
-function choose(requests) {
-  const all = requests.toSorted().flatMap((request) => FAULTS.map((fault) => ({ request, fault })));
-  if (FAULT_SWEEP)
-    return all.filter(
-      ({ request, fault }) => FAULT_SWEEP === "all" || new RegExp(FAULT_SWEEP).test(`${fault} ${request}`),
-    );
-  // Most requests are reads that can only stop a run, so the sample is of writes, and one request of any kind.
-  const pick = (cases, count) =>
-    fc.sample(fc.shuffledSubarray(cases, { minLength: count, maxLength: count }), {
-      seed: Number(FAULT_SEED),
-      numRuns: 1,
-    })[0];
-  return [
-    ...pick(
-      all.filter(({ request }) => !/^GET|dry run/.test(request)),
-      SAMPLE - 1,
-    ),
-    ...pick(all, 1),
+function choose(name, requests) {
+  // What fails before the first write starts no rollback, and the scenario `up` has it.
+  const first = name === "rollback" ? requests.findIndex((request) => !isRead(request)) : 0;
+  // The client just sends a read again, so those replies are all lost in one run.
+  const all = [
+    ...requests
+      .slice(first)
+      .flatMap((request) => FAULTS.map((fault) => ({ request, fault })))
+      .filter(({ request, fault }) => fault !== "lost reply" || !isRead(request)),
+    { request: EVERY_READ, fault: "lost reply" },
   ];
+  if (FAULT_SWEEP === "all") return all;
+  if (FAULT_SWEEP)
+    return all.filter(({ request, fault }) => new RegExp(FAULT_SWEEP).test(`${name}: ${fault} ${request}`));
+  const writes = all.filter(({ request }) => !isRead(request)).sort((a, b) => a.request.localeCompare(b.request));
+  const sample = fc.shuffledSubarray(writes, { minLength: SAMPLE, maxLength: SAMPLE });
+  return fc.sample(sample, { seed: Number(FAULT_SEED), numRuns: 1 })[0];
 }
 
-test.concurrent.each(Object.keys(SCENARIOS))(
-  "%s: whichever request fails, nothing is lost, no hook runs twice, and the next run ends as if none had",
-  async (scenario) => {
-    const undisturbed = await trial(scenario);
-    expect([undisturbed.error, undisturbed.lost]).toEqual([undefined, []]);
-    const expected = await undisturbed.contents();
-    const counts = { requests: undisturbed.requests.length, tried: 0, reached: 0, stopped: 0, rolledBack: 0 };
+/** A rollback of the Patch, or a prune that fails, leaves the set as it is. */
+const wasRolledBack = (error = "") =>
+  /Put back: .*(Deployment|ConfigMap \S+release)/.test(error) && !/rollback failed|Not put back/.test(error);
 
-    async function tryOne({ request, fault }) {
-      const { hit, error, isRolledBack, lost, jobs, contents, end } = await trial(scenario, request, fault);
-      Object.assign(counts, {
-        tried: counts.tried + 1,
-        reached: counts.reached + hit,
-        stopped: counts.stopped + Boolean(error),
-        rolledBack: counts.rolledBack + isRolledBack,
-      });
+test.each(Object.entries(SCENARIOS))(
+  "%s: whichever request fails, nothing is lost, no hook runs twice, and the next run ends as if none had",
+  async (name, scenario) => {
+    const undisturbed = await Trial.prepare(scenario);
+    expect((await undisturbed.disturb()).error).toBeUndefined();
+    const { requests } = undisturbed;
+    const [{ lost, jobs }, contents] = [await undisturbed.recover(), await undisturbed.contents()];
+    undisturbed.close();
+    expect(lost).toEqual([]);
+
+    const cases = choose(name, requests);
+    const counts = {
+      requests: requests.length,
+      cases: cases.length,
+      reached: 0,
+      stopped: 0,
+      stoppedUnchanged: 0,
+      rolledBack: 0,
+    };
+    const failures = [];
+
+    /** Returns whether the trial is as it was, and can take the next case. */
+    async function tryCase(trial, { request, fault }) {
+      const { hit, error, wrote } = await trial.disturb(request, fault);
+      for (const [count, applies] of Object.entries({
+        reached: hit,
+        stopped: error,
+        stoppedUnchanged: error && !wrote,
+        rolledBack: wasRolledBack(error),
+      })) {
+        if (applies) counts[count]++;
+      }
       expect(error ?? "").not.toContain("failed unexpectedly");
-      expect(lost).toEqual([]);
+      if (error && !wrote) return true;
+      const result = await trial.recover(wasRolledBack(error));
       // After a rollback, the next up is a new upgrade.
-      expect(scenario === "rollback" ? [...new Set(jobs)] : jobs).toEqual(undisturbed.jobs);
-      await eventually(async () => expect(await contents()).toEqual(expected), 20);
-      await end();
+      expect(scenario.onFailure ? { ...result, jobs: [...new Set(result.jobs)] } : result).toEqual({ lost: [], jobs });
+      await eventually(async () => expect(await trial.contents()).toEqual(contents), 20);
+      return false;
     }
-    const limit = pLimit(FAULT_SWEEP ? 2 : SAMPLE);
-    const failures = await Promise.all(
-      choose(undisturbed.requests).map((one) =>
-        limit(() => tryOne(one)).then(
-          () => [],
-          ({ message }) => `${one.fault} on ${one.request}: ${message}`,
-        ),
-      ),
-    );
-    if (FAULT_SWEEP)
-      process.stderr.write(`${scenario}: ${JSON.stringify({ ...counts, failed: failures.flat().length })}\n`);
-    expect(failures.flat().join("\n\n")).toBe("");
+
+    async function work() {
+      let trial;
+      for (let one = cases.shift(); one; one = cases.shift()) {
+        trial ??= await Trial.prepare(scenario);
+        const isUntouched = await tryCase(trial, one).catch(({ message }) => {
+          failures.push(`${one.fault} ${one.request}: ${message}`);
+          if (FAULT_SWEEP) process.stderr.write(`${name}: ${failures.at(-1)}\n`);
+        });
+        if (!isUntouched) trial = trial.close();
+      }
+      trial?.close();
+    }
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    if (FAULT_SWEEP) process.stderr.write(`${name}: ${JSON.stringify({ ...counts, failed: failures.length })}\n`);
+    expect(failures.join("\n\n")).toBe("");
   },
-  FAULT_SWEEP ? 2 * HOURS : undefined,
+  FAULT_SWEEP ? 2 * HOUR : undefined,
 );
