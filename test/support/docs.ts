@@ -4,6 +4,8 @@ import { ROOT } from "./project";
 
 export const PAGES = [
   "README.md",
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
   "examples/README.md",
   ...fs.readdirSync(path.join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];

@@ -4,6 +4,6 @@ import { findOnPath } from "../../dist/sandbox/tools";
 export function describeWith(programs, title, body) {
   const missing = programs.filter((program) => !findOnPath(program));
   if (missing.length === 0) return describe(title, body);
-  process.stderr.write(`Not run: ${title}. PATH lacks ${missing.join(", ")}. See docs/testing.md.\n`);
+  process.stderr.write(`Not run: ${title}. PATH lacks ${missing.join(", ")}. See CONTRIBUTING.md.\n`);
   return describe.skip(title, body);
 }
