@@ -1,5 +1,5 @@
 import { cluster, eventually } from "../support/cluster";
-import { describeOperator, startController } from "../support/controller";
+import { describeOperator } from "../support/controller";
 import { configMap, podTemplate, service, web } from "../support/manifests";
 import { describeWith } from "../support/programs";
 import { RELOADER_PROGRAMS, startReloader } from "../support/reloader";
@@ -8,11 +8,8 @@ import { deployed } from "../support/stack";
 const ARGO = {
   programs: ["rollouts-controller"],
   crds: "ARGO_ROLLOUTS_CRDS",
-  start: async () => [
-    await startController(["rollouts-controller", "--leader-elect=false"], {}, (log) =>
-      expect(log).toContain("Started rollout workers"),
-    ),
-  ],
+  start: (run) =>
+    run(["rollouts-controller", "--leader-elect=false"], {}, (log) => expect(log).toContain("Started rollout workers")),
 };
 const WAIT = { wait: true, timeout: 60 };
 

@@ -55,7 +55,7 @@ export async function startController([program, ...args], env, expectWorking) {
 
 /**
  * `describe`, with an operator's CRDs installed and its programs running. The environment variable `crds` names the folder
- * of its CRDs. `start` resolves to the results of `startController`.
+ * of its CRDs. `start` is given a function like `startController`, whose controllers are stopped at the end.
  */
 export function describeOperator(title, { programs, crds, start }, body) {
   const folder = process.env[crds];
@@ -71,11 +71,11 @@ export function describeOperator(title, { programs, crds, start }, body) {
         (file) => file.endsWith(".yaml") && /^kind: CustomResourceDefinition/m.test(fs.readFileSync(file, "utf8")),
       )
       .flatMap((file) => ["--filename", file]);
-    let stops = [];
+    const stops = [];
     beforeAll(async () => {
       await run("kubectl", ["apply", "--server-side", ...files]);
       await run("kubectl", ["wait", "--for=condition=Established", ...files]);
-      stops = await start();
+      await start(async (...args) => stops.push(await startController(...args)));
     });
     // The CRDs go first, since only a running operator removes its finalizers.
     afterAll(() => run("kubectl", ["delete", ...files]).finally(() => stops.forEach((stop) => stop())));
