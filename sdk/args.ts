@@ -14,6 +14,7 @@ type ListInput<T> = T extends ReadonlyArray<infer Item> ? ReadonlyArray<pulumi.I
 export type Manifest = object;
 
 export interface KubeObjectArgs extends SettingsArgs {
+  /** The object, with `apiVersion`, `kind` and `metadata.name`. Outputs and secrets may stand at any depth. */
   readonly manifest: pulumi.Input<Manifest>;
 }
 
@@ -26,6 +27,7 @@ export interface HelmArgs {
   readonly version?: pulumi.Input<string>;
   /** With `password`, for the chart's repository or registry. Without them, Helm's own logins are used. */
   readonly username?: pulumi.Input<string>;
+  /** The password or token that goes with `username`. */
   readonly password?: pulumi.Input<string>;
   /** The path of the certificate of the authority that signed that server's. */
   readonly caFile?: pulumi.Input<string>;
@@ -87,6 +89,7 @@ type OneOrMore<T> = pulumi.Input<T | ReadonlyArray<pulumi.Input<T>>>;
 
 /** Any mix of sources makes one set. Relative paths start at the program's folder. */
 export interface ManifestsArgs extends SettingsArgs {
+  /** Kubernetes objects of any kind. Outputs and secrets may stand at any depth. */
   readonly objects?: pulumi.Input<ReadonlyArray<pulumi.Input<Manifest>>>;
   /** YAML or JSON text, read as kubectl reads it. */
   readonly yaml?: OneOrMore<string>;
