@@ -62,7 +62,7 @@ test("today's rules are found in a relative config file, and after a rename to t
   expect(await alive("c", "d")).toEqual([true, false]);
 });
 
-test("an inline program's targeted up leaves what it declares elsewhere, and its destroy is whole", async () => {
+test("an inline program's targeted up leaves what it declares elsewhere, and the Automation API's destroy is whole", async () => {
   const { space, project } = await newProject();
   const [outer, data] = [namespace(`${space.name}-own`), inNamespace(`${space.name}-own`, claim())];
   project.write({
@@ -73,7 +73,9 @@ test("an inline program's targeted up leaves what it declares elsewhere, and its
       const select = (program) =>
         LocalWorkspace.selectStack({ stackName: "dev", projectName, program }, { workDir: __dirname });
       (async () => {
-        if (process.argv[2] === "destroy") return (await select(async () => {})).destroy();
+        // Pulumi's SDK destroys an inline stack only with CLI 3.181 or later.
+        if (process.argv[2] === "destroy")
+          return (await LocalWorkspace.selectStack({ stackName: "dev", workDir: __dirname })).destroy();
         await (await select(async () => { ${set("outer", [outer, data]) + set("old", [configMap("moves")])} })).up();
         const stack = await select(async () => { ${set("outer", [outer, data]) + set("next", [configMap("moves")])} });
         await stack.up({ target: ["**:Manifests::old"], targetDependents: true });
