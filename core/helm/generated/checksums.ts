@@ -6,7 +6,7 @@ import { keysOf, valueAt } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { counterpart } from "./fields";
-import type { Candidate } from "./keep";
+import type { Candidate } from "./candidate";
 
 export const isConfig = (manifest: KubeDocument) => isSecretKind(manifest) || manifest.kind === "ConfigMap";
 

@@ -1,26 +1,14 @@
 // Puts the values that a chart generated before in place of those that it has just generated.
 import { setAt, valueAt } from "../../model/json";
 import type { Pointer } from "../../model/json";
-import type { KubeDocument } from "../../model/object";
-import type { Variant, Variants } from "../../model/release";
+import type { Variant } from "../../model/release";
+import type { Candidate } from "./candidate";
 import { isPem, needsNewCertificates } from "./certificates";
 import { checksumIsOutdated, isChecksum, isConfig } from "./checksums";
 import { digestLike, encodesGenerated, isDigest, saltsGenerated, unwrapBase64, wrapBase64 } from "./derived";
 import { codecFor, counterpart, describeField } from "./fields";
 import { fill, oldParts, patternOf, saltedInputs } from "./text";
 import type { Pattern } from "./text";
-
-/** An object or a hook of one release. */
-export interface Candidate {
-  /** Edited in place. */
-  readonly manifest: KubeDocument;
-  readonly variants: Variants;
-  /** What was last applied, or else what is live. */
-  readonly previous?: KubeDocument;
-  readonly previousVariants?: Variants;
-  /** Whether the user has asked for a new value there. */
-  readonly regenerates?: (pointer: Pointer) => boolean;
-}
 
 interface TextField {
   readonly candidate: Candidate;

@@ -3,7 +3,7 @@ import { UserError } from "../../model/errors";
 import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import type { Hook, Release } from "../../model/release";
-import type { Candidate } from "../generated/keep";
+import type { Candidate } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
 import { hasPast, idOf, readLive } from "./history";
 import type { ChartObject, History } from "./history";

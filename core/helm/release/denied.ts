@@ -4,7 +4,7 @@ import type { Pointer } from "../../model/json";
 import { leavesOf } from "../../model/leaves";
 import { describeRef, refOf } from "../../model/object";
 import { counterpart, describeField } from "../generated/fields";
-import type { Candidate } from "../generated/keep";
+import type { Candidate } from "../generated/candidate";
 
 export const describeDenied = (denied: readonly string[]) => `the chart's lookup may not ${denied.join(", ")}`;
 

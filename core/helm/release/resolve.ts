@@ -8,7 +8,7 @@ import type { Hook, Release, ReleaseRecord } from "../../model/release";
 import type { ObjectRecord, State } from "../../model/state";
 import { describeField } from "../generated/fields";
 import { keepGenerated } from "../generated/keep";
-import type { Candidate } from "../generated/keep";
+import type { Candidate } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
 import { candidatesOf } from "./candidates";
 import { guessProblem, undoGuesses } from "./denied";

@@ -10,7 +10,7 @@ import type { KubeDocument } from "../../model/object";
 import type { ChartOrigin, Release } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import { counterpart } from "../generated/fields";
-import type { Candidate } from "../generated/keep";
+import type { Candidate } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
 import { withAppliedAnswers } from "./as-applied";
 import { idOf, readLive } from "./history";
