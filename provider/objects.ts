@@ -128,8 +128,9 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
     if (ref) scope.stack.declare(urn, [ref], scope.rules);
     return changeSet;
   };
-  // A first up has nothing to go back to.
-  const rollsBack = () => isUpdate && wantsRollback(run, scope);
+  // A first up has nothing to go back to, unless it is that of a resource which was renamed.
+  const hasPast = isUpdate || set.changes.some(({ formerOwner }) => formerOwner !== undefined);
+  const rollsBack = () => hasPast && wantsRollback(run, scope);
   const outcome = await carryOut(run, scope, set.changeSet, planAgain, rollsBack());
   const state = nextState(set, [...replanner.changes.values()], outcome, cluster);
   const { failure } = outcome;
@@ -140,7 +141,10 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   }
   if (rollsBack()) {
     const back = await rollBack(run, { scope, set, done: replanner, outcome, state });
-    throw new PartialFailure(`${failure}\n${back.result}`, id, encodeState(back.state));
+    const message = `${failure}\n${back.result}`;
+    throw isUpdate || back.state.records.length > 0
+      ? new PartialFailure(message, id, encodeState(back.state))
+      : new UserError(message);
   }
   // The next up has to know which hooks an install has run, also where they are all that it got to.
   const hasRunHooks = outcome.written.size + outcome.unconfirmed.size > 0;

@@ -182,7 +182,7 @@ export class Rollback {
 
   /** As under Helm, they are the hooks of the revision that it goes back to. */
   private async planHooks(): Promise<[PlannedEvent[], PlannedEvent[]]> {
-    const { scope, set } = this.up;
+    const { scope, set, outcome } = this.up;
     const own = new Set(set.targets.map(({ key }) => key));
     const releases = set.releases.current.flatMap(({ release: { name }, stored }) => {
       const change = set.releaseChanges.get(name);
@@ -191,10 +191,17 @@ export class Rollback {
         ...(change?.hooks ?? []).map(({ target }) => target),
       ];
       if (!stored || change?.event !== "upgrade" || !targets.some(({ key }) => this.reached(key))) return [];
-      return { release: name, hooks: stored.hooks, attempt: { id: randomBytes(8).toString("hex"), finished: [] }, own };
+      // A ConfigMap or a Secret that is a hook stays in the cluster, where the old pods may read it.
+      const lasting = change.hooks.filter(
+        ({ target, objectKey }) => !runsOnce(target.ref) && this.reached(target.key) && !outcome.deleted.has(objectKey),
+      );
+      const attempt = { id: randomBytes(8).toString("hex"), finished: [] };
+      return { release: name, hooks: stored.hooks, attempt, own, also: lasting.map(({ id }) => id) };
     });
-    const on = (event: string) => Promise.all(releases.map((release) => planEvent(scope, { ...release, event })));
-    const events = await Promise.all([on("pre-rollback"), on("post-rollback")]);
+    const events = await Promise.all([
+      Promise.all(releases.map((release) => planEvent(scope, { ...release, event: "pre-rollback" }))),
+      Promise.all(releases.map((release) => planEvent(scope, { ...release, event: "post-rollback", also: [] }))),
+    ]);
     this.hooks = events.flat().flatMap(({ hooks }) => hooks);
     return events;
   }

@@ -4,6 +4,7 @@ import { mayWrite } from "../model/change-set";
 import type { Outcome } from "../model/change-set";
 import { keyOf, uidOf } from "../model/object";
 import type { Ref } from "../model/object";
+import { hookEvents } from "../model/release";
 import type { ReleaseRecord } from "../model/release";
 import type { RollbackSummary } from "../model/rollback";
 import { UNCONFIRMED } from "../model/state";
@@ -97,7 +98,10 @@ export function summarize(rollback: Rollback, outcome: Outcome): RollbackSummary
     isBack: isBack(rollback, outcome, key),
   }));
   const isDeleted = (ref: Ref) => outcome.deleted.has(keyOf(ref));
-  const returned = rollback.returning.map(({ target }) => ({
+  const lastingHooks = rollback.hooks.filter(
+    ({ target, event }) => !hookEvents(target.desired.manifest)?.includes(event),
+  );
+  const returned = [...rollback.returning, ...lastingHooks].map(({ target }) => ({
     ref: target.ref,
     isBack: outcome.written.has(target.key),
   }));

@@ -59,9 +59,17 @@ async function observe(space, steps) {
 }
 
 /** Each of `revisions` is a set of values. The last step is the uninstall. */
-export async function besideHelm(chart, revisions) {
-  const [theirs, { space, stack }] = await Promise.all([Space.create(), deployed([])]);
+export async function besideHelm(chart, revisions, rollsBack = false) {
+  const [theirs, { space, stack }] = await Promise.all([
+    Space.create(),
+    deployed([], rollsBack ? { onFailure: "rollback" } : {}),
+  ]);
   const helm = (args, values = {}) => runHelm([...args, `--namespace=${theirs.name}`], JSON.stringify(values));
+  const upgrade = (values) =>
+    helm(["upgrade", "shop", chart, "--values=-"], values).catch(async (error) => {
+      if (rollsBack) await helm(["rollback", "shop"]);
+      throw error;
+    });
   const up = (values) => {
     stack.program = { app: { helm: { chart, releaseName: "shop", values } } };
     return stack.up();
@@ -69,7 +77,8 @@ export async function besideHelm(chart, revisions) {
   const [expected, actual] = await Promise.all([
     observe(theirs, [
       ...revisions.map(
-        (values, index) => () => helm([index === 0 ? "install" : "upgrade", "shop", chart, "--values=-"], values),
+        (values, index) => () =>
+          index === 0 ? helm(["install", "shop", chart, "--values=-"], values) : upgrade(values),
       ),
       () => helm(["uninstall", "shop"]),
     ]),
@@ -109,4 +118,14 @@ export const chartWithFailingHook = (policy) =>
     "before.yaml": hook(configMap("before"), "pre-upgrade", { weight: "1", policy: "hook-succeeded" }),
     "migrate.yaml": hook(task("migrate", "{{ .Values.image }}"), "pre-upgrade", { weight: "2", policy }),
     "after.yaml": hook(configMap("after"), "pre-upgrade", { weight: "3" }),
+  });
+
+/** Its upgrade fails while the image is "crash". The names of two rollback hooks show whose revision they are of. */
+export const chartWithRollbackHooks = () =>
+  chartWith({
+    "a.yaml": configMapWith({ image: "{{ .Values.image }}" }),
+    "check.yaml": hook(task("check", "{{ .Values.image }}"), "post-upgrade"),
+    "before.yaml": hook(configMap("before-{{ .Values.image }}"), "pre-rollback", { weight: "-1" }),
+    "undo.yaml": hook(task("undo"), "pre-rollback", { policy: "hook-succeeded" }),
+    "after.yaml": hook(configMap("after-{{ .Values.image }}"), "post-rollback"),
   });

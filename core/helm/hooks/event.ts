@@ -22,6 +22,8 @@ export interface HookEvent {
   readonly event: string;
   /** All the release's hooks. */
   readonly hooks: readonly Hook[];
+  /** The ids of those that run too, though they do not name the event. */
+  readonly also?: readonly string[];
   readonly attempt: ReleaseAttempt;
   /** The keys of the release's ordinary objects. A hook of such a name is left to that object. */
   readonly own: ReadonlySet<string>;
@@ -79,6 +81,7 @@ async function resolveHook(
       { hook: event, name },
     );
     return {
+      id: hook.id,
       release,
       event,
       target: { ...target, key },
@@ -92,7 +95,10 @@ async function resolveHook(
 }
 
 export async function planEvent(scope: Scope, event: HookEvent): Promise<PlannedEvent> {
-  const resolving = inHelmOrder(hooksOn(event.hooks, event.event)).map((hook, i) => resolveHook(scope, event, hook, i));
+  const others = event.hooks.filter(({ id }) => event.also?.includes(id));
+  const resolving = inHelmOrder([...new Set([...hooksOn(event.hooks, event.event), ...others])]).map((hook, i) =>
+    resolveHook(scope, event, hook, i),
+  );
   const all = (await settleAll(resolving)).flat();
   const own = all.filter(({ objectKey }) => !event.own.has(objectKey));
   if (isSwitchedOn("KUBESTEADY_SKIP_HOOKS")) {

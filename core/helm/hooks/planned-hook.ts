@@ -9,6 +9,7 @@ import type { Target } from "../../plan/scope";
 
 /** One hook on one event. */
 export interface PlannedHook {
+  readonly id: string;
   readonly release: string;
   readonly event: string;
   /** Its key names the event too, since one object may be a hook on several. */

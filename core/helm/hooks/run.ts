@@ -12,10 +12,10 @@ import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { hookEvents } from "../../model/release";
-import { cannotAsk, objectProblem } from "../../plan/object/dry-run";
+import { cannotAsk } from "../../plan/object/dry-run";
 import { createOperation, deferred, replaceOperation, waitOperation } from "../../plan/object/operations";
 import { whenDue } from "../../plan/object/replace";
-import { checkSuccessor } from "../../plan/object/successor";
+import { checkSuccessor, successorProblem } from "../../plan/object/successor";
 import { askGateAbout } from "../../plan/removal/evidence";
 import { whyItStays } from "../../plan/removal/refusals";
 import { isOnline } from "../../plan/scope";
@@ -111,7 +111,7 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
     "What its last run left is deleted first.",
   );
   const steps = whenDue(scope, target, plan, judgement, (permit) => [{ ...replaceOperation(create, permit), plan }]);
-  return { plan, ...steps, ...(check?.refusal && { problem: objectProblem(scope, target, check.refusal) }) };
+  return { plan, ...steps, ...(check?.refusal && { problem: successorProblem(scope, target, check.refusal) }) };
 }
 
 async function planWrite(scope: Scope, hook: PlannedHook): Promise<Run> {

@@ -8,9 +8,8 @@ import { describeRef, keyOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { withNote } from "../../model/plan";
 import type { PublicRecord, State } from "../../model/state";
-import { objectProblem } from "../object/dry-run";
 import { createOperation, deferred, untilGone } from "../object/operations";
-import { checkSuccessor } from "../object/successor";
+import { checkSuccessor, successorProblem } from "../object/successor";
 import { planRemovals } from "../removal/plan";
 import { isOnline } from "../scope";
 import type { ObjectChange, OnlineScope, Scope } from "../scope";
@@ -80,7 +79,7 @@ export async function withMovedPorts(
       plan,
       operations: scope.due ? [...deletes, ...change.operations] : [deferred(target, plan)],
       removals,
-      problem: removal.problems[0] ?? (refusal && objectProblem(scope, target, refusal)),
+      problem: removal.problems[0] ?? (refusal && successorProblem(scope, target, refusal)),
     };
   };
   return settleAll(changes.map(planMove));

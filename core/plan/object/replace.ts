@@ -20,9 +20,9 @@ import type { Judgement } from "../removal/evidence";
 import type { ServerWord } from "../removal/gate";
 import { describeLoss, describeRefusal } from "../removal/refusals";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
-import { objectProblem, redactorOf } from "./dry-run";
+import { redactorOf } from "./dry-run";
 import { createOperation, deferred, replaceOperation } from "./operations";
-import { checkSuccessor } from "./successor";
+import { checkSuccessor, successorProblem } from "./successor";
 
 /** At the size that an autoscaler chose. */
 function atSizeOf(object: KubeDocument, manifest: KubeDocument): KubeDocument {
@@ -130,7 +130,7 @@ export async function planReplace(scope: OnlineScope, update: ObjectChange, draf
   const successor = canKeepPods(draft.live, draft.expected) ? draft.expected : successorOf(target, draft);
   const create = { ...createOperation(scope, target, plan), body: withMarks(successor, scope.marks) };
   const { accepted, refusal, warnings } = await checkSuccessor(scope, create, [draft.live]);
-  const problem = refusal && objectProblem(scope, target, refusal, draft.redactor);
+  const problem = refusal && successorProblem(scope, target, refusal, draft.redactor);
   if (refusal && !isPortTaken(refusal)) return { ...update, problem };
 
   const unverified = accepted.known || refusal || !scope.preview ? undefined : accepted.because;

@@ -8,8 +8,9 @@ import type { CreateOperation } from "../../model/change-set";
 import { known, unknown } from "../../model/known";
 import type { Known } from "../../model/known";
 import type { KubeDocument } from "../../model/object";
-import type { OnlineScope } from "../scope";
-import { dryRun, inconclusive } from "./dry-run";
+import type { Redactor } from "../../secrets/redact";
+import type { OnlineScope, Target } from "../scope";
+import { dryRun, inconclusive, objectProblem } from "./dry-run";
 import type { DryRun } from "./dry-run";
 
 export interface SuccessorCheck {
@@ -17,6 +18,14 @@ export interface SuccessorCheck {
   /** Absent if the server may yet accept it: the up's credentials may be others, and its earlier waves may help. */
   readonly refusal?: ApiError;
   readonly warnings?: string[];
+}
+
+/** The refusal as a problem of the plan. */
+export function successorProblem(scope: OnlineScope, target: Target, refusal: ApiError, redactor?: Redactor): string {
+  const problem = objectProblem(scope, target, refusal, redactor);
+  return /exceeded quota/.test(refusal.message)
+    ? `${problem} It is a replacement, which the server checks while the old object still counts. Raise the quota, or delete that with kubectl.`
+    : problem;
 }
 
 async function ask(scope: OnlineScope, create: CreateOperation, going: readonly KubeDocument[]): Promise<DryRun> {

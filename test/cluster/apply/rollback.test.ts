@@ -159,6 +159,7 @@ test("a chart keeps its generated passwords, and its next up is the same upgrade
     "cache.yaml": onlyIf(".Values.cache", secretWith({ password: "{{ randAlphaNum 16 }}" }, "cache")),
     "migrate.yaml": hook(task("migrate"), "pre-upgrade"),
     "check.yaml": hook(task("check", "{{ .Values.image }}"), "post-upgrade"),
+    "settings.yaml": hook(configMap("settings", { image: "{{ .Values.image }}" }), "pre-install,pre-upgrade"),
     "undo.yaml": hook(task("undo"), "pre-rollback"),
   });
   const declare = (values) => Object.assign(stack, { program: { app: { helm: { chart, values } } } });
@@ -172,9 +173,11 @@ test("a chart keeps its generated passwords, and its next up is the same upgrade
   );
   const kept = await passwords();
   expect([kept[0], (await space.get(configMap("a"))).data]).toEqual([first, { image: "one" }]);
+  expect((await space.get(configMap("settings"))).data).toEqual({ image: "one" });
   expect((await space.get(task("undo"))).status.succeeded).toBe(1);
   expect((await stack.preview()).map(({ name, action }) => `${action} ${name}`)).toEqual([
     "create migrate",
+    "replace settings",
     "update a",
     "create check",
   ]);
@@ -217,6 +220,15 @@ test("an adopted object is someone else's again", async () => {
   await stack.destroy();
   const { data, metadata } = await space.get(theirs);
   expect([data, metadata.labels, metadata.annotations]).toEqual([theirs.data, undefined, undefined]);
+});
+
+test("a resource that is renamed in the failing up gives its objects back", async () => {
+  const { space, stack } = await deployed([configMap("a")], ROLLBACK);
+  const { program } = stack;
+  stack.program = { renamed: { objects: [configMap("a", { key: "2" }), FAILING] } };
+  expect(await failureOf(stack)).toContain("Put back: ConfigMap");
+  expect((await space.get(configMap("a"))).data).toEqual({ key: "value" });
+  await Object.assign(stack, { program }).expectEmpty();
 });
 
 test("a first up and a cancelled one are not rolled back", async () => {

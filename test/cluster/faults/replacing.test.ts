@@ -125,3 +125,18 @@ test("a Job that is deleted and cannot be created is no drift, and the next up c
   proxy.intercept = undefined;
   expect(await stack.converge()).toMatchObject([{ action: "create" }]);
 });
+
+test("a full quota stops a replacement before the delete, and the error says why", async () => {
+  const { space, stack } = await deployed([service()]);
+  const quota = await space.create({
+    apiVersion: "v1",
+    kind: "ResourceQuota",
+    metadata: { name: "one" },
+    spec: { hard: { services: "1" } },
+  });
+  await eventually(async () => expect((await space.get(quota)).status.used).toEqual({ services: "1" }));
+  await expect(stack.declare(service({ clusterIP: "None" })).up()).rejects.toThrow(
+    /exceeded quota.*while the old object still counts/,
+  );
+  expect(await space.get(service())).toBeDefined();
+});
