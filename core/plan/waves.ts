@@ -74,11 +74,13 @@ function ruleWavesOf({ rules }: Scope, changes: readonly ObjectChange[]): Object
   return inOrderOf(active, ({ target }) => waveOf(rules, target.ref, first));
 }
 
-/** The last wave first, with no wait between them: what fails in a later wave may be broken by an earlier one. */
+/** CRDs, and then the last wave first, with no wait between them: what fails in a later wave may be broken by an earlier one. */
 export function writesInReverse(scope: Scope, changes: readonly ObjectChange[]): Operation[][] {
-  return ruleWavesOf(scope, changes)
-    .reverse()
-    .flatMap((wave) => writesOf(scope, wave));
+  const waves = ruleWavesOf(
+    scope,
+    changes.filter((change) => !isDefinition(change)),
+  ).reverse();
+  return [changes.filter(isDefinition), ...waves].flatMap((wave) => writesOf(scope, wave));
 }
 
 /** A malformed `pulumi.com/waitFor` is better found before the write than after it. */

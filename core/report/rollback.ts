@@ -8,11 +8,12 @@ const MAX_NAMED = 10;
 
 const some = (refs: readonly Ref[]) => listed(refs.map(describeRef), MAX_NAMED);
 
-function readiness({ isReady, unreadyBefore, failure }: RollbackSummary): string {
+function readiness({ isReady, staying, unreadyBefore, failure }: RollbackSummary): string {
   if (failure !== undefined) return `The rollback failed, and the next up goes on from here:\n${failure}`;
   if (unreadyBefore.length > 0)
     return `The result is not known to be ready: ${some(unreadyBefore)} had not been before this up either.`;
-  return isReady ? "The old state is ready." : "Nothing was awaited, so it is not known whether the result is ready.";
+  if (!isReady) return "Nothing was awaited, so it is not known whether the result is ready.";
+  return staying.length > 0 ? "What was put back is ready." : "The old state is ready.";
 }
 
 export function describeRollback(summary: RollbackSummary): string {

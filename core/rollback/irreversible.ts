@@ -1,12 +1,13 @@
 // The changes that a rollback does not undo.
 import { endOf } from "../kinds/completion";
-import { holdsData, isBuiltin, isCrd, isJob, isStatefulSet, quirksOf, replicasOf } from "../kinds/kinds";
+import { holdsData, isBuiltin, isCrd, isJob, isStatefulSet, quirksOf } from "../kinds/kinds";
 import { parseQuantity } from "../kinds/quantity";
 import { dig, objectsIn, valueAt } from "../model/json";
 import type { Pointer } from "../model/json";
 import { changedLeaves } from "../model/leaves";
 import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
+import { ordinalsOf } from "../plan/by-kind/scaled-claims";
 import { canKeepPods } from "../plan/by-kind/statefulset";
 
 export interface Irreversible {
@@ -38,11 +39,13 @@ function addsVersion(before: KubeDocument, after: KubeDocument): boolean {
 function ofScaling(before: KubeDocument, after: KubeDocument): Irreversible[] {
   const deletesClaims = (set: KubeDocument) =>
     dig(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
-  if (replicasOf(after) < replicasOf(before) && deletesClaims(after)) {
-    return [{ reason: "the claims of the replicas that it gives up are deleted", stays: [] }];
-  }
-  const grows = replicasOf(after) > replicasOf(before) && (deletesClaims(before) || deletesClaims(after));
-  return grows ? [{ reason: "scaling back would delete the new replicas' claims", stays: [["spec", "replicas"]] }] : [];
+  const hasMore = (a: KubeDocument, b: KubeDocument) =>
+    ordinalsOf(a).some((ordinal) => !ordinalsOf(b).includes(ordinal));
+  if (!deletesClaims(before) && !deletesClaims(after)) return [];
+  const stays = ["replicas", "ordinals"].map((name) => ["spec", name]);
+  if (hasMore(after, before)) return [{ reason: "scaling back would delete the new replicas' claims", stays }];
+  const loses = hasMore(before, after) && deletesClaims(after);
+  return loses ? [{ reason: "the claims of the replicas that it gives up are deleted", stays: [] }] : [];
 }
 
 export function findIrreversible(

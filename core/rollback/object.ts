@@ -61,7 +61,14 @@ export function asItRan(live: KubeDocument, record: ObjectRecord | undefined): K
 export function declaring(target: Target, manifest: KubeDocument, record?: ObjectRecord, literal = false): Target {
   const secrets = [...target.normalized.secrets, ...(target.record?.applied.secrets ?? [])];
   const normalized = { manifest, secrets, literal, warnings: [] };
-  return { key: target.key, ref: target.ref, desired: { manifest }, normalized, record };
+  return {
+    key: target.key,
+    ref: target.ref,
+    desired: { manifest },
+    normalized,
+    record,
+    schemaChanges: target.schemaChanges,
+  };
 }
 
 export interface WayBack extends ObjectChange {

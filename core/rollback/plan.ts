@@ -5,24 +5,24 @@ import { planEvent } from "../helm/hooks/event";
 import type { PlannedEvent } from "../helm/hooks/event";
 import type { PlannedHook } from "../helm/hooks/planned-hook";
 import { runsOnce } from "../kinds/completion";
-import { isSecretKind, isStatefulSet } from "../kinds/kinds";
+import { definedKind, isCrd, isSecretKind, isStatefulSet } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { inSequence, oneByOne } from "../model/change-set";
 import type { ChangeSet, Outcome, WaitOperation } from "../model/change-set";
-import { keyOf } from "../model/object";
-import type { Ref } from "../model/object";
+import { describeRef, groupKind, keyOf } from "../model/object";
+import type { Ref, Type } from "../model/object";
+import { changesSpec } from "../model/plan";
+import type { ObjectPlan } from "../model/plan";
+import type { Staying } from "../model/rollback";
 import type { ObjectRecord, State } from "../model/state";
 import { asChangeSet } from "../plan/again";
 import type { Replanner } from "../plan/again";
 import { creation } from "../plan/object/create";
-import { stillOurs } from "../plan/object/ownership";
 import { deferred } from "../plan/object/operations";
-import { askGate } from "../plan/removal/evidence";
-import { planDelete, toWaves } from "../plan/removal/plan";
-import { whyItStays } from "../plan/removal/refusals";
 import type { ObjectChange, OnlineScope } from "../plan/scope";
 import type { SetPlan } from "../plan/set-plan";
 import { readinessOperations, writesInReverse } from "../plan/waves";
+import { planCreated } from "./created";
 import { findIrreversible } from "./irreversible";
 import { asItRan, declaring, newPasswords, planWayBack } from "./object";
 import type { WayBack, Write } from "./object";
@@ -38,13 +38,14 @@ export interface FailedUp {
   readonly state: State;
 }
 
-/** An object that stays as the up left it, in whole or in part. */
-export interface Staying {
-  readonly ref: Ref;
-  readonly reason: string;
-}
-
 const podsKey = (key: string) => `pods of ${key}`;
+
+/** `up` is the plan that is undone. */
+function obstacleTo({ problem, plan, removals = [] }: WayBack, up: ObjectPlan): string | undefined {
+  if (plan.held) return "it is on hold";
+  if (removals.length > 0) return `that would delete ${removals.map(describeRef).join(", ")}`;
+  return runsOnce(plan) && plan.action === "replace" && up.action !== "replace" ? "it would run again" : problem;
+}
 
 export class Rollback {
   changeSet: ChangeSet = oneByOne([]);
@@ -82,11 +83,12 @@ export class Rollback {
     const { scope, done, outcome } = this.up;
     const touched = [...done.changes.values()].filter(({ target }) => this.reached(target.key));
     const isNew = ({ target, plan }: ObjectChange) => plan.action === "create" || !done.before.get(target.key);
-    const [deletes, [pre, post]] = await Promise.all([
-      this.planDeletes(touched.filter(isNew)),
-      this.planHooks(),
-      ...touched.filter((change) => !isNew(change)).map((change) => this.planWrite(change)),
-    ]);
+    const written = touched.filter((change) => !isNew(change));
+    // An object can go back only once its definition has.
+    await Promise.all(written.filter(({ target }) => isCrd(target.ref)).map((change) => this.planWrite(change)));
+    await Promise.all(written.filter(({ target }) => !isCrd(target.ref)).map((change) => this.planWrite(change)));
+    this.keepDefinitionsInUse();
+    const [deletes, [pre, post]] = await Promise.all([this.planDeletes(touched.filter(isNew)), this.planHooks()]);
     for (const change of done.changes.values()) this.planReturns(change);
 
     const changes = [...this.writes.values()].map(({ wayBack }) => wayBack);
@@ -111,6 +113,23 @@ export class Rollback {
     return this.up.outcome.written.has(key) || this.up.outcome.unconfirmed.has(key);
   }
 
+  /** The CRD of this kind, if its schema goes back. */
+  private definitionOf(type: Type) {
+    return [...this.writes.values()].find(
+      ({ before, wayBack }) => isCrd(before) && definedKind(before) === groupKind(type) && changesSpec(wayBack.plan),
+    );
+  }
+
+  /** The server drops the fields that a schema lacks. */
+  private keepDefinitionsInUse(): void {
+    for (const { ref } of [...this.staying]) {
+      const definition = this.definitionOf(ref)?.target;
+      if (!definition) continue;
+      this.writes.delete(definition.key);
+      this.staying.push({ ref: definition.ref, reason: `${describeRef(ref)} needs its new schema` });
+    }
+  }
+
   private variantsOf({ target }: ObjectChange) {
     const { chart } = target.desired;
     return (
@@ -121,7 +140,8 @@ export class Rollback {
 
   private async planWrite(change: ObjectChange): Promise<void> {
     const { scope, set, done, outcome } = this.up;
-    const { target, expected } = change;
+    const { expected } = change;
+    const target = { ...change.target, schemaChanges: this.definitionOf(change.target.ref) !== undefined };
     const { key, ref } = target;
     // A recreation's last plan is only of its last step.
     const { plan } = set.changes.find((first) => first.target.key === key && first.plan.action === "replace") ?? change;
@@ -136,9 +156,7 @@ export class Rollback {
     const sent = { ...written, metadata: { uid: before.metadata.uid, ...written.metadata } };
     const write = { target, before, written: sent, record, stays: [...(irreversible?.stays ?? []), ...passwords] };
     const wayBack = await planWayBack(scope, write);
-    const runsAgain = runsOnce(ref) && wayBack.plan.action === "replace" && plan.action !== "replace";
-    const obstacle =
-      wayBack.problem ?? (wayBack.plan.held ? "it is on hold" : runsAgain ? "it would run again" : undefined);
+    const obstacle = obstacleTo(wayBack, plan);
     if (obstacle) return void this.staying.push({ ref, reason: obstacle });
 
     this.writes.set(key, { ...write, wayBack });
@@ -147,25 +165,19 @@ export class Rollback {
   }
 
   private async planDeletes(changes: readonly ObjectChange[]): Promise<ChangeSet["waves"]> {
-    const { scope } = this.up;
-    const candidates = changes.map(async (change) => {
-      const { ref } = change.target;
-      const [live, record] = [await scope.session.reader.get(ref), this.records.get(keyOf(ref))];
-      if (!live || !record || (!isApiError(live) && !stillOurs(live, record, scope.marks.owner))) return [];
-      const hasPassword = isSecretKind(ref) && this.variantsOf(change)?.generated?.length;
-      if (!hasPassword) return { ref, record, live: isApiError(live) ? undefined : live, keepsData: true };
-      this.staying.push({ ref, reason: "a generated password stays" });
-      return [];
+    const { scope, outcome } = this.up;
+    const created = changes.flatMap((change) => {
+      const record = this.records.get(keyOf(change.target.ref));
+      const hasPassword = isSecretKind(change.target.ref) && Boolean(this.variantsOf(change)?.generated?.length);
+      return record ? { record, hasPassword } : [];
     });
-    const judgements = await askGate(scope, { cause: "rollback" }, (await Promise.all(candidates)).flat());
-    for (const { candidate, decision } of judgements) {
-      if (decision.refusal) this.staying.push({ ref: candidate.ref, reason: whyItStays(decision.refusal) });
-      else this.created.push(candidate.ref);
-    }
-    return toWaves(
-      scope,
-      judgements.filter(({ decision }) => decision.permit).map((judgement) => planDelete(scope, judgement)),
+    const unmoved = this.staying.flatMap(({ ref }) =>
+      this.writes.has(keyOf(ref)) ? [] : (outcome.written.get(keyOf(ref)) ?? []),
     );
+    const { waves, going, staying } = await planCreated(scope, created, unmoved);
+    this.created.push(...going);
+    this.staying.push(...staying);
+    return waves;
   }
 
   /** Deletes come after every write and wait, except those of Services that hand over a port. */

@@ -114,7 +114,8 @@ export async function unchangedObjects(
   const rendered = new Set(release.rendered);
   const revision = stored?.revision ?? 1;
   const noLongerRendered = [...records]
-    .filter(([id, { keep }]) => !rendered.has(id) && !keep)
+    // What a rollback has left of a later revision is no part of this one.
+    .filter(([id, { keep, applied }]) => !rendered.has(id) && !keep && (applied.chart?.revision ?? 0) <= revision)
     .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
   const followed = await followOwnLookups(scope, release, pairs);
   return [...declared.map((object) => followed.get(object) ?? object), ...noLongerRendered];

@@ -7,7 +7,7 @@ import { emptyPlan, withNote } from "../../model/plan";
 import { CLAIM } from "../removal/dependents";
 import type { ObjectChange, Scope } from "../scope";
 
-function ordinalsOf(set: KubeDocument): number[] {
+export function ordinalsOf(set: KubeDocument): number[] {
   const start = Number(dig(set, "spec", "ordinals", "start") ?? 0);
   return Array.from({ length: replicasOf(set) }, (_, index) => start + index);
 }

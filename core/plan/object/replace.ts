@@ -15,6 +15,7 @@ import { withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { copyWithChanges, savedCopyOf } from "../by-kind/saved-copy";
 import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "../by-kind/statefulset";
+import { isClaim } from "../removal/dependents";
 import { askGateAbout } from "../removal/evidence";
 import type { Judgement } from "../removal/evidence";
 import type { ServerWord } from "../removal/gate";
@@ -103,6 +104,7 @@ async function replacement(scope: Scope, update: ObjectChange, draft: Draft, wor
     },
     ...notes,
     ...claims.notes,
+    ...(isClaim(target.ref) ? ["A claim goes only once no pod uses it, so scale its workloads to 0 first."] : []),
     ...(lost.length > 0 ? [`What others set is lost with the old object: ${lost.join(", ")}.`] : []),
   );
   const create = { ...createOperation(scope, target, plan), body: withMarks(successorOf(target, draft), scope.marks) };

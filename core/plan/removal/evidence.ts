@@ -1,5 +1,5 @@
 // Gathers what the gate must know about one object.
-import { holdsData, isCrd, isKeptByHelm } from "../../kinds/kinds";
+import { holdsData, isCrd, isKeptByHelm, isNamespace } from "../../kinds/kinds";
 import { known, unknown } from "../../model/known";
 import { isHeld } from "../../model/marks";
 import type { KubeDocument, Ref } from "../../model/object";
@@ -87,6 +87,10 @@ export async function askGate<C extends Candidate>(
   return Promise.all(
     leaving.map(async (one) => {
       const { candidate, ref, live, record, retention, keepsData } = one;
+      const loss = await lossOf(one);
+      // A Namespace or a CRD that has only just been created holds no more than can be seen in it.
+      const isEmpty =
+        cause === "rollback" && (isNamespace(ref) || isCrd(ref)) && loss.known && loss.value.dependents.length === 0;
       const evidence: Evidence = {
         ref,
         purpose,
@@ -97,8 +101,8 @@ export async function askGate<C extends Candidate>(
         held: live !== undefined && isHeld(live),
         protect: scope.protect,
         allowDestroy: !keepsData && scope.rules.for(ref).option("allowDestroy") === true,
-        holdsData: holdsData(live ?? record?.applied?.declared ?? { ...ref, metadata: { name: ref.name } }),
-        loss: await lossOf(one),
+        holdsData: !isEmpty && holdsData(live ?? record?.applied?.declared ?? { ...ref, metadata: { name: ref.name } }),
+        loss,
       };
       return { candidate, evidence, decision: gate(evidence) };
     }),

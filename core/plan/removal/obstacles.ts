@@ -61,17 +61,20 @@ export async function findObstacles(
   found: Found,
   isInside: (ref: Ref) => boolean,
 ): Promise<Obstacle[]> {
-  const { scope, leaving } = removal;
+  const { scope, cause, leaving } = removal;
   const { stack, marks } = scope;
+  const listed = new Set(found.objects.map((object) => keyOf(refOf(object))));
+  // The program still declares all that a rollback deletes, and what the up never got to.
+  const leavingKeys = new Set(leaving.map(({ ref }) => keyOf(ref)));
+  const isWanted = (ref: Ref) => cause !== "rollback" || (listed.has(keyOf(ref)) && !leavingKeys.has(keyOf(ref)));
   const declared = stack
     .declarations()
-    .filter(({ ref }) => isInside(ref))
+    .filter(({ ref }) => isInside(ref) && isWanted(ref))
     .map(({ ref, resource }): Obstacle => ({ ref, reason: "declared", by: resource }));
   const retained = leaving
     .filter(({ ref, retention }) => retention && isInside(ref))
     .map(({ ref }): Obstacle => ({ ref, reason: "retained" }));
 
-  const listed = new Set(found.objects.map((object) => keyOf(refOf(object))));
   const unlisted = new Set(found.unreadable.map(groupKind));
   const mayExist = (ref: Ref) => isInside(ref) && (listed.has(keyOf(ref)) || unlisted.has(groupKind(ref)));
   const { resources = [], legacy = [] } = (await stack.inventory()) ?? {};

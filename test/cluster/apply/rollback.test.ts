@@ -1,7 +1,7 @@
 import { chartWith, configMapWith, hook, onlyIf, secretWith, task } from "../../support/charts";
 import { cluster, eventually, unique } from "../../support/cluster";
-import { claim, configMap, envOf, job, service, web, widgets } from "../../support/manifests";
-import { isAlive } from "../../support/operator";
+import { claim, configMap, envOf, job, namespace, service, web, widgets } from "../../support/manifests";
+import { inNamespace, isAlive } from "../../support/operator";
 import { fail, isWrite, proxied } from "../../support/proxy";
 import { deployed, paths, RESTARTED_AT } from "../../support/stack";
 import { claimTemplate, provision } from "../../support/volumes";
@@ -48,7 +48,7 @@ test("a bad image goes back to what was running, a hotfix included, and the pods
     expect.stringMatching(/^Put back: (ConfigMap config and Deployment web|Deployment web and ConfigMap config)\.$/),
     "Deleted, as this up had created them: ConfigMap new.",
     "Not put back, and still managed: PersistentVolumeClaim data (it may hold data).",
-    "The old state is ready.",
+    "What was put back is ready.",
   ]);
   expect([await space.template(), await podsOf(space)]).toEqual([template, pods]);
   expect((await space.get(configMap("config"))).data).toEqual({ key: "value" });
@@ -127,7 +127,9 @@ test("a StatefulSet's pod that is stuck on the bad revision is replaced, and its
   expect(await stack.declare(database("broken", "2Gi")).preview()).toMatchObject([
     { irreversible: "a volume cannot shrink" },
   ]);
-  expect(await failureOf(stack)).toMatch(/Put back: StatefulSet.*\n.*a volume cannot shrink.*\nThe old state is ready/);
+  expect(await failureOf(stack)).toMatch(
+    /Put back: StatefulSet.*\n.*a volume cannot shrink.*\nWhat was put back is ready/,
+  );
   expect(await podsOf(space)).toEqual([first, expect.anything()]);
   expect(await stack.drift()).toEqual([]);
   expect(await stack.declare(database("nginx:1", "2Gi")).converge()).toEqual([]);
@@ -181,7 +183,7 @@ test("a chart keeps its generated passwords, and its next up is the same upgrade
     "update a",
     "create check",
   ]);
-  expect(await declare({ image: "one" }).preview()).toEqual([]);
+  expect(await declare({ image: "one" }).preview()).toMatchObject([{ name: "cache", action: "delete" }]);
   await declare({ image: "two", cache: true }).converge();
   expect(await passwords()).toEqual(kept);
 });
@@ -230,6 +232,64 @@ test("a resource that is renamed in the failing up gives its objects back", asyn
   expect((await space.get(configMap("a"))).data).toEqual({ key: "value" });
   await Object.assign(stack, { program }).expectEmpty();
 });
+
+test("a custom resource goes back after its definition, with the field that only the old schema has", async () => {
+  const group = unique();
+  const having = (name) => {
+    const { crd, widget } = widgets(group, { spec: { type: "object", properties: { [name]: { type: "string" } } } });
+    return [crd, widget({ [name]: "precious" })];
+  };
+  const { space, stack } = await deployed(having("old"), ROLLBACK);
+  expect(await failureOf(stack.declare(...having("next"), FAILING))).not.toContain("Not put back");
+  expect((await space.get(having("old")[1])).spec).toEqual({ old: "precious" });
+});
+
+test("a new Namespace goes if nothing stays in it, and a new StatefulSet that stays keeps its config", async () => {
+  const [empty, full] = [unique(), unique()];
+  const { space, stack } = await deployed([configMap("a")], {
+    ...ROLLBACK,
+    rules: [{ match: { kind: "Namespace" }, wait: false }],
+  });
+  const spec = { persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } };
+  const database = web({
+    kind: "StatefulSet",
+    replicas: 0,
+    spec,
+    container: { envFrom: [{ configMapRef: { name: "db" } }] },
+  });
+  const gone = [namespace(empty), inNamespace(empty, configMap("db"))];
+  const kept = [namespace(full), inNamespace(full, configMap("db")), inNamespace(full, database)];
+  expect(await failureOf(stack.declare(configMap("a"), ...gone, ...kept, FAILING))).toContain(
+    `(StatefulSet ${full}/web uses it)`,
+  );
+  expect(await Promise.all([...gone, ...kept].map((object) => isAlive(space, object)))).toEqual([
+    false,
+    false,
+    true,
+    true,
+    true,
+  ]);
+});
+
+test.each([{ replicas: 2 }, { ordinals: { start: 1 } }])(
+  "it deletes no claim by scaling back from %j",
+  async (spec) => {
+    const policy = { persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } };
+    const database = (more) =>
+      web({
+        kind: "StatefulSet",
+        replicas: 1,
+        spec: { ...policy, volumeClaimTemplates: [claimTemplate("data", "1Gi")], ...more },
+      });
+    const { space, stack } = await deployed([database({})], ROLLBACK);
+    expect((await stack.declare(database(spec), FAILING).preview())[0].irreversible).toContain(
+      "the new replicas' claims",
+    );
+    await failureOf(stack);
+    expect((await space.get(database({}))).spec).toMatchObject(spec);
+    expect(await stack.drift()).toEqual([]);
+  },
+);
 
 test("a first up and a cancelled one are not rolled back", async () => {
   const proxy = await proxied();
