@@ -1,9 +1,9 @@
 // Plans the deletion of what a failed up has created.
-import { isCrd, isNamespace } from "../kinds/kinds";
+import { isCrd, isNamespace, isSecretKind } from "../kinds/kinds";
 import { referencesIn } from "../kinds/references";
 import { isApiError } from "../kube/errors";
 import type { Operation } from "../model/change-set";
-import { dig } from "../model/json";
+import { dig, equal } from "../model/json";
 import { describeRef, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { Staying } from "../model/rollback";
@@ -19,6 +19,7 @@ interface Created {
   readonly record: ObjectRecord;
   /** It holds a password that a chart has generated, and that may be in a database by now. */
   readonly hasPassword: boolean;
+  readonly written?: KubeDocument;
 }
 
 function uses(workload: KubeDocument, { kind, namespace, name }: Ref): boolean {
@@ -33,12 +34,16 @@ export async function planCreated(
   unmoved: readonly KubeDocument[],
 ): Promise<{ waves: Operation[][]; going: Ref[]; staying: Staying[] }> {
   const staying: Staying[] = [];
-  const read = created.map(async ({ record, hasPassword }): Promise<Candidate[]> => {
+  const read = created.map(async ({ record, hasPassword, written }): Promise<Candidate[]> => {
     const { ref } = record;
     const live = await scope.session.reader.get(ref);
     if (!live || (!isApiError(live) && !stillOurs(live, record, scope.marks.owner))) return [];
-    if (hasPassword) staying.push({ ref, reason: "a generated password stays" });
-    return hasPassword ? [] : [{ ref, record, live: isApiError(live) ? undefined : live, keepsData: true }];
+    // Charts leave an empty Secret for a Job or an operator to put a key in.
+    const wasFilled = isSecretKind(ref) && written && !isApiError(live) && !equal(live.data, written.data);
+    if (!hasPassword && !wasFilled)
+      return [{ ref, record, live: isApiError(live) ? undefined : live, keepsData: true }];
+    staying.push({ ref, reason: hasPassword ? "a generated password stays" : "something else has written data to it" });
+    return [];
   });
   const candidates = (await Promise.all(read)).flat();
   const users = [...unmoved];

@@ -169,7 +169,7 @@ export class Rollback {
     const created = changes.flatMap((change) => {
       const record = this.records.get(keyOf(change.target.ref));
       const hasPassword = isSecretKind(change.target.ref) && Boolean(this.variantsOf(change)?.generated?.length);
-      return record ? { record, hasPassword } : [];
+      return record ? { record, hasPassword, written: outcome.written.get(change.target.key) } : [];
     });
     const unmoved = this.staying.flatMap(({ ref }) =>
       this.writes.has(keyOf(ref)) ? [] : (outcome.written.get(keyOf(ref)) ?? []),

@@ -11,7 +11,7 @@ import { refOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
 
 /** An annotation that holds the saved object, and a label that selects no pod. */
-const SAVED = "kubesteady/saved";
+export const SAVED = "kubesteady/saved";
 
 export function savedCopyRef(ref: Ref): Ref {
   const hash = createHash("sha256").update(ref.name).digest("hex").slice(0, 8);
@@ -32,7 +32,7 @@ export function savedCopyOf(live: KubeDocument, marks: Marks): KubeDocument {
     spec: { ...part("spec"), volumes },
   };
   const annotations = { [SAVED]: gzipSync(JSON.stringify(live)).toString("base64") };
-  const metadata = { namespace, name, labels: live.metadata.labels, annotations };
+  const metadata = { namespace, name, labels: { ...live.metadata.labels, [SAVED]: name }, annotations };
   const spec = { replicas: 0, selector: { matchLabels: { [SAVED]: name } }, template };
   return withMarks({ apiVersion, kind, metadata, spec }, marks);
 }

@@ -1,6 +1,7 @@
 // Plans the deletion and creation that a change to an immutable field needs.
 import { runsOnce } from "../../kinds/completion";
 import { holdsData } from "../../kinds/kinds";
+import { catchApiError, isApiError } from "../../kube/errors";
 import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
 import { recordDraftOfNew } from "../../merge/observe";
@@ -9,11 +10,12 @@ import type { Operation } from "../../model/change-set";
 import { dig } from "../../model/json";
 import { known, unknown } from "../../model/known";
 import { withMarks } from "../../model/marks";
+import { describeRef } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import type { Permit } from "../../model/permit";
 import { withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import { copyWithChanges, savedCopyOf } from "../by-kind/saved-copy";
+import { copyWithChanges, SAVED, savedCopyOf } from "../by-kind/saved-copy";
 import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "../by-kind/statefulset";
 import { isClaim } from "../removal/dependents";
 import { askGateAbout } from "../removal/evidence";
@@ -126,6 +128,16 @@ export function guessReplacement(
   return replacement(scope, update, draft, { immutable: unknown(because), successor: unknown(because) });
 }
 
+/** Better found before a claim has grown. */
+async function savingProblem(scope: OnlineScope, { target }: ObjectChange, draft: Draft): Promise<string | undefined> {
+  const answer = await catchApiError(scope.session.cluster.apply(savedCopyOf(draft.live, scope.marks), true));
+  if (!isApiError(answer) || !answer.deniedByAdmission) return undefined;
+  return (
+    `${describeRef(target.ref)} has to be created again for this change, and is first saved in a copy with no replicas, which a policy refuses: ` +
+    `${scope.stack.mask(draft.redactor.text(answer.message), target.key)}. Let the policy pass objects with the label ${SAVED}.`
+  );
+}
+
 /** For a change that the server will not make in place, or a Job that is to run again. */
 export async function planReplace(scope: OnlineScope, update: ObjectChange, draft: Draft): Promise<ObjectChange> {
   const { target, plan } = update;
@@ -134,6 +146,10 @@ export async function planReplace(scope: OnlineScope, update: ObjectChange, draf
   const { accepted, refusal, warnings } = await checkSuccessor(scope, create, [draft.live]);
   const problem = refusal && successorProblem(scope, target, refusal, draft.redactor);
   if (refusal && !isPortTaken(refusal)) return { ...update, problem };
+
+  const unsaved =
+    accepted.known && canKeepPods(draft.live, draft.expected) && (await savingProblem(scope, update, draft));
+  if (unsaved) return { ...update, problem: unsaved };
 
   const unverified = accepted.known || refusal || !scope.preview ? undefined : accepted.because;
   const checked = { ...update, plan: { ...plan, warnings, unverified } };

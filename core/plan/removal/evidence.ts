@@ -19,6 +19,8 @@ export interface Candidate {
   readonly record?: PublicRecord;
   /** No rule lets its data go, since the user has not asked for that. */
   readonly keepsData?: boolean;
+  /** Data would be out of reach without it, though its kind holds none. */
+  readonly leadsToData?: boolean;
 }
 
 /** A rule for a whole stack or namespace is not meant for the Jobs of its hooks, which could then never run again. */
@@ -87,6 +89,7 @@ export async function askGate<C extends Candidate>(
   return Promise.all(
     leaving.map(async (one) => {
       const { candidate, ref, live, record, retention, keepsData } = one;
+      const object = live ?? record?.applied?.declared ?? { ...ref, metadata: { name: ref.name } };
       const loss = await lossOf(one);
       // A Namespace or a CRD that has only just been created holds no more than can be seen in it.
       const isEmpty =
@@ -101,7 +104,7 @@ export async function askGate<C extends Candidate>(
         held: live !== undefined && isHeld(live),
         protect: scope.protect,
         allowDestroy: !keepsData && scope.rules.for(ref).option("allowDestroy") === true,
-        holdsData: !isEmpty && holdsData(live ?? record?.applied?.declared ?? { ...ref, metadata: { name: ref.name } }),
+        holdsData: candidate.leadsToData === true || (!isEmpty && holdsData(object)),
         loss,
       };
       return { candidate, evidence, decision: gate(evidence) };

@@ -6,6 +6,7 @@ import { about, isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
 import type { Reading } from "../../kube/reader";
 import type { AbandonOperation, ChangeSet, DeleteOperation, Operation } from "../../model/change-set";
+import { dig, objectsIn } from "../../model/json";
 import { HOLD_ANNOTATION } from "../../model/marks";
 import { describeRef, keyOf, refOf } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
@@ -189,7 +190,15 @@ export async function planRemovals(
       ? { ...removal, plan: withNote(plan, ...(await misspeltRetain(scope, plan))) }
       : removal;
   };
-  const planned = (await askGate(scope, { cause }, candidates)).flatMap((judgement) => {
+  // Under its new name, a StatefulSet starts with empty claims, and the password of the old ones is pruned.
+  const judged = candidates.map((candidate) => {
+    const object = candidate.live ?? candidate.record.applied?.declared;
+    return {
+      ...candidate,
+      leadsToData: advice !== undefined && objectsIn(dig(object, "spec", "volumeClaimTemplates")).length > 0,
+    };
+  });
+  const planned = (await askGate(scope, { cause }, judged)).flatMap((judgement) => {
     const { candidate, evidence } = judgement;
     const isInUse = candidate.record.hashed && stillReferenced.has(keyOf(candidate.ref));
     if (!isInUse || evidence.retention || evidence.held) return planOne(scope, cause, judgement);

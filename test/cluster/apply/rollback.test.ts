@@ -291,6 +291,20 @@ test.each([{ replicas: 2 }, { ordinals: { start: 1 } }])(
   },
 );
 
+test("a new Secret that something else has filled stays", async () => {
+  const proxy = await proxied();
+  const { space, stack } = await deployed([configMap("a")], { ...ROLLBACK, kubeconfig: proxy.kubeconfig });
+  const keys = secretWith({}, "keys");
+  proxy.intercept = async (request) => {
+    if (isWrite(request) && request.url.includes("/check"))
+      await space.patch({ stringData: { key: "hunter2" } }, "init", keys);
+  };
+  expect(await failureOf(stack.declare(configMap("a"), keys, FAILING))).toContain(
+    "something else has written data to it",
+  );
+  expect((await space.get(keys)).data).toEqual({ key: btoa("hunter2") });
+});
+
 test("a first up and a cancelled one are not rolled back", async () => {
   const proxy = await proxied();
   const { space, stack } = await deployed([], { ...ROLLBACK, kubeconfig: proxy.kubeconfig });

@@ -91,3 +91,14 @@ test("a field that comes with the larger volumes is ours, and goes when it is dr
   await stack.declare(database("2Gi", { replicas: 0 })).converge();
   expect((await space.template(SET)).spec.containers[0].env).toBeUndefined();
 });
+
+test("a policy that refuses the saved copy is named as such in the plan", async () => {
+  const proxy = await proxied();
+  const { stack } = await deployed([database("1Gi", { replicas: 0 })], { kubeconfig: proxy.kubeconfig });
+  const denial = 'admission webhook "replicas.example.com" denied the request: too few replicas';
+  proxy.intercept = ({ method, url }, response) =>
+    method === "PATCH" && url.includes("saved") && fail(response, 403, "Forbidden", denial);
+  await expect(stack.declare(database("2Gi", { replicas: 0 })).preview()).rejects.toThrow(
+    /saved in a copy.*too few replicas.*label kubesteady\/saved/,
+  );
+});

@@ -311,6 +311,17 @@ test("a chart whose resource is renamed loses no data, and the plan offers relea
   expect(await space.kubectl("get pvc/db-data configmap/db-config --output=name")).toMatch(/db-data\n.*db-config/);
 });
 
+test("a renamed chart's StatefulSet is not deleted away from its claims", async () => {
+  const { stack } = await deployed([]);
+  const spec = { volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claim().spec }] };
+  const chart = chartWith({
+    "db.yaml": web({ name: "{{ .Release.Name }}-db", kind: "StatefulSet", replicas: 0, spec }),
+  });
+  await Object.assign(stack, { program: { one: { helm: { chart } } } }).up();
+  stack.program = { two: { helm: { chart } } };
+  await expect(stack.up()).rejects.toThrow(/one-db would be deleted, and the data.*releaseName: "one"/);
+});
+
 test("a CRD that moves from a set of its own into a chart's crds/ is kept", async () => {
   const { space, stack } = await deployed([]);
   const { crd } = widgets(space.name);
