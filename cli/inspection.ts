@@ -3,7 +3,7 @@ import type { RuleSources } from "../core/inspect";
 import { dig } from "../core/model";
 import { renderLines, usesColour } from "../core/report";
 import type { Line } from "../core/report";
-import { statesIn } from "../provider/inventory";
+import { statesIn } from "../provider/stored/inventory";
 import { applyEnvironment } from "./environment";
 import { planningRun } from "./run";
 import type { Stack } from "./stack";

@@ -3,7 +3,7 @@ import type { Known } from "../core/model";
 import type { Command } from "../provider/engine/command-line";
 import { NO_NOTES } from "../provider/engine/host";
 import type { DeclaredByResource, Host } from "../provider/engine/host";
-import { Run } from "../provider/run";
+import { Run } from "../provider/run/run";
 import type { Stack } from "./stack";
 
 /** Stands for a Pulumi that runs `command`. It moves to the program's folder, where relative paths in settings start. */

@@ -1,4 +1,4 @@
-// Registers each set's companion resource. provider/pruner.ts says what it is for.
+// Registers each set's companion resource. provider/removal/pruner.ts says what it is for.
 import { AsyncResource } from "node:async_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";

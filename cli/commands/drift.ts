@@ -1,7 +1,7 @@
 import { isNoteworthy, UserError } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
-import { findDrift } from "../../provider/drift";
+import { findDrift } from "../../provider/inspect/drift";
 import { openDeployed } from "../inspection";
 import { driftOfPulumiKubernetes } from "../pulumi-kubernetes/drift";
 import type { Stack } from "../stack";

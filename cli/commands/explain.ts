@@ -1,8 +1,8 @@
 import { parseObjectName } from "../../core/inspect";
 import { UserError } from "../../core/model";
 import { concealValues, explanationLines } from "../../core/report";
-import { explainObjects } from "../../provider/inspect";
-import { hasPublicLog } from "../../provider/public-log";
+import { explainObjects } from "../../provider/inspect/inspect";
+import { hasPublicLog } from "../../provider/plans/public-log";
 import { openDeployed, printAnswer, ruleFiles } from "../inspection";
 import type { AnswerOptions } from "../inspection";
 import type { Stack } from "../stack";

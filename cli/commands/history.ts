@@ -4,7 +4,7 @@ import { openSession } from "../../core/kube";
 import { describeError, UserError } from "../../core/model";
 import type { Access, History, ObjectRecord } from "../../core/model";
 import { historyLines } from "../../core/report";
-import { readStored } from "../../provider/stored-scope";
+import { readStored } from "../../provider/stored/scope";
 import { openDeployed, printAnswer } from "../inspection";
 import type { AnswerOptions } from "../inspection";
 import { findProjectFile, Stack } from "../stack";

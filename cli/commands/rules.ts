@@ -3,7 +3,7 @@ import type { RulesInUse } from "../../core/model";
 import { ruleUseLines } from "../../core/report";
 import { combine, RuleSet } from "../../core/rules";
 import { settingsIn } from "../../provider/engine/host";
-import { inspectResources } from "../../provider/inspect";
+import { inspectResources } from "../../provider/inspect/inspect";
 import { openDeployed, printAnswer, ruleFiles } from "../inspection";
 import type { AnswerOptions } from "../inspection";
 import { inspectPulumiKubernetes } from "../pulumi-kubernetes/drift";

@@ -1,7 +1,7 @@
 // What the CI's environment says about the job.
 import { dig } from "../../core/model";
 import type { Origin } from "../../core/report";
-import { hasPublicLog, inGitLab, readGitHubEvent } from "../../provider/public-log";
+import { hasPublicLog, inGitLab, readGitHubEvent } from "../../provider/plans/public-log";
 import { contains } from "./checkout";
 import type { Checkout } from "./checkout";
 

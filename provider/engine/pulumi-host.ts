@@ -1,8 +1,8 @@
 // The host of a provider that Pulumi has started.
 import * as fs from "node:fs";
 import { isNoteworthy } from "../../core/model";
-import { PlanPrinter } from "../plan-printer";
-import { ShownPlans } from "../shown-plans";
+import { PlanPrinter } from "../plans/printer";
+import { ShownPlans } from "../plans/shown";
 import { readDeclared } from "./declared";
 import { findEngineProcess } from "./engine-process";
 import { roomForFailedState } from "./error-size";

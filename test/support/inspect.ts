@@ -1,7 +1,7 @@
 // `kubesteady explain` and `kubesteady rules` on a TestStack.
 import { parseObjectName, rulesInUse } from "../../core/inspect";
-import { explainObjects, inspectResources } from "../../provider/inspect";
-import { Run } from "../../provider/run";
+import { explainObjects, inspectResources } from "../../provider/inspect/inspect";
+import { Run } from "../../provider/run/run";
 import { decodeState } from "../../provider/stored/outputs";
 
 function opened(stack) {

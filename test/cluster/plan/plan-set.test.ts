@@ -3,7 +3,7 @@ import { applyChangeSet } from "../../../core/apply/apply";
 import { Replanner } from "../../../core/plan/again";
 import { planSet, resolveSet } from "../../../core/plan/set";
 import { combine } from "../../../core/rules/combine-settings";
-import { Run } from "../../../provider/run";
+import { Run } from "../../../provider/run/run";
 import { decodeProgram } from "../../../provider/stored/inputs";
 import { decodeState } from "../../../provider/stored/outputs";
 import { configMap, job, secret, web } from "../../support/manifests";

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { Approval } from "../../../provider/approved-plan";
+import { Approval } from "../../../provider/plans/approved";
 import { folderWith } from "../../support/files";
 import { deployment, object, report } from "../../support/reports";
 

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { known } from "../../../core/model/known";
-import { ConfirmedPlan } from "../../../provider/confirmed-plan";
+import { ConfirmedPlan } from "../../../provider/plans/confirmed";
 import { previewNotes } from "../../../provider/engine/preview-notes";
 import { folderWith } from "../../support/files";
 

@@ -4,7 +4,7 @@ import { known } from "../../../core/model";
 import { openDeclared, readDeclared } from "../../../provider/engine/declared";
 import { roomForFailedState, withinLimit } from "../../../provider/engine/error-size";
 import { newerAccessReader, newerAccessWriter } from "../../../provider/engine/newer-access";
-import { madeBy, newOwner } from "../../../provider/stack-identity";
+import { madeBy, newOwner } from "../../../provider/stored/stack-identity";
 import { folderWith } from "../../support/files";
 
 const ENGINE = "127.0.0.1:1";

@@ -1,5 +1,5 @@
 import { emptyPlan } from "../../../core/model/plan";
-import { PlanPrinter, summarize } from "../../../provider/plan-printer";
+import { PlanPrinter, summarize } from "../../../provider/plans/printer";
 
 const plan = (name, action, more = {}) => ({
   ...emptyPlan({ apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name }, action),

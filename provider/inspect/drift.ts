@@ -1,0 +1,26 @@
+import { settleAll } from "../../core/model";
+import type { ObjectPlan, State } from "../../core/model";
+import { planDrift, withoutDryRun } from "../../core/plan";
+import { planPatchDrift } from "../calls/patches";
+import type { Run } from "../run/run";
+import { readStored } from "../stored/scope";
+import type { StoredScope } from "../stored/scope";
+
+/** Its credentials may still be encrypted. */
+export type ComparedState = Omit<State, "access"> & Partial<Pick<State, "access">>;
+
+/** Compares what these resources last applied with the cluster, under today's rules and credentials. */
+export async function findDrift(run: Run, states: readonly ComparedState[]): Promise<ObjectPlan[]> {
+  for (const { records } of states) run.learnSecrets(records);
+  const compare = async (scope: StoredScope, state: State) =>
+    state.patch ? [withoutDryRun((await planPatchDrift(run, scope, state)).plan)] : planDrift(scope, state);
+  const found = await settleAll(
+    states.map(async (state) => ({
+      state,
+      plans: await readStored(run, state, (scope) => compare(scope, { access: {}, ...state })),
+    })),
+  );
+  return found.flatMap(({ state, plans }) =>
+    run.clusters.length === 1 ? plans : plans.map((plan) => ({ ...plan, cluster: state.cluster.server })),
+  );
+}

@@ -1,0 +1,65 @@
+// What happens to every ChangeSet, whoever planned it: it is shown, checked, and carried out.
+import { applyChangeSet } from "../../core/apply";
+import type { PlanAgain } from "../../core/apply";
+import { planHookAgain } from "../../core/helm";
+import type { PlannedHook, WithHooks } from "../../core/helm";
+import { hasDrift, isNoteworthy, spansClusters, throwIfAny, UserError } from "../../core/model";
+import type { ChangeSet, ObjectPlan, Outcome } from "../../core/model";
+import type { OnlineScope } from "../../core/plan";
+import type { PlanEntry } from "../engine/host";
+import { Redactor } from "../../core/secrets";
+import type { Run, RunScope } from "../run/run";
+
+async function hasSeveralClusters(run: Run): Promise<boolean> {
+  return run.clusters.length > 1 || spansClusters(await run.stack.inventory());
+}
+
+/** Shows plans, and returns them as they were shown. */
+export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "cluster">): Promise<ObjectPlan[]> {
+  const cluster = await scope.stack.identify?.();
+  const namesCluster = cluster && entry.plans.some(isNoteworthy) && (await hasSeveralClusters(run));
+  const plans = namesCluster ? entry.plans.map((plan) => ({ ...plan, cluster: cluster.server })) : entry.plans;
+  run.host.report({ ...entry, plans, cluster }, run.preview);
+  if (cluster) run.confirmedPlan.hold(run.preview, cluster.server, plans);
+  return plans;
+}
+
+/** Some of the plans that were refused have drift. */
+export class DriftRefusal extends UserError {}
+
+/** Stops the run, before any write, if these plans may not be carried out. */
+export function assertAllowed(run: Run, plans: readonly ObjectPlan[], problems: readonly string[]): void {
+  throwIfAny(problems, plans.some(hasDrift) ? DriftRefusal : UserError);
+  run.approval.assertCovers(plans);
+}
+
+export function carryOut(
+  run: Run,
+  scope: RunScope & OnlineScope,
+  changeSet: ChangeSet,
+  planAgain: PlanAgain = () => Promise.resolve(undefined),
+  rollsBack = false,
+): Promise<Outcome> {
+  return applyChangeSet(changeSet, {
+    session: scope.session,
+    stack: scope.marks.stack,
+    signal: run.host.signal,
+    say: (line) => run.host.say(line),
+    masker: (key, ownWords) => run.secrets.masker(key, ownWords),
+    planAgain,
+    rollsBack,
+  });
+}
+
+export function learnHookSecrets(run: Run, hooks: readonly PlannedHook[]): void {
+  for (const { target } of hooks) {
+    const { secrets, manifest } = target.normalized;
+    run.secrets.add(target.key, new Redactor(target.ref, secrets, [manifest]));
+  }
+}
+
+export async function carryOutRemoval(run: Run, scope: RunScope & OnlineScope, { changeSet, hooks }: WithHooks) {
+  learnHookSecrets(run, hooks);
+  const { failure } = await carryOut(run, scope, changeSet, (key, _, soFar) => planHookAgain(scope, hooks, key, soFar));
+  if (failure !== undefined) throw new UserError(failure);
+}

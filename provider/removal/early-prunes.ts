@@ -1,0 +1,89 @@
+// The plugin cannot see the program end, so it registers a set's companion at once. Any resource that comes later may
+// still take over what the set dropped. The companion's diff therefore only asks for a turn, and the prune is decided
+// when Pulumi deletes its old self: after the program's end, and only if the program succeeded.
+import { describeRef } from "../../core/model";
+import type { ChangeSet, ObjectPlan } from "../../core/model";
+import type { PlanEntry } from "../engine/host";
+import { report } from "../plans/present";
+import { findPrunable, proposePrune } from "./pruner";
+import type { Prunable } from "./pruner";
+import type { Run } from "../run/run";
+import { resourceName } from "../stored/legacy";
+
+const hasWork = ({ waves, plans, problems }: ChangeSet) =>
+  waves.length > 0 || problems.length > 0 || plans.some(({ action }) => action === "delete");
+
+export class EarlyPrunes {
+  /** The URNs of the sets whose companions came from the plugin. */
+  private readonly sets = new Set<string>();
+  /** By the id of the companion. */
+  private readonly undecided = new Map<string, Prunable>();
+  /** What the preview has shown of each, so far. */
+  private readonly shown = new Map<Prunable, ObjectPlan[]>();
+
+  constructor(private readonly run: Run) {}
+
+  add(urn: string): void {
+    this.sets.add(urn);
+  }
+
+  has(urn: string): boolean {
+    return this.sets.has(urn);
+  }
+
+  /** Whether the companion may have anything to do. */
+  async plan(urn: string, id: string): Promise<boolean> {
+    const prunable = await findPrunable(this.run, urn);
+    if (!prunable) return false;
+    const changeSet = await prunable.plan();
+    this.undecided.set(id, prunable);
+    if (this.run.preview) await this.show(prunable, changeSet);
+    return hasWork(changeSet);
+  }
+
+  /** For a companion that gets no turn in this run. A new one has no old self to delete. */
+  async postpone(urn: string): Promise<void> {
+    const changeSet = await (await findPrunable(this.run, urn))?.plan();
+    if (changeSet && hasWork(changeSet))
+      this.run.host.say(`Nothing is pruned from "${resourceName(urn)}" until the next up.`);
+  }
+
+  /** A preview makes no call at its end, so it corrects what it has shown whenever another resource has been planned. */
+  async revise(): Promise<void> {
+    for (const [prunable, plans] of [...this.shown]) {
+      const moves = plans.flatMap((plan) => {
+        const successor = plan.hook ? undefined : prunable.scope.stack.declarationOf(plan);
+        return successor ? `${describeRef(plan)} is not pruned after all. It moves to "${successor.resource}".` : [];
+      });
+      // Another call may be revising it already.
+      if (moves.length === 0 || this.shown.get(prunable) !== plans) continue;
+      this.shown.delete(prunable);
+      for (const move of moves) this.run.host.say(move);
+      await this.show(prunable, await prunable.plan());
+    }
+  }
+
+  /** Call it when Pulumi deletes the companion with this id, before `prune`. */
+  async decide(id: string): Promise<void> {
+    const prunable = this.undecided.get(id);
+    if (prunable) await proposePrune(this.run, prunable, id);
+  }
+
+  private async show(prunable: Prunable, { plans, problems }: ChangeSet): Promise<void> {
+    await report(this.run, prunable.scope, { urn: prunable.urn, plans, provisional: { problems } });
+    for (const problem of problems)
+      this.run.host.say(`Unless it moves to another resource, up will fail and not prune it: ${problem}`);
+    this.shown.set(prunable, plans);
+    // A resource may have been planned meanwhile.
+    await this.revise();
+  }
+}
+
+/** A finished preview's entries, with only the last word on each provisional prune, and why up would refuse those. */
+export function withFinalPrunes(all: readonly PlanEntry[]): { entries: PlanEntry[]; problems: string[] } {
+  const last = new Map(all.filter(({ provisional }) => provisional).map((entry) => [entry.urn, entry]));
+  return {
+    entries: all.filter((entry) => !entry.provisional || last.get(entry.urn) === entry),
+    problems: [...last.values()].flatMap(({ provisional }) => provisional?.problems ?? []),
+  };
+}
