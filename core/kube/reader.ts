@@ -1,4 +1,5 @@
 import { groupBy } from "../model/group";
+import type { Group } from "../model/group";
 import { STACK_LABEL } from "../model/marks";
 import { keyOf, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
@@ -33,13 +34,13 @@ export class Reader {
   /** By key. `bypassCache` shares nothing with earlier reads. */
   async read(refs: readonly Ref[], stack: string, bypassCache = false): Promise<Map<string, Reading>> {
     const readings = new Map<string, Reading>();
-    const readKind = async (group: Ref[]) => {
+    const readKind = async (group: Group<Ref>) => {
       const labelSelector = `${STACK_LABEL}=${stack}`;
       const listed = await (group.length > FEW
         ? this.list(group, { labelSelector })
         : bypassCache
           ? undefined
-          : this.sharedList(group, labelSelector));
+          : this.sharedList(group[0], labelSelector));
       let rest = group.filter((ref) => !listed?.has(keyOf(ref)));
       for (const ref of group) readings.set(keyOf(ref), listed?.get(keyOf(ref)));
 
@@ -58,9 +59,11 @@ export class Reader {
 
   /** Lists the kind of these objects in their namespaces. Undefined if we may not. */
   async list(refs: readonly Ref[], options: ListOptions): Promise<Listed | undefined> {
+    const [type] = refs;
+    if (!type) return new Map();
     const namespaces = [...new Set(refs.map(({ namespace }) => namespace))];
     const listIn = (scopes: (string | undefined)[]) =>
-      Promise.all(scopes.map((namespace) => this.cluster.list(refs[0]!, { ...options, namespace }))).catch(
+      Promise.all(scopes.map((namespace) => this.cluster.list(type, { ...options, namespace }))).catch(
         (error: unknown) => {
           if (forbidden(error) || (isApiError(error) && error.code === 405)) return undefined;
           throw error;
@@ -70,14 +73,14 @@ export class Reader {
     return lists && new Map(lists.flat().map((object) => [keyOf(refOf(object)), object]));
   }
 
-  private sharedList(group: Ref[], labelSelector: string): Promise<Listed | undefined> | undefined {
-    const { apiVersion, kind, namespace } = group[0]!;
+  private sharedList(ref: Ref, labelSelector: string): Promise<Listed | undefined> | undefined {
+    const { apiVersion, kind, namespace } = ref;
     const key = [apiVersion, kind, namespace, labelSelector].join(" ");
     let entry = this.shared.get(key);
     if (entry?.writes !== this.cluster.writes || Date.now() - entry.since > SHARED_FOR) {
       this.shared.set(key, (entry = { writes: this.cluster.writes, since: Date.now(), asked: 0 }));
     }
-    if (++entry.asked >= REPEATED) entry.list ??= this.list([group[0]!], { labelSelector });
+    if (++entry.asked >= REPEATED) entry.list ??= this.list([ref], { labelSelector });
     return entry.list;
   }
 }

@@ -151,7 +151,7 @@ export function inSequence(...changeSets: readonly ChangeSet[]): ChangeSet {
   };
 }
 
-export function isWrite(operation: Operation): operation is WriteOperation {
+function isWrite(operation: Operation): operation is WriteOperation {
   return ["create", "apply", "patch", "replace"].includes(operation.verb);
 }
 

@@ -1,7 +1,7 @@
 // The plain data that every other folder shares.
 export { oneByOne } from "./change-set";
 export type { RollbackSummary } from "./rollback";
-export type { ChangeSet, Operation, Outcome } from "./change-set";
+export type { ChangeSet, Outcome } from "./change-set";
 export { describeError, settleAll, throwIfAny, UserError } from "./errors";
 export { groupBy } from "./group";
 export { spansClusters } from "./inventory";

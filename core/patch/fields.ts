@@ -53,23 +53,23 @@ function put(parent: Json, step: FieldStep, value: Json): void {
 
 /** Sets a field, and makes the maps and list items on the way to it. */
 export function writeField(root: Json, path: FieldPath, value: Json): void {
-  let parent = root;
-  for (const [depth, step] of path.slice(0, -1).entries()) {
-    const needsList = typeof path[depth + 1] !== "string";
-    const found = child(parent, step);
-    if (needsList ? !Array.isArray(found) : !isObject(found)) {
-      const keys = typeof step === "string" ? [] : Object.entries(step.key).filter(([, part]) => part !== "");
-      put(parent, step, needsList ? [] : Object.fromEntries(keys));
-    }
-    parent = child(parent, step)!;
-  }
-  put(parent, path.at(-1)!, structuredClone(value));
+  const [step, next] = path;
+  if (step === undefined) return;
+  if (next === undefined) return put(root, step, structuredClone(value));
+  const needsList = typeof next !== "string";
+  const found = child(root, step);
+  if (found !== undefined && (needsList ? Array.isArray(found) : isObject(found)))
+    return writeField(found, path.slice(1), value);
+  const keys = typeof step === "string" ? [] : Object.entries(step.key).filter(([, part]) => part !== "");
+  const container = needsList ? [] : Object.fromEntries(keys);
+  put(root, step, container as Json);
+  writeField(container as Json, path.slice(1), value);
 }
 
 /** Removes a field, and the maps and lists that this empties, but for the first `keep` steps. */
 export function removeField(root: Json, path: FieldPath, keep = path.length - 1): void {
-  const [parent, step] = [readField(root, path.slice(0, -1)), path.at(-1)!];
-  if (child(parent, step) === undefined) return;
+  const [parent, step] = [readField(root, path.slice(0, -1)), path.at(-1)];
+  if (step === undefined || child(parent, step) === undefined) return;
   if (typeof step === "string") delete (parent as JsonObject)[step];
   else (parent as Json[]).splice(indexOf(parent as Json[], step.key), 1);
   if (path.length - 1 > keep && isEmptyContainer(parent)) removeField(root, path.slice(0, -1), keep);
@@ -111,7 +111,9 @@ export function fieldsOf(manifest: KubeDocument, live: KubeDocument): Field[] {
     if (!Array.isArray(value)) return [{ path, value: value ?? undefined }];
     const shape = shapeOf(schema, toPath(path), ownersAt(owners, path), value, found);
     if (shape.atomic) return [{ path, value }];
-    return [...stepsOf(value, shape, found).values()].flatMap(({ key, item }) => visit(item, [...path, { key: key! }]));
+    return [...stepsOf(value, shape, found).values()].flatMap(({ key, item }) =>
+      key ? visit(item, [...path, { key }]) : [],
+    );
   }
   return visit(manifest, []);
 }

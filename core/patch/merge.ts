@@ -102,10 +102,11 @@ class Merger {
     const foreign = !last || !equal(readField(this.before, path), last.observed);
     const author = foreign ? others[0] : undefined;
     const changed = !last || !equal(value, last.value);
-    if (!changed && !foreign) return { field: { ...last, original: this.newestOriginal(path, last)! }, foreign };
+    if (!changed && !foreign)
+      return { field: { ...last, original: this.newestOriginal(path, last) ?? last.original }, foreign };
 
     const keptBy = changed ? undefined : rules.find(toPath(path, this.before), true, others.map(managerOf));
-    if (keptBy) return { field: last!, foreign, author, keptBy };
+    if (keptBy && last) return { field: last, foreign, author, keptBy };
     // Its owner may have moved on, as in an upgrade, and that is then the value to go back to. A hand edit is not.
     const known = this.newestOriginal(path, last);
     const ownerWroteAgain = last && this.sharing(path).length === 0 && isOwner(author, last.original);

@@ -30,10 +30,15 @@ function listsOf(fields: readonly Field[]): Map<string, DeclaredList> {
 /** By id. Of repeated items, the last one is the one that a patch means. */
 function itemsOf(object: KubeDocument, { path, keys }: DeclaredList): Map<string, Json> {
   const items = listOf(readField(object, path)).filter(isObject);
-  const ids = items.map((item) =>
-    formatKey(Object.fromEntries(keys.map((name) => [name, field(item, name) ?? KEY_DEFAULTS[name] ?? ""]))),
+  const idOfItem = (item: Json) =>
+    formatKey(Object.fromEntries(keys.map((name) => [name, field(item, name) ?? KEY_DEFAULTS[name] ?? ""])));
+  const ids = items.map(idOfItem);
+  return new Map(
+    items.map((item, index) => {
+      const id = idOfItem(item);
+      return [ids.lastIndexOf(id) === index ? id : `${id},#=${index}`, item];
+    }),
   );
-  return new Map(ids.map((id, index) => [ids.lastIndexOf(id) === index ? id : `${id},#=${index}`, items[index]!]));
 }
 
 /** Puts each missing item ahead of the first one that used to follow it. */
@@ -60,7 +65,7 @@ function writeOrder(object: KubeDocument, path: FieldPath, items: Map<string, Js
   writeField(
     object,
     path,
-    ids.map((id) => items.get(id)!),
+    ids.map((id) => items.get(id)).filter((item) => item !== undefined),
   );
 }
 

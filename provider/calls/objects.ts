@@ -102,7 +102,7 @@ export async function checkNew(run: Run, program: Program, isFirstCheck: boolean
 
 export async function diff(run: Run, program: Program, state: State): Promise<"same" | "update" | "replace"> {
   const set = await plan(run, program, state);
-  const [was, now] = [set.state!.records.find(({ dropped }) => !dropped), set.targets[0]];
+  const [was, now] = [set.state?.records.find(({ dropped }) => !dropped), set.targets[0]];
   if (program.pruned || !was || !now || keyOf(was.ref) === now.key) {
     await propose(run, set);
     return set.changed ? "update" : "same";

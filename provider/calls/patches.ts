@@ -130,8 +130,8 @@ export async function checkNewPatch(run: Run, program: Program): Promise<void> {
 async function isOutdated({ scope, request, change, access }: PlannedPatch, state: State): Promise<boolean> {
   const { merge, live, plan } = change;
   if (plan.action !== "none") return true;
-  if (!merge) return !plan.held && !equal(request.target.desired.manifest, state.patch!.declared);
-  const record = await recordPatch(scope as StoredScope, request, merge, live!);
+  if (!merge || !live) return !plan.held && !equal(request.target.desired.manifest, state.patch?.declared);
+  const record = await recordPatch(scope as StoredScope, request, merge, live);
   const { wait, timeout } = scope.settings;
   const summary = (...parts: unknown[]) => JSON.parse(JSON.stringify(parts)) as never;
   return !equal(summary(record, access, wait, timeout), summary(state.patch, state.access, state.wait, state.timeout));
@@ -204,8 +204,13 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
   return { id: marks.owner, outputs };
 }
 
+function patchIn({ patch }: State): PatchRecord {
+  if (!patch) throw new Error("The state of a Patch has no record of it.");
+  return patch;
+}
+
 async function planRecorded(run: Run, scope: StoredScope, state: State, removed: boolean) {
-  const last = state.patch!;
+  const last = patchIn(state);
   const target = recordedTarget(last);
   const request = { ...requestFor(run, scope, target, last.manager, last), removed };
   const reading = await readTarget(scope, target, state);
@@ -220,7 +225,7 @@ export async function planPatchDrift(run: Run, scope: StoredScope, state: State)
 
 export function planPatchRemoval(run: Run, state: State) {
   return readStored(run, state, async (scope) => {
-    const patch = state.patch!;
+    const patch = patchIn(state);
     const retained = scope.rules.for(patch.ref).option("retain") ?? patch.retain;
     // As if each field had been so before.
     const fields = patch.fields.map((field) => ({ ...field, original: { ...field.original, value: field.observed } }));
@@ -253,6 +258,6 @@ async function takeBack(run: Run, state: State): Promise<void> {
 
 /** It is planned in its turn too, since of several patches that go together, the last puts a shared field back. */
 export async function removePatch(run: Run, state: State): Promise<void> {
-  const ledger = await readStored(run, state, async (scope) => scope.stack.patchesOn(state.patch!.ref));
+  const ledger = await readStored(run, state, async (scope) => scope.stack.patchesOn(patchIn(state).ref));
   await ledger.inTurn(() => takeBack(run, state));
 }

@@ -7,7 +7,7 @@ import { parseCommand } from "./command-line";
 import type { Command } from "./command-line";
 
 /** Where the command line cannot be seen, the user can repeat it here. */
-export const COMMAND_VARIABLE = "KUBESTEADY_PULUMI_COMMAND";
+const COMMAND_VARIABLE = "KUBESTEADY_PULUMI_COMMAND";
 
 export interface EngineProcess {
   readonly command: Known<Command>;

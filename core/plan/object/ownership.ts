@@ -2,7 +2,7 @@
 import { deletesItself, deployerOf, isKeptByHelm } from "../../kinds/kinds";
 import { interruptedWriteOf } from "../../model/inventory";
 import { marksOf, STACK_LABEL, writtenByUs } from "../../model/marks";
-import { describeRef, groupKind, keyOf, kubectlTarget } from "../../model/object";
+import { describeRef, groupKind, keyOf, kubectlTarget, uidOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
 import { UNCONFIRMED } from "../../model/state";
 import type { Applied, PublicRecord } from "../../model/state";
@@ -62,7 +62,7 @@ async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument)
   const inventory = await stack.inventory();
   if (inventory?.resources.some((resource) => resource.owner === owner)) {
     // Only the former resource's record tells an edit of the program from someone else's writing.
-    return { kind: "moved", last: await stack.lastApplied(owner, live.metadata.uid!) };
+    return { kind: "moved", last: await stack.lastApplied(owner, uidOf(live)) };
   }
   const madeHere = await stack.madeHere(owner);
   if (madeHere === "yes" || (madeHere !== "no" && interruptedWriteOf(inventory, ref))) return { kind: "moved" };

@@ -3,7 +3,7 @@ import { isApiError } from "../../kube/errors";
 import { groupBy } from "../../model/group";
 import { interruptedWriteOf } from "../../model/inventory";
 import { marksOf, OWNER_LABEL, writtenByUs } from "../../model/marks";
-import { groupKind, keyOf, refOf } from "../../model/object";
+import { groupKind, keyOf, refOf, uidOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
 import type { PublicRecord } from "../../model/state";
 import { combine } from "../../rules/combine-settings";
@@ -19,7 +19,7 @@ function asUnrecorded({ marks }: OnlineScope, live: KubeDocument, retain?: boole
   const { owner } = marksOf(live);
   const record = {
     ref: refOf(live),
-    uid: live.metadata.uid!,
+    uid: uidOf(live),
     retain,
     owner: owner === marks.owner ? undefined : owner,
   };
