@@ -1,7 +1,9 @@
 // Plans the objects and hooks of a set again while it is being carried out.
 import { planHookAgain } from "../helm/hooks/again";
 import type { ChangeSet, Outcome } from "../model/change-set";
+import type { ClusterId, State } from "../model/state";
 import { withMovedPorts } from "./by-kind/service";
+import { nextState } from "./next-state";
 import { planObject } from "./object/plan";
 import type { ObjectChange, OnlineScope, Target } from "./scope";
 import type { SetPlan } from "./set-plan";
@@ -40,6 +42,11 @@ export class Replanner {
     this.changes.set(key, change);
     if (!soFar.unconfirmed.has(key) && !soFar.written.has(key)) this.before.set(key, change.live);
     return asChangeSet(change);
+  }
+
+  /** What the state says once the set has been carried out this far. */
+  stateAfter(outcome: Outcome, cluster: ClusterId): State {
+    return nextState(this.set, [...this.changes.values()], outcome, cluster);
   }
 
   /** Its kind may be served only now, and in another scope than was guessed. Its operations keep their key. */

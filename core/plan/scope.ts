@@ -13,6 +13,7 @@ import type { ReleaseRecord } from "../model/release";
 import type { Applied, ObjectRecord } from "../model/state";
 import type { Effective } from "../rules/combine-settings";
 import type { RuleSet } from "../rules/rules";
+import type { StackSecrets } from "../secrets/stack-secrets";
 
 /** An object that some resource of the running program declares. */
 export interface Declaration {
@@ -52,6 +53,18 @@ export interface StackView {
   leavesOut(owner: string): Promise<boolean>;
   /** Takes the stack's secrets out of text about the object with this key. */
   mask(text: string, key?: string): string;
+}
+
+/** The stack while it is being planned. Each resource tells it what the plans of the others need to know. */
+export interface RunningStack extends StackView {
+  /** Custom kinds that the program defines, by group and kind. */
+  readonly definitions: Map<string, KindDefinition>;
+  readonly secrets: StackSecrets;
+  /** The name of the resource with this URN. */
+  nameOf(urn: string): string;
+  /** Throws if another resource declares one of them. */
+  declare(urn: string, refs: readonly Ref[], rules: RuleSet): void;
+  noteChartCrds(names: readonly string[]): void;
 }
 
 /** What all the objects of one Pulumi resource share. */

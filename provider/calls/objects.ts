@@ -1,82 +1,38 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
 import type { PlanAgain } from "../../core/apply";
-import { isCrd } from "../../core/kinds";
-import { hasSecrets, keyOf, UserError } from "../../core/model";
-import type { KubeDocument, Program, State } from "../../core/model";
-import {
-  definitionIn,
-  definitionsIn,
-  isOnline,
-  nextState,
-  planRemovals,
-  planSet,
-  resolveSet,
-  Replanner,
-} from "../../core/plan";
-import type { SetPlan, Target } from "../../core/plan";
+import { keyOf, UserError } from "../../core/model";
+import type { Program, State } from "../../core/model";
+import { isOnline, planProgram, planRemovals, Replanner } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
 import { combine } from "../../core/rules";
-import { Redactor } from "../../core/secrets";
 import { PartialFailure } from "./failures";
-import { assertAllowed, carryOut, learnHookSecrets, report } from "../plans/present";
+import { assertAllowed, carryOut, report } from "../plans/present";
 import { rollBack, wantsRollback } from "./rollback";
+import type { PendingSet } from "../run/pending-plans";
 import type { Run, RunScope } from "../run/run";
-import { resourceName } from "../stored/legacy";
 import { encodeState } from "../stored/outputs";
 import type { Outputs } from "../stored/outputs";
-
-type Planned = SetPlan & { scope: RunScope };
-
-function learnSecrets(run: Run, { key, ref, desired, normalized }: Target, version: KubeDocument): void {
-  if (hasSecrets(desired) || normalized.secrets.length > 0)
-    run.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
-}
-
-export const chartCrdsIn = ({ objects }: Program) =>
-  objects.flatMap(({ keep, manifest }) => (keep ? manifest.metadata.name : []));
 
 async function plan(
   run: Run,
   program: Program,
   state?: State,
   replacement: Partial<Pick<RunScope, "previousResource" | "replacedOnRequest">> = {},
-): Promise<Planned> {
+): Promise<PendingSet> {
   const settings = combine(program.stackSettings, program.ownSettings);
   const access = { kubeconfig: program.kubeconfig, context: settings.context };
   const scope = { ...(await run.openScope(settings, access, state, program.protect)), ...replacement };
   run.program.noteActedOn(scope.marks.owner, program.urn);
   if (state) run.secrets.learn(state);
 
-  const name = resourceName(program.urn);
-  const resolved = await resolveSet(scope, program, access, state);
-  // As under Helm, of two charts that bring the same CRD, the first installs it.
-  const isTaken = ({ ref, desired, record }: Target) =>
-    desired.keep && !record && (scope.stack.declarationOf(ref)?.resource ?? name) !== name;
-  const set = { ...resolved, targets: resolved.targets.filter((target) => !isTaken(target)) };
-  // Before anything is read, since other resources are being planned at the same time.
-  scope.stack.declare(
-    program.urn,
-    set.targets.map(({ ref }) => ref),
-    scope.rules,
-  );
-  scope.stack.noteChartCrds(chartCrdsIn(program));
-  for (const target of set.targets) {
-    const { manifest } = target.normalized;
-    learnSecrets(run, target, manifest);
-    if (isCrd(manifest)) scope.stack.definitions.set(...definitionIn(manifest, false));
-  }
-
-  const planned = await planSet(set);
-  for (const [kind, definition] of definitionsIn(planned.changes)) scope.stack.definitions.set(kind, definition);
-  for (const { target, live } of planned.changes) if (live) learnSecrets(run, target, live);
-  for (const { hooks } of planned.releaseChanges.values()) learnHookSecrets(run, hooks);
+  const planned = await planProgram(scope, program, access, state);
   const plans = withIrreversible(scope, planned.changeSet.plans, planned.changes);
   return scope.stack.reloads.addTo({ ...planned, scope, changeSet: { ...planned.changeSet, plans } });
 }
 
 /** Shows a plan, stops the run if it may not be carried out, and keeps it for the call that will. */
-async function propose(run: Run, set: Planned): Promise<void> {
-  const { scope, program, changeSet, targets } = set;
+async function propose(run: Run, set: PendingSet): Promise<void> {
+  const { scope, program, changeSet, targets, chartCrds } = set;
   const plans = await report(run, scope, {
     urn: program.urn,
     plans: [...changeSet.plans, ...(program.unknown ?? [])],
@@ -84,7 +40,7 @@ async function propose(run: Run, set: Planned): Promise<void> {
       owner: scope.marks.owner,
       refs: targets.map(({ ref }) => ref),
       rules: scope.settings.rules,
-      chartCrds: chartCrdsIn(program),
+      chartCrds,
     },
   });
   assertAllowed(run, plans, changeSet.problems);
@@ -132,7 +88,7 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   const hasPast = isUpdate || set.changes.some(({ formerOwner }) => formerOwner !== undefined);
   const rollsBack = () => hasPast && wantsRollback(run, scope);
   const outcome = await carryOut(run, scope, set.changeSet, planAgain, rollsBack());
-  const state = nextState(set, [...replanner.changes.values()], outcome, cluster);
+  const state = replanner.stateAfter(outcome, cluster);
   const { failure } = outcome;
   const id = state.marks.owner;
   if (failure === undefined) {

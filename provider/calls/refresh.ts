@@ -3,9 +3,9 @@
 import { withoutCopies } from "../../core/merge";
 import { equal, hasDrift, UserError } from "../../core/model";
 import type { Json, ObjectPlan, State } from "../../core/model";
+import { PlannedPatch } from "../../core/patch";
 import { planDrift, refresh } from "../../core/plan";
 import { isCommand } from "../engine/command-line";
-import { planPatchDrift } from "./patches";
 import { report } from "../plans/present";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
@@ -30,8 +30,8 @@ async function compareObjects(scope: StoredScope, stored: State): Promise<Compar
   return { state, plans: await planDrift(scope, state) };
 }
 
-async function comparePatch(run: Run, scope: StoredScope, stored: State): Promise<Compared> {
-  const { live, plan } = await planPatchDrift(run, scope, stored);
+async function comparePatch(scope: StoredScope, stored: State): Promise<Compared> {
+  const { live, plan } = (await PlannedPatch.ofLastUp(scope, stored)).change;
   if (plan.unreadable)
     throw new UserError(`There is no permission to read ${plan.kind} ${plan.name}. Grant get on it.`);
   return { state: live ? { ...stored, live: withoutCopies(live) } : stored, plans: [plan] };
@@ -43,7 +43,7 @@ const declaredCount = ({ records }: State) => records.filter(({ dropped }) => !d
 export function read(run: Run, stored: State, { __state, __secrets }: Outputs): Promise<Refreshed> {
   run.secrets.learn(stored);
   return readStored(run, stored, async (scope) => {
-    const { state, plans } = await (stored.patch ? comparePatch(run, scope, stored) : compareObjects(scope, stored));
+    const { state, plans } = await (stored.patch ? comparePatch(scope, stored) : compareObjects(scope, stored));
     const drifted = plans.filter(hasDrift);
     // With `up --refresh`, the plan that follows shows it.
     if (drifted.length > 0 && isCommand(run.host.command, "refresh")) await report(run, scope, { plans: drifted });

@@ -1,7 +1,7 @@
 import { settleAll } from "../../core/model";
 import type { ObjectPlan, State } from "../../core/model";
-import { planDrift, withoutDryRun } from "../../core/plan";
-import { planPatchDrift } from "../calls/patches";
+import { PlannedPatch } from "../../core/patch";
+import { planDrift } from "../../core/plan";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";
@@ -13,7 +13,7 @@ export type ComparedState = Omit<State, "access"> & Partial<Pick<State, "access"
 export async function findDrift(run: Run, states: readonly ComparedState[]): Promise<ObjectPlan[]> {
   for (const { records } of states) run.learnSecrets(records);
   const compare = async (scope: StoredScope, state: State) =>
-    state.patch ? [withoutDryRun((await planPatchDrift(run, scope, state)).plan)] : planDrift(scope, state);
+    state.patch ? [(await PlannedPatch.ofLastUp(scope, state)).drift] : planDrift(scope, state);
   const found = await settleAll(
     states.map(async (state) => ({
       state,

@@ -3,8 +3,8 @@ import { explain, isKindOf, notFound } from "../../core/inspect";
 import type { Deployed, Inspected, ObjectName, Question, RuleSources } from "../../core/inspect";
 import { describeRef, settleAll, UserError } from "../../core/model";
 import type { Explanation, Ref, State } from "../../core/model";
+import { PlannedPatch } from "../../core/patch";
 import { planLastUp } from "../../core/plan";
-import { planPatchDrift } from "../calls/patches";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";
@@ -24,15 +24,15 @@ async function sourcesOf(run: Run, { marks }: State, files: Files): Promise<Rule
   };
 }
 
-async function objectsOf(run: Run, scope: StoredScope, state: State, only?: readonly Ref[]): Promise<Inspected[]> {
-  return state.patch ? [await planPatchDrift(run, scope, state)] : planLastUp(scope, state, only);
+async function objectsOf(scope: StoredScope, state: State, only?: readonly Ref[]): Promise<Inspected[]> {
+  return state.patch ? [(await PlannedPatch.ofLastUp(scope, state)).change] : planLastUp(scope, state, only);
 }
 
 export function inspectResources(run: Run, states: readonly State[], files: Files): Promise<Deployed[]> {
   const inspect = async (scope: StoredScope, state: State) => ({
     rules: scope.rules,
     sources: await sourcesOf(run, state, files),
-    objects: await objectsOf(run, scope, state),
+    objects: await objectsOf(scope, state),
   });
   return settleAll(states.map((state) => readStored(run, state, (scope) => inspect(scope, state))));
 }
@@ -55,7 +55,7 @@ export async function explainObjects(
     const served = await Promise.all(named.map((ref) => scope.session.cluster.discovery.find(ref)));
     const refs = named.filter((ref, index) => isKindOf(wanted.kind, ref, served[index]));
     if (refs.length === 0) return [];
-    const [sources, objects] = await Promise.all([sourcesOf(run, state, files), objectsOf(run, scope, state, refs)]);
+    const [sources, objects] = await Promise.all([sourcesOf(run, state, files), objectsOf(scope, state, refs)]);
     const explained = await settleAll(objects.map((object) => explain(scope, sources, object, question)));
     return severalClusters ? explained.map((object) => ({ ...object, cluster: state.cluster.server })) : explained;
   }

@@ -3,7 +3,6 @@
 import { UserError } from "../../core/model";
 import { isWhole } from "../engine/command-line";
 import type { Notes, PlanEntry } from "../engine/host";
-import { chartCrdsIn } from "../calls/objects";
 import { planRemovedResources } from "../removal/removed-resources";
 import type { Run } from "../run/run";
 
@@ -28,7 +27,7 @@ export class ApprovedRemovals {
     const declared = set && {
       owner: set.scope.marks.owner,
       refs: set.targets.map(({ ref }) => ref),
-      chartCrds: chartCrdsIn(set.program),
+      chartCrds: set.chartCrds,
       rules: set.scope.settings.rules.flatMap(({ match, retain }) => (retain === undefined ? [] : { match, retain })),
     };
     this.notes.add([{ urn, id, plans: [], declared, cluster: await set?.scope.stack.identify?.() }]);

@@ -5,7 +5,7 @@ import { decode } from "whatwg-encoding";
 import { field, isObject, keyOf, throwIfAny, UserError } from "../../core/model";
 import type { ObjectPlan, Ref } from "../../core/model";
 import { planRemovals } from "../../core/plan";
-import type { Scope, SetPlan } from "../../core/plan";
+import type { ProgramPlan } from "../../core/plan";
 import { printable, unapproved } from "../../core/report";
 import type { ApprovedObject } from "../../core/report";
 
@@ -113,7 +113,7 @@ export class Approval {
    * A set is pruned after every write, since another resource may yet declare what it drops. The approved plan has seen them
    * all, so a prune that it lacks can be refused before the set's own writes, also in an up with no preview.
    */
-  async assertCoversPrune(set: SetPlan & { scope: Scope }): Promise<void> {
+  async assertCoversPrune(set: ProgramPlan): Promise<void> {
     const approved = this.read();
     // A set that stays as it is writes nothing first, and the plan does not list what moves out of it.
     if (!approved || set.scope.preview || !set.program.pruned || !set.changed) return;

@@ -2,7 +2,7 @@
 import { applyChangeSet } from "../../core/apply";
 import type { PlanAgain } from "../../core/apply";
 import { planHookAgain } from "../../core/helm";
-import type { PlannedHook, WithHooks } from "../../core/helm";
+import type { WithHooks } from "../../core/helm";
 import { hasDrift, isNoteworthy, spansClusters, throwIfAny, UserError } from "../../core/model";
 import type { ChangeSet, ObjectPlan, Outcome } from "../../core/model";
 import type { OnlineScope } from "../../core/plan";
@@ -51,7 +51,7 @@ export function carryOut(
   });
 }
 
-export function learnHookSecrets(run: Run, hooks: readonly PlannedHook[]): void {
+export function learnHookSecrets(run: Run, hooks: Readonly<WithHooks["hooks"]>): void {
   for (const { target } of hooks) {
     const { secrets, manifest } = target.normalized;
     run.secrets.add(target.key, new Redactor(target.ref, secrets, [manifest]));

@@ -6,10 +6,11 @@ import { combine, RuleSet } from "../../core/rules";
 import { NO_NOTES } from "../engine/host";
 import type { Host, PlanEntry } from "../engine/host";
 import { planPatchRemoval } from "../calls/patches";
-import { planRecords, planRemoval } from "./remove";
+import { planRemoval } from "./remove";
 import { Run } from "../run/run";
 import type { StateResource } from "../stored/deployment";
 import { decodePublicState } from "../stored/outputs";
+import { readStored } from "../stored/scope";
 
 export interface Removals {
   readonly entries: PlanEntry[];
@@ -34,8 +35,8 @@ async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
 async function planRemovedPatch(run: Run, { marks }: RecordedState): Promise<ChangeSet> {
   const state = await run.stack.decryptedState(marks.owner);
   if (!state) throw new UserError("Planning the removal of a Patch needs the stack's secrets. Set its passphrase.");
-  const { plans, change } = await planPatchRemoval(run, state);
-  return { waves: [], plans, problems: change.problem ? [change.problem] : [] };
+  const { plans, patch } = await planPatchRemoval(run, state);
+  return { waves: [], plans, problems: patch.problems };
 }
 
 async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }: StateResource): Promise<ChangeSet> {
@@ -47,14 +48,15 @@ async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }:
     );
     return { waves: [], plans, problems: [] };
   }
+  const isSet = type.endsWith(":Manifests");
   try {
-    return (await planRemoval(run, state, type.endsWith(":Manifests"))).changeSet;
+    return (await readStored(run, state, (scope) => planRemoval(run, scope, state, isSet))).changeSet;
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
     const stack = await run.clusters.stateOf(() => Promise.resolve(state.cluster));
     const settings = combine((await run.stack.settings()) ?? {});
     const scope = { preview: true, stack, settings, rules: new RuleSet(settings), marks: state.marks, protect: false };
-    return planRecords(run, scope, state.records);
+    return (await planRemoval(run, scope, state, isSet)).changeSet;
   }
 }
 

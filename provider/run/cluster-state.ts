@@ -1,11 +1,11 @@
 import { describeRef, isSameCluster, keyOf, spansClusters, throwIfAny } from "../../core/model";
 import type { ClusterId, Known, Ref, StackInventory } from "../../core/model";
+import { PatchLedger } from "../../core/patch";
 import { ReloadTracker } from "../../core/plan";
-import type { Declaration, KindDefinition, Scope, StackView } from "../../core/plan";
+import type { Declaration, KindDefinition, RunningStack, Scope } from "../../core/plan";
 import type { RuleSet } from "../../core/rules";
 import type { StackSecrets } from "../../core/secrets";
 import type { ConfirmedPlan } from "../plans/confirmed";
-import { PatchLedger } from "./patch-ledger";
 import type { ProgramView } from "./program-view";
 import type { StoredStack } from "../stored/stack";
 import { resourceName } from "../stored/legacy";
@@ -24,8 +24,7 @@ export interface RunScope extends Scope {
 }
 
 /** What the resources of one run know about one cluster, and about each other. */
-export class ClusterRunState implements StackView {
-  /** Custom kinds that the program defines, by group and kind. */
+export class ClusterRunState implements RunningStack {
   readonly definitions = new Map<string, KindDefinition>();
   readonly reloads = new ReloadTracker();
   private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
@@ -38,6 +37,10 @@ export class ClusterRunState implements StackView {
     private readonly run: StackContext,
     readonly identify?: () => Promise<ClusterId>,
   ) {}
+
+  get secrets(): StackSecrets {
+    return this.run.secrets;
+  }
 
   /** Notes what a resource declares. Pulumi deletes last, and no delete may touch these. */
   declare(urn: string, refs: readonly Ref[], rules: RuleSet): void {
@@ -75,7 +78,7 @@ export class ClusterRunState implements StackView {
   }
 
   patchesOn(ref: Ref): PatchLedger {
-    const ledger = this.patchLedgers.get(keyOf(ref)) ?? new PatchLedger(ref);
+    const ledger = this.patchLedgers.get(keyOf(ref)) ?? new PatchLedger(ref, () => this.run.stack.decryptedStates());
     this.patchLedgers.set(keyOf(ref), ledger);
     return ledger;
   }
@@ -88,6 +91,7 @@ export class ClusterRunState implements StackView {
     return (this.ownInventory ??= this.readInventory());
   }
 
+  nameOf = resourceName;
   lastApplied = (owner: string, uid: string) => this.run.stack.lastApplied(owner, uid);
   lastReleases = (owner: string) => this.run.stack.lastReleases(owner);
   chartCrds = (owner: string) => this.run.stack.chartCrds(owner);

@@ -1,9 +1,15 @@
-import { describeRef, equal, hasUnknown, throwIfAny } from "../../core/model";
-import type { Json, PatchRecord, Ref } from "../../core/model";
-import { resourceName } from "../stored/legacy";
+import { throwIfAny } from "../model/errors";
+import { equal, hasUnknown } from "../model/json";
+import type { Json } from "../model/json";
+import { describeRef, keyOf } from "../model/object";
+import type { Ref } from "../model/object";
+import type { PatchRecord } from "../model/patch";
+import type { State } from "../model/state";
 
 interface Declared {
   readonly urn: string;
+  /** The name of its resource. */
+  readonly resource: string;
   readonly manager: string;
   /** By path, as the plan shows it. */
   readonly values: ReadonlyMap<string, { readonly shown: string; readonly value?: Json }>;
@@ -16,7 +22,17 @@ export class PatchLedger {
   private readonly declared = new Map<string, Declared>();
   private turn: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly ref: Ref) {}
+  constructor(
+    private readonly ref: Ref,
+    private readonly storedStates: () => Promise<State[]>,
+  ) {}
+
+  /** The records of this stack's patches on the object. Reading them takes an export of the state. */
+  async stored(): Promise<PatchRecord[]> {
+    return (await this.storedStates()).flatMap(({ patch }) =>
+      patch && keyOf(patch.ref) === keyOf(this.ref) ? patch : [],
+    );
+  }
 
   /** Refuses a patch that sets a field otherwise than an earlier one. */
   declare(patch: Declared): void {
@@ -25,7 +41,7 @@ export class PatchLedger {
       [...patch.values].flatMap(([id, { shown, value }]) => {
         const theirs = other.values.get(id);
         if (!theirs || equal(theirs.value, value) || hasUnknown([theirs.value ?? null, value ?? null])) return [];
-        const names = `"${resourceName(other.urn)}" and "${resourceName(patch.urn)}"`;
+        const names = `"${other.resource}" and "${patch.resource}"`;
         return `${describeRef(this.ref)}: the patches ${names} set ${shown} to different values. Remove it from one of them.`;
       }),
     );

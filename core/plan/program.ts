@@ -1,0 +1,55 @@
+// Plans what one resource of the program declares, beside the other resources of its stack.
+import { isCrd } from "../kinds/kinds";
+import type { KubeDocument } from "../model/object";
+import { hasSecrets } from "../model/program";
+import type { Program } from "../model/program";
+import type { Access, State } from "../model/state";
+import { Redactor } from "../secrets/redact";
+import { redactorOf } from "./object/dry-run";
+import type { RunningStack, Scope, Target } from "./scope";
+import { definitionsIn, planSet, resolveSet } from "./set";
+import type { SetPlan } from "./set-plan";
+import { definitionIn } from "./targets";
+
+export interface ProgramPlan extends SetPlan {
+  /** The names of the CRDs in its charts' `crds/`. */
+  readonly chartCrds: string[];
+}
+
+function learnSecrets(stack: RunningStack, { key, ref, desired, normalized }: Target, version: KubeDocument): void {
+  if (hasSecrets(desired) || normalized.secrets.length > 0)
+    stack.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
+}
+
+export async function planProgram(
+  scope: Scope & { readonly stack: RunningStack },
+  program: Program,
+  access: Access,
+  state?: State,
+): Promise<ProgramPlan> {
+  const { stack } = scope;
+  const name = stack.nameOf(program.urn);
+  const resolved = await resolveSet(scope, program, access, state);
+  // As under Helm, of two charts that bring the same CRD, the first installs it.
+  const isTaken = ({ ref, desired, record }: Target) =>
+    desired.keep && !record && (stack.declarationOf(ref)?.resource ?? name) !== name;
+  const targets = resolved.targets.filter((target) => !isTaken(target));
+  const chartCrds = program.objects.flatMap(({ keep, manifest }) => (keep ? manifest.metadata.name : []));
+
+  // Before anything is read, since other resources are being planned at the same time.
+  const refs = targets.map(({ ref }) => ref);
+  stack.declare(program.urn, refs, scope.rules);
+  stack.noteChartCrds(chartCrds);
+  for (const target of targets) {
+    const { manifest } = target.normalized;
+    learnSecrets(stack, target, manifest);
+    if (isCrd(manifest)) stack.definitions.set(...definitionIn(manifest, false));
+  }
+
+  const planned = await planSet({ ...resolved, targets });
+  for (const [kind, definition] of definitionsIn(planned.changes)) stack.definitions.set(kind, definition);
+  for (const { target, live } of planned.changes) if (live) learnSecrets(stack, target, live);
+  for (const { hooks } of planned.releaseChanges.values())
+    for (const { target } of hooks) stack.secrets.add(target.key, redactorOf(target));
+  return { ...planned, chartCrds };
+}

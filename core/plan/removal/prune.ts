@@ -1,0 +1,67 @@
+// The removal of what a set no longer declares, and of what a killed run left of it.
+import { withDeleteHooks } from "../../helm/hooks/uninstall";
+import type { WithHooks } from "../../helm/hooks/uninstall";
+import type { Reading } from "../../kube/reader";
+import type { ChangeSet } from "../../model/change-set";
+import { UserError } from "../../model/errors";
+import { keyOf } from "../../model/object";
+import type { PublicRecord } from "../../model/state";
+import { isOnline } from "../scope";
+import type { OnlineScope } from "../scope";
+import type { SetPlan } from "../set-plan";
+import { planRemovals } from "./plan";
+import { findInterruptedWrites } from "./unrecorded";
+
+const deletesIn = ({ plans }: ChangeSet) => new Set(plans.filter(({ action }) => action === "delete").map(keyOf));
+
+export class Prune {
+  private constructor(
+    private readonly set: SetPlan,
+    private readonly records: readonly PublicRecord[],
+    private readonly readings: Map<string, Reading> | undefined,
+  ) {}
+
+  /** Undefined if there is nothing. `claimed` has the keys of what a killed run left and some set has taken on. */
+  static async of(set: SetPlan, claimed: Set<string>): Promise<Prune | undefined> {
+    const left = isOnline(set.scope) ? await findInterruptedWrites(set.scope, set.namespace) : [];
+    const unrecorded = left.filter(({ record }) => !claimed.has(keyOf(record.ref)) && claimed.add(keyOf(record.ref)));
+    const records = [...set.unreferenced, ...unrecorded.map(({ record }) => record)];
+    if (records.length === 0) return undefined;
+    const found = unrecorded.map(({ record, live }) => [keyOf(record.ref), live] as const);
+    return new Prune(set, records, set.readings && new Map([...set.readings, ...found]));
+  }
+
+  /** Goes by what the program has declared by now. */
+  async plan(): Promise<ChangeSet> {
+    const removal = await planRemovals(this.set.scope, "prune", this.records, this.readings);
+    return (await this.withHooks(removal)).changeSet;
+  }
+
+  /** The records of the objects that a plan does something to. */
+  affectedBy(shown: ChangeSet): PublicRecord[] {
+    const affected = new Set([...deletesIn(shown), ...shown.waves.flat().map(({ key }) => key)]);
+    return this.records.filter(({ ref }) => affected.has(keyOf(ref)));
+  }
+
+  /** What was shown is as old as the slowest rollout. Throws if it would now delete more. */
+  async planAgain(scope: OnlineScope, shown: ChangeSet): Promise<WithHooks> {
+    const records = this.affectedBy(shown);
+    const refs = records.map(({ ref }) => ref);
+    const readings = await scope.session.reader.read(refs, scope.marks.stack, true);
+    const removal = await planRemovals(scope, "prune", records, readings);
+    const deletes = deletesIn(shown);
+    const unshown = removal.plans.find((plan) => plan.action === "delete" && !deletes.has(keyOf(plan)));
+    if (unshown) {
+      throw new UserError(
+        `${unshown.kind} ${unshown.name} has changed since the plan, and would now be deleted and not retained. Run up again to see the new plan.`,
+      );
+    }
+    return this.withHooks(removal);
+  }
+
+  /** Adds the delete hooks of the Helm releases that go. */
+  private withHooks(removal: ChangeSet): Promise<WithHooks> {
+    const { scope, releases, state } = this.set;
+    return withDeleteHooks(scope, removal, { releases: releases.departed, records: state?.records ?? [] });
+  }
+}
