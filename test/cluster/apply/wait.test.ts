@@ -143,11 +143,11 @@ test("a new object waits a moment for a namespace that something else is making"
   const proxy = await proxied();
   const name = unique();
   const { space, stack } = await deployed([], { kubeconfig: proxy.kubeconfig, namespace: name, timeout: 1 });
-  await expect(stack.declare(configMap("c")).up()).rejects.toThrow(`namespaces "${name}" not found`);
+  await expect(stack.declare(configMap("c")).up()).rejects.toThrow(`Namespace ${name} does not exist`);
   stack.config.timeout = 60;
-  let writes = 0;
-  proxy.intercept = async (request) =>
-    void (isWrite(request) && ++writes === 2 && (await space.create(namespace(name))));
+  let looks = 0;
+  proxy.intercept = async ({ url }) =>
+    void (url.endsWith(`/namespaces/${name}`) && ++looks === 3 && (await space.create(namespace(name))));
   await stack.up();
   expect(await space.get(configMap("c", {}, { namespace: name }))).toBeDefined();
 });
