@@ -1,12 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import { COPY_ANNOTATIONS, isSecretKind } from "../core/kinds";
+import { isSecretKind } from "../core/kinds";
 import { about } from "../core/kube";
 import type { Cluster } from "../core/kube";
-import { withoutCopies, withoutIgnored } from "../core/merge";
+import { forProgram } from "../core/merge";
 import { describeRef, UserError } from "../core/model";
 import type { KubeDocument, Ref } from "../core/model";
 import { RuleSet } from "../core/rules";
-import { SECRET } from "../core/secrets";
 import type { LiveObject, OpenOutput, SettingsArgs } from "./args";
 import { mockRead } from "./mocks";
 import { providerSettings, urnsOf } from "./provider";
@@ -73,10 +72,7 @@ async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resol
       `getObject: ${describeRef(ref)} does not exist. Check the name, or pass the resource that creates it as dependsOn.`,
     );
 
-  const shown = wanted.applyRules ? withoutIgnored(found, new RuleSet(destination.settings).for(ref)) : found;
-  const object = withoutCopies(shown);
-  for (const key of COPY_ANNOTATIONS.filter((name) => shown.metadata.annotations?.[name] !== undefined))
-    object.metadata.annotations = { ...object.metadata.annotations, [key]: SECRET };
+  const object = forProgram(found, wanted.applyRules ? new RuleSet(destination.settings).for(ref) : undefined);
   return isSecretKind(object) ? pulumi.secret(object) : object;
 }
 

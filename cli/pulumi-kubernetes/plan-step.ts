@@ -1,7 +1,7 @@
 // What one step of a preview does to the object of a @pulumi/kubernetes resource.
-import { isCrd } from "../../core/kinds";
+import { isCrd, replacementRolls } from "../../core/kinds";
 import type { Cluster } from "../../core/kube";
-import { followsTemplate, replacementRolls } from "../../core/merge";
+import { followsTemplate } from "../../core/merge";
 import { describeRef, dig, emptyPlan, hasUnknown, keyOf, withNote } from "../../core/model";
 import type { Change, JsonObject, Kept, KubeDocument, ObjectPlan, Pointer, Ref, Settings } from "../../core/model";
 import { Redactor, secretPaths } from "../../core/secrets";

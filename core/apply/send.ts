@@ -1,6 +1,6 @@
 // Sends single operations, and keeps what became of them.
 import { ApiError, catchApiError, CONFLICT_ATTEMPTS, isApiError } from "../kube/errors";
-import { describeFailure, isPortTaken, sendWrite } from "../kube/write";
+import { describeFailure, sendWrite } from "../kube/write";
 import { withFormerOwners } from "../merge/former-owners";
 import { findUnexpectedChanges } from "../merge/unexpected";
 import type {
@@ -31,7 +31,7 @@ function isTooEarly({ verb, newSchema }: WriteOperation, error: ApiError): boole
   if (verb === "replace") return !error.conflict;
   if (newSchema && !error.conflict && (error.malformed || [400, 422].includes(error.code))) return true;
   // Another Service may be about to give the port up.
-  return isPortTaken(error) || (verb === "create" && error.lacksPrerequisite);
+  return error.onlyPortTaken || (verb === "create" && error.lacksPrerequisite);
 }
 
 export class Sender {

@@ -5,6 +5,7 @@ import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
 import { conditionOf, tracksGeneration } from "../kinds/status";
 import type { Outcome, WaitOperation } from "../model/change-set";
+import { firstFew } from "../model/errors";
 import { equal } from "../model/json";
 import { describeRef, groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -30,7 +31,6 @@ const GRACE = {
 /** Reloader's pause gathers changes into one rollout. Waiting out a long one would defeat that. */
 const MAX_AWAITED_PAUSE = 30;
 const MAX_DIAGNOSED = 10;
-const MAX_NAMED = 3;
 
 /** What an object may pass with, for a warning. */
 const DOUBTS = {
@@ -139,8 +139,7 @@ class ReadyWait {
 function warnOfDoubts(context: ApplyContext, waits: readonly ReadyWait[]): void {
   for (const [doubt, text] of Object.entries(DOUBTS)) {
     const names = waits.filter((wait) => wait.doubt === doubt).map(({ operation }) => describeRef(operation.ref));
-    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-    if (names.length > 0) context.say(`warning: ${names.slice(0, MAX_NAMED).join(", ")}${more} ${text}.`);
+    if (names.length > 0) context.say(`warning: ${firstFew(names)} ${text}.`);
   }
 }
 

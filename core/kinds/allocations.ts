@@ -33,3 +33,9 @@ export function withoutAllocations(service: KubeDocument, holders: readonly Kube
     },
   };
 }
+
+/** The server keeps a cluster IP that is left out, so it would never say that this needs a new Service. */
+export function leavesHeadless(live: KubeDocument, next: KubeDocument): boolean {
+  const wasHeadless = isService(live) && dig(live, "spec", "clusterIP") === "None";
+  return wasHeadless && dig(next, "spec", "type") !== "ExternalName" && dig(next, "spec", "clusterIP") === undefined;
+}

@@ -2,6 +2,7 @@
 import { dig } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
+import { isJob, quirksOf, replicasOf } from "./kinds";
 import { isTrue } from "./status";
 
 export const runsOnce = (type: Type) => ["Job.batch", "Pod"].includes(groupKind(type));
@@ -11,4 +12,10 @@ export function endOf(object: KubeDocument): "succeeded" | "failed" | undefined 
   const phase = dig(object, "status", "phase");
   if (phase === "Succeeded" || isTrue(object, "Complete")) return "succeeded";
   return phase === "Failed" || isTrue(object, "Failed") ? "failed" : undefined;
+}
+
+/** Whether deleting the object and creating it again takes running pods with it. */
+export function replacementRolls(live: KubeDocument): boolean {
+  const finished = isJob(live) && (isTrue(live, "Complete") || isTrue(live, "Failed"));
+  return quirksOf(live).runsPods === true && !finished && replicasOf(live) > 0;
 }

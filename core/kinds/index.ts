@@ -1,2 +1,3 @@
 // What is special about each kind.
-export { COPY_ANNOTATIONS, deletesItself, holdsData, isCrd, isSecretKind, looksNamespaced } from "./kinds";
+export { deletesItself, holdsData, isCrd, isSecretKind, looksNamespaced } from "./kinds";
+export { replacementRolls } from "./completion";

@@ -13,6 +13,8 @@ interface Quirks {
   readonly holdsData?: true;
   /** It runs pods, which go when it is replaced. */
   readonly runsPods?: true;
+  /** Its containers restart in place when their images change. */
+  readonly restartsOnImage?: true;
   /** It starts Jobs from a template. */
   readonly startsJobs?: true;
   /** How many of its pods follow a change of `spec.template` at once. */
@@ -66,9 +68,7 @@ const QUIRKS: Record<string, Quirks> = {
     ...config,
     holdsData: true,
   },
-  Pod: {
-    runsPods: true,
-  },
+  Pod: { runsPods: true, restartsOnImage: true },
   ReplicationController: { runsPods: true },
   "ReplicaSet.apps": { runsPods: true },
   "Job.batch": { runsPods: true },

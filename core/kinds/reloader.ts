@@ -112,3 +112,9 @@ export function reloadsFor(workload: KubeDocument, config: KubeDocument): boolea
   const automatic = autos.some((value) => /^(1|t|T|true|True|TRUE)$/.test(`${value}`));
   return (searched || automatic) && consumes(podSpec, config);
 }
+
+/** The kinds that have no pods to roll, and what Reloader does for each instead. */
+export const RUNS_ON_RELOAD: Record<string, string> = {
+  Job: "Reloader runs it again",
+  CronJob: "Reloader starts a Job from it",
+};

@@ -27,7 +27,9 @@ function messageOf({ message, details, reason }: Status, code: number): string {
   return parts.length > 0 ? parts.join("; ") : withoutDumps(message ?? `the server answered ${code}`);
 }
 
-/** The server's answer to one request. */
+const ALLOCATED = /already allocated/;
+
+/** The server's answer to one request. Much of its meaning is only in its words, which are read here and nowhere else. */
 export class ApiError extends UserError {
   constructor(
     readonly code: number,
@@ -70,6 +72,38 @@ export class ApiError extends UserError {
     return /admission webhook ".*" denied the request|AdmissionPolicy '.*' .*denied request/.test(
       this.status.message ?? "",
     );
+  }
+
+  /** How the API server's own validation refuses a change of an immutable field. */
+  get immutable(): boolean {
+    return /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i.test(
+      this.message,
+    );
+  }
+
+  /** The schema is the same in every namespace. Policies are not, so their verdict does not count. */
+  get breaksSchema(): boolean {
+    const namesField = this.status.details?.causes?.some(({ field }) => field) === true;
+    return (this.malformed || namesField) && this.code !== 403 && !/immutable/.test(this.message);
+  }
+
+  /** Another Service has this one's node port or cluster IP. */
+  get portTaken(): boolean {
+    return ALLOCATED.test(this.message);
+  }
+
+  /** That is the only fault. */
+  get onlyPortTaken(): boolean {
+    const causes = this.status.details?.causes ?? [];
+    return this.code === 422 && causes.length > 0 && causes.every(({ message }) => ALLOCATED.test(message ?? ""));
+  }
+
+  get exceedsQuota(): boolean {
+    return /exceeded quota/.test(this.message);
+  }
+
+  get webhookUnavailable(): boolean {
+    return /does not support dry run|failed calling webhook/.test(this.message);
   }
 
   /** A new object needs a Namespace, a ServiceAccount or a PriorityClass that is not there. */

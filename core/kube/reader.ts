@@ -11,6 +11,8 @@ import type { ApiError } from "./errors";
 /** The object; undefined if it does not exist; the server's refusal if we may not read it. */
 export type Reading = KubeDocument | undefined | ApiError;
 
+export const isLive = (reading: Reading): reading is KubeDocument => reading !== undefined && !isApiError(reading);
+
 /** Up to this many gets take one round trip, and cost the server less than a list among other people's objects. */
 const FEW = CONCURRENCY / 2;
 /** Pulumi plans resources one by one. After this many have asked for a kind, more are sure to follow. */

@@ -5,7 +5,6 @@ import { describeRef } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { Cluster, WriteOptions } from "./cluster";
 import { ClusterError, isApiError } from "./errors";
-import type { ApiError } from "./errors";
 
 /** Server-side apply ignores a version when it creates, and no object that exists is still at this one. */
 const BEFORE_ANY_VERSION = "1";
@@ -35,12 +34,6 @@ export function sendWrite(
     : cluster.apply(guarded, dryRun, options);
 }
 
-/** The only fault is that another Service has this one's node port or cluster IP. */
-export function isPortTaken({ code, status }: ApiError): boolean {
-  const causes = status.details?.causes ?? [];
-  return code === 422 && causes.length > 0 && causes.every(({ message }) => /already allocated/.test(message ?? ""));
-}
-
 /** A failure in the words `Deployment prod/web: …`. `mask` takes secrets out of what the server said. */
 export function describeFailure(
   { ref, origin }: { ref: Ref; origin?: string },
@@ -53,7 +46,7 @@ export function describeFailure(
   if (!isApiError(error)) return failure;
   if (error.denied) return `${failure} Grant that permission.`;
   if (error.deniedByAdmission) return `${failure} Change the manifest, or the policy.`;
-  if (isPortTaken(error)) return `${failure} Choose another, or remove the Service that has it in an up of its own.`;
+  if (error.onlyPortTaken) return `${failure} Choose another, or remove the Service that has it in an up of its own.`;
   const invalid = error.code === 400 || error.code === 422 || error.malformed;
   return invalid ? `${failure} Fix the manifest${origin ? ` at ${origin}` : ""}.` : failure;
 }

@@ -2,10 +2,10 @@ import { isImmutable } from "../kinds/immutable";
 import { isBuiltin, quirksOf } from "../kinds/kinds";
 import { Schema } from "../kinds/schema";
 import type { OpenApiKind } from "../kinds/schema";
-import { dig, equal, field } from "../model/json";
+import { equal, field } from "../model/json";
 import type { JsonObject } from "../model/json";
 import { writtenByUs } from "../model/marks";
-import { groupKind, refOf } from "../model/object";
+import { refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { formatPath, overlaps } from "../model/path";
 import type { Path } from "../model/path";
@@ -182,18 +182,6 @@ export class Draft {
   /** `patch` would have to write a null, which in a merge patch removes the field. */
   get needsJsonPatch(): boolean {
     return !this.schema.builtin && writesNull(this.patch, this.expected);
-  }
-
-  /** The server keeps a cluster IP that is left out, so it would never say that this needs a new Service. */
-  get leavesHeadless(): boolean {
-    const headless = (object: KubeDocument) => dig(object, "spec", "clusterIP") === "None";
-    const external = dig(this.expected, "spec", "type") === "ExternalName";
-    return (
-      groupKind(this.live) === "Service" &&
-      headless(this.live) &&
-      !external &&
-      dig(this.expected, "spec", "clusterIP") === undefined
-    );
   }
 
   /** A guess for when the server cannot be asked. */

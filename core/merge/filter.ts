@@ -1,14 +1,17 @@
+import { COPY_ANNOTATIONS } from "../kinds/kinds";
 import { Schema } from "../kinds/schema";
 import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { Path } from "../model/path";
 import type { ObjectRules } from "../rules/rules";
+import { SECRET } from "../secrets/redact";
 import { shapeOf, stepsOf } from "./lists";
+import { withoutCopies } from "./normalize";
 import { Ownership } from "./ownership";
 
 /** A live object without the values that rules ignore. Its status and identity stay. */
-export function withoutIgnored(live: KubeDocument, rules: ObjectRules): KubeDocument {
+function withoutIgnored(live: KubeDocument, rules: ObjectRules): KubeDocument {
   const schema = new Schema(live);
   function isIgnored(value: Json | undefined, path: Path, owners: Ownership): boolean {
     // Maps and lists are filtered entry by entry. Only a list's item goes whole.
@@ -46,4 +49,13 @@ export function withoutIgnored(live: KubeDocument, rules: ObjectRules): KubeDocu
     kind: live.kind,
     metadata: { ...filtered.metadata, name, namespace },
   };
+}
+
+/** A live object as a program may read it: its copies of itself masked, and without what `rules` ignore. */
+export function forProgram(live: KubeDocument, rules?: ObjectRules): KubeDocument {
+  const shown = rules ? withoutIgnored(live, rules) : live;
+  const object = withoutCopies(shown);
+  for (const key of COPY_ANNOTATIONS.filter((name) => shown.metadata.annotations?.[name] !== undefined))
+    object.metadata.annotations = { ...object.metadata.annotations, [key]: SECRET };
+  return object;
 }

@@ -1,5 +1,5 @@
 // The pure merge of the program, the last up, the live object and the rules.
 export { Draft } from "./draft";
-export { withoutIgnored } from "./filter";
-export { normalize, withoutCopies } from "./normalize";
-export { followsTemplate, replacementRolls } from "./rollout";
+export { forProgram } from "./filter";
+export { normalize } from "./normalize";
+export { followsTemplate } from "./rollout";

@@ -2,10 +2,8 @@
 import { isBuiltin, quirksOf, replicasOf } from "../kinds/kinds";
 import { isPodSpec } from "../kinds/references";
 import { isPausedByReloader } from "../kinds/reloader";
-import { isTrue } from "../kinds/status";
 import { dig, field, hasUnknown, UNKNOWN } from "../model/json";
 import type { Json } from "../model/json";
-import { groupKind } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { endsWith, metadataKey, overlaps } from "../model/path";
 import type { Path } from "../model/path";
@@ -47,9 +45,9 @@ function because(causes: readonly Difference[]): Rollout {
 
 /** Whether these differences replace running pods, and which of them do. */
 export function predictRollout(live: KubeDocument, after: KubeDocument, differences: readonly Difference[]): Rollout {
-  const { rolling, behind } = quirksOf(live);
+  const { rolling, behind, restartsOnImage } = quirksOf(live);
   const under = (...names: string[]) => differences.filter(({ path }) => overlaps(path, names));
-  if (groupKind(live) === "Pod") return because(differences.filter(({ path }) => endsWith(path, "image")));
+  if (restartsOnImage) return because(differences.filter(({ path }) => endsWith(path, "image")));
   if (!rolling) {
     // What an operator does about a changed pod template is up to the operator.
     const causes = isBuiltin(live) ? [] : differences.filter(({ path }) => insidePodTemplate(live, path));
@@ -69,10 +67,4 @@ export function predictRollout(live: KubeDocument, after: KubeDocument, differen
   const released =
     rolling({ ...after, spec: { ...(after.spec as object), replicas: replicasOf(live) } }) > rolling(live);
   return released && behind?.(live) ? because([...under("spec", "paused"), ...under("spec", "updateStrategy")]) : NONE;
-}
-
-/** Whether deleting the object and creating it again takes running pods with it. */
-export function replacementRolls(live: KubeDocument): boolean {
-  const finished = groupKind(live) === "Job.batch" && (isTrue(live, "Complete") || isTrue(live, "Failed"));
-  return quirksOf(live).runsPods === true && !finished && replicasOf(live) > 0;
 }

@@ -1,14 +1,14 @@
 // Only an object's record says which of its values were secret. What kubesteady wrote and the record lacks (the set was
 // renamed, or a run was killed) may have been, so it is not shown.
 import type { Schema } from "../kinds/schema";
-import { dig, field, isContainer, isObject } from "../model/json";
+import { dig, field, isContainer } from "../model/json";
 import type { Json } from "../model/json";
 import { writtenByUs } from "../model/marks";
 import type { KubeDocument } from "../model/object";
 import { formatKey, formatPath, isPath } from "../model/path";
 import type { Path } from "../model/path";
 import type { Applied } from "../model/state";
-import { SECRET } from "../secrets/redact";
+import { mapLeaves, SECRET } from "../secrets/redact";
 import { shapeOf, stepsOf } from "./lists";
 import { stripServerFields } from "./normalize";
 import { Ownership } from "./ownership";
@@ -22,16 +22,6 @@ function fingerprint(path: Path, leaf: Json): string {
 
 /** Like a map's key, an item's name says where a value is, and stays readable. */
 const isItemName = (path: Path) => path.at(-1) === "name" && typeof path.at(-2) === "object";
-
-function mapLeaves(value: Json, path: Path, replace: (leaf: Json, path: Path) => Json): Json {
-  if (Array.isArray(value)) {
-    return value.map((item, index) => mapLeaves(item, [...path, { id: `${index}`, index, item }], replace));
-  }
-  if (!isObject(value)) return replace(value, path);
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, mapLeaves(item ?? null, [...path, key], replace)]),
-  );
-}
 
 function fingerprintsOf(versions: readonly (Json | undefined)[]): Set<string> {
   const found = new Set<string>();

@@ -23,3 +23,11 @@ export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
   throwIfAny(results.flatMap((result) => (result.status === "rejected" ? [describeError(result.reason)] : [])));
   return results.map((result) => (result as PromiseFulfilledResult<T>).value);
 }
+
+const MAX_NAMED = 3;
+
+/** For a message that must stay short: `a, b, c and 2 more`. */
+export function firstFew(names: readonly string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return `${names.slice(0, MAX_NAMED).join(", ")}${more}`;
+}

@@ -1,5 +1,5 @@
 // A planned Patch as operations: its values, then their ownership, then the wait.
-import { isApiError } from "../kube/errors";
+import { isLive } from "../kube/reader";
 import { oneByOne } from "../model/change-set";
 import type { ChangeSet, Outcome } from "../model/change-set";
 import type { KubeDocument } from "../model/object";
@@ -87,7 +87,7 @@ export class PatchWrite {
     const { key, ref } = request.target;
     this.record ??= await this.recordOfWrite(soFar);
     const live = attempt > 1 ? await this.scope.session.reader.get(ref) : (soFar.written.get(key) ?? change.live);
-    if (!this.record || !live || isApiError(live) || live.metadata.uid !== this.record.uid) return oneByOne([]);
+    if (!this.record || !isLive(live) || live.metadata.uid !== this.record.uid) return oneByOne([]);
     const operation = ownershipOperation(request, live, this.record.fields, Boolean(change.merge?.dropped.length));
     return oneByOne(operation ? [{ ...operation, key: this.ownersKey, interim: true }] : []);
   }

@@ -1,5 +1,6 @@
 // Plans a `Patch`, or its removal, against the live object.
 import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
+import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
 import { mergePatch } from "../merge/diff";
 import { normalize, stripServerFields } from "../merge/normalize";
@@ -178,7 +179,7 @@ export async function planPatch(scope: OnlineScope, request: PatchRequest, first
   const { target } = request;
   let reading = first;
   for (let attempt = 1; attempt <= CONFLICT_ATTEMPTS; attempt++) {
-    if (!reading || isApiError(reading)) return planWithout(scope, request, reading);
+    if (!isLive(reading)) return planWithout(scope, request, reading);
     const change = await planAgainst(scope, request, reading);
     if (change) return change;
     reading = await scope.session.reader.get(target.ref);

@@ -145,6 +145,12 @@ export class PlannedPatch {
     return !equal(now, summary(state.patch, state.access, state.wait, state.timeout));
   }
 
+  /** The state, with the object as it was just read. */
+  refreshed(stored: State): State {
+    const { live } = this.change;
+    return live ? { ...stored, live: withoutCopies(live) } : stored;
+  }
+
   /** Call it in the patch's turn. */
   startWrite(scope: OnlineScope): PatchWrite {
     return new PatchWrite(scope, this.request, this.change);

@@ -2,6 +2,7 @@
 export { Replanner } from "./again";
 export { planDrift, planLastUp } from "./drift";
 export { draftFor } from "./object/draft-for";
+export { predictUpdate } from "./object/predict";
 export { planProgram } from "./program";
 export type { ProgramPlan } from "./program";
 export { refresh } from "./refresh";

@@ -1,11 +1,10 @@
 // Plans all the objects of one Pulumi resource.
 import { isCrd, isNamespace } from "../kinds/kinds";
-import { isApiError } from "../kube/errors";
+import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
 import { inSequence } from "../model/change-set";
 import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
-import type { KubeDocument } from "../model/object";
 import type { Program } from "../model/program";
 import type { Access, ObjectRecord, State } from "../model/state";
 import { findStillReferenced, inheritHashedConfig } from "./removal/hashed-config";
@@ -62,8 +61,6 @@ export function definitionsIn(changes: readonly ObjectChange[]): Map<string, Kin
       .map((change) => definitionIn(change.target.normalized.manifest, changesSpec(change))),
   );
 }
-
-const isLive = (reading: Reading): reading is KubeDocument => reading !== undefined && !isApiError(reading);
 
 export async function planTargets(
   scope: OnlineScope,

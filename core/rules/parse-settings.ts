@@ -17,11 +17,13 @@ export function parseSettings(raw: Record<string, unknown>, prefix: string, secr
   const secretRules = secretKeys.filter((key) => /^(rules|ignoreAnnotations|ignoreLabels)$/.test(key));
   if (result.success) return secretRules.length > 0 ? { ...result.data, secretRules } : result.data;
   throwIfAny(
-    result.error.issues.map(({ path, message, input }) => {
+    result.error.issues.map((issue) => {
+      const { path, message, input } = issue;
       const key = path.map((part, i) => (typeof part === "number" ? `[${part}]` : `${i ? "." : ""}${String(part)}`));
       const root = String(path[0]);
       // A misspelt key may well hold a kubeconfig, so its value is not shown either.
-      const hidden = root === "kubeconfig" || secretKeys.includes(root) || message.startsWith("is not a known key");
+      const isUnknownKey = issue.code === "custom" && issue.params?.isUnknownKey === true;
+      const hidden = root === "kubeconfig" || secretKeys.includes(root) || isUnknownKey;
       const value = hidden
         ? ""
         : ` ${typeof input === "string" ? `'${input}'` : JSON.stringify(valueAt(raw, path, input))}`;

@@ -47,7 +47,8 @@ const map = <T extends z.ZodRawShape>(shape: T) =>
     .looseObject(shape, { error: `must be a map with some of: ${Object.keys(shape).join(", ")}` })
     .superRefine((value, context) => {
       for (const key of Object.keys(value).filter((name) => !Object.hasOwn(shape, name))) {
-        context.addIssue({ code: "custom", path: [key], message: unknownKey(key, Object.keys(shape)) });
+        const message = unknownKey(key, Object.keys(shape));
+        context.addIssue({ code: "custom", path: [key], message, params: { isUnknownKey: true } });
       }
     });
 

@@ -21,7 +21,7 @@ const covers = (secret: SecretPath, path: Path) =>
   secret.every((step, i) => path[i] !== undefined && matches(step, path[i]));
 
 /** A map for which `isLeaf` holds is replaced whole. */
-function mapLeaves(
+export function mapLeaves(
   value: Json,
   path: Path,
   replace: (leaf: Json, path: Path) => Json,

@@ -1,6 +1,5 @@
 // Pulumi's read. Its drift detection is a refresh that expects no changes, so a resource counts as changed exactly when
 // `kubesteady drift` would find drift in it.
-import { withoutCopies } from "../../core/merge";
 import { equal, hasDrift, UserError } from "../../core/model";
 import type { Json, ObjectPlan, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
@@ -31,10 +30,11 @@ async function compareObjects(scope: StoredScope, stored: State): Promise<Compar
 }
 
 async function comparePatch(scope: StoredScope, stored: State): Promise<Compared> {
-  const { live, plan } = (await PlannedPatch.ofLastUp(scope, stored)).change;
+  const patch = await PlannedPatch.ofLastUp(scope, stored);
+  const { plan } = patch.change;
   if (plan.unreadable)
     throw new UserError(`There is no permission to read ${plan.kind} ${plan.name}. Grant get on it.`);
-  return { state: live ? { ...stored, live: withoutCopies(live) } : stored, plans: [plan] };
+  return { state: patch.refreshed(stored), plans: [plan] };
 }
 
 const declaredCount = ({ records }: State) => records.filter(({ dropped }) => !dropped).length;

@@ -1,34 +1,11 @@
 // Prints plans in Pulumi's own output, each under its resource.
-import { hasDrift, isNoteworthy, isSameCluster } from "../../core/model";
-import type { ClusterId, ObjectPlan } from "../../core/model";
-import { conceal, plural, renderDiagnostics, stopsPods } from "../../core/report";
+import { isNoteworthy, isSameCluster } from "../../core/model";
+import type { ClusterId } from "../../core/model";
+import { conceal, renderDiagnostics, summarize } from "../../core/report";
 import type { EngineLog } from "../engine/log";
 import type { PlanEntry } from "../engine/host";
 import { hasPublicLog } from "./public-log";
 import type { ShownPlans } from "./shown";
-
-/** "3 objects, 1 rollout". Pulumi puts the first line of a message beside its resource. */
-export function summarize(plans: readonly ObjectPlan[]): string {
-  const count = (test: (plan: ObjectPlan) => boolean) => plans.filter(test).length;
-  const changed = count(({ action, held }) => action !== "none" && !held);
-  const restarted = plans.flatMap(({ rollout, kind, namespace, name, restarts = [] }) => [
-    ...(rollout === true ? [`${kind} ${namespace}/${name}`] : []),
-    ...restarts,
-  ]);
-  const details: [number, string][] = [
-    [new Set(restarted).size, "rollout"],
-    [count(({ rollout }) => rollout === "unknown"), "possible rollout"],
-    [count(stopsPods), "stopped workload"],
-    [count(({ action, held }) => action === "replace" && !held), "replacement"],
-    [count(({ action, held }) => action === "delete" && !held), "delete"],
-  ];
-  const drifted = count(hasDrift);
-  return [
-    changed > 0 ? plural(changed, "object") : "No object changes",
-    ...details.filter(([number]) => number > 0).map(([number, noun]) => plural(number, noun)),
-    ...(drifted > 0 ? [`${drifted} drifted`] : []),
-  ].join(", ");
-}
 
 export class PlanPrinter {
   /** A resource that is replaced is planned twice. */

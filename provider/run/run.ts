@@ -1,6 +1,6 @@
 // All that lives between two of Pulumi's calls.
 import { stackId, UNKNOWN } from "../../core/model";
-import type { Access, ObjectRecord, RecordedState } from "../../core/model";
+import type { Access, RecordedState } from "../../core/model";
 import { RuleSet } from "../../core/rules";
 import type { Effective } from "../../core/rules";
 import { Approval } from "../plans/approved";
@@ -44,10 +44,6 @@ export class Run {
   warnOnce(line: string): void {
     if (!this.warned.has(line)) this.host.say(line);
     this.warned.add(line);
-  }
-
-  learnSecrets(records: ObjectRecord[]): void {
-    this.secrets.learn({ records });
   }
 
   async openScope(settings: Effective, access: Access, state?: RecordedState, protect = false): Promise<RunScope> {

@@ -1,6 +1,6 @@
 // What is known about a release from before this run.
 import { looksNamespaced } from "../../kinds/kinds";
-import { isApiError } from "../../kube/errors";
+import { isLive } from "../../kube/reader";
 import { keyOf, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import type { Desired } from "../../model/program";
@@ -100,7 +100,7 @@ export async function readLive(
   return new Map(
     objects.flatMap(({ id, manifest }) => {
       const live = readings?.get(keyOf(refFor(manifest)));
-      return live && !isApiError(live) ? [[id, live] as const] : [];
+      return isLive(live) ? [[id, live] as const] : [];
     }),
   );
 }

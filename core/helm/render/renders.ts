@@ -1,7 +1,8 @@
 // Renders a chart, and renders it again wherever a second look tells more about the first.
 import { isCrd } from "../../kinds/kinds";
 import type { Cluster } from "../../kube/cluster";
-import { catchApiError, isApiError } from "../../kube/errors";
+import { catchApiError } from "../../kube/errors";
+import { isLive } from "../../kube/reader";
 import { UserError } from "../../model/errors";
 import { equal } from "../../model/json";
 import type { Pointer } from "../../model/json";
@@ -217,7 +218,7 @@ export class Renderer {
       .slice(0, MAX_SAMPLED);
     const anyInstalled = async (manifests: (KubeDocument | undefined)[]) => {
       const reads = manifests.flatMap((manifest) => (manifest ? catchApiError(cluster.get(refOf(manifest))) : []));
-      return (await Promise.all(reads)).some((live) => live && !isApiError(live) && isInstalled(live));
+      return (await Promise.all(reads)).some((live) => isLive(live) && isInstalled(live));
     };
     if ((await anyInstalled(sample.slice(0, 1))) || (await anyInstalled(sample.slice(1)))) return true;
     return finalForm !== undefined && anyInstalled(await Promise.all(sample.map(finalForm)));

@@ -1,6 +1,6 @@
 // What is special about Services and Ingresses: ports that only one of them can have, and addresses that come late.
 import { allocationsOf, isService } from "../../kinds/allocations";
-import { isApiError } from "../../kube/errors";
+import { isLive } from "../../kube/reader";
 import { mayWrite } from "../../model/change-set";
 import { settleAll } from "../../model/errors";
 import { dig, equal } from "../../model/json";
@@ -42,7 +42,7 @@ export async function withMovedPorts(
     const { target } = change;
     const holders = records.flatMap((record) => {
       const live = readings.get(keyOf(record.ref));
-      if (!live || isApiError(live)) return [];
+      if (!isLive(live)) return [];
       const needed = allocationsOf(live).find((one) => wantsOf(change).includes(one));
       return needed ? { record, live, needed } : [];
     });

@@ -2,17 +2,14 @@
 import { deletesItself } from "../../kinds/kinds";
 import { isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
-import { Draft } from "../../merge/draft";
 import { unknownChanges } from "../../merge/normalize";
 import { recordDraftOfNew } from "../../merge/observe";
 import type { CreateOperation } from "../../model/change-set";
-import { keyOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import type { ObjectRecord } from "../../model/state";
 import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
-import { isReplacedOnRequest } from "../by-kind/job";
+import { planFinished } from "../by-kind/job";
 import { createOperation, deferred, waitOperation } from "./operations";
 import { predecessorProblem, shouldExist } from "./ownership";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
@@ -46,35 +43,7 @@ export function planRecreation(scope: Scope, target: Target, live: KubeDocument)
   return { ...change, plan, live, operations };
 }
 
-/** The record that another resource of the stack has of this object, as after a rename. */
-async function recordElsewhere({ stack }: Scope, { key }: Target): Promise<ObjectRecord | undefined> {
-  for (const { owner, records } of (await stack.inventory())?.resources ?? []) {
-    const record = records.find(({ ref, dropped }) => !dropped && keyOf(ref) === key);
-    const applied = record && (await stack.lastApplied(owner, record.uid));
-    if (record && applied) return { ...record, applied };
-  }
-  return undefined;
-}
-
-/** A Job with a TTL that has completed and gone does not run again until its manifest changes. */
-async function planFinished(scope: Scope, target: Target): Promise<ObjectChange | undefined> {
-  const { ref, normalized } = target;
-  if (!deletesItself(normalized.manifest) || (await isReplacedOnRequest(scope))) return undefined;
-  const record = target.record ?? (await recordElsewhere(scope, target));
-  if (!record || record.pending || record.dropped) return undefined;
-  const { applied } = record;
-  const recorded = (applied.observed ?? applied.declared) as KubeDocument;
-  if (new Draft(normalized, applied, recorded, scope.rules.for(ref)).edited) return undefined;
-  return { target, plan: emptyPlan(ref), operations: [], formerRecord: target.record ? undefined : record };
-}
-
 const lacksNamespace = (error: ApiError) => error.notFound && error.status.details?.kind === "namespaces";
-
-/** The schema is the same in every namespace. Policies are not, so only the schema's verdict counts. */
-function breaksSchema(error: ApiError): boolean {
-  const namesField = error.status.details?.causes?.some(({ field }) => field) === true;
-  return (error.malformed || namesField) && error.code !== 403 && !/immutable/.test(error.message);
-}
 
 async function checkCreation(scope: OnlineScope, target: Target, create: CreateOperation): Promise<ObjectChange> {
   const first = await dryRun(scope, create);
@@ -84,11 +53,11 @@ async function checkCreation(scope: OnlineScope, target: Target, create: CreateO
     const elsewhere = (await dryRun(scope, { ...create, body })).answer;
     const namespace = { apiVersion: "v1", kind: "Namespace", name: target.ref.namespace ?? "" };
     if (!isApiError(elsewhere) && scope.stack.declarationOf(namespace)) answer = elsewhere;
-    else if (isApiError(elsewhere) && breaksSchema(elsewhere)) answer = elsewhere;
+    else if (isApiError(elsewhere) && elsewhere.breaksSchema) answer = elsewhere;
   }
   if (!isApiError(answer) || answer.code === 409) return creation(scope, target, { warnings: first.warnings });
   // The port may be held by a Service that is about to be changed or pruned.
-  const unverified = inconclusive(answer) ?? (/already allocated/.test(answer.message) ? answer.message : undefined);
+  const unverified = inconclusive(answer) ?? (answer.portTaken ? answer.message : undefined);
   if (unverified) return creation(scope, target, { unverified });
   return { ...creation(scope, target), problem: objectProblem(scope, target, answer) };
 }

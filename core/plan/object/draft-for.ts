@@ -1,5 +1,6 @@
 // Runs the pure merge, and runs it again with what the cluster knows where the first result depends on that.
 // An object that is as the last up left it needs no question.
+import { isService } from "../../kinds/allocations";
 import { isBuiltin } from "../../kinds/kinds";
 import type { Cluster } from "../../kube/cluster";
 import { catchApiError, isApiError } from "../../kube/errors";
@@ -10,7 +11,7 @@ import { Draft } from "../../merge/draft";
 import type { Normalized } from "../../merge/normalize";
 import { Ownership } from "../../merge/ownership";
 import { formatPath } from "../../model/path";
-import { groupKind, refOf } from "../../model/object";
+import { refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import type { Applied } from "../../model/state";
 import type { Held, RuleSet } from "../../rules/rules";
@@ -46,7 +47,7 @@ function holdOf(live: KubeDocument, field: Held, { holder, unlisted }: Holding):
 
 async function findHold(cluster: Cluster, draft: Draft): Promise<Hold> {
   const { live } = draft;
-  if (groupKind(live) === "Service") {
+  if (isService(live)) {
     return draft.overwrites(SELECTOR) ? holdOf(live, "selector", await selectorHolderOf(cluster, live)) : {};
   }
   if (!draft.overwrites(REPLICAS) && !draft.reports(REPLICAS)) return {};

@@ -29,17 +29,13 @@ export async function dryRun({ session, stack }: OnlineScope, operation: WriteOp
   return { answer, warnings: warnings.size > 0 ? [...warnings] : undefined };
 }
 
-/** How the API server's own validation says it. */
-const IMMUTABLE =
-  /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i;
-
 /**
  * Whether an update may have been refused only for being an update. A policy's denial never counts, whatever it says.
  * A CRD's rules may use any words too, so for a custom resource only a dry run of the create can tell.
  */
 export function mayNeedReplacement(type: Type, error: ApiError): boolean {
   if (error.code !== 422 || error.deniedByAdmission) return false;
-  return !isBuiltin(type) || IMMUTABLE.test(error.message);
+  return !isBuiltin(type) || error.immutable;
 }
 
 const NO_DRY_RUN = "no permission for a dry run";
@@ -47,8 +43,7 @@ const NO_DRY_RUN = "no permission for a dry run";
 /** Why a dry run's failure says nothing about the manifest, if it does not. */
 export function inconclusive(error: ApiError): string | undefined {
   if (error.denied) return NO_DRY_RUN;
-  if (/does not support dry run|failed calling webhook/.test(error.message))
-    return "an admission webhook could not be asked";
+  if (error.webhookUnavailable) return "an admission webhook could not be asked";
   return error.lacksPrerequisite ? "it needs something that does not exist yet" : undefined;
 }
 

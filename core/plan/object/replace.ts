@@ -2,10 +2,9 @@
 import { runsOnce } from "../../kinds/completion";
 import { holdsData } from "../../kinds/kinds";
 import { catchApiError, isApiError } from "../../kube/errors";
-import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
 import { recordDraftOfNew } from "../../merge/observe";
-import { replacementRolls } from "../../merge/rollout";
+import { replacementRolls } from "../../kinds/completion";
 import type { Operation } from "../../model/change-set";
 import { dig } from "../../model/json";
 import { known, unknown } from "../../model/known";
@@ -145,7 +144,7 @@ export async function planReplace(scope: OnlineScope, update: ObjectChange, draf
   const create = { ...createOperation(scope, target, plan), body: withMarks(successor, scope.marks) };
   const { accepted, refusal, warnings } = await checkSuccessor(scope, create, [draft.live]);
   const problem = refusal && successorProblem(scope, target, refusal, draft.redactor);
-  if (refusal && !isPortTaken(refusal)) return { ...update, problem };
+  if (refusal && !refusal.onlyPortTaken) return { ...update, problem };
 
   const unsaved =
     accepted.known && canKeepPods(draft.live, draft.expected) && (await savingProblem(scope, update, draft));

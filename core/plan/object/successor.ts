@@ -3,7 +3,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { withoutAllocations } from "../../kinds/allocations";
 import { isApiError, PREREQUISITES_WITHIN } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
-import { isPortTaken } from "../../kube/write";
 import type { CreateOperation } from "../../model/change-set";
 import { known, unknown } from "../../model/known";
 import type { Known } from "../../model/known";
@@ -23,14 +22,14 @@ export interface SuccessorCheck {
 /** The refusal as a problem of the plan. */
 export function successorProblem(scope: OnlineScope, target: Target, refusal: ApiError, redactor?: Redactor): string {
   const problem = objectProblem(scope, target, refusal, redactor);
-  return /exceeded quota/.test(refusal.message)
+  return refusal.exceedsQuota
     ? `${problem} It is a replacement, which the server checks while the old object still counts. Raise the quota, or delete that with kubectl.`
     : problem;
 }
 
 async function ask(scope: OnlineScope, create: CreateOperation, going: readonly KubeDocument[]): Promise<DryRun> {
   const first = await dryRun(scope, { ...create, literal: true });
-  if (!isApiError(first.answer) || !isPortTaken(first.answer)) return first;
+  if (!isApiError(first.answer) || !first.answer.onlyPortTaken) return first;
   // The server stops at a port that is taken, and that says nothing about the rest.
   return dryRun(scope, { ...create, literal: true, body: withoutAllocations(create.body, going) });
 }

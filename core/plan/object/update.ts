@@ -1,7 +1,7 @@
 // Plans an object that exists: asks the pure merge, and where that sees a change, the server.
+import { leavesHeadless } from "../../kinds/allocations";
 import { deployerOf, helmReleaseOf, isNamespace } from "../../kinds/kinds";
 import { isApiError } from "../../kube/errors";
-import { isPortTaken } from "../../kube/write";
 import type { Draft } from "../../merge/draft";
 import { HOLD_ANNOTATION, isHeld, marksOf } from "../../model/marks";
 import { uidOf } from "../../model/object";
@@ -35,14 +35,14 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attem
     return { ...local, plan, operations: needed ? [{ ...write, plan, expectation }] : [] };
   };
   const guess = (unverified: string) => {
-    const looksImmutable = draft.looksImmutable || draft.leavesHeadless;
+    const looksImmutable = draft.looksImmutable || leavesHeadless(draft.live, draft.expected);
     const plan = local.plan.action === "none" ? local.plan : { ...local.plan, unverified };
     return looksImmutable ? guessReplacement(scope, { ...local, plan }, draft, unverified) : withWrite(plan);
   };
 
   const obstacle = cannotAsk(target, draft.declared);
   if (obstacle) return guess(obstacle);
-  if (draft.leavesHeadless) return planReplace(scope, local, draft);
+  if (leavesHeadless(draft.live, draft.expected)) return planReplace(scope, local, draft);
 
   const { answer, warnings } = await dryRun(scope, write);
   if (isApiError(answer)) {
@@ -52,7 +52,7 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attem
     const reason = scope.due && draft.looksImmutable ? undefined : inconclusive(answer);
     if (reason) return guess(reason);
     const problem = objectProblem(scope, target, answer, draft.redactor);
-    return isPortTaken(answer) ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
+    return answer.onlyPortTaken ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
   }
   const checked = draft.describe(answer);
   const notes = (draft.edited ? draft.unmet(answer) : []).map(

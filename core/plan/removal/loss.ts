@@ -76,7 +76,8 @@ function isUnmanaged({ marks }: Scope, container: Ref, adopted: boolean, object:
   );
   if (isClaim(object)) return adopted || !byController;
   const isHook = writtenByUs(object) && object.metadata.annotations?.["helm.sh/hook"] !== undefined;
-  return !isHook && (quirksOf(object).runsPods === true || groupKind(object) === "CronJob.batch");
+  const { runsPods, startsJobs } = quirksOf(object);
+  return !isHook && (runsPods ?? startsJobs ?? false);
 }
 
 /** What Kubernetes puts into every Namespace, or makes from other objects, tells a reader nothing. */

@@ -4,6 +4,7 @@ import { annotatedTimeout } from "../../kinds/await-annotations";
 import { isStatefulSet, rankOf } from "../../kinds/kinds";
 import { about, isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
+import { isLive } from "../../kube/reader";
 import type { Reading } from "../../kube/reader";
 import type { AbandonOperation, ChangeSet, DeleteOperation, Operation } from "../../model/change-set";
 import { dig, objectsIn } from "../../model/json";
@@ -55,7 +56,7 @@ async function findCandidates(
   const current = await Promise.all(
     records.map(async (record) => {
       const live = readings?.get(keyOf(record.ref));
-      const relabelled = live && !isApiError(live) && !stillOurs(live, record, scope.marks.owner);
+      const relabelled = isLive(live) && !stillOurs(live, record, scope.marks.owner);
       return relabelled ? afterKilledMove(scope, record, live) : record;
     }),
   );

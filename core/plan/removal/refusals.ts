@@ -1,21 +1,15 @@
 // The gate's answers in words, each with its way out.
 import { dump } from "js-yaml";
 import { isCrd, isNamespace } from "../../kinds/kinds";
+import { firstFew } from "../../model/errors";
 import { HOLD_ANNOTATION } from "../../model/marks";
 import { describeRef } from "../../model/object";
 import type { Ref } from "../../model/object";
 import type { Cause, Evidence, Obstacle, Refusal, Retention } from "./gate";
 
-const MAX_NAMED = 3;
-
-function some(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return `${names.slice(0, MAX_NAMED).join(", ")}${more}`;
-}
-
 /** Those that hold data come first. */
 const someKinds = (kinds: readonly string[]) =>
-  some(kinds.toSorted((a, b) => Number(b === "PersistentVolumeClaim") - Number(a === "PersistentVolumeClaim")));
+  firstFew(kinds.toSorted((a, b) => Number(b === "PersistentVolumeClaim") - Number(a === "PersistentVolumeClaim")));
 
 function allowDestroyRule({ kind, namespace, name }: Ref): string {
   // Such a name as `123` or `true` is not a string in YAML.
@@ -73,7 +67,7 @@ export function whyItStays(refusal: Refusal): string {
     case "obstacle":
       return `it holds ${describeObstacle(refusal.obstacle)}`;
     case "unmanaged":
-      return `it holds ${some(refusal.refs.map(describeRef))}`;
+      return `it holds ${firstFew(refusal.refs.map(describeRef))}`;
     case "data":
     case "operator":
       return "it may hold data";
@@ -105,7 +99,7 @@ export function describeRefusal({ ref, purpose, holdsData }: Evidence, refusal: 
       return `${start} with it ${describeObstacle(refusal.obstacle)}. ${wayPast(ref, refusal.obstacle)}, or ${keep}.`;
     }
     case "unmanaged":
-      return `${start} with it what this stack does not manage: ${some(refusal.refs.map(describeRef))}. ${allow}`;
+      return `${start} with it what this stack does not manage: ${firstFew(refusal.refs.map(describeRef))}. ${allow}`;
     case "data": {
       const owned = refusal.refs.length > 0 ? `: ${refusal.refs.map(describeRef).join(", ")}` : "";
       return `${start} the data it holds would be lost${owned}. ${allow}`;

@@ -1,5 +1,5 @@
 // What a killed run wrote, and never got to record.
-import { isApiError } from "../../kube/errors";
+import { isLive } from "../../kube/reader";
 import { groupBy } from "../../model/group";
 import { interruptedWriteOf } from "../../model/inventory";
 import { marksOf, OWNER_LABEL, writtenByUs } from "../../model/marks";
@@ -42,7 +42,7 @@ export async function findInterruptedWrites(scope: OnlineScope, defaultNamespace
       .filter((ref) => !isAccountedFor(ref));
     const rules = new RuleSet(combine(ownSettings));
     for (const live of (await session.reader.read(wanted, marks.stack, true)).values()) {
-      if (!live || isApiError(live) || live.metadata.deletionTimestamp || isAccountedFor(refOf(live))) continue;
+      if (!isLive(live) || live.metadata.deletionTimestamp || isAccountedFor(refOf(live))) continue;
       const { stack: label, owner = "" } = marksOf(live);
       if (label !== marks.stack || !writtenByUs(live)) continue;
       const known = inventory.resources.some((resource) => resource.owner === owner);

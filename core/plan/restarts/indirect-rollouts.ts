@@ -3,6 +3,7 @@ import { isBuiltin, quirksOf, replicasOf } from "../../kinds/kinds";
 import { deletesItsJobs } from "../../kinds/operators";
 import { catchApiError, isApiError } from "../../kube/errors";
 import type { ClusterSession } from "../../kube/session";
+import { firstFew } from "../../model/errors";
 import { dig } from "../../model/json";
 import { describeRef, groupKind, refOf } from "../../model/object";
 import type { KubeDocument, Type } from "../../model/object";
@@ -15,7 +16,6 @@ import type { ObjectChange, Scope } from "../scope";
 type Verdict = Pick<ObjectPlan, "rollout" | "rolloutReason">;
 
 const mayRoll = (rolloutReason: string): Verdict => ({ rollout: "unknown", rolloutReason });
-const MAX_NAMED = 3;
 
 export const describeKinds = (types: readonly Type[]) => [...new Set(types.map(({ kind }) => `${kind}s`))].join(", ");
 
@@ -71,9 +71,8 @@ async function judgeCustomResource(
       ? mayRoll(`no permission to read ${describeKinds(unreadable)}, which it may own`)
       : undefined;
   }
-  const names = objects.slice(0, MAX_NAMED).map((object) => describeRef(refOf(object)));
-  const more = objects.length > MAX_NAMED ? ` and ${objects.length - MAX_NAMED} more` : "";
-  return mayRoll(`it owns ${names.join(", ")}${more}, and its operator decides`);
+  const names = objects.map((object) => describeRef(refOf(object)));
+  return mayRoll(`it owns ${firstFew(names)}, and its operator decides`);
 }
 
 /** These run a copy of a workload's pod template, while the workload itself has no pods. */

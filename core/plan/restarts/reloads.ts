@@ -2,7 +2,7 @@
 import { isConfig, isJob, quirksOf } from "../../kinds/kinds";
 import { issuedSecretOf } from "../../kinds/operators";
 import { readinessOf } from "../../kinds/readiness";
-import { pausePeriodOf, reloadsFor, usesReloader } from "../../kinds/reloader";
+import { pausePeriodOf, reloadsFor, RUNS_ON_RELOAD, usesReloader } from "../../kinds/reloader";
 import { followsTemplate } from "../../merge/rollout";
 import type { ChangeSet, WaitOperation } from "../../model/change-set";
 import { marksOf } from "../../model/marks";
@@ -42,11 +42,9 @@ export function changesConfig(plan: ObjectPlan): boolean {
 
 const notListed = (types: Type[]) => `no permission to list ${describeKinds(types)}, which Reloader may restart`;
 
-const JOB_REASONS: Record<string, string> = { Job: "Reloader runs it again", CronJob: "Reloader starts a Job from it" };
-
 /** Whether the change of this config makes the workload's pods roll, or a Job run. */
 function effectOf({ live, next }: Watcher, { object, certain }: ChangedConfig): ObjectPlan["rollout"] {
-  if (!JOB_REASONS[live.kind] && !followsTemplate(live, next)) return false;
+  if (!RUNS_ON_RELOAD[live.kind] && !followsTemplate(live, next)) return false;
   // Config is written first, so Reloader may see the workload before or after this up changes what it watches.
   const [before, after] = [reloadsFor(live, object), reloadsFor(next, object)];
   if (!before && !after) return false;
@@ -63,7 +61,7 @@ function withCauses(plan: ObjectPlan, watcher: Watcher, causes: readonly Changed
     reloadedBy: causes.map(({ object }) => describeRef(refOf(object))),
     rolloutReason:
       plan.rolloutReason ??
-      (isRace && !plan.rollout ? "what Reloader watches changes in the same up" : JOB_REASONS[plan.kind]),
+      (isRace && !plan.rollout ? "what Reloader watches changes in the same up" : RUNS_ON_RELOAD[plan.kind]),
   };
   return pause ? withNote(reloaded, `Reloader pauses it for ${pause.text} before it rolls.`) : reloaded;
 }

@@ -1,5 +1,6 @@
 import { emptyPlan } from "../../../core/model/plan";
-import { PlanPrinter, summarize } from "../../../provider/plans/printer";
+import { summarize } from "../../../core/report/summary";
+import { PlanPrinter } from "../../../provider/plans/printer";
 
 const plan = (name, action, more = {}) => ({
   ...emptyPlan({ apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name }, action),
