@@ -116,6 +116,9 @@ export function isBuiltin({ apiVersion }: Type): boolean {
 
 /** Pods read it, and it has none of its own. */
 export const isConfig = (object: Type) => ["ConfigMap", "Secret"].includes(groupKind(object));
+/** Whether some change to an object of this kind could roll pods: its own, those that read it, or an operator's. */
+export const canRollPods = (object: Type) =>
+  quirksOf(object).runsPods === true || isConfig(object) || !isBuiltin(object);
 export const isSecretKind = (object: Type) => groupKind(object) === "Secret";
 export const isCrd = (object: Type) => groupKind(object) === "CustomResourceDefinition.apiextensions.k8s.io";
 

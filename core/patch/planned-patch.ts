@@ -1,6 +1,6 @@
 // The plan for one Patch resource: of what the program declares, of what was last applied, or of its removal.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isSecretKind, looksNamespaced } from "../kinds/kinds";
+import { canRollPods, isSecretKind, looksNamespaced } from "../kinds/kinds";
 import { loadConnection } from "../kube/kubeconfig";
 import type { Reading } from "../kube/reader";
 import { withoutCopies } from "../merge/normalize";
@@ -54,7 +54,7 @@ async function planChange(scope: Scope, request: PatchRequest, program: Program,
   const later = (unverified: string): PatchChange => ({
     target,
     operations: [],
-    plan: { ...emptyPatchPlan(target), action: "update", rollout: "unknown", unverified },
+    plan: { ...emptyPatchPlan(target), action: "update", rollout: canRollPods(target.ref) && "unknown", unverified },
   });
   if (!isOnline(scope)) return later("the cluster is not known yet");
   let reading = await readTarget(scope, target, state);

@@ -1,3 +1,4 @@
+import * as pulumi from "@pulumi/pulumi";
 import { Space, unique } from "../../support/cluster";
 import { configMap, envOf, secret, web, widgets } from "../../support/manifests";
 import { APP, paths, TestStack } from "../../support/stack";
@@ -37,6 +38,19 @@ test("it sets its fields and nothing else, and removing it leaves the object as 
   const { metadata, data: restored } = await space.get(dns());
   expect([restored, metadata.uid, metadata.labels]).toEqual([original.data, original.metadata.uid, undefined]);
   expect(metadata.managedFields.map(({ manager }) => manager)).toEqual(["owner"]);
+});
+
+test("while its object cannot be read, pods may roll only if its kind can roll them", async () => {
+  const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default", labels: { a: "b" } } };
+  const stack = new TestStack({ namespace: "later" });
+  const rollout = async (patch) => {
+    stack.program = { patch: { patch, kubeconfig: pulumi.output(pulumi.unknown) } };
+    return (await stack.preview()).map((plan) => plan.rollout);
+  };
+  expect(await rollout(account)).toEqual([false]);
+  expect(await rollout(dns({ a: "1" }))).toEqual(["unknown"]);
+  expect(await rollout(ofApp({ image: "nginx:2" }))).toEqual(["unknown"]);
+  expect(await rollout({ ...account, apiVersion: "example.com/v1", kind: "Database" })).toEqual(["unknown"]);
 });
 
 test("it never creates its object, and outlives it", async () => {
