@@ -111,6 +111,6 @@ export function toSources(value: Json | undefined, origin: string, secrets: Poin
 export function requireSome<T>(sources: T[], what: string): T[] {
   if (sources.length > 0) return sources;
   throw new UserError(
-    `${what} holds no objects. Check it; to empty a Manifests on purpose, give it only \`objects: []\`.`,
+    `${what} holds no objects. Check it, or leave it out; to empty a Manifests on purpose, give it only \`objects: []\`.`,
   );
 }

@@ -2,6 +2,7 @@ name: yaml
 description: A YAML program, through kubesteady's plugin
 runtime: yaml
 packages:
+  # If Pulumi finds no folder at this path, run `npm install`.
   kubesteady: ./node_modules/kubesteady/plugin
 
 resources:
