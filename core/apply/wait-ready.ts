@@ -46,6 +46,7 @@ class ReadyWait {
   private readonly check: ReturnType<typeof readinessCheck>;
   private waited = 0;
   private hasAlwaysFailed = true;
+  private first?: KubeDocument;
 
   /** `written` is the object as this run last wrote or saw it. */
   constructor(
@@ -59,6 +60,7 @@ class ReadyWait {
   /** Says nothing once the wait is over. */
   async judge(live: KubeDocument | undefined, waited: number): Promise<Verdict | undefined> {
     this.waited = waited;
+    this.first ??= this.written ?? live;
     if (this.awaitsReloader(live)) {
       if (this.isWithin(GRACE.reload)) return { reason: "Reloader has not restarted it yet" };
       this.doubt = "notReloaded";
@@ -103,7 +105,7 @@ class ReadyWait {
     if (runsOnce(live) || plan.action === "create" || plan.action === "replace") return false;
     if (!changesSpec(plan)) return this.hasAlwaysFailed && this.context.session.cluster.writes > 0;
     // A Deployment that returns to an earlier template keeps its verdict on the last one until a pod comes or goes.
-    const [then, now] = [this.written, live].map((object) => object && conditionOf(object, "Progressing"));
+    const [then, now] = [this.first, live].map((object) => object && conditionOf(object, "Progressing"));
     return isBuiltin(live) && now !== undefined && equal(then, now);
   }
 

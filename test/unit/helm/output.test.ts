@@ -33,7 +33,7 @@ test.each([
   [" Pre-Install , post-delete", ["hook task"]],
   ["pre-upgrade,test", ["hook task"]],
   ["test", []],
-  ["pre-rollback", []],
+  ["pre-rollback", ["hook task"]],
   ["pre-install,at-noon", []],
   ["crd-install", ["crd task"]],
 ])("the events %j are read as Helm reads them", (events, expected) => {
