@@ -128,7 +128,7 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
 
 const questionCommand = (name: string, description: string) =>
   stackCommand(name, description).addOption(
-    new Option("--format <format>", "how to print the answer").choices(["text", "json"]).default("text"),
+    new Option("-o, --format <format>", "how to print the answer").choices(["text", "json"]).default("text"),
   );
 
 questionCommand("explain", "say what decides each key and differing field of an object, and who wrote it")

@@ -16,10 +16,10 @@ import { ofControllerRevisions, ofReplicaSets } from "./revisions";
 
 interface HistoryQuery {
   readonly namespace: string;
-  /** Without it, every workload in the namespace. */
-  readonly workload?: ObjectName;
-  /** What a stack has deployed, which tells if an image is secret. */
-  readonly records?: readonly ObjectRecord[];
+  /** Without a name, every workload in the namespace, or every one of the kind. */
+  readonly workload?: Partial<ObjectName>;
+  /** What a stack has deployed or patched, which tells if an image is secret. */
+  readonly records?: readonly Pick<ObjectRecord, "ref" | "applied">[];
 }
 
 const apps = (kind: string) => ({ apiVersion: "apps/v1", kind });
@@ -57,11 +57,11 @@ export async function readHistory(
     sources.flatMap(({ kind, revisionKind }) => [kind, revisionKind]),
     namespace,
   );
-  const applied = new Map(records.map((record) => [keyOf(record.ref), record.applied]));
+  const byObject = new Map(groupBy(records, ({ ref }) => keyOf(ref)).map((group) => [keyOf(group[0].ref), group]));
   const [workloads, unlisted]: [WorkloadHistory[], Set<string>] = [[], new Set()];
 
   for (const { kind, revisionKind, revisionsOf } of sources) {
-    const objects = lists.get(kind)?.filter(({ metadata }) => !wanted || metadata.name === wanted.name);
+    const objects = lists.get(kind)?.filter(({ metadata }) => !wanted?.name || metadata.name === wanted.name);
     const revisions = lists.get(revisionKind)?.filter((revision) => controllerOf(revision)?.kind === kind);
     // Either list shows that the other would have been empty.
     if (!objects && revisions?.length !== 0) unlisted.add(kind);
@@ -71,8 +71,13 @@ export async function readHistory(
     const byOwner = new Map(groupBy(revisions, uidOf).map((group) => [uidOf(group[0]), group]));
     for (const object of objects) {
       const ref = refOf(object);
-      const last = applied.get(keyOf(ref));
-      const redactor = new Redactor(ref, last?.secrets ?? [], [last?.declared]);
+      const written = byObject.get(keyOf(ref))?.map(({ applied }) => applied) ?? [];
+      const secrets = written.flatMap((applied) => applied.secrets ?? []);
+      const redactor = new Redactor(
+        ref,
+        secrets,
+        written.map(({ declared }) => declared),
+      );
       const own = revisionsOf(byOwner.get(object.metadata.uid ?? "") ?? []);
       workloads.push({ ...ref, rollouts: pastRollouts(object, own, redactor) });
     }
@@ -85,13 +90,18 @@ export async function readHistory(
     );
   }
   if (workloads.length === 0 && wanted) {
+    const { kind, name } = wanted;
+    if (!name) {
+      const kinds = sources.map((source) => source.kind).join(" or ");
+      throw new UserError(`The namespace ${namespace} has no ${kinds}. Name another with -n.`);
+    }
     const all = await listAll(
       cluster,
       SOURCES.map(({ kind }) => kind),
       namespace,
     );
     const refs = [...all.values()].flatMap((objects) => objects?.map(refOf) ?? []);
-    throw notFound(wanted, refs, `in the namespace ${namespace}`, "Give its namespace with -n.");
+    throw notFound({ kind, name }, refs, `in the namespace ${namespace}`, "Give its namespace with -n.");
   }
   const denied = [...unlisted].map((kind): Denied => ({ verb: "list", kind, namespace }));
   return { cluster: cluster.client.id.server, namespace, workloads, denied };

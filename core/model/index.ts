@@ -36,6 +36,6 @@ export type { Desired, Program } from "./program";
 export { hooksOn } from "./release";
 export type { Release, ReleaseRecord } from "./release";
 export type { Rule, RuleMatch, Settings } from "./settings";
-export { isCertainlySameCluster, isSameCluster } from "./state";
+export { isCertainlySameCluster, isSameCluster, writtenBy } from "./state";
 export type { Access, Applied, ClusterId, ObjectRecord, PublicRecord, RecordedState, State } from "./state";
 export { isSwitchedOn } from "./switches";

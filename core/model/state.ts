@@ -94,3 +94,11 @@ export type RecordedState = Omit<State, "records" | "access" | "live" | "patch">
   /** Says that its removal can be planned only from the whole state. */
   readonly hasDeleteHooks?: true;
 };
+
+/** What a resource last wrote to each object, be it the whole object or a patch. */
+export function writtenBy({
+  records,
+  patch,
+}: Pick<State, "records" | "patch">): Pick<ObjectRecord, "ref" | "applied">[] {
+  return patch ? [{ ref: patch.ref, applied: patch }] : [...records];
+}

@@ -11,7 +11,7 @@ export type ComparedState = Omit<State, "access"> & Partial<Pick<State, "access"
 
 /** Compares what these resources last applied with the cluster, under today's rules and credentials. */
 export async function findDrift(run: Run, states: readonly ComparedState[]): Promise<ObjectPlan[]> {
-  for (const { records } of states) run.secrets.learn({ records });
+  for (const { records, patch } of states) run.secrets.learn({ records, patch });
   const compare = async (scope: StoredScope, state: State) =>
     state.patch ? [(await PlannedPatch.ofLastUp(scope, state)).drift] : planDrift(scope, state);
   const found = await settleAll(

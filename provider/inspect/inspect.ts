@@ -45,7 +45,7 @@ export async function explainObjects(
   wanted: ObjectName,
   question: Question,
 ): Promise<Explanation[]> {
-  for (const { records } of states) run.secrets.learn({ records });
+  for (const { records, patch } of states) run.secrets.learn({ records, patch });
   const hasName = ({ name, namespace }: Ref) =>
     name === wanted.name && (!wanted.namespace || !namespace || namespace === wanted.namespace);
   const severalClusters = new Set(states.map(({ cluster }) => cluster.server)).size > 1;

@@ -1,4 +1,4 @@
-import { hasSecrets, keyOf } from "../../core/model";
+import { hasSecrets, keyOf, writtenBy } from "../../core/model";
 import type { State } from "../../core/model";
 import { Redactor, StackSecrets } from "../../core/secrets";
 import type { StoredStack } from "../stored/stack";
@@ -12,9 +12,9 @@ export class RunSecrets extends StackSecrets {
     super();
   }
 
-  learn({ marks, records }: Pick<State, "records"> & Partial<Pick<State, "marks">>): void {
+  learn({ marks, ...state }: Pick<State, "records" | "patch"> & Partial<Pick<State, "marks">>): void {
     if (marks) this.learntOwners.add(marks.owner);
-    for (const { ref, applied } of records.filter((record) => hasSecrets(record.applied))) {
+    for (const { ref, applied } of writtenBy(state).filter((record) => hasSecrets(record.applied))) {
       this.add(keyOf(ref), new Redactor(ref, applied.secrets ?? [], [applied.declared]));
     }
   }

@@ -10,10 +10,15 @@ test("explain, rules, history and drift's gate answer with read-only credentials
   });
   program(`const web = ${js(web())};
     web.spec.template.spec.containers[0].image = pulumi.secret("private/hunter2:1");
-    new Manifests("app", { objects: [web] });`);
+    new Manifests("app", { objects: [web] });
+    const theirs = ${js(web({ name: "theirs" }))};
+    theirs.spec.template.spec.containers[0].image = pulumi.secret("patched/hunter2:2");
+    new (require("kubesteady").Patch)("patch", { manifest: theirs });`);
+  await space.create(web({ name: "theirs" }));
   await project.up();
   await project.run("pulumi", "config", "set", "--secret", "kubesteady:ignoreLabels", '["^hunter2$"]');
   await space.stamp({ "mesh.example.com/id": "7", team: "a" }, "mesh");
+  await space.patch({ metadata: { annotations: { "mesh.example.com/copy": "patched/hunter2:2" } } }, "mesh");
   await space.revision();
   project.write({ readonly: await space.account(READ_ONLY) });
   const kubeconfig = path.join(project.folder, "readonly");
@@ -27,6 +32,7 @@ test("explain, rules, history and drift's gate answer with read-only credentials
   expect(explained.stdout).toMatch(
     /ignored, written by mesh.*\n.*kubesteady:ignoreAnnotations\[0\] in Pulumi\.dev\.yaml/,
   );
+  expect((await ask("explain deploy/web mesh.example.com/copy")).stdout).toContain("[secret]");
   const rules = await ask("rules --fail-on unused --format json");
   expect([rules.code, JSON.parse(rules.stdout)]).toMatchObject([
     3,
@@ -44,11 +50,11 @@ test("explain, rules, history and drift's gate answer with read-only credentials
 
   await space.editContainer({ image: "nginx:2" }, "kubectl-set");
   await space.revision();
-  expect((await ask("history deploy/web")).stdout).toMatch(
-    /a change by kubectl-set\n.*image: \[secret\] -> \[secret\]/,
-  );
+  const { stdout } = await ask("history deploy");
+  expect(stdout).toMatch(/a change by kubectl-set\n.*image: \[secret\] -> \[secret\]/);
+  expect(stdout).toMatch(/theirs\n.*\n.*an up\n.*image: \[secret\] -> \[secret\]/);
 
-  const withoutStack = ["history", "-n", space.name, "--kubeconfig", kubeconfig, "--format=json"];
+  const withoutStack = ["history", "-n", space.name, "--kubeconfig", kubeconfig, "-o", "json"];
   const { workloads } = JSON.parse(await run(process.execPath, [path.join(ROOT, "dist/cli/main.js"), ...withoutStack]));
-  expect(workloads).toMatchObject([{ name: "web", rollouts: { length: 3 } }]);
+  expect(workloads).toMatchObject([{ name: "theirs" }, { name: "web", rollouts: { length: 3 } }]);
 });
