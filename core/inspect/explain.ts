@@ -13,7 +13,8 @@ import { draftFor } from "../plan/object/draft-for";
 import { changesConfig, ReloadTracker } from "../plan/restarts/reloads";
 import type { OnlineScope } from "../plan/scope";
 import { covers, parseFieldPattern } from "../rules/field-pattern";
-import { nearest } from "../rules/typos";
+import { missedField } from "../rules/near-miss";
+import { isCloseTo, nearest } from "../rules/typos";
 import { placesForKey, placesForPath, withAdditions } from "./addition";
 import { maskOf, originByName, originOf } from "./deployed";
 import type { Deployed, Inspected, RuleSources } from "./deployed";
@@ -21,7 +22,7 @@ import { flatten, isWithin, managersAt, valueTree } from "./values";
 import type { Value } from "./values";
 
 export interface Question {
-  /** An annotation, a label, a key of `data` or a field's path. Without it, every key and every difference. */
+  /** An annotation, a label, a key of `data`, an environment variable or a field's path. Without it, every key and every difference. */
   readonly key?: string;
   /** Who is to write a value that is not there yet, or change one that is. */
   readonly manager?: string;
@@ -101,15 +102,24 @@ function explainValues(subject: Subject, plan: ObjectPlan, values: readonly Valu
   ].sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
 }
 
-const entryKeyOf = ({ path }: Value) =>
-  metadataKey(path)?.key ?? (path.length === 2 && path[0] === "data" ? `${path[1] as string}` : undefined);
+/** The annotation, label, entry of `data` or environment variable that a value is, or is a part of. */
+function entryKeyOf({ path }: Value): string | undefined {
+  if (path.length === 2 && path[0] === "data") return `${path[1] as string}`;
+  const item = path.includes("env") ? path[path.indexOf("env") + 1] : undefined;
+  const variable = typeof item === "object" && path.at(-1) !== "name" ? item.key?.name : undefined;
+  return metadataKey(path)?.key ?? (typeof variable === "string" ? variable : undefined);
+}
+
+/** kubectl's JSONPath starts with a dot, and a Secret's `stringData` is stored as `data`. */
+const asRuleField = (key: string) => key.replace(/^\./, "").replace(/^stringData\b/, "data");
 
 /** A path starts with one of the object's own fields. Anything else is a key, dots and all. */
-function pathIn({ children }: Value, key: string) {
+function pathIn({ children }: Value, asked: string) {
+  const key = asRuleField(asked);
   const start = /^\w+(?=$|[.[])/.exec(key)?.[0];
   const isPath = !/^[^[]*\//.test(key) && (start === "spec" || children.some(({ path }) => path[0] === start));
   try {
-    return isPath ? parseFieldPattern(key.replace(/^stringData\b/, "data")) : undefined;
+    return isPath ? parseFieldPattern(key) : undefined;
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${key} ${error.message}.`) : error;
   }
@@ -157,8 +167,13 @@ async function answer(subject: Subject): Promise<Pick<Explanation, "values" | "s
   const pattern = named.length > 0 ? undefined : pathIn(root, key);
   const found = pattern ? leaves.filter(({ path }) => covers(pattern, path)) : named;
   if (found.length > 0) return { values: explainValues(subject, plan, found, false) };
+  const values = await explainAbsent(subject, root, key);
+  if (pattern) {
+    const shown = mask.liveValue([], live) as KubeDocument;
+    return { values, similarKey: missedField(asRuleField(key), [shown], isCloseTo)?.meant };
+  }
   const keys = leaves.flatMap((value) => entryKeyOf({ ...value, path: mask.path(value.path) }) ?? []);
-  return { values: await explainAbsent(subject, root, key), similarKey: nearest(key, keys)[0] };
+  return { values, similarKey: nearest(key, keys)[0] };
 }
 
 /** Putting a ConfigMap back may restart pods too. */

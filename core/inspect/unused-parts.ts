@@ -62,6 +62,9 @@ export class MatchedObjects {
     if (declaredKey !== undefined) return [{ part, written, declaredKey }];
     // The key is there, so it is the rule's managers that do not fit.
     if (rule.managers && [...keys[part]].some(test)) return [];
+    const other = part === "labels" ? "annotations" : "labels";
+    const otherKey = [...keys[other]].find(test);
+    if (otherKey !== undefined && ![...keys[part]].some(test)) return [{ part, written, otherKey }];
     return [missedKey(part, written, keys[part], isCloseTo) ?? { part, written }];
   }
 

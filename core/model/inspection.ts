@@ -75,6 +75,8 @@ export interface UnusedPart {
   readonly meant?: string;
   /** It matches this key, which does not count since the program declares it. */
   readonly declaredKey?: string;
+  /** It is for labels and matches this annotation, or the other way round. */
+  readonly otherKey?: string;
 }
 
 export interface RuleUse {

@@ -20,7 +20,9 @@ export const RULE_GATES = {
 };
 export type RuleGate = keyof typeof RULE_GATES;
 
-function partText({ part, written, meant, declaredKey }: UnusedPart): string {
+function partText({ part, written, meant, declaredKey, otherKey }: UnusedPart): string {
+  if (otherKey)
+    return `${part}: ${written} matches nothing. ${otherKey} is ${part === "labels" ? "an annotation" : "a label"}`;
   if (declaredKey)
     return `${written} matches only keys that the program declares, such as ${declaredKey}, and those need a rule`;
   return `${part}: ${written} matches nothing${meant ? `. Did you mean ${meant}?` : ""}`;

@@ -35,6 +35,10 @@ export function matchTest(match: RuleMatch): (ref: Ref) => boolean {
   return (ref) => tests.every(({ part, test }) => test(ref[part] ?? ""));
 }
 
+/** `apps` for `apps/v1`, and `core/v1`, which is how Pulumi's type names have `v1`. */
+const isVersionOf = (written: string, actual: string) =>
+  actual.startsWith(`${written}/`) || written === `core/${actual}`;
+
 /** For a `match` that fits none of these objects: the one word that keeps it from fitting some. */
 export function missedMatch(match: RuleMatch, refs: readonly Ref[], resembles: Resembles): NearMiss | undefined {
   for (const part of MATCH_PARTS) {
@@ -43,7 +47,7 @@ export function missedMatch(match: RuleMatch, refs: readonly Ref[], resembles: R
     const actual = new Set(refs.filter(matchTest({ ...match, [part]: undefined })).flatMap((ref) => ref[part] ?? []));
     const [meant] = [
       ...(part === "kind" ? [...actual].filter((kind) => kind === kindSpelledAs(written)) : []),
-      ...(part === "apiVersion" ? [...actual].filter((version) => version.startsWith(`${written}/`)) : []),
+      ...(part === "apiVersion" ? [...actual].filter((version) => isVersionOf(written, version)) : []),
       ...correctGlob(written, actual, resembles),
     ];
     if (meant !== undefined) return { part, written, meant };
@@ -72,11 +76,17 @@ function follow(pattern: FieldPattern, objects: readonly KubeDocument[]): Reache
 export const hasField = (written: string, objects: readonly KubeDocument[]) =>
   objects.some((object) => follow(parseFieldPattern(written), [object]).length > 0);
 
-/** For a path that is in none of these objects: the same path with one word changed, which is. */
+/** For a path that is in none of these objects: the same path with one word changed or a `[*]` added, which is. */
 export function missedField(written: string, objects: readonly KubeDocument[], resembles: Resembles) {
   const pattern = parseFieldPattern(written);
   for (const [depth, { word }] of pattern.entries()) {
     if (!word) continue;
+    // `containers.image` names no item of the list.
+    if (!word.ofItem && written[word.at - 1] === ".") {
+      const meant = `${written.slice(0, word.at - 1)}[*]${written.slice(word.at - 1)}`;
+      const inList = follow(pattern.slice(0, depth), objects).some(({ value }) => Array.isArray(value));
+      if (inList && hasField(meant, objects)) return { part: "fields", written, meant } satisfies NearMiss;
+    }
     const siblings = follow(pattern.slice(0, depth), objects).flatMap(childrenOf);
     const names = siblings.map(({ step, value }) => (word.ofItem ? field(value, "name") : step));
     // Any other name would need quotes that the pattern may not have.

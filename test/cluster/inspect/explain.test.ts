@@ -141,3 +141,11 @@ test("a patched object is explained by its Patch", async () => {
     ],
   });
 });
+
+test("a key may be a variable's name or kubectl's JSONPath, and a misspelt path is corrected", async () => {
+  const { stack } = await deployed([web({ replicas: 2, env: envOf("LOG=info") })]);
+  const ask = (key) => explained(stack, "deploy/web", { key });
+  expect((await ask("LOG")).values).toMatchObject([{ path: `${APP}.env[name=LOG].value`, status: "declared" }]);
+  expect((await ask(".spec.replicas")).values).toMatchObject([{ path: "spec.replicas", value: 2 }]);
+  expect((await ask("spec.replcas")).similarKey).toBe("spec.replicas");
+});

@@ -51,6 +51,12 @@ test("each rule has its matches, and those that are unused, needless or hide a h
   );
 });
 
+test("a label's pattern that matches only an annotation says so", async () => {
+  const { space, stack } = await deployed([web()], { ignoreLabels: ["^mesh"] });
+  await space.stamp({ "mesh.io/id": "7" }, "mesh");
+  expect(renderLines(ruleUseLines(await rulesOf(stack)))).toContain("matches nothing. mesh.io/id is an annotation");
+});
+
 test("a rule is used if any resource uses it, and one for an unreadable object is not called unused", async () => {
   const { space, stack } = await deployed([], { rules: [{ match: { name: "a" }, fields: ["data.key"] }] });
   const shared = [{ match: { name: "b" }, wave: 1 }];

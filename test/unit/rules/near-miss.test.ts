@@ -42,6 +42,14 @@ test("a path with one letter dropped is corrected to a path that exists, or not 
   expect(hasField(path, [web()])).toBe(true);
 });
 
+test("core/v1 was meant to say v1, and a path through a list to name its items", () => {
+  const ref = { apiVersion: "v1", kind: "PersistentVolumeClaim", name: "data" };
+  expect(missedMatch({ apiVersion: "core/v1" }, [ref], isOneSlipFrom)?.meant).toBe("v1");
+  const meant = (path) => missedField(`spec.template.spec.${path}`, [web()], isOneSlipFrom)?.meant;
+  expect(meant("containers.image")).toBe("spec.template.spec.containers[*].image");
+  expect(meant("containers.nothing")).toBeUndefined();
+});
+
 test("a key pattern is compared as the text that it looks for", () => {
   const meant = (pattern) => missedKey("labels", pattern, ["cost.example.com/team"], isCloseTo)?.meant;
   expect(["^cots\\.example\\.com/", "exmaple.com/.*", "^mesh\\.io/", "^(a|b)"].map(meant)).toEqual([
