@@ -4,7 +4,6 @@ import { keyOf, UserError } from "../../core/model";
 import type { Program, State } from "../../core/model";
 import { isOnline, planProgram, planRemovals, Replanner } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
-import { combine } from "../../core/rules";
 import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, report } from "../plans/present";
 import { rollBack, wantsRollback } from "./rollback";
@@ -19,13 +18,11 @@ async function plan(
   state?: State,
   replacement: Partial<Pick<RunScope, "previousResource" | "replacedOnRequest">> = {},
 ): Promise<PendingSet> {
-  const settings = combine(program.stackSettings, program.ownSettings);
-  const access = { kubeconfig: program.kubeconfig, context: settings.context };
-  const scope = { ...(await run.openScope(settings, access, state, program.protect)), ...replacement };
-  run.program.noteActedOn(scope.marks.owner, program.urn);
+  const opened = await run.openProgram(program, state);
+  const scope = { ...opened.scope, ...replacement };
   if (state) run.secrets.learn(state);
 
-  const planned = await planProgram(scope, program, access, state);
+  const planned = await planProgram(scope, program, opened.access, state);
   const plans = withIrreversible(scope, planned.changeSet.plans, planned.changes);
   return scope.stack.reloads.addTo({ ...planned, scope, changeSet: { ...planned.changeSet, plans } });
 }

@@ -4,7 +4,6 @@ import type { ChangeSet, ObjectPlan, Program, State } from "../../core/model";
 import { patchIn, PlannedPatch } from "../../core/patch";
 import { isOnline } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
-import { combine } from "../../core/rules";
 import type { PendingPatch } from "../run/pending-plans";
 import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, report } from "../plans/present";
@@ -16,10 +15,7 @@ import { encodeState } from "../stored/outputs";
 import type { Outputs } from "../stored/outputs";
 
 async function plan(run: Run, program: Program, state?: State): Promise<PendingPatch | undefined> {
-  const settings = combine(program.stackSettings, program.ownSettings);
-  const access = { kubeconfig: program.kubeconfig, context: settings.context };
-  const scope = await run.openScope(settings, access, state, program.protect);
-  run.program.noteActedOn(scope.marks.owner, program.urn);
+  const { scope, access } = await run.openProgram(program, state);
   const [desired] = program.objects;
   if (!desired) {
     const plans = (program.unknown ?? []).map((unknown): ObjectPlan => ({

@@ -1,7 +1,7 @@
 // All that lives between two of Pulumi's calls.
 import { stackId, UNKNOWN } from "../../core/model";
-import type { Access, RecordedState } from "../../core/model";
-import { RuleSet } from "../../core/rules";
+import type { Access, Program, RecordedState } from "../../core/model";
+import { combine, RuleSet } from "../../core/rules";
 import type { Effective } from "../../core/rules";
 import { Approval } from "../plans/approved";
 import type { RunScope } from "./cluster-state";
@@ -44,6 +44,15 @@ export class Run {
   warnOnce(line: string): void {
     if (!this.warned.has(line)) this.host.say(line);
     this.warned.add(line);
+  }
+
+  /** For a resource that the program declares. */
+  async openProgram(program: Program, state?: RecordedState): Promise<{ scope: RunScope; access: Access }> {
+    const settings = combine(program.stackSettings, program.ownSettings);
+    const access = { kubeconfig: program.kubeconfig, context: settings.context };
+    const scope = await this.openScope(settings, access, state, program.protect);
+    this.program.noteActedOn(scope.marks.owner, program.urn);
+    return { scope, access };
   }
 
   async openScope(settings: Effective, access: Access, state?: RecordedState, protect = false): Promise<RunScope> {
