@@ -37,5 +37,5 @@ export { hooksOn } from "./release";
 export type { Release, ReleaseRecord } from "./release";
 export type { Rule, RuleMatch, Settings } from "./settings";
 export { isCertainlySameCluster, isSameCluster, writtenBy } from "./state";
-export type { Access, Applied, ClusterId, ObjectRecord, PublicRecord, RecordedState, State } from "./state";
+export type { Access, Applied, ClusterId, PublicRecord, RecordedState, State } from "./state";
 export { isSwitchedOn } from "./switches";

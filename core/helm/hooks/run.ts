@@ -76,18 +76,18 @@ function inPlace(scope: Scope, hook: PlannedHook, live: KubeDocument, ...notes: 
 
 async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocument): Promise<Run> {
   const { target } = hook;
-  const isJob = runsOnce(target.ref);
+  const cannotRerun = runsOnce(target.ref);
   if (isThisRun(hook, live) && endOf(live) !== "failed") {
-    if (!isJob) return inPlace(scope, hook, live);
+    if (!cannotRerun) return inPlace(scope, hook, live);
     return untouched(hook, endOf(live) ? FINISHED : "A run that failed has started it, and this one waits for it.");
   }
   // A Job or a Pod cannot run again in place, whatever its policy.
-  const isMeantToGo = isJob || policiesOf(hook).some((policy) => policy !== "hook-failed");
+  const isMeantToGo = cannotRerun || policiesOf(hook).some((policy) => policy !== "hook-failed");
   if (!isMeantToGo || isCrd(live)) return inPlace(scope, hook, live);
 
   const create = createOf(scope, hook);
   const check = cannotAsk(target, create.body) && !scope.due ? undefined : await checkSuccessor(scope, create, [live]);
-  const isTemporary = isJob || isOfThisAttempt(hook, live);
+  const isTemporary = cannotRerun || isOfThisAttempt(hook, live);
   const successor = check?.accepted ?? unknown("some values are not known yet");
   const purpose = {
     cause: isTemporary ? ("rerun" as const) : ("replace" as const),
@@ -96,7 +96,7 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
   };
   const judgement = await askGateAbout(scope, purpose, { ref: target.ref, live, keepsData: true });
   const { refusal } = judgement.decision;
-  if (refusal && refusal.reason !== "unproven" && !isJob) {
+  if (refusal && refusal.reason !== "unproven" && !cannotRerun) {
     const hold = live.metadata.annotations?.[HOLD_ANNOTATION];
     if (judgement.evidence.held) return untouched(hook, "This hook is not written.", { held: true, hold });
     return inPlace(
