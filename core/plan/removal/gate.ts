@@ -113,9 +113,10 @@ function whatWouldBeLost(evidence: Evidence, loss: Loss | undefined): Refusal | 
   // Removing a whole resource, or destroying the stack, is a request to delete its objects. Pulumi guards those.
   const isRequested = cause === "remove" || cause === "destroy" || isTemporary(cause);
   if (evidence.protect && !isRequested) return { reason: "protected" };
+  // The `allowDestroy` of the last up may be a `retain` by now.
+  if (!rules.known && !isTemporary(cause)) return { reason: "rulesUnknown", because: rules.because };
   if (allowDestroy) return undefined;
 
-  if (!rules.known && !isTemporary(cause)) return { reason: "rulesUnknown", because: rules.because };
   if (loss?.unmanaged.length) return { reason: "unmanaged", refs: loss.unmanaged };
   if (!isRequested && cause !== "recreate") {
     if (holdsData || loss?.data.length) return { reason: "data", refs: loss?.data ?? [] };

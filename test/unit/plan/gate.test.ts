@@ -52,6 +52,7 @@ test("a permit needs every piece of evidence, and nothing that keeps the object"
     expect([given.live, given.unwanted, given.loss, immutable, successor].filter((one) => !one.known)).toEqual([]);
     expect(permit).toEqual({ ref, uid: "1234", savedCopy });
     expect([given.retention, given.held && cause !== "destroy"]).toEqual([undefined, false]);
+    expect(given.rules.known || cause === "temporary" || cause === "rerun").toBe(true);
     const { obstacles, unmanaged, unread } = given.loss.value;
     expect(obstacles.filter(({ reason }) => reason !== "otherDeployer")).toEqual([]);
     if (!given.allowDestroy) expect([...obstacles, ...unmanaged, ...unread]).toEqual([]);
