@@ -128,6 +128,8 @@ export interface Release {
 export interface ReleaseAttempt {
   /** Marks the objects that its hooks make. */
   readonly id: string;
+  /** The revision that it began as. One that is rolled back leaves that number to the next. */
+  readonly revision?: number;
   /** The keys of the hooks that have run to their end. */
   readonly finished: string[];
 }

@@ -68,7 +68,8 @@ async function resolveHook(
   position: number,
 ) {
   const key = `${event} hook ${hook.id} of ${release}`;
-  const manifest = withName(hook, `${attempt.id} ${key} ${position}`);
+  // By revision, so that the up after a rollback finds the Job that the failed one could not clean up.
+  const manifest = withName(hook, `${scope.marks.owner} ${attempt.revision ?? attempt.id} ${key} ${position}`);
   const desired = { manifest, secrets: hook.secrets, origin: `the ${event} hook of ${release}` };
   const targets = await resolveTargets(scope, [desired], manifest.metadata.namespace ?? "default", []);
   return targets.map((target): PlannedHook => {

@@ -52,9 +52,9 @@ function comesBeforeHooks({ rules }: Scope, { target: { ref, desired }, plan }: 
 }
 
 /** An up with the same chart and values goes on where the last one failed. */
-function attemptOf({ release, stored }: ResolvedRelease): ReleaseAttempt {
+function attemptOf({ release, stored, revision }: ResolvedRelease): ReleaseAttempt {
   const earlier = stored?.digest === release.digest ? stored.attempt : undefined;
-  return earlier ?? { id: randomBytes(8).toString("hex"), finished: [] };
+  return earlier ?? { id: randomBytes(8).toString("hex"), revision, finished: [] };
 }
 
 /** What happens to a release that changes. */
