@@ -65,7 +65,7 @@ function nextRelease(
     denied: change || stored?.denied ? release.denied : undefined,
     savedRender: succeeded ? release.savedRender : undefined,
     pending: succeeded ? undefined : change?.event,
-    attempt: change && !succeeded ? { id: change.attempt.id, finished } : undefined,
+    attempt: change && !succeeded ? { ...change.attempt, finished } : undefined,
   };
 }
 
