@@ -6,7 +6,7 @@ const checkout = new Project(ROOT, { ...process.env });
 
 test("the demo tells its whole story, on about one screen", async () => {
   const story = await checkout.run("node", "dist/sandbox/demo/story.js");
-  expect(story).toMatch(/No changes[^]*Drift found[^]*Up restarts[^]*revision 5/);
+  expect(story).toMatch(/No changes[^]*Drift found[^]*Up restarts[^]*revision 5[^]*Rolled back[^]*the same pods/);
   expect(story.split("\n").length).toBeLessThan(55);
 });
 
