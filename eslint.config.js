@@ -2,7 +2,7 @@ const js = require("@eslint/js");
 const globals = require("globals");
 const typescript = require("typescript-eslint");
 
-/** What each folder may import. A set's plan includes its Helm releases, which build on the plans of single objects. */
+/** What each folder may import. */
 const CORE = {
   model: [],
   kinds: ["model"],
@@ -11,10 +11,11 @@ const CORE = {
   merge: ["model", "kinds", "rules", "secrets"],
   kube: ["model", "kinds"],
   sources: ["model", "kinds", "rules", "secrets", "kube"],
-  plan: ["model", "kinds", "rules", "secrets", "merge", "kube", "helm"],
+  plan: ["model", "kinds", "rules", "secrets", "merge", "kube"],
   helm: ["model", "kinds", "rules", "secrets", "merge", "kube", "sources", "plan"],
+  set: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan", "helm"],
   patch: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan"],
-  rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan", "helm"],
+  rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan", "helm", "set"],
   inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "plan"],
   apply: ["model", "kinds", "rules", "secrets", "merge", "kube"],
   report: ["model", "kinds", "rules", "secrets"],
@@ -28,6 +29,15 @@ const TOP = {
   sandbox: ["core", "provider", "sdk", "cli"],
   bench: ["core", "provider", "sdk", "cli", "sandbox"],
 };
+
+// A folder may import only those above it in its table, so no two can import each other.
+for (const table of [CORE, TOP]) {
+  const folders = Object.keys(table);
+  for (const [index, folder] of folders.entries()) {
+    const below = table[folder].find((other) => !folders.slice(0, index).includes(other));
+    if (below) throw new Error(`eslint.config.js: ${folder} may not import ${below}, which is not listed above it.`);
+  }
+}
 
 /** Forbids relative imports that climb out to any folder of `table` but `folder` and those that it may import. */
 function othersIn(table, folder) {

@@ -133,3 +133,8 @@ export function isNoteworthy(plan: ObjectPlan): boolean {
     plan.held ?? plan.unready ?? plan.abandoned ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
   return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);
 }
+
+/** A drift report is about what is in the cluster, so it does not say what the server thinks of putting that back. */
+export function withoutDryRun({ manifest, warnings, unverified, ...plan }: ObjectPlan): ObjectPlan {
+  return plan.unreadable ? { ...plan, unverified } : plan;
+}

@@ -2,7 +2,8 @@
 import type { PlanAgain } from "../../core/apply";
 import { keyOf, UserError } from "../../core/model";
 import type { Program, State } from "../../core/model";
-import { isOnline, planProgram, planRemovals, Replanner } from "../../core/plan";
+import { isOnline, planRemovals } from "../../core/plan";
+import { planProgram, Replanner } from "../../core/set";
 import { withIrreversible } from "../../core/rollback";
 import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, report } from "../plans/present";

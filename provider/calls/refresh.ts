@@ -3,7 +3,7 @@
 import { equal, hasDrift, UserError } from "../../core/model";
 import type { Json, ObjectPlan, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
-import { planDrift, refresh } from "../../core/plan";
+import { planDrift, refresh } from "../../core/set";
 import { isCommand } from "../engine/command-line";
 import { report } from "../plans/present";
 import type { Run } from "../run/run";

@@ -1,7 +1,7 @@
 import { settleAll } from "../../core/model";
 import type { ObjectPlan, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
-import { planDrift } from "../../core/plan";
+import { planDrift } from "../../core/set";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";

@@ -4,7 +4,7 @@ import type { Deployed, Inspected, ObjectName, Question, RuleSources } from "../
 import { describeRef, settleAll, UserError } from "../../core/model";
 import type { Explanation, Ref, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
-import { planLastUp } from "../../core/plan";
+import { planLastUp } from "../../core/set";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";

@@ -5,7 +5,7 @@ import { decode } from "whatwg-encoding";
 import { field, isObject, keyOf, throwIfAny, UserError } from "../../core/model";
 import type { ObjectPlan, Ref } from "../../core/model";
 import { planRemovals } from "../../core/plan";
-import type { ProgramPlan } from "../../core/plan";
+import type { ProgramPlan } from "../../core/set";
 import { printable, unapproved } from "../../core/report";
 import type { ApprovedObject } from "../../core/report";
 

@@ -2,7 +2,8 @@
 // another set, or that a workload still rolling out needs. So each set has a companion resource with no state of its
 // own: it asks to be replaced when there is something to prune, and the deletion of its old self does the pruning.
 import type { ChangeSet } from "../../core/model";
-import { isOnline, Prune } from "../../core/plan";
+import { isOnline } from "../../core/plan";
+import { Prune } from "../../core/set";
 import { isWhole } from "../engine/command-line";
 import type { PendingPrune } from "../run/pending-plans";
 import { assertAllowed, carryOutRemoval, report } from "../plans/present";

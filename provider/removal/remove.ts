@@ -1,7 +1,7 @@
 // Pulumi's delete, for a resource that an up no longer has or that a destroy removes.
 import { UserError } from "../../core/model";
 import type { RecordedState, State } from "../../core/model";
-import { planResourceRemoval } from "../../core/plan";
+import { planResourceRemoval } from "../../core/set";
 import { isCommand, isWhole } from "../engine/command-line";
 import { assertAllowed, carryOutRemoval, report } from "../plans/present";
 import type { Run, RunScope } from "../run/run";

@@ -1,7 +1,7 @@
 // `check` or `diff` makes a plan, and a later call carries out that very plan.
 import type { ChangeSet } from "../../core/model";
 import type { PlannedPatch } from "../../core/patch";
-import type { ProgramPlan, Prune } from "../../core/plan";
+import type { ProgramPlan, Prune } from "../../core/set";
 import type { RunScope } from "./cluster-state";
 
 export type PendingSet = ProgramPlan & { readonly scope: RunScope };

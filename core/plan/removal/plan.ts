@@ -1,5 +1,5 @@
 // Plans the removal of recorded objects, for a prune, a removed resource or a destroy.
-import { renamedReleaseAdvice } from "../../helm/release/renamed";
+import { renamedReleaseAdvice } from "./renamed-release";
 import { annotatedTimeout } from "../../kinds/await-annotations";
 import { isStatefulSet, rankOf } from "../../kinds/kinds";
 import { about, isApiError } from "../../kube/errors";

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { applyChangeSet } from "../../../core/apply/apply";
-import { Replanner } from "../../../core/plan/again";
-import { planSet, resolveSet } from "../../../core/plan/set";
+import { Replanner } from "../../../core/set/again";
+import { planSet, resolveSet } from "../../../core/set/plan";
 import { combine } from "../../../core/rules/combine-settings";
 import { Run } from "../../../provider/run/run";
 import { decodeProgram } from "../../../provider/stored/inputs";

@@ -1,17 +1,17 @@
 // Plans the removal of a whole resource: one that the program no longer has, or that a destroy removes.
-import { withDeleteHooks } from "../../helm/hooks/uninstall";
-import type { WithHooks } from "../../helm/hooks/uninstall";
-import type { Reading } from "../../kube/reader";
-import type { ChangeSet } from "../../model/change-set";
-import { keyOf } from "../../model/object";
-import { hookEvents } from "../../model/release";
-import type { PublicRecord, RecordedState } from "../../model/state";
-import { readObjects, withTrueRefs } from "../read";
-import { isOnline } from "../scope";
-import type { OnlineScope, Scope } from "../scope";
-import { planRemovals } from "./plan";
-import { findInterruptedWrites, findUnrecorded } from "./unrecorded";
-import type { UnrecordedObject } from "./unrecorded";
+import { withDeleteHooks } from "../helm/hooks/uninstall";
+import type { WithHooks } from "../helm/hooks/uninstall";
+import type { Reading } from "../kube/reader";
+import type { ChangeSet } from "../model/change-set";
+import { keyOf } from "../model/object";
+import { hookEvents } from "../model/release";
+import type { PublicRecord, RecordedState } from "../model/state";
+import { readObjects, withTrueRefs } from "../plan/read";
+import { isOnline } from "../plan/scope";
+import type { OnlineScope, Scope } from "../plan/scope";
+import { planRemovals } from "../plan/removal/plan";
+import { findInterruptedWrites, findUnrecorded } from "../plan/removal/unrecorded";
+import type { UnrecordedObject } from "../plan/removal/unrecorded";
 
 interface RemovedResource {
   readonly cause: "remove" | "destroy";

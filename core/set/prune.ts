@@ -1,16 +1,16 @@
 // The removal of what a set no longer declares, and of what a killed run left of it.
-import { withDeleteHooks } from "../../helm/hooks/uninstall";
-import type { WithHooks } from "../../helm/hooks/uninstall";
-import type { Reading } from "../../kube/reader";
-import type { ChangeSet } from "../../model/change-set";
-import { UserError } from "../../model/errors";
-import { keyOf } from "../../model/object";
-import type { PublicRecord } from "../../model/state";
-import { isOnline } from "../scope";
-import type { OnlineScope } from "../scope";
-import type { SetPlan } from "../set-plan";
-import { planRemovals } from "./plan";
-import { findInterruptedWrites } from "./unrecorded";
+import { withDeleteHooks } from "../helm/hooks/uninstall";
+import type { WithHooks } from "../helm/hooks/uninstall";
+import type { Reading } from "../kube/reader";
+import type { ChangeSet } from "../model/change-set";
+import { UserError } from "../model/errors";
+import { keyOf } from "../model/object";
+import type { PublicRecord } from "../model/state";
+import { isOnline } from "../plan/scope";
+import type { OnlineScope } from "../plan/scope";
+import type { SetPlan } from "./set-plan";
+import { planRemovals } from "../plan/removal/plan";
+import { findInterruptedWrites } from "../plan/removal/unrecorded";
 
 const deletesIn = ({ plans }: ChangeSet) => new Set(plans.filter(({ action }) => action === "delete").map(keyOf));
 

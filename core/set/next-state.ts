@@ -10,9 +10,9 @@ import { keyOf, uidOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNCONFIRMED } from "../model/state";
 import type { ClusterId, ObjectRecord, State } from "../model/state";
-import { stillOurs } from "./object/ownership";
-import { recordOptions } from "./record";
-import type { ObjectChange, Scope } from "./scope";
+import { stillOurs } from "../plan/object/ownership";
+import { recordOptions } from "../plan/record";
+import type { ObjectChange, Scope } from "../plan/scope";
 import type { SetPlan } from "./set-plan";
 
 /** Undefined is "not recorded", as in format 1. Only what holds other objects needs the difference. */

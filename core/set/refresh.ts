@@ -6,7 +6,7 @@ import { keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { State } from "../model/state";
 import { isSwitchedOn } from "../model/switches";
-import { readObjects, withTrueRefs } from "./read";
+import { readObjects, withTrueRefs } from "../plan/read";
 
 /**
  * Forgets what was pruned, and a KubeObject's object if it is gone. A set's deleted objects stay, as does all that was

@@ -3,7 +3,7 @@
 import { groupKind } from "../../model/object";
 import type { Ref } from "../../model/object";
 import type { PublicRecord } from "../../model/state";
-import type { StackView } from "../../plan/scope";
+import type { StackView } from "../scope";
 
 /** Charts leave their own name out where the release's contains it, so one name may be all that is left of the other. */
 function isSameButForRelease(old: string, oldRelease: string, next: string, nextRelease: string): boolean {

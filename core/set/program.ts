@@ -5,11 +5,11 @@ import { hasSecrets } from "../model/program";
 import type { Program } from "../model/program";
 import type { Access, State } from "../model/state";
 import { Redactor } from "../secrets/redact";
-import { redactorOf } from "./object/dry-run";
-import type { RunningStack, Scope, Target } from "./scope";
-import { definitionsIn, planSet, resolveSet } from "./set";
+import { redactorOf } from "../plan/object/dry-run";
+import type { RunningStack, Scope, Target } from "../plan/scope";
+import { definitionsIn, planSet, resolveSet } from "./plan";
 import type { SetPlan } from "./set-plan";
-import { definitionIn } from "./targets";
+import { definitionIn } from "../plan/targets";
 
 export interface ProgramPlan extends SetPlan {
   /** The names of the CRDs in its charts' `crds/`. */

@@ -6,7 +6,7 @@ import { groupBy } from "../model/group";
 import { UNKNOWN } from "../model/json";
 import { keyOf } from "../model/object";
 import { withNote } from "../model/plan";
-import type { ObjectChange, Scope } from "./scope";
+import type { ObjectChange, Scope } from "../plan/scope";
 
 interface Missing {
   readonly name: string;

@@ -2,13 +2,13 @@
 import { planHookAgain } from "../helm/hooks/again";
 import type { ChangeSet, Outcome } from "../model/change-set";
 import type { ClusterId, State } from "../model/state";
-import { withMovedPorts } from "./by-kind/service";
+import { withMovedPorts } from "../plan/by-kind/service";
 import { nextState } from "./next-state";
-import { planObject } from "./object/plan";
-import type { ObjectChange, OnlineScope, Target } from "./scope";
+import { planObject } from "../plan/object/plan";
+import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 import type { SetPlan } from "./set-plan";
-import { resolveTargets } from "./targets";
-import { sideBySide } from "./waves";
+import { resolveTargets } from "../plan/targets";
+import { sideBySide } from "../plan/waves";
 
 export function asChangeSet(change: ObjectChange): ChangeSet {
   const { plan, removals = [], problem } = change;

@@ -1,18 +1,13 @@
 import { normalize } from "../merge/normalize";
 import { keyOf } from "../model/object";
 import type { Ref } from "../model/object";
-import { withNote } from "../model/plan";
+import { withNote, withoutDryRun } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { State } from "../model/state";
-import { planTargets } from "./set";
-import { readObjects, servedKinds, withTrueRefs } from "./read";
-import { withRuleWarnings } from "./rule-warnings";
-import type { ObjectChange, OnlineScope, Target } from "./scope";
-
-/** A drift report is about what is in the cluster, so it does not say what the server thinks of putting that back. */
-export function withoutDryRun({ manifest, warnings, unverified, ...plan }: ObjectPlan): ObjectPlan {
-  return plan.unreadable ? { ...plan, unverified } : plan;
-}
+import { planTargets } from "./plan";
+import { readObjects, servedKinds, withTrueRefs } from "../plan/read";
+import { withRuleWarnings } from "../plan/rule-warnings";
+import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 
 function asDrift(change: ObjectChange): ObjectChange {
   const { plan, problem, live, recordDraft } = change;

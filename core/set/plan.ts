@@ -7,22 +7,22 @@ import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
 import type { Program } from "../model/program";
 import type { Access, ObjectRecord, State } from "../model/state";
-import { findStillReferenced, inheritHashedConfig } from "./removal/hashed-config";
+import { findStillReferenced, inheritHashedConfig } from "../plan/removal/hashed-config";
 import { withMissingNamespaces } from "./missing-namespaces";
-import { planRecreation } from "./object/create";
-import { planObject } from "./object/plan";
-import { planFromState } from "./object/offline";
-import { readObjects, withTrueRefs } from "./read";
-import { changesRecord } from "./record";
+import { planRecreation } from "../plan/object/create";
+import { planObject } from "../plan/object/plan";
+import { planFromState } from "../plan/object/offline";
+import { readObjects, withTrueRefs } from "../plan/read";
+import { changesRecord } from "../plan/record";
 import { planReleases } from "../helm/release/plan";
 import { changesReleases } from "../helm/release/record";
 import { resolveReleases } from "../helm/release/resolve";
-import { withRuleWarnings } from "./rule-warnings";
-import { isOnline } from "./scope";
-import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "./scope";
-import { hasNewAddress, withMovedPorts } from "./by-kind/service";
+import { withRuleWarnings } from "../plan/rule-warnings";
+import { isOnline } from "../plan/scope";
+import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "../plan/scope";
+import { hasNewAddress, withMovedPorts } from "../plan/by-kind/service";
 import type { ResolvedSet, SetPlan } from "./set-plan";
-import { definitionIn, resolveTargets } from "./targets";
+import { definitionIn, resolveTargets } from "../plan/targets";
 
 /** Someone's `kubectl config set-context --namespace` is no request to move a stack. */
 function assertNamespaceIsMeant({ scope, state, namespace, targets }: ResolvedSet): void {

@@ -5,7 +5,7 @@ import type { Reading } from "../kube/reader";
 import type { ChangeSet } from "../model/change-set";
 import type { Program } from "../model/program";
 import type { Access, ObjectRecord, State } from "../model/state";
-import type { ObjectChange, Scope, Target } from "./scope";
+import type { ObjectChange, Scope, Target } from "../plan/scope";
 
 /** A resource's program, with the identity of each object settled. */
 export interface ResolvedSet {
