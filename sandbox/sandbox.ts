@@ -4,6 +4,8 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import { describeError, UserError } from "../core/model";
+import { unpackDebianPackages } from "./node/debian";
+import { whyNoNode } from "./node/host";
 import { installPulumi } from "./pulumi-cli";
 import { tool } from "./tools";
 import type { Tool } from "./tools";
@@ -17,14 +19,31 @@ export interface Sandbox {
   stop(): Promise<void>;
 }
 
+export interface SandboxOptions {
+  /** Only the real one runs containers. It needs root. */
+  readonly kubelet?: "stand-in" | "real";
+}
+
+function prepareNode(): void {
+  const why = whyNoNode();
+  if (why) throw new UserError(why);
+  unpackDebianPackages();
+  tool("kubelet");
+}
+
 /** Starts a control plane and a Pulumi backend that share nothing with the user's own. */
-export async function startSandbox(extraTools: Tool[] = []): Promise<Sandbox> {
+export async function startSandbox(
+  extraTools: Tool[] = [],
+  { kubelet = "stand-in" }: SandboxOptions = {},
+): Promise<Sandbox> {
+  if (kubelet === "real") prepareNode();
   const programs = (["etcd", "kube-apiserver", "pulumi", "openssl", "kubectl", ...extraTools] as const).map(tool);
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "kubesteady-sandbox-"));
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(PULUMI_|HELM_|KUBE|(https?|all)_proxy)/i.test(name),
   );
-  const supervisor = fork(path.join(__dirname, "supervisor.js"), [folder], { execArgv: [] });
+  // Detached, so that it is there to clean up when our whole process group is killed.
+  const supervisor = fork(path.join(__dirname, "supervisor.js"), [folder, kubelet], { execArgv: [], detached: true });
   const exited = once(supervisor, "exit");
 
   const bin = path.join(folder, "bin");
@@ -62,8 +81,12 @@ export async function startSandbox(extraTools: Tool[] = []): Promise<Sandbox> {
 }
 
 /** Runs a command's work in a fresh sandbox, and turns a failure into a message and an exit code. */
-export function inSandbox(extraTools: Tool[], work: (sandbox: Sandbox) => Promise<void>): void {
-  startSandbox(extraTools)
+export function inSandbox(
+  extraTools: Tool[],
+  work: (sandbox: Sandbox) => Promise<void>,
+  options?: SandboxOptions,
+): void {
+  startSandbox(extraTools, options)
     .then((sandbox) => work(sandbox).finally(() => sandbox.stop()))
     .catch((error: unknown) => {
       console.error(describeError(error));

@@ -14,6 +14,9 @@ const PACKAGES = {
   etcd: "etcd",
   "kube-apiserver": `kubernetes-server=${kubernetes}`,
   "kube-controller-manager": `kubernetes-server=${kubernetes}`,
+  "kube-scheduler": `kubernetes-server=${kubernetes}`,
+  "kube-proxy": `kubernetes-server=${kubernetes}`,
+  kubelet: `kubernetes-server=${kubernetes}`,
   kubectl: "kubernetes-client=1.34.3",
   pulumi: "pulumi-core=3.125.0",
   kustomize: "kustomize=5.8.1",
@@ -56,6 +59,6 @@ export function installPackage(spec: string): string {
 
 /** The path of a program: the one on PATH, or else conda-forge's. */
 export function tool(name: Tool): string {
-  const pinned = pinnedKubernetes !== undefined && name.startsWith("kube-");
+  const pinned = pinnedKubernetes !== undefined && PACKAGES[name].startsWith("kubernetes-server");
   return (pinned ? undefined : findOnPath(name)) ?? path.join(installPackage(PACKAGES[name]), "bin", name);
 }
