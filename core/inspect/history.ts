@@ -1,10 +1,10 @@
 // `kubesteady history`: reads the workloads of a namespace with their revisions. It needs no stack.
+import { controllerOf } from "../graph/owners";
 import type { Cluster } from "../kube/cluster";
 import { catchApiError, isApiError } from "../kube/errors";
 import { UserError } from "../model/errors";
 import { groupBy } from "../model/group";
 import type { Denied, History, WorkloadHistory } from "../model/inspection";
-import { dig, objectsIn } from "../model/json";
 import { keyOf, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ObjectRecord } from "../model/state";
@@ -28,9 +28,6 @@ const SOURCES = [
   { kind: "StatefulSet", revisionKind: "ControllerRevision", revisionsOf: ofControllerRevisions },
   { kind: "DaemonSet", revisionKind: "ControllerRevision", revisionsOf: ofControllerRevisions },
 ];
-
-const controllerOf = (object: KubeDocument) =>
-  objectsIn(dig(object, "metadata", "ownerReferences")).find(({ controller }) => controller);
 
 /** Each kind's objects in the namespace. Undefined for one that may not be listed. */
 async function listAll(cluster: Cluster, kinds: readonly string[], namespace: string) {
@@ -67,7 +64,7 @@ export async function readHistory(
     if (!objects && revisions?.length !== 0) unlisted.add(kind);
     if (!revisions && objects?.length !== 0) unlisted.add(revisionKind);
     if (!objects || !revisions) continue;
-    const uidOf = (revision: KubeDocument) => `${controllerOf(revision)?.uid as string}`;
+    const uidOf = (revision: KubeDocument) => `${controllerOf(revision)?.uid}`;
     const byOwner = new Map(groupBy(revisions, uidOf).map((group) => [uidOf(group[0]), group]));
     for (const object of objects) {
       const ref = refOf(object);

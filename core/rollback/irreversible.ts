@@ -1,4 +1,5 @@
 // The changes that a rollback does not undo.
+import { deletesClaims, ordinalsOf } from "../graph/owners";
 import { endOf } from "../kinds/completion";
 import { holdsData, isBuiltin, isCrd, isJob, isStatefulSet, quirksOf } from "../kinds/kinds";
 import { parseQuantity } from "../kinds/quantity";
@@ -7,7 +8,6 @@ import type { Pointer } from "../model/json";
 import { changedLeaves } from "../model/leaves";
 import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
-import { ordinalsOf } from "../plan/by-kind/scaled-claims";
 import { canKeepPods } from "../plan/by-kind/statefulset";
 
 export interface Irreversible {
@@ -37,14 +37,12 @@ function addsVersion(before: KubeDocument, after: KubeDocument): boolean {
 }
 
 function ofScaling(before: KubeDocument, after: KubeDocument): Irreversible[] {
-  const deletesClaims = (set: KubeDocument) =>
-    dig(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
   const hasMore = (a: KubeDocument, b: KubeDocument) =>
     ordinalsOf(a).some((ordinal) => !ordinalsOf(b).includes(ordinal));
-  if (!deletesClaims(before) && !deletesClaims(after)) return [];
+  if (!deletesClaims(before, "whenScaled") && !deletesClaims(after, "whenScaled")) return [];
   const stays = ["replicas", "ordinals"].map((name) => ["spec", name]);
   if (hasMore(after, before)) return [{ reason: "scaling back would delete the new replicas' claims", stays }];
-  const loses = hasMore(before, after) && deletesClaims(after);
+  const loses = hasMore(before, after) && deletesClaims(after, "whenScaled");
   return loses ? [{ reason: "the claims of the replicas that it gives up are deleted", stays: [] }] : [];
 }
 

@@ -1,15 +1,15 @@
 // A StatefulSet replaces its pods in order, and waits for ever for one that never became ready on the bad revision.
 import { setTimeout as sleep } from "node:timers/promises";
+import { POD, readGraph } from "../graph/read";
 import { isTrue, statusIsOutdated } from "../kinds/status";
-import { about, catchApiError, isApiError, PREREQUISITES_WITHIN } from "../kube/errors";
+import { PREREQUISITES_WITHIN } from "../kube/errors";
 import { oneByOne } from "../model/change-set";
 import type { ChangeSet } from "../model/change-set";
 import { dig } from "../model/json";
-import { refOf } from "../model/object";
+import { describeRef, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import { emptyPlan } from "../model/plan";
 import { deleteOperation } from "../plan/object/operations";
-import { ownerRefsOf } from "../plan/removal/dependents";
 import { askGate } from "../plan/removal/evidence";
 import type { OnlineScope } from "../plan/scope";
 
@@ -27,17 +27,18 @@ export async function planStuckPods(scope: OnlineScope, before: KubeDocument): P
   const ref = refOf(before);
   const set = await whenObserved(scope, ref);
   if (!set || dig(set, "status", "readyReplicas") === dig(set, "spec", "replicas")) return oneByOne([]);
-  const pods = await catchApiError(
-    scope.session.cluster.list({ apiVersion: "v1", kind: "Pod" }, { namespace: ref.namespace }),
-  );
-  if (isApiError(pods)) return oneByOne([], [], `${about(ref, pods).message} Or delete its broken pod with kubectl.`);
-
+  const graph = await readGraph(scope.session, [POD], { namespace: ref.namespace, fresh: true });
+  const unread = graph.unread.find(({ kind }) => kind === POD.kind);
+  if (unread) {
+    const why = unread.failure ?? "there is no permission to list pods";
+    return oneByOne([], [], `${describeRef(ref)}: ${why}. Delete its broken pod with kubectl.`);
+  }
   const earlier = [
     dig(set, "status", "updateRevision"),
     ...["currentRevision", "updateRevision"].map((name) => dig(before, "status", name)),
   ];
-  const stuck = pods
-    .filter((pod) => ownerRefsOf(pod).some(({ uid }) => uid === set.metadata.uid))
+  const stuck = graph
+    .podsOf(set)
     .filter((pod) => !earlier.includes(pod.metadata.labels?.["controller-revision-hash"]) && !isTrue(pod, "Ready"));
   const judgements = await askGate(
     scope,

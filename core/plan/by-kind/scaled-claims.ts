@@ -1,16 +1,9 @@
 // With `whenScaled: Delete`, Kubernetes deletes the claims of the replicas that a StatefulSet gives up.
-import { replicasOf } from "../../kinds/kinds";
+import { CLAIM, ordinalsOf } from "../../graph/owners";
 import { dig, objectsIn } from "../../model/json";
 import { describeRef } from "../../model/object";
-import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
-import { CLAIM } from "../removal/dependents";
 import type { ObjectChange, Scope } from "../scope";
-
-export function ordinalsOf(set: KubeDocument): number[] {
-  const start = Number(dig(set, "spec", "ordinals", "start") ?? 0);
-  return Array.from({ length: replicasOf(set) }, (_, index) => start + index);
-}
 
 /** Shows those claims as deletes, and refuses the change if one is retained. */
 export function withScaledAwayClaims({ rules }: Scope, change: ObjectChange): ObjectChange {

@@ -1,16 +1,16 @@
 // A StatefulSet's claim templates are immutable, yet changing them needs no restart, and its claims can often grow.
+import { CLAIM, deletesClaims } from "../../graph/owners";
 import { isStatefulSet, partitionOf } from "../../kinds/kinds";
 import { parseQuantity } from "../../kinds/quantity";
 import type { Cluster } from "../../kube/cluster";
 import { about, catchApiError, isApiError } from "../../kube/errors";
 import type { PatchOperation } from "../../model/change-set";
+import { groupBy } from "../../model/group";
 import { dig, equal, objectsIn } from "../../model/json";
 import type { Json } from "../../model/json";
-import { groupBy } from "../../model/group";
 import { describeRef, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import type { ObjectPlan } from "../../model/plan";
-import { CLAIM } from "../removal/dependents";
 import type { Scope, Target } from "../scope";
 
 const templatesOf = (set: KubeDocument) => objectsIn(dig(set, "spec", "volumeClaimTemplates"));
@@ -111,8 +111,7 @@ export async function planClaims(scope: Scope, live: KubeDocument, next: KubeDoc
   const notes = kept.some(changesOtherwise)
     ? ["But for the size, a changed claim template applies to new claims only."]
     : [];
-  const deletesClaims = dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
-  if (deletesClaims && !canKeepPods(live, next)) return withNoExpansion([]);
+  if (deletesClaims(live, "whenDeleted") && !canKeepPods(live, next)) return withNoExpansion([]);
   if (resized.length === 0) return withNoExpansion(notes);
 
   const { name, namespace } = live.metadata;

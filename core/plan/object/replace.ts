@@ -1,10 +1,10 @@
 // Plans the deletion and creation that a change to an immutable field needs.
-import { runsOnce } from "../../kinds/completion";
+import { isClaim } from "../../graph/owners";
+import { replacementRolls, runsOnce } from "../../kinds/completion";
 import { holdsData } from "../../kinds/kinds";
 import { catchApiError, isApiError } from "../../kube/errors";
 import type { Draft } from "../../merge/draft";
 import { recordDraftOfNew } from "../../merge/observe";
-import { replacementRolls } from "../../kinds/completion";
 import type { Operation } from "../../model/change-set";
 import { dig } from "../../model/json";
 import { known, unknown } from "../../model/known";
@@ -16,7 +16,6 @@ import { withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { copyWithChanges, SAVED, savedCopyOf } from "../by-kind/saved-copy";
 import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "../by-kind/statefulset";
-import { isClaim } from "../removal/dependents";
 import { askGateAbout } from "../removal/evidence";
 import type { Judgement } from "../removal/evidence";
 import type { ServerWord } from "../removal/gate";

@@ -1,11 +1,11 @@
 // What Kubernetes deletes along with an object: what it owns, a Namespace's contents, a CRD's instances.
+import { ownerRefsOf } from "../../graph/owners";
 import { definedType, isCrd } from "../../kinds/kinds";
 import { isApiError } from "../../kube/errors";
 import type { Reading } from "../../kube/reader";
 import type { ClusterSession } from "../../kube/session";
 import { UserError } from "../../model/errors";
 import { groupBy } from "../../model/group";
-import { dig, objectsIn } from "../../model/json";
 import { groupKind, groupOf } from "../../model/object";
 import type { KubeDocument, Ref, Type } from "../../model/object";
 
@@ -16,21 +16,6 @@ export interface Found {
   readonly unreadable: Type[];
   /** The APIs that are down, so that even their kinds are not known. */
   readonly unavailable?: string[];
-}
-
-export const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
-export const isClaim = (type: Type) => groupKind(type) === CLAIM.kind;
-export const WORKLOADS = ["Deployment", "StatefulSet", "DaemonSet"].map((kind) => ({ apiVersion: "apps/v1", kind }));
-
-/** An owner is in the object's own namespace, or in none. */
-export function ownerRefsOf({ metadata }: KubeDocument): (Ref & { uid: string })[] {
-  return objectsIn(dig(metadata, "ownerReferences")).map(({ apiVersion, kind, name, uid }) => ({
-    apiVersion: `${apiVersion}`,
-    kind: `${kind}`,
-    namespace: metadata.namespace,
-    name: `${name}`,
-    uid: `${uid}`,
-  }));
 }
 
 /** These are computed from other objects. One is often down, and then holds nothing that could be lost. */

@@ -1,10 +1,10 @@
 // Old hashed config stays while a revision uses it, so that `kubectl rollout undo` works.
+import { ownerRefsOf } from "../../graph/owners";
 import { referencesIn } from "../../kinds/references";
 import { catchApiError, isApiError } from "../../kube/errors";
 import { keyOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
 import type { ObjectRecord } from "../../model/state";
-import { ownerRefsOf } from "./dependents";
 import type { ObjectChange, Scope } from "../scope";
 
 /** Whatever can start a pod: `kubectl rollout undo` goes back to a ReplicaSet or a ControllerRevision. */

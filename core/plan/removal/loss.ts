@@ -1,4 +1,6 @@
 // Kubernetes deletes a Namespace's contents, a CRD's instances and what an object owns, whoever they belong to.
+import { CLAIM, isClaim, ownerRefsOf } from "../../graph/owners";
+import { WORKLOADS } from "../../graph/read";
 import { definedKind, holdsData, isBuiltin, isCrd, isNamespace, quirksOf } from "../../kinds/kinds";
 import { dig } from "../../model/json";
 import { FIELD_MANAGER, marksOf, writtenByUs } from "../../model/marks";
@@ -7,7 +9,6 @@ import type { KubeDocument, Ref } from "../../model/object";
 import type { PublicRecord } from "../../model/state";
 import { nameGlob } from "../../rules/name-glob";
 import type { Scope } from "../scope";
-import { CLAIM, isClaim, ownerRefsOf, WORKLOADS } from "./dependents";
 import type { Dependents } from "./dependents";
 import type { Loss } from "./gate";
 import { findObstacles } from "./obstacles";

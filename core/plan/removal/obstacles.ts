@@ -1,4 +1,5 @@
 // Of what would go along with an object: what must stay, and why.
+import { isClaim, ownerRefsOf } from "../../graph/owners";
 import { deployerOf, isKeptByHelm } from "../../kinds/kinds";
 import type { InventoryResource } from "../../model/inventory";
 import { isHeld, marksOf, writtenByUs } from "../../model/marks";
@@ -7,7 +8,6 @@ import type { KubeDocument, Ref } from "../../model/object";
 import { hookEvents } from "../../model/release";
 import type { PublicRecord } from "../../model/state";
 import type { Scope } from "../scope";
-import { isClaim, ownerRefsOf } from "./dependents";
 import type { Found } from "./dependents";
 import type { Cause, Obstacle, Retention } from "./gate";
 

@@ -1,4 +1,6 @@
 // Rollouts that the changed object does not show by itself, since a controller brings them about.
+import { controllerOf } from "../../graph/owners";
+import { PODS_AND_MAKERS, readGraph } from "../../graph/read";
 import { isBuiltin, quirksOf, replicasOf } from "../../kinds/kinds";
 import { deletesItsJobs } from "../../kinds/operators";
 import { catchApiError, isApiError } from "../../kube/errors";
@@ -10,7 +12,6 @@ import type { KubeDocument, Type } from "../../model/object";
 import { changesSpec } from "../../model/plan";
 import type { Change, ObjectPlan } from "../../model/plan";
 import { UNKNOWN_TEXT } from "../../secrets/redact";
-import { Dependents, ownerRefsOf, WORKLOADS } from "../removal/dependents";
 import type { ObjectChange, Scope } from "../scope";
 
 type Verdict = Pick<ObjectPlan, "rollout" | "rolloutReason">;
@@ -29,28 +30,13 @@ const DEPLOYERS = new Set([
   "Release.helm.crossplane.io",
 ]);
 
-/** Pods, and what usually stands between them and their owner, so that those need not be read one by one. */
-const PODS_AND_PARENTS = [
-  ...WORKLOADS,
-  { apiVersion: "apps/v1", kind: "ReplicaSet" },
-  { apiVersion: "batch/v1", kind: "Job" },
-  { apiVersion: "batch/v1", kind: "CronJob" },
-  { apiVersion: "v1", kind: "Pod" },
-];
-
-/** One set of lists serves a whole run, however many custom resources change. */
-const dependentsBySession = new WeakMap<ClusterSession, Dependents>();
-
 async function findOwnedWorkloads(session: ClusterSession, live: KubeDocument) {
-  const dependents = dependentsBySession.get(session) ?? new Dependents(session);
-  dependentsBySession.set(session, dependents);
-  const workloads = await dependents.ownedBy(live, WORKLOADS);
-  if (workloads.objects.length > 0) return workloads;
+  const graph = await readGraph(session, PODS_AND_MAKERS, { namespace: live.metadata.namespace, metadataOnly: true });
+  const workloads = graph.ownedBy(live).filter((object) => quirksOf(object).rolling);
   // Some operators, such as CloudNativePG and Strimzi, run their pods themselves. A Job's pods do not roll.
-  const { objects, unreadable } = await dependents.ownedBy(live, PODS_AND_PARENTS);
-  const canRoll = (object: KubeDocument) =>
-    object.kind === "Pod" && !ownerRefsOf(object).some(({ kind }) => kind === "Job");
-  return { objects: objects.filter(canRoll), unreadable };
+  const pods = graph.podsOf(live).filter((pod) => controllerOf(pod)?.kind !== "Job");
+  const unreadable = graph.unread.filter(({ kind }) => kind !== "ControllerRevision");
+  return { objects: workloads.length > 0 ? workloads : pods, unreadable };
 }
 
 /** Operators take annotations such as `kubectl.kubernetes.io/restartedAt` as a request. */

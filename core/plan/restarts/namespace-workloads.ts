@@ -1,9 +1,9 @@
 // Finds the workloads of a namespace that may use its config, whoever deployed them.
+import { ownerRefsOf } from "../../graph/owners";
 import { RELOADED_TYPES } from "../../kinds/reloader";
 import type { Cluster } from "../../kube/cluster";
 import { catchApiError, isApiError } from "../../kube/errors";
 import type { KubeDocument, Type } from "../../model/object";
-import { ownerRefsOf } from "../removal/dependents";
 
 interface Found {
   readonly workloads: KubeDocument[];

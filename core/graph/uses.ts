@@ -1,0 +1,84 @@
+// What an object names: the config, claims and accounts that its pods need, and which keys they read.
+import { CONTAINER_LISTS } from "../kinds/fields";
+import { isStatefulSet } from "../kinds/kinds";
+import { isPodSpec, referencesIn } from "../kinds/references";
+import type { Reference } from "../kinds/references";
+import { dig, field, objectsIn, valueAt, walk } from "../model/json";
+import type { Json } from "../model/json";
+import type { KubeDocument, Ref } from "../model/object";
+
+/** How a container gets the values of a ConfigMap or a Secret. Only a `file` changes while the container runs. */
+export interface Read {
+  readonly as: "env" | "file" | "subPath";
+  /** Absent if it reads every key. */
+  readonly keys?: string[];
+}
+
+export interface Use {
+  readonly ref: Ref;
+  /** `other` is any place outside a pod spec, such as an Ingress's certificate or a Role's list of names. */
+  readonly via: "env" | "volume" | "pullSecret" | "serviceAccount" | "serviceName" | "other";
+  /** Pods start without it: it is marked optional, or is a volume that no container mounts. */
+  readonly optional: boolean;
+  /** The keys that it names one by one. Unless it is optional, a pod cannot start without them. */
+  readonly namedKeys: string[];
+  readonly reads: Read[];
+}
+
+type Link = Pick<Use, "via"> & Partial<Omit<Use, "ref" | "via">>;
+
+function mountsOf(podSpec: Json | undefined, volume: Json | undefined) {
+  return CONTAINER_LISTS.flatMap((list) => objectsIn(dig(podSpec, list)))
+    .flatMap(({ volumeMounts, volumeDevices }) => [...objectsIn(volumeMounts), ...objectsIn(volumeDevices)])
+    .filter(({ name }) => name === field(volume, "name"));
+}
+
+/** `source` is the part of the volume that names the ConfigMap or the Secret. */
+function volumeLink(podSpec: Json | undefined, volume: Json | undefined, source: Json | undefined): Link {
+  const items = objectsIn(field(source, "items"));
+  const keysUnder = (folder: string) =>
+    items.filter(({ path }) => `${path}/`.startsWith(folder)).map(({ key }) => `${key}`);
+  const mounts = mountsOf(podSpec, volume);
+  const reads = mounts.map(({ subPath, subPathExpr }): Read => {
+    if (subPath) return { as: "subPath", keys: items.length > 0 ? keysUnder(`${subPath}/`) : [`${subPath}`] };
+    return { as: subPathExpr ? "subPath" : "file", keys: items.length > 0 ? keysUnder("") : undefined };
+  });
+  const optional = field(source, "optional") === true || mounts.length === 0;
+  return { via: "volume", optional, namedKeys: keysUnder(""), reads };
+}
+
+function linkAt(object: KubeDocument, { pointer }: Reference): Link {
+  const source = valueAt(object, pointer.slice(0, -1));
+  const [parent, optional] = [`${pointer.at(-2)}`, field(source, "optional") === true];
+  if (parent.endsWith("KeyRef")) {
+    const keys = [`${field(source, "key")}`];
+    return { via: "env", optional, namedKeys: keys, reads: [{ as: "env", keys }] };
+  }
+  if (pointer.at(-4) === "envFrom") return { via: "env", optional, reads: [{ as: "env" }] };
+  if (pointer.at(-3) === "imagePullSecrets") return { via: "pullSecret" };
+  const at = pointer.lastIndexOf("volumes");
+  if (at < 0) return { via: "other" };
+  const link = volumeLink(valueAt(object, pointer.slice(0, at)), valueAt(object, pointer.slice(0, at + 2)), source);
+  // A storage driver's credentials are not shown to the containers.
+  return parent === "configMap" || parent === "secret" ? link : { ...link, reads: [] };
+}
+
+/** Everything that an object names, in pod specs at any depth and in a few other places. */
+export function usesOf(object: KubeDocument): Use[] {
+  const uses: Use[] = [];
+  const add = (kind: string, name: Json | undefined, link: Link) => {
+    if (typeof name !== "string" || name === "") return;
+    const ref = { apiVersion: "v1", kind, namespace: object.metadata.namespace, name };
+    uses.push({ ref, optional: false, namedKeys: [], reads: [], ...link });
+  };
+  for (const reference of referencesIn(object)) add(reference.kind, reference.name, linkAt(object, reference));
+  walk(object.spec, (podSpec) => {
+    if (!isPodSpec(podSpec)) return;
+    add("ServiceAccount", podSpec.serviceAccountName ?? podSpec.serviceAccount, { via: "serviceAccount" });
+    for (const volume of objectsIn(podSpec.volumes)) {
+      add("PersistentVolumeClaim", dig(volume, "persistentVolumeClaim", "claimName"), { via: "volume" });
+    }
+  });
+  if (isStatefulSet(object)) add("Service", dig(object, "spec", "serviceName"), { via: "serviceName" });
+  return uses;
+}
