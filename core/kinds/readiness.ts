@@ -18,6 +18,7 @@ import {
 } from "./status";
 import type { Readiness } from "./status";
 import { checkAttachments, checkConditions, checkPlainFields, checkKstatus, checkPhase } from "./status-conventions";
+import { judgeHealth } from "./status-health";
 import { checkOperator, isNotReconciled } from "./status-operators";
 
 export type { Readiness };
@@ -101,9 +102,8 @@ function customResource(object: KubeDocument): Readiness {
     (check) => check(object) ?? [],
   );
   if (objections.includes(NOT_OBSERVED)) return NOT_OBSERVED;
-  return (
-    objections.find(({ state }) => state === "failed") ?? objections[0] ?? (isBlank(object.status) ? SILENT : READY)
-  );
+  const objection = objections.find(({ state }) => state === "failed") ?? objections[0];
+  return objection ?? (isBlank(object.status) ? SILENT : judgeHealth(object));
 }
 
 export function readinessOf(object: KubeDocument): Readiness {

@@ -37,7 +37,7 @@ export function checkKstatus(object: KubeDocument): Readiness | undefined {
 }
 
 /** Condition types that speak for the whole object, so they count even beside `Ready: True`. */
-const OVERALL_GOOD = /^(Ready|Available|Healthy|Synced|Reconciled|Accepted|Programmed)$/;
+export const OVERALL_GOOD = /^(Ready|Available|Healthy|Synced|Reconciled|Accepted|Programmed)$/;
 const OVERALL_BAD = /^(Degraded|Failed|Error|NotReady)$/;
 /** Without a `Ready` condition to sum them up, conditions about a part or a step count too. */
 const GOOD =
@@ -72,11 +72,16 @@ function isFinal(condition: JsonObject): boolean {
   return isPastDeadline(condition) || /^Failed$|Terminal$/.test(`${condition.type}`);
 }
 
-/** Judges one list of conditions, which may be the object's own or those of one of its parts. */
-function checkConditionList(object: KubeDocument, list: readonly JsonObject[]): Readiness | undefined {
+/** The last of each type, since some operators append them as a log. At zero replicas, nothing need be `Available`. */
+export function conditionsThatCount(object: KubeDocument, list: readonly JsonObject[]): JsonObject[] {
   const scaledToZero = (dig(object, "spec", "replicas") ?? dig(object, "status", "replicas")) === 0;
   const latest = [...new Map(list.map((condition) => [condition.type, condition])).values()];
-  const conditions = latest.filter(({ type }) => !(scaledToZero && type === "Available"));
+  return latest.filter(({ type }) => !(scaledToZero && type === "Available"));
+}
+
+/** Judges one list of conditions, which may be the object's own or those of one of its parts. */
+function checkConditionList(object: KubeDocument, list: readonly JsonObject[]): Readiness | undefined {
+  const conditions = conditionsThatCount(object, list);
   const ready = conditions.find(({ type }) => type === "Ready");
   const outdated = ({ observedGeneration }: JsonObject) => isOutdated(object, observedGeneration);
 
@@ -98,16 +103,17 @@ export const checkParts = (object: KubeDocument, parts: readonly JsonObject[]) =
   parts.map(({ conditions }) => checkConditionList(object, objectsIn(conditions))).find(Boolean);
 
 /** Routes and policies have conditions for each thing that they attach to. */
-export function checkAttachments(object: KubeDocument): Readiness | undefined {
+export function attachmentsOf(object: KubeDocument): JsonObject[] {
   const declared = objectsIn(dig(object, "spec", "parentRefs")).map(({ name }) => name);
   // A controller may leave the entry of a former parent behind.
   const isFormer = ({ parentRef }: JsonObject) =>
     isObject(parentRef) && declared.length > 0 && !declared.includes(parentRef.name);
-  const attachments = ["parents", "ancestors", "ingress"]
+  return ["parents", "ancestors", "ingress"]
     .flatMap((list) => objectsIn(dig(object, "status", list)))
     .filter((entry) => !isFormer(entry));
-  return checkParts(object, attachments);
 }
+
+export const checkAttachments = (object: KubeDocument) => checkParts(object, attachmentsOf(object));
 
 /** Where operators put a word for the state of the whole object. */
 const PHASE_FIELDS = ["phase", "state", "status", "health", "health.status", "health.state"];
@@ -115,32 +121,49 @@ const PHASE_FIELDS = ["phase", "state", "status", "health", "health.status", "he
 const OTHER_PHASE_FIELD = /^(?!last|previous|desired|target)\w+(Phase|State|Status)$|^lastOperation(Status)?$/;
 const FAILED_PHASE = /^(failed|failure)$/;
 const TROUBLED_PHASE =
-  /\b(fail(ed|ure|ing)|err(or|ored)?|invalid|degraded|unhealthy|unavailable|unready|not ready|rejected|aborted|red|crash(ed|ing)?|back ?off)\b/;
+  /\b(fail(ed|ure|ing)|err(or|ored)?|invalid|broken|degraded|unhealthy|unavailable|unready|not ready|rejected|aborted|red|crash(ed|ing)?|back ?off)\b/;
 // "Pending" has to come first: `UpgradePending` is something that works, and awaits an approval.
 const BUSY_PHASE =
   /^pending\b|\b(waiting|in progress|progressing|processing|reconciling|creating|provisioning|initiali[sz]ing|installing|deploying|(re)?starting|bootstrapping|preparing|configuring|applying|updating|upgrading|migrating|scaling|expanding|resizing|restoring|recovering|building|stopping|deleting|terminating)\b/;
 
 /** `ConfigError` and `CONFIG_ERROR` both give "config error". */
-const toWords = (phase: string) =>
+export const toWords = (phase: string) =>
   phase
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[_-]/g, " ")
     .toLowerCase();
 
-export function checkPhase(object: KubeDocument): Readiness | undefined {
-  const isReady = isTrue(object, "Ready");
-  const others = [...keysOf(object.status)].filter((name) => !isReady && OTHER_PHASE_FIELD.test(name));
-  const message = dig(object, "status", "message");
-  for (const path of [...PHASE_FIELDS, ...others.flatMap((name) => [name, `${name}.state`, `${name}.phase`])]) {
+export const tellsOfTroubleOrWork = (words: string) => TROUBLED_PHASE.test(words) || BUSY_PHASE.test(words);
+
+export interface Phase {
+  /** Below `status`. */
+  readonly path: string;
+  readonly phase: string;
+}
+
+/** The words for the state of the object. Beside `Ready: True`, only those that are surely about all of it. */
+export function phasesOf(object: KubeDocument): Phase[] {
+  const others = isTrue(object, "Ready")
+    ? []
+    : [...keysOf(object.status)].filter((name) => OTHER_PHASE_FIELD.test(name));
+  return [...PHASE_FIELDS, ...others.flatMap((name) => [name, `${name}.state`, `${name}.phase`])].flatMap((path) => {
     const phase = dig(object, "status", ...path.split("."));
-    if (typeof phase !== "string") continue;
+    return phase && typeof phase === "string" ? { path, phase } : [];
+  });
+}
+
+export function checkPhase(object: KubeDocument): Readiness | undefined {
+  const message = dig(object, "status", "message");
+  for (const { path, phase } of phasesOf(object)) {
     const words = toWords(phase);
     const reason = `status.${path} is ${phase}${message && typeof message === "string" ? ` (${message})` : ""}`;
-    if (FAILED_PHASE.test(words) && PHASE_FIELDS.includes(path) && !isReady) return failed(reason);
-    if (TROUBLED_PHASE.test(words) || BUSY_PHASE.test(words)) return waiting(reason);
+    if (FAILED_PHASE.test(words) && PHASE_FIELDS.includes(path) && !isTrue(object, "Ready")) return failed(reason);
+    if (tellsOfTroubleOrWork(words)) return waiting(reason);
   }
   return undefined;
 }
+
+export const HEALTH_FLAGS = ["ready", "readyToUse", "healthy"];
 
 /** An error, a `ready` flag or counts of replicas, for an object with no `Ready` condition. */
 export function checkPlainFields(object: KubeDocument): Readiness | undefined {
@@ -149,7 +172,7 @@ export function checkPlainFields(object: KubeDocument): Readiness | undefined {
     const error = dig(object, "status", name);
     if (error && typeof error === "string") return waiting(`status.${name} is "${error}"`);
   }
-  const flag = ["ready", "readyToUse"].find((name) => dig(object, "status", name) === false);
+  const flag = HEALTH_FLAGS.find((name) => dig(object, "status", name) === false);
   if (flag) return waiting(`status.${flag} is false`);
   const wanted = dig(object, "spec", "replicas");
   if (typeof wanted !== "number") return undefined;

@@ -3,12 +3,16 @@ import { dig, objectsIn } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
 
-/** "failed" means that waiting cannot help. "silent" means that no controller has reported anything. */
-export type Readiness = { state: "ready" } | { state: "waiting" | "failed" | "silent"; reason: string };
+/**
+ * "failed" means that waiting cannot help. "silent" means that no controller has reported anything, and "unknown" that
+ * its report shows neither health nor trouble in words that we know.
+ */
+export type Readiness = { state: "ready" } | { state: "waiting" | "failed" | "silent" | "unknown"; reason: string };
 
 export const READY: Readiness = { state: "ready" };
 export const waiting = (reason: string): Readiness => ({ state: "waiting", reason });
 export const failed = (reason: string): Readiness => ({ state: "failed", reason });
+export const notKnown = (reason: string): Readiness => ({ state: "unknown", reason });
 export const NOT_OBSERVED = waiting("its controller has not seen the change yet");
 
 /** Controllers leave out a count that is zero. */

@@ -26,8 +26,8 @@ describe("kstatus", () => {
     [{}, "silent"],
     [{ observedGeneration: -1 }, "waiting"],
     [{ observedGeneration: "1" }, "waiting"],
-    [{ observedGeneration: 2 }, "ready"],
-    [{ observedGeneration: "7bcdbf7bd9" }, "ready"],
+    [{ observedGeneration: 2 }, "unknown"],
+    [{ observedGeneration: "7bcdbf7bd9", phase: "Running" }, "ready"],
     ["Ready=True Reconciling=True", "waiting"],
     ["Ready=False Stalled=True", "failed"],
     ["Stalled=True@1", "waiting"],
@@ -56,11 +56,11 @@ describe("conventions", () => {
     ["Progressing=False:ProgressDeadlineExceeded", "failed"],
     ["DatabaseReady=False", "waiting"],
     ["SpecError=True", "waiting"],
-    ["SpecError=False NoErrors=True Paused=False", "ready"],
+    ["SpecError=False NoErrors=True Paused=False", "unknown"],
     ["NotReady=True", "waiting"],
     ["Failed=True", "failed"],
     ["Failed=True@1", "waiting"],
-    ["Failed=True Failed=False", "ready"],
+    ["Failed=True Failed=False Synced=True", "ready"],
     ["Succeeded=Unknown", "waiting"],
     ["Succeeded=False", "failed"],
     [{ phase: "Running" }, "ready"],
@@ -68,11 +68,11 @@ describe("conventions", () => {
     [{ phase: "Failed" }, "failed"],
     [{ phase: "Failed", observedGeneration: 1 }, "waiting"],
     [{ state: "CONFIG_ERROR" }, "waiting"],
-    [{ state: "Initialized" }, "ready"],
+    [{ state: "Initialized" }, "unknown"],
     [{ health: { status: "Degraded" } }, "waiting"],
     [{ ready: false }, "waiting"],
     [{ updateStatus: "failed" }, "waiting"],
-    [{ lastBackupStatus: "Failed" }, "ready"],
+    [{ phase: "Running", lastBackupStatus: "Failed" }, "ready"],
     [{ failureMessage: "no quota" }, "waiting"],
     [{ revision: 0, phase: "" }, "silent"],
     ["Bound=False:BindingFailed", "waiting"],
@@ -81,13 +81,46 @@ describe("conventions", () => {
   test("counts are compared with the spec, and nothing need be available at zero replicas", () => {
     expect(stateOf({ readyReplicas: 1 }, { spec: { replicas: 2 } })).toBe("waiting");
     expect(stateOf({ readyReplicas: 2 }, { spec: { replicas: 2 } })).toBe("ready");
+    expect(stateOf({ readyReplicas: 2, updatedReplicas: 1 }, { spec: { replicas: 2 } })).toBe("unknown");
     expect(stateOf("Available=False", { spec: { replicas: 0 } })).toBe("ready");
   });
 
   test("a status of any shape gets a verdict", () => {
     const key = fc.constantFrom("conditions", "phase", "health", "parents", "ingress", "observedGeneration");
     const verdicts = fc.property(fc.dictionary(key, fc.jsonValue()), (status) => {
-      expect(["ready", "waiting", "failed", "silent"]).toContain(stateOf(status));
+      expect(["ready", "waiting", "failed", "silent", "unknown"]).toContain(stateOf(status));
+    });
+    fc.assert(verdicts, { seed: 1 });
+  });
+});
+
+describe("a status is ready only on a sign of health", () => {
+  test.each([
+    [{ phase: "Broken" }, "waiting"],
+    [{ phase: "Kaputt" }, "unknown"],
+    [{ state: "NotRunning" }, "unknown"],
+    [{ state: "PartiallyAvailable" }, "unknown"],
+    [{ state: 3 }, "unknown"],
+    [{ url: "https://example.com" }, "unknown"],
+    [{ healthy: true }, "ready"],
+    [{ healthy: false }, "waiting"],
+    ["Launched=True", "unknown"],
+    ["Deployed=True", "ready"],
+    ["Deployed=True Bound=False", "unknown"],
+    ["Available=True Progressing=Unknown", "unknown"],
+    [{ phase: "Kaputt", conditions: conditions("Synced=True") }, "unknown"],
+    [{ state: "open", conditions: conditions("Ready=True") }, "ready"],
+    [{ shards: [{ state: "Running" }, { state: "Running" }] }, "ready"],
+    [{ shards: [{ state: "Running" }, { state: "Kaputt" }] }, "unknown"],
+    [{ phase: "Running", shards: [{ state: "Failed" }] }, "unknown"],
+    [{ phase: "Running", sync: { errorMessage: "no route" } }, "unknown"],
+    [{ phase: "Running", history: [{ state: "Failed" }] }, "ready"],
+  ])("%j is %s", (status, state) => expect(stateOf(status)).toBe(state));
+
+  test("no made-up word is one", () => {
+    const field = fc.constantFrom("phase", "state", "status", "health", "clusterState");
+    const verdicts = fc.property(field, fc.stringMatching(/^Z[a-z]{2,10}$/), (name, word) => {
+      expect(stateOf({ [name]: word, observedGeneration: 2 })).toBe("unknown");
     });
     fc.assert(verdicts, { seed: 1 });
   });
@@ -134,7 +167,7 @@ describe("operators", () => {
     ],
     [ROUTE, parent("a", "Accepted=True ResolvedRefs=False"), "waiting", {}],
     [ROUTE, parent("a", "Accepted=True ResolvedRefs=True"), "ready", {}],
-    [ROUTE, parent("former", "Accepted=True@1"), "ready", { parentRefs: [{ name: "a" }] }],
+    [ROUTE, parent("former", "Accepted=True@1"), "unknown", { parentRefs: [{ name: "a" }] }],
     ["Bucket.s3.aws.upbound.io", "Synced=True", "waiting", {}],
     ["Bucket.s3.aws.upbound.io", "Synced=False:ReconcilePaused", "ready", {}],
     ["Provider.pkg.crossplane.io", "Installed=True", "waiting", {}],
