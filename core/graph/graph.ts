@@ -1,6 +1,6 @@
 // What owns and what uses what. It is pure: read.ts gives it the objects that a question needs.
 import { endOf } from "../kinds/completion";
-import { isCrd, isNamespace, isStatefulSet } from "../kinds/kinds";
+import { isStatefulSet } from "../kinds/kinds";
 import { dig } from "../model/json";
 import { groupKind, keyOf, refOf } from "../model/object";
 import type { KubeDocument, Ref, Type } from "../model/object";
@@ -132,12 +132,15 @@ export class Graph {
    */
   lossOf({ before, after }: Write, mayGoToo: (object: KubeDocument) => boolean = () => false): KubeDocument[] {
     const start = after ? this.erasedBy(before, after) : [before];
-    const reachable = new Set(reach(start, (object) => this.takenWith(object)).map(keyIn));
-    const isGoing = (object: KubeDocument) => reachable.has(keyIn(object)) || mayGoToo(object);
-    const lost = reach(start, (object) =>
-      this.takenWith(object).filter((other) => holds(object, refOf(other)) || !this.keepsAnOwner(other, isGoing)),
-    );
-    return after ? lost : lost.slice(1);
+    // Start from all that it leads to. Each object that turns out to stay may keep others.
+    for (let lost = reach(start, (object) => this.takenWith(object)); ;) {
+      const keys = new Set(lost.map(keyIn));
+      const isGoing = (object: KubeDocument) => keys.has(keyIn(object)) || mayGoToo(object);
+      lost = reach(start, (object) =>
+        this.takenWith(object).filter((other) => holds(object, refOf(other)) || !this.keepsAnOwner(other, isGoing)),
+      );
+      if (lost.length === keys.size) return after ? lost : lost.slice(1);
+    }
   }
 
   private dependentsOf({ metadata }: KubeDocument): KubeDocument[] {
@@ -162,14 +165,14 @@ export class Graph {
     ].filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
-  /** Whether it has another owner that is known to stay. */
+  /** Whether a chain of owners that stay leads from it to an object that has none. */
   private keepsAnOwner(object: KubeDocument, isGoing: (object: KubeDocument) => boolean): boolean {
     if (ownerRefsOf(object).length < 2) return false;
-    const containers = this.objects.filter((other) => (isNamespace(other) || isCrd(other)) && isGoing(other));
+    const containers = this.objects.filter((other) => isContainerKind(other) && isGoing(other));
     const goes = (one: KubeDocument) =>
       isGoing(one) || one.metadata.deletionTimestamp || containers.some((container) => holds(container, refOf(one)));
-    const isSettled = (one: KubeDocument) => !goes(one) && this.parentsOf(one).length === ownerRefsOf(one).length;
-    return this.parentsOf(object).some((owner) => reach([owner], (one) => this.parentsOf(one)).every(isSettled));
+    const owners = reach(this.parentsOf(object), (one) => (goes(one) ? [] : this.parentsOf(one)));
+    return owners.some((owner) => !goes(owner) && ownerRefsOf(owner).length === 0);
   }
 
   /** The updates that delete something: a StatefulSet gives up replicas, or a released volume is to be reclaimed. */
