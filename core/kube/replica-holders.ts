@@ -1,7 +1,6 @@
 // Finds the object that sets a workload's replica count, or a Service's selector, in place of the program.
 import { isBuiltin } from "../kinds/kinds";
 import { dig, field } from "../model/json";
-import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
 import type { Cluster } from "./cluster";
@@ -64,11 +63,22 @@ async function searchServed(
   return search(cluster, [...preferred.values()].toReversed(), workload, holds);
 }
 
-function targets(workload: KubeDocument): (candidate: KubeDocument) => boolean {
-  // KEDA and Flagger take a reference without a kind for a Deployment.
-  const isWorkload = (reference: Json | undefined) =>
-    field(reference, "name") === workload.metadata.name && (field(reference, "kind") ?? "Deployment") === workload.kind;
-  return ({ spec }) => ["scaleTargetRef", "targetRef", "workloadRef"].some((name) => isWorkload(field(spec, name)));
+const targetName = ({ kind, metadata }: KubeDocument) => `${kind}/${metadata.name}`;
+
+/** KEDA and Flagger take a reference without a kind for a Deployment. */
+function targetsOf({ spec }: KubeDocument): string[] {
+  const references = ["scaleTargetRef", "targetRef", "workloadRef"].flatMap((name) => field(spec, name) ?? []);
+  return references.map((reference) => `${field(reference, "kind") ?? "Deployment"}/${field(reference, "name")}`);
+}
+
+const targets = (workload: KubeDocument) => (candidate: KubeDocument) =>
+  targetsOf(candidate).includes(targetName(workload));
+
+/** Tells which of these objects, all of one namespace, have their replica count set by another of them. */
+export function heldReplicasAmong(objects: readonly KubeDocument[]): (workload: KubeDocument) => boolean {
+  const holders = objects.filter((object) => groupKind(object) === groupKind(HPA) || mayHoldReplicas(object));
+  const held = new Set(holders.flatMap(targetsOf));
+  return (workload) => held.has(targetName(workload));
 }
 
 /** Costs one list. */

@@ -110,8 +110,8 @@ export function parseManifests(text: string, name: string, secret = false): Sour
 
 const OUTPUT_SCHEMA = DEFAULT_SCHEMA.extend({ implicit: [AMBIGUOUS] });
 
-export function printManifests(manifests: readonly KubeDocument[]): string {
-  return manifests
-    .map((manifest) => dump(manifest, { schema: OUTPUT_SCHEMA, lineWidth: -1, noRefs: true, skipInvalid: true }))
-    .join("---\n");
-}
+/** YAML that kubectl and Helm read back as this very value. */
+export const printYaml = (value: Json) =>
+  dump(value, { schema: OUTPUT_SCHEMA, lineWidth: -1, noRefs: true, skipInvalid: true });
+
+export const printManifests = (manifests: readonly KubeDocument[]) => manifests.map(printYaml).join("---\n");
