@@ -1,6 +1,7 @@
 // From a resource's args to the program that the provider gets.
+import type { CustomTimeouts } from "@pulumi/pulumi";
 import { collectReleases } from "../core/helm";
-import { looksNamespaced } from "../core/kinds";
+import { looksNamespaced, parseDuration } from "../core/kinds";
 import { emptyPlan, refOf, UNKNOWN, UserError } from "../core/model";
 import type { ObjectPlan, Program, Rule, Settings } from "../core/model";
 import { UNKNOWN_TEXT } from "../core/secrets";
@@ -22,6 +23,7 @@ export interface Definition {
 }
 
 export interface Surroundings extends Pick<Program, "urn" | "stackName" | "protect"> {
+  readonly customTimeouts?: CustomTimeouts;
   readonly preview: boolean;
   readonly stackSettings: Settings;
   readonly providerSettings?: Settings;
@@ -67,6 +69,18 @@ function standIn({ manifest, origin, plainName }: Source): ObjectPlan {
   };
 }
 
+/** Pulumi takes an empty value, and zero, for no timeout of the program's. */
+function inSeconds(timeouts: CustomTimeouts = {}): Program["customTimeouts"] {
+  const entries = (["create", "update", "delete"] as const).flatMap((step) => {
+    const nanoseconds = parseDuration(timeouts[step] || "0");
+    if (nanoseconds === undefined) {
+      throw new UserError(`customTimeouts.${step} is not a duration. Write it as "90s", "20m" or "1h30m".`);
+    }
+    return nanoseconds > 0 ? [[step, nanoseconds / 1e9] as const] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 export async function build(
   definition: Definition,
   surroundings: Surroundings,
@@ -98,6 +112,7 @@ export async function build(
     urn,
     stackName,
     protect,
+    customTimeouts: inSeconds(surroundings.customTimeouts),
     single: definition.single,
     patch: definition.patch && { hasDependencies: dependsOn === true || resolver.dependencies.length > 0 },
     pruned: !definition.single || sources.some(({ hashed }) => hashed) || (deletesFirst === true && !definition.patch),

@@ -126,6 +126,7 @@ export async function buildResource(
     urn: urn as string,
     stackName: [organization(), pulumi.getProject(), pulumi.getStack()].join("/"),
     protect: protect === true,
+    customTimeouts: opts.customTimeouts,
     preview: pulumi.runtime.isDryRun(),
     stackSettings,
     providerSettings: await providerSettings(opts, resolver, inherited),

@@ -2,6 +2,7 @@
 import type { LegacyObject } from "./legacy";
 import { groupKind } from "./object";
 import type { Ref } from "./object";
+import type { CustomTimeouts } from "./program";
 import type { Settings } from "./settings";
 import { isSameCluster } from "./state";
 import type { ClusterId, PublicRecord } from "./state";
@@ -16,6 +17,7 @@ export interface InventoryResource {
   /** Those of objects that hold a secret come without what was applied. */
   readonly records: PublicRecord[];
   readonly protect: boolean;
+  readonly customTimeouts?: CustomTimeouts;
   /** The settings in its args. */
   readonly ownSettings: Settings;
   /** The names of those that are missing from `ownSettings`, since they are encrypted. */

@@ -28,6 +28,9 @@ export interface Desired {
   readonly autonamed?: string;
 }
 
+/** Pulumi's resource option, in seconds. */
+export type CustomTimeouts = Partial<Record<"create" | "update" | "delete", number>>;
+
 export interface Program {
   readonly urn: string;
   /** `organization/project/stack` */
@@ -37,6 +40,7 @@ export interface Program {
   /** A companion resource prunes what is dropped. Otherwise a new name replaces the resource. */
   readonly pruned: boolean;
   readonly protect: boolean;
+  readonly customTimeouts?: CustomTimeouts;
   /** A `Patch`. One that depends on other resources may be of an object that those are yet to make. */
   readonly patch?: { readonly hasDependencies: boolean };
   readonly objects: Desired[];

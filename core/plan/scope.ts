@@ -84,6 +84,8 @@ export interface Scope {
   /** The stack's id at the last up, which differs once the stack is renamed. */
   readonly formerStack?: string;
   readonly protect: boolean;
+  /** In seconds, from Pulumi's option. `write` is that of the create or the update, whichever this is. */
+  readonly customTimeouts?: { readonly write?: number; readonly delete?: number };
   /** For a resource that Pulumi presents as new: its old self, if it is in fact being replaced. */
   readonly previousResource?: () => Promise<InventoryResource | undefined>;
   /** Such a replacement is the user's request, as with `--replace`, and follows from no change. */

@@ -52,7 +52,9 @@ export class Run {
     const access = { kubeconfig: program.kubeconfig, context: settings.context };
     const scope = await this.openScope(settings, access, state, program.protect);
     this.program.noteActedOn(scope.marks.owner, program.urn);
-    return { scope, access };
+    const given = program.customTimeouts;
+    const customTimeouts = { write: state ? given?.update : given?.create, delete: given?.delete };
+    return { scope: { ...scope, customTimeouts }, access };
   }
 
   async openScope(settings: Effective, access: Access, state?: RecordedState, protect = false): Promise<RunScope> {

@@ -60,6 +60,7 @@ function describeResource(resource: StateResource): InventoryResource[] {
         return (records ??= decodePublicState(text).records.map(retained));
       },
       protect: resource.protect === true,
+      customTimeouts: program?.customTimeouts,
       ownSettings: program?.ownSettings ?? {},
       encryptedSettings: program?.secretSettings,
       ownKubeconfig: program?.ownKubeconfig ?? true,

@@ -78,8 +78,9 @@ export async function readStored<T>(
   const access = await todaysAccess(run, state, config, resource);
   const attempt = async (via: Access) => {
     const scope = (await run.openScope(settings, via, state)) as StoredScope;
+    const customTimeouts = { delete: resource?.customTimeouts?.delete };
     // Its objects have the labels of its last up, also if the stack has been renamed since.
-    return read({ ...scope, marks: state.marks, rulesUnknown });
+    return read({ ...scope, marks: state.marks, rulesUnknown, customTimeouts });
   };
   try {
     return await attempt(access);

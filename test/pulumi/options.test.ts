@@ -91,3 +91,20 @@ test("what is made from the outputs of a resource that will be updated shows no 
   project.env.KUBECONFIG = `${project.folder}/read-only`;
   expect(await rollouts()).toEqual(expected);
 });
+
+test("customTimeouts bound the waits of a create, an update and a delete, and are no change", async () => {
+  const { space, program, pulumi } = await newProject({ "kubesteady:timeout": 3600 });
+  const annotations = { "pulumi.com/waitFor": "jsonpath={.data.done}", "pulumi.com/timeoutSeconds": "3600" };
+  const object = configMap("a", {}, { annotations, finalizers: ["example.com/slow"] });
+  const version = (customTimeouts) =>
+    program(`new Manifests("set", { objects: [${js(object)}] }, ${js({ customTimeouts })});`);
+  version({ create: "1s", update: "2000ms" });
+  expect((await pulumi("up", "--yes", "--skip-preview")).output).toContain("not ready after 1 s");
+  expect((await pulumi("up", "--yes", "--skip-preview")).output).toContain("not ready after 2 s");
+  await space.patch({ data: { done: "yes" } }, "controller", object);
+  expect(await pulumi("up", "--yes", "--skip-preview")).toMatchObject({ code: 0 });
+
+  version({ delete: "3s" });
+  expect(await pulumi("up", "--yes", "--skip-preview", "--expect-no-changes")).toMatchObject({ code: 0 });
+  expect((await pulumi("destroy", "--yes", "--skip-preview")).output).toContain("not gone after 3 s");
+});

@@ -8,7 +8,7 @@ import { describeRef, keyOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { withNote } from "../../model/plan";
 import type { PublicRecord, State } from "../../model/state";
-import { createOperation, deferred, untilGone } from "../object/operations";
+import { createOperation, deferred, timeoutFor, untilGone } from "../object/operations";
 import { checkSuccessor, successorProblem } from "../object/successor";
 import { planRemovals } from "../removal/plan";
 import { isOnline } from "../scope";
@@ -72,7 +72,7 @@ export async function withMovedPorts(
     const deletes = removal.waves
       .flat()
       .flatMap((operation) =>
-        operation.verb === "delete" ? [operation, untilGone(operation, scope.settings.timeout)] : [],
+        operation.verb === "delete" ? [operation, untilGone(operation, timeoutFor(scope, "delete"))] : [],
       );
     return {
       ...change,

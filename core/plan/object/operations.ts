@@ -26,14 +26,19 @@ export function onObject({ key, ref, desired, schemaChanges }: Target, plan: Obj
   return { key, ref, plan, origin: desired.origin, newSchema: schemaChanges };
 }
 
-export function createOperation({ marks, settings }: Scope, target: Target, plan: ObjectPlan): CreateOperation {
+/** In seconds. As in pulumi-kubernetes, `customTimeouts` outranks the object's annotation. */
+export function timeoutFor(scope: Scope, step: "write" | "delete", object?: KubeDocument): number {
+  return scope.customTimeouts?.[step] ?? (object && annotatedTimeout(object)) ?? scope.settings.timeout;
+}
+
+export function createOperation(scope: Scope, target: Target, plan: ObjectPlan): CreateOperation {
   const { manifest, literal } = target.normalized;
   return {
     verb: "create",
     ...onObject(target, plan),
-    body: withMarks(manifest, marks),
+    body: withMarks(manifest, scope.marks),
     literal,
-    timeout: settings.timeout,
+    timeout: timeoutFor(scope, "write"),
   };
 }
 
@@ -75,11 +80,11 @@ export function updateOperation(
 }
 
 /** How an object is awaited, by its rules and its annotations. */
-export function waitOptions({ rules, settings }: Scope, ref: Ref, object: KubeDocument) {
-  const own = rules.for(ref);
+export function waitOptions(scope: Scope, ref: Ref, object: KubeDocument) {
+  const own = scope.rules.for(ref);
   const waitFor = object.metadata.annotations?.[WAIT_FOR];
   return {
-    timeout: annotatedTimeout(object) ?? settings.timeout,
+    timeout: timeoutFor(scope, "write", object),
     criteria: {
       readyWhen: own.option("readyWhen"),
       failedWhen: own.option("failedWhen"),

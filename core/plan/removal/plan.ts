@@ -1,6 +1,5 @@
 // Plans the removal of recorded objects, for a prune, a removed resource or a destroy.
 import { renamedReleaseAdvice } from "./renamed-release";
-import { annotatedTimeout } from "../../kinds/await-annotations";
 import { isStatefulSet, rankOf } from "../../kinds/kinds";
 import { about, isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
@@ -15,7 +14,7 @@ import type { ObjectPlan } from "../../model/plan";
 import { UNCONFIRMED } from "../../model/state";
 import type { PublicRecord } from "../../model/state";
 import { savedCopyRef } from "../by-kind/saved-copy";
-import { deleteOperation, untilGone } from "../object/operations";
+import { deleteOperation, timeoutFor, untilGone } from "../object/operations";
 import { stillOurs } from "../object/ownership";
 import { misspeltRetain } from "../rule-warnings";
 import type { Scope } from "../scope";
@@ -135,7 +134,8 @@ function planOne(scope: Scope, cause: RemovalCause, judgement: Judgement<Recorde
 }
 
 /** Abandons first, then deletes in the reverse of the order of creation. */
-export function toWaves({ rules, settings }: Scope, removals: readonly Removal[]): Operation[][] {
+export function toWaves(scope: Scope, removals: readonly Removal[]): Operation[][] {
+  const { rules, settings } = scope;
   const deletions = removals.flatMap(({ candidate, operation }) =>
     operation?.verb === "delete" ? { ...candidate, operation } : [],
   );
@@ -150,7 +150,7 @@ export function toWaves({ rules, settings }: Scope, removals: readonly Removal[]
         .filter(({ ref, record, live }) =>
           decideWait(rules.for(ref).option("wait") ?? record?.wait, settings.wait, live),
         )
-        .map(({ operation, live }) => untilGone(operation, (live && annotatedTimeout(live)) ?? settings.timeout)),
+        .map(({ operation, live }) => untilGone(operation, timeoutFor(scope, "delete", live))),
     ]),
   ].filter((wave) => wave.length > 0);
 }
