@@ -71,6 +71,11 @@ export interface KustomizeArgs {
    * @default false
    */
   readonly enableHelm?: pulumi.Input<boolean>;
+  /**
+   * With "none", it may read files outside its own folder.
+   * @default "rootOnly"
+   */
+  readonly loadRestrictor?: pulumi.Input<"rootOnly" | "none">;
 }
 
 /** An object as its source gave it, to be edited. */

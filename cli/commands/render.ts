@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { Option } from "commander";
 import type { Command } from "commander";
 import { collectReleases, readChart } from "../../core/helm";
 import { isSecretKind } from "../../core/kinds";
@@ -12,6 +13,7 @@ import type { Source } from "../../core/sources";
 interface RenderOptions {
   readonly kustomize?: string[];
   readonly enableHelm?: boolean;
+  readonly loadRestrictor?: "rootOnly" | "none";
   readonly helm?: string;
   readonly repo?: string;
   readonly chartVersion?: string;
@@ -49,7 +51,9 @@ async function readSources(paths: string[], options: RenderOptions): Promise<Sou
 
   const context = { releaseName: "release-name", namespace, cluster: "none", warn: console.error } as const;
   const built = await Promise.all([
-    ...kustomizations.map((target) => readKustomization({ path: target, enableHelm })),
+    ...kustomizations.map((target) =>
+      readKustomization({ path: target, enableHelm, loadRestrictor: options.loadRestrictor }),
+    ),
     ...charts.map((chart) => readChart({ chart, repo, version, valueFiles, releaseName, skipCrds }, [], context)),
   ]);
   return [...(files.length > 0 ? readFiles(files, console.error) : []), ...built.flat()];
@@ -86,6 +90,12 @@ export function addRenderCommand(program: Command): void {
     .argument("[paths...]", "files, folders, globs, kustomizations or charts")
     .option("-k, --kustomize <target>", "a kustomization's folder or URL", repeated)
     .option("--enable-helm", "let a kustomization's helmCharts run helm")
+    .addOption(
+      new Option("--load-restrictor <mode>", "with none, a kustomization may read files outside its folder").choices([
+        "rootOnly",
+        "none",
+      ]),
+    )
     .option("--helm <chart>", "a chart's folder, archive, URL, oci:// reference, or name in --repo")
     .option("--repo <url>", "the chart's repository")
     .option("--chart-version <version>", "the chart's version")

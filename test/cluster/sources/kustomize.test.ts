@@ -50,6 +50,18 @@ describe("kustomize", () => {
     expect(await stack.preview()).toMatchObject([{ name: "a", action: "create" }]);
   });
 
+  test("a file above the folder is read only with loadRestrictor, which the error names", async () => {
+    const { stack } = await deployed([]);
+    const root = folderWith({ "a.yaml": configMap("a"), "prod/kustomization.yaml": { resources: ["../a.yaml"] } });
+    const preview = (more) => {
+      stack.program.app = { kustomize: { path: `${root}/prod`, ...more } };
+      return stack.preview();
+    };
+    await expect(preview({})).rejects.toThrow(/reads \S+a\.yaml, .* Allow that with loadRestrictor: "none"/);
+    await expect(preview({ loadRestrictor: "off" })).rejects.toThrow('loadRestrictor must be "rootOnly" or "none"');
+    expect(await preview({ loadRestrictor: "none" })).toMatchObject([{ name: "a", action: "create" }]);
+  });
+
   test("a secret location is in neither the state nor an error", async () => {
     const { stack } = await deployed([]);
     const folder = kustomization([configMap("a")]);
