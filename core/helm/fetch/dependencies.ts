@@ -5,8 +5,8 @@ import * as path from "node:path";
 import { settleAll, UserError } from "../../model/errors";
 import { field, objectsIn } from "../../model/json";
 import type { Login } from "../render/args";
-import { metadataOf, readFolder, readYaml, subchartNames, under } from "../render/chart";
-import type { ChartFiles } from "../render/chart";
+import { digestChart, isTemplate, metadataOf, readFolder, readYaml, subchartsOf, under } from "../render/chart";
+import type { ChartFiles, Subchart } from "../render/chart";
 import { runHelm } from "../render/helm";
 import { addressOf, isUrl, withoutEndSlash } from "./address";
 import { download } from "./download";
@@ -34,29 +34,68 @@ function dependenciesIn(files: ChartFiles, ...names: string[]): Dependency[] {
     }));
 }
 
-const outdatedLock = (folder: string, name: string) =>
-  new UserError(
-    `The lock file of the chart ${folder} does not fit what Chart.yaml says of ${name}. Run \`helm dependency update\`.`,
-  );
-
-/** What charts/ lacks, at the versions of the lock file if there is one. */
-function missingFrom(folder: string, files: ChartFiles, subcharts: ReadonlySet<string>): Dependency[] {
-  const locked = dependenciesIn(files, "Chart.lock", "requirements.lock");
-  const missing = dependenciesIn(files, "Chart.yaml", "requirements.yaml")
-    .filter(({ name, repository }) => repository && !subcharts.has(name))
-    .flatMap((declared) => {
-      if (locked.length === 0) return [declared];
-      // The lock file has an alias's URL.
-      const isSamePlace = ({ repository }: Dependency) =>
-        !isUrl(declared.repository) || withoutEndSlash(repository) === withoutEndSlash(declared.repository);
-      const entries = locked.filter((entry) => entry.name === declared.name && isSamePlace(entry));
-      if (entries.length === 0) throw outdatedLock(folder, declared.name);
-      return entries;
-    });
-  return [...new Map(missing.map((one) => [`${one.name} ${one.version}`, one])).values()];
-}
+/** One with no repository is kept in charts/ by hand, and is the same in every checkout. */
+const declaredIn = (files: ChartFiles) =>
+  dependenciesIn(files, "Chart.yaml", "requirements.yaml").filter(({ repository }) => repository);
+const lockedIn = (files: ChartFiles) => dependenciesIn(files, "Chart.lock", "requirements.lock");
 
 const isOnDisk = ({ repository }: Dependency) => repository.startsWith("file://");
+const locationOf = (folder: string, { repository }: Dependency) =>
+  path.resolve(folder, repository.slice("file://".length));
+
+/** A lock file may spell `v1.2.0` as `1.2.0`, and leave out the build. */
+const plainVersion = (version: string) => version.replace(/^v|[+_].*/g, "");
+const isVersionOf = (subchart: Subchart, { name, version }: Dependency) =>
+  subchart.name === name && plainVersion(subchart.version) === plainVersion(version);
+
+const outdatedLock = (folder: string, name: string) =>
+  new UserError(
+    `The lock file of the chart ${folder}, or its charts/ folder, does not fit what Chart.yaml says of ${name}. Run \`helm dependency update\`.`,
+  );
+
+const outdatedCopy = (folder: string, problem: string) =>
+  new UserError(
+    `The chart ${folder} has ${problem}. Run \`helm dependency build\`, or delete that copy to have it fetched.`,
+  );
+
+/** Packaging a chart rewrites its Chart.yaml, and leaves out hidden templates. */
+const digestTemplates = (files: ChartFiles) =>
+  digestChart({ files: new Map([...files].filter(([name]) => isTemplate(name) && !/^charts\/|\/\./.test(name))) });
+
+/** Helm renders whatever charts/ holds. That folder is seldom committed, so it may be left from another commit. */
+function assertCopyIsCurrent(folder: string, files: ChartFiles, copy: Subchart): void {
+  const { name, version } = copy;
+  const declared = declaredIn(files).filter((dependency) => dependency.name === name);
+  if (declared.length === 0) return;
+  const locked = lockedIn(files).filter((dependency) => dependency.name === name);
+  if (locked.length > 0 && !locked.some((dependency) => isVersionOf(copy, dependency))) {
+    const wanted = locked.map((dependency) => dependency.version).join(" and ");
+    throw outdatedCopy(folder, `version ${version} of ${name} in charts/, and its lock file names ${wanted}`);
+  }
+  const originals = declared.filter(isOnDisk).map((dependency) => locationOf(folder, dependency));
+  const differs = (location: string) =>
+    fs.existsSync(path.join(location, "Chart.yaml")) &&
+    digestTemplates(readFolder(location)) !== digestTemplates(copy.files);
+  if (originals.length === declared.length && originals.every(differs))
+    throw outdatedCopy(folder, `a copy of ${name} in charts/ that differs from ${originals.join(" and ")}`);
+}
+
+/** What charts/ lacks, at the versions of the lock file if there is one. */
+function missingFrom(folder: string, files: ChartFiles, subcharts: readonly Subchart[]): Dependency[] {
+  const locked = lockedIn(files);
+  const missing = declaredIn(files).flatMap((declared) => {
+    const hasCopy = subcharts.some(({ name }) => name === declared.name);
+    // The lock file has an alias's URL.
+    const isSamePlace = ({ repository }: Dependency) =>
+      !isUrl(declared.repository) || withoutEndSlash(repository) === withoutEndSlash(declared.repository);
+    const entries = locked.filter((entry) => entry.name === declared.name && isSamePlace(entry));
+    if (entries.length > 0) return entries.filter((entry) => !subcharts.some((copy) => isVersionOf(copy, entry)));
+    if (hasCopy) return [];
+    if (locked.length > 0) throw outdatedLock(folder, declared.name);
+    return [declared];
+  });
+  return [...new Map(missing.map((one) => [`${one.name} ${one.version}`, one])).values()];
+}
 
 /** A password that is meant for one server must not be sent to another. */
 function assertLoginHasOneUse(folder: string, missing: readonly Dependency[], { password }: Login): void {
@@ -87,21 +126,30 @@ export async function fetchDependencies(
   fetching: Fetching,
   parents: readonly string[] = [],
 ): Promise<ChartFiles> {
-  const missing = missingFrom(folder, files, subchartNames(files));
+  const subcharts = subchartsOf(files);
+  for (const copy of subcharts) assertCopyIsCurrent(folder, files, copy);
+  const missing = missingFrom(folder, files, subcharts);
   assertLoginHasOneUse(folder, missing, fetching.login);
-  const fetchOnDisk = async ({ name, repository }: Dependency) => {
-    const location = path.resolve(folder, repository.slice("file://".length));
+  const fetchOnDisk = async (dependency: Dependency) => {
+    const location = locationOf(folder, dependency);
     if (parents.includes(location)) throw new UserError(`The chart ${location} depends on itself. Check Chart.yaml.`);
     const own = readFolder(location);
     const inner = await fetchDependencies(location, own, fetching, [...parents, location]);
-    return under(`charts/${name}-${metadataOf(own).version}`, new Map([...own, ...inner]));
+    return under(`charts/${dependency.name}-${metadataOf(own).version}`, new Map([...own, ...inner]));
   };
   const fetched = missing.map((one) => (isOnDisk(one) ? fetchOnDisk(one) : fetchRemote(folder, one, fetching)));
   return new Map((await settleAll(fetched)).flatMap((some) => [...some]));
 }
 
 /** Helm would silently render a dependency without its condition and alias if Chart.yaml asks for another version. */
-export async function assertVersionsFit(folder: string, copy: string): Promise<void> {
-  const name = /^(\S+).*\twrong version\s*$/m.exec(await runHelm(["dependency", "list", "--", copy]))?.[1];
-  if (name) throw outdatedLock(folder, name);
+export async function assertVersionsFit(folder: string, files: ChartFiles, location: string): Promise<void> {
+  const subcharts = subchartsOf(files);
+  // Only Helm can say whether a version is in a range, and asking it takes time.
+  const unsure = declaredIn(files).filter((declared) => !subcharts.some((copy) => isVersionOf(copy, declared)));
+  if (unsure.length === 0) return;
+  const listing = await runHelm(["dependency", "list", "--", location]);
+  const wrong = [...listing.matchAll(/^(\S+).*\t(?:wrong version|too many matches)\s*$/gm)].map(([, name]) => name);
+  const isOnlyOne = (name: string) => declaredIn(files).filter((declared) => declared.name === name).length === 1;
+  const misfit = unsure.find(({ name }) => wrong.includes(name) && isOnlyOne(name));
+  if (misfit) throw outdatedLock(folder, misfit.name);
 }

@@ -27,12 +27,11 @@ async function openRemote(chart: RemoteChart, { login, scratch, warn }: Fetching
 async function openFolder(folder: string, fetching: Fetching): Promise<Chart> {
   const own = readFolder(folder);
   const fetched = await fetchDependencies(folder, own, fetching);
-  if (fetched.size === 0) return chartAt(folder, own);
   const files = new Map([...own, ...fetched]);
   const locate = async () => {
-    const copy = writeChart(files, fetching.scratch);
-    await assertVersionsFit(folder, copy);
-    return copy;
+    const location = fetched.size === 0 ? folder : writeChart(files, fetching.scratch);
+    await assertVersionsFit(folder, files, location);
+    return location;
   };
   return { files: unpackSubcharts(files), locate };
 }

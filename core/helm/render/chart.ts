@@ -96,15 +96,26 @@ export function readYaml(files: ChartFiles, name: string): unknown {
   }
 }
 
-export function metadataOf(files: ChartFiles, file = "Chart.yaml"): { name: string; version: string } {
-  const metadata = readYaml(files, file);
+export function metadataOf(files: ChartFiles): { name: string; version: string } {
+  const metadata = readYaml(files, "Chart.yaml");
   return { name: `${field(metadata, "name") ?? ""}`, version: `${field(metadata, "version") ?? ""}` };
 }
 
-export function subchartNames(files: ChartFiles): Set<string> {
-  const unpacked = unpackSubcharts(files);
-  const found = [...unpacked.keys()].filter((name) => /^charts\/[^/._][^/]*\/Chart\.yaml$/.test(name));
-  return new Set(found.map((file) => metadataOf(unpacked, file).name));
+export interface Subchart {
+  readonly name: string;
+  readonly version: string;
+  readonly files: ChartFiles;
+}
+
+/** The charts in charts/, as folders or as archives. */
+export function subchartsOf(files: ChartFiles): Subchart[] {
+  const unpacked = [...unpackSubcharts(files)];
+  const folders = unpacked.flatMap(([name]) => /^(charts\/[^/._][^/]*\/)Chart\.yaml$/.exec(name)?.[1] ?? []);
+  return folders.map((folder) => {
+    const inside = unpacked.filter(([name]) => name.startsWith(folder));
+    const own = new Map(inside.map(([name, content]) => [name.slice(folder.length), content]));
+    return { ...metadataOf(own), files: own };
+  });
 }
 
 /** Helm renders what is in templates/, and a chart may pass its values to `tpl`. */
@@ -121,7 +132,7 @@ export function templateText({ files }: Chart): string {
 }
 
 /** Leaves out lock files, which hold the time of the last `helm dependency update`, and how lines end in a checkout. */
-export function digestChart({ files }: Chart): string {
+export function digestChart({ files }: Pick<Chart, "files">): string {
   const digests = [...files]
     .filter(([name]) => !/(^|\/)(Chart|requirements)\.lock$/.test(name))
     .map(([name, content]) => [name, digestOf(content.toString("latin1").replaceAll("\r\n", "\n"))]);

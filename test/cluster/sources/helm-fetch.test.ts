@@ -11,6 +11,7 @@ import {
 } from "../../support/chart-servers";
 import { chartWith } from "../../support/charts";
 import { folderWith } from "../../support/files";
+import { configMap } from "../../support/manifests";
 
 const helm = useFreshHelm();
 const tls = serverCertificate();
@@ -125,6 +126,48 @@ describe("a chart's folder without its dependencies", () => {
   test("is refused if its lock file is outdated", async () => {
     const chart = umbrella([shop("^1.1.0")], [shop("1.0.0")]);
     await expect(fetched({ chart, ...login })).rejects.toThrow("does not fit what Chart.yaml says of shop");
+  });
+
+  describe("with a copy in charts/ from another commit", () => {
+    const withCopies = (chart, ...versions) => {
+      fs.mkdirSync(`${chart}/charts`);
+      for (const version of versions)
+        fs.copyFileSync(`${folder}/shop-${version}.tgz`, `${chart}/charts/shop-${version}.tgz`);
+      return { chart, ...login };
+    };
+
+    test.each([
+      ["the lock file names another", () => umbrella([shop("^1.0.0")], [shop("1.1.0")]), ["1.0.0"]],
+      ["it lies beside the right one", () => umbrella([shop("1.1.0")], [shop("1.1.0")]), ["1.0.0", "1.1.0"]],
+    ])("is refused if %s", async (_when, chart, versions) => {
+      await expect(fetched(withCopies(chart(), ...versions))).rejects.toThrow(
+        /version 1.0.0 of shop in charts\/, and its lock file names 1.1.0. Run `helm dependency build`/,
+      );
+    });
+
+    test.each([
+      ["has no lock file", () => umbrella([shop("^1.1.0")])],
+      ["has an old lock file too", () => umbrella([shop("1.1.0")], [shop("1.0.0")])],
+    ])("is refused if Chart.yaml asks for another version and %s", async (_when, chart) => {
+      await expect(fetched(withCopies(chart(), "1.0.0"))).rejects.toThrow("does not fit what Chart.yaml says of shop");
+    });
+
+    test("takes a copy that fits with no download, and fetches a second version beside it", async () => {
+      const fitting = umbrella([shop("^1.0.0")], [shop("1.0.0")]);
+      expect((await fetched(withCopies(fitting, "1.0.0"))).objects).toEqual(["shop 1.0.0"]);
+      expect(repository.requests).toEqual([]);
+      const both = umbrella([shop("1.0.0"), shop("^1.1.0", { alias: "next" })], [shop("1.0.0"), shop("1.1.0")]);
+      expect((await fetched(withCopies(both, "1.0.0"))).objects.toSorted()).toEqual(["next 1.1.0", "shop 1.0.0"]);
+    });
+
+    test("is refused once the folder that it was packed from has changed", async () => {
+      const inner = chartWith({ "a.yaml": configMap("a", { version: "1" }) });
+      const chart = umbrella([shop("1.0.0", { repository: `file://${inner}` })]);
+      await runHelm(["dependency", "update", chart]);
+      expect((await fetched({ chart })).objects).toHaveLength(1);
+      fs.writeFileSync(`${inner}/templates/b.yaml`, JSON.stringify(configMap("b")));
+      await expect(fetched({ chart })).rejects.toThrow("has a copy of shop in charts/ that differs from");
+    });
   });
 
   test("does not send one password to two servers", async () => {
