@@ -100,7 +100,8 @@ reportCommand("preview", "run `pulumi preview` and report what changes, and whet
     // Outside CI the work tree may have changes, so its commit would be a false label.
     const checkout = currentJob(process.env).commit ? readCheckout(options.cwd ?? ".") : undefined;
     const job = currentJob(process.env, options.pr, checkout);
-    const report = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs, options.destroy));
+    const planned = await makeReport("preview", options, (stack) => preview(stack, pulumiArgs, options.destroy));
+    const report: Report = options.destroy ? { ...planned, destroy: true } : planned;
     present(report, options, job);
     writeJobSummary(report, job);
     if (options.jsonFile) writeJsonFile(path.resolve(folder, options.jsonFile), report, job);

@@ -98,6 +98,11 @@ export class ApiError extends UserError {
     return this.code === 422 && causes.length > 0 && causes.every(({ message }) => ALLOCATED.test(message ?? ""));
   }
 
+  /** A CRD drops a version in which objects may still be stored. */
+  get dropsStoredVersion(): boolean {
+    return this.status.details?.causes?.some(({ field }) => field?.startsWith("status.storedVersions[")) === true;
+  }
+
   get exceedsQuota(): boolean {
     return /exceeded quota/.test(this.message);
   }

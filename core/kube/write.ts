@@ -1,6 +1,6 @@
 // Sends one write, as a dry run or for real, and words its failure.
 import type { WriteOperation } from "../model/change-set";
-import { UserError } from "../model/errors";
+import { UserError, withSharedAdvice } from "../model/errors";
 import { describeRef } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { Cluster, WriteOptions } from "./cluster";
@@ -34,6 +34,13 @@ export function sendWrite(
     : cluster.apply(guarded, dryRun, options);
 }
 
+const MIGRATE_STORAGE = [
+  "the cluster must first stop storing that version. For each such CRD:",
+  "1. Apply a CRD that has both versions, with the new one as its storage version. For a chart, that is usually an earlier release.",
+  "2. Store its objects anew: kubectl get CRD --all-namespaces --output=json | kubectl replace --filename=-",
+  `3. Record that: kubectl patch crd CRD --subresource=status --type=merge --patch='{"status":{"storedVersions":["NEW_VERSION"]}}'`,
+].join("\n");
+
 /** A failure in the words `Deployment prod/web: …`. `mask` takes secrets out of what the server said. */
 export function describeFailure(
   { ref, origin }: { ref: Ref; origin?: string },
@@ -47,6 +54,7 @@ export function describeFailure(
   if (error.denied) return `${failure} Grant that permission.`;
   if (error.deniedByAdmission) return `${failure} Change the manifest, or the policy.`;
   if (error.onlyPortTaken) return `${failure} Choose another, or remove the Service that has it in an up of its own.`;
+  if (error.dropsStoredVersion) return withSharedAdvice(failure, MIGRATE_STORAGE);
   const invalid = error.code === 400 || error.code === 422 || error.malformed;
   return invalid ? `${failure} Fix the manifest${origin ? ` at ${origin}` : ""}.` : failure;
 }

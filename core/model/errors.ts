@@ -9,12 +9,19 @@ export function describeError(error: unknown): string {
 
 const MAX_LISTED = 20;
 
+const ADVICE = "\nTo get past this, ";
+
+/** A problem with a long way out, which `throwIfAny` gives once for all the problems that share it. */
+export const withSharedAdvice = (problem: string, advice: string) => problem + ADVICE + advice;
+
 /** Throws one error for all the problems, if there are any. */
 export function throwIfAny(problems: readonly string[], Refusal = UserError): void {
-  const distinct = [...new Set(problems)];
-  if (distinct.length === 0) return;
-  const more = distinct.length > MAX_LISTED ? [`...and ${distinct.length - MAX_LISTED} more.`] : [];
-  throw new Refusal([...distinct.slice(0, MAX_LISTED), ...more].join("\n"));
+  const split = [...new Set(problems)].map((problem) => problem.split(ADVICE));
+  if (split.length === 0) return;
+  const listed = split.slice(0, MAX_LISTED).map(([problem]) => problem);
+  const more = split.length > MAX_LISTED ? [`...and ${split.length - MAX_LISTED} more.`] : [];
+  const advice = new Set(split.flatMap(([, ...rest]) => rest));
+  throw new Refusal([[...listed, ...more].join("\n"), ...advice].join(ADVICE));
 }
 
 /** Runs all the work to its end, so that nothing is still writing when a failure is reported. */

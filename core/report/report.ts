@@ -38,6 +38,8 @@ export interface Report {
   /** The version of the package that made it. */
   readonly kubesteadyVersion: string;
   readonly command: "preview" | "drift";
+  /** The preview is that of `pulumi destroy`. */
+  readonly destroy?: true;
   readonly project: string;
   readonly stack: string;
   /** Every object that has an action or something to tell, the gravest first. */
@@ -96,6 +98,9 @@ export function withoutRestartedReaders(objects: readonly ReportedObject[]): Rep
     return readers ? { ...plan, keepOldValues: readers.length > 0 ? readers : undefined } : plan;
   });
 }
+
+/** A hook that has finished, or is skipped, has a plan too. */
+export const runsAsHook = ({ hook, action }: ObjectPlan) => hook !== undefined && action !== "none";
 
 export const stepMayRoll = ({ opaque, op }: ResourceStep) => opaque !== undefined && /update|replace/.test(op);
 

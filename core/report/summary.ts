@@ -1,12 +1,13 @@
 import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { stopsPods } from "./pods";
+import { runsAsHook } from "./report";
 import { plural } from "./words";
 
 /** "3 objects, 1 rollout". Pulumi puts the first line of a message beside its resource. */
 export function summarize(plans: readonly ObjectPlan[]): string {
   const count = (test: (plan: ObjectPlan) => boolean) => plans.filter(test).length;
-  const changed = count(({ action, held }) => action !== "none" && !held);
+  const changed = count(({ action, held, hook }) => action !== "none" && !held && !hook);
   const restarted = plans.flatMap(({ rollout, kind, namespace, name, restarts = [] }) => [
     ...(rollout === true ? [`${kind} ${namespace}/${name}`] : []),
     ...restarts,
@@ -17,6 +18,7 @@ export function summarize(plans: readonly ObjectPlan[]): string {
     [count(stopsPods), "stopped workload"],
     [count(({ action, held }) => action === "replace" && !held), "replacement"],
     [count(({ action, held }) => action === "delete" && !held), "delete"],
+    [count(runsAsHook), "hook"],
   ];
   const drifted = count(hasDrift);
   return [

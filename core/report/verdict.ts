@@ -5,7 +5,7 @@ import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
 import { oldValuesText, stopsPods, whyUncertain } from "./pods";
-import { GATES, hasChanges, otherSteps, restartedElsewhere, shortUrn, stepMayRoll } from "./report";
+import { GATES, hasChanges, otherSteps, restartedElsewhere, runsAsHook, shortUrn, stepMayRoll } from "./report";
 import type { Report } from "./report";
 import { distinct, listed, plural } from "./words";
 
@@ -42,7 +42,7 @@ function graveActions(report: Report, quote: Quoting): string[] {
 
 /** "updates 3 objects" and "creates 1". An object that is counted as restarted or stopped is not counted again. */
 function routineActions(report: Report, afterGrave: boolean): string[] {
-  const plans = report.objects.filter((plan) => plan.rollout !== true && !stopsPods(plan));
+  const plans = report.objects.filter((plan) => plan.rollout !== true && !stopsPods(plan) && !plan.hook);
   const steps = otherSteps(report);
   const noun = `${afterGrave ? "other " : ""}${steps.length > 0 ? "resource" : "object"}`;
   return ["update", "create", "adopt", "import"]
@@ -96,7 +96,7 @@ function stillUnready({ objects }: Report, quote: Quoting): string | undefined {
 /** Whether the plan has objects that could not even be named, so that up may yet update or prune others. */
 const hasUnnamed = ({ objects }: Report) => objects.some((plan) => describeRef(plan).includes(UNKNOWN_TEXT));
 
-/** What up will do. It says "No restarts" only when that is known. */
+/** What up, or destroy, will do. It says "No restarts" only when that is known. */
 export function verdict(report: Report, quote = PLAIN): string {
   if (report.error !== undefined) return report.command === "drift" ? "The drift check failed." : "The preview failed.";
   if (report.command === "drift") return hasChanges(report) ? "Drift found." : "No drift.";
@@ -104,17 +104,20 @@ export function verdict(report: Report, quote = PLAIN): string {
   const grave = graveActions(report, quote);
   const abandoned = report.objects.filter((plan) => plan.abandoned).map(describeRef);
   const named = [...grave, ...clause("stops managing", abandoned, "object", quote)];
-  const actions = listed([...named, ...routineActions(report, named.length > 0)]);
+  const hooks = report.objects.filter(runsAsHook).length;
+  const runs = hooks > 0 ? [`runs ${plural(hooks, "hook")}`] : [];
+  const actions = listed([...named, ...routineActions(report, named.length > 0), ...runs]);
+  const [command, atStart] = report.destroy ? ["destroy", "Destroy"] : ["up", "Up"];
   const possible = possibleRollouts(report, quote);
   const held = heldBack(report, quote);
   const doubt = possible ?? (hasUnnamed(report) ? "the rest depends on names that are not known yet" : undefined);
   const stuck = stillUnready(report, quote);
   if (!actions && !doubt) {
-    if (stuck) return `${stuck}, and up changes no object${held ? `, while ${held}` : ""}.`;
+    if (stuck) return `${stuck}, and ${command} changes no object${held ? `, while ${held}` : ""}.`;
     if (held) return `Nothing is applied, as ${held}.`;
     return hasChanges(report) ? "No restarts, no deletes: only Pulumi's state changes." : "No changes.";
   }
-  const start = grave.length > 0 || doubt ? "Up" : "No restarts, no deletes: up";
+  const start = grave.length > 0 || doubt ? atStart : `No restarts, no deletes: ${command}`;
   return `${start} ${actions || "changes no object"}${doubt ? `, and ${doubt}` : ""}${held ? `, while ${held}` : ""}.${stuck ? ` ${stuck}.` : ""}`;
 }
 

@@ -85,7 +85,9 @@ test("removals are planned with an environment's credentials, and nothing is dec
   const removal = await plan();
   expect(actions(removal).sort()).toEqual(["delete data", "delete password"]);
   expect(removal.objects.filter(({ unverified }) => unverified)).toEqual([]);
-  expect(actions(await plan("--destroy")).sort()).toEqual(
+  const destruction = await plan("--destroy");
+  expect([removal.destroy, destruction.destroy]).toEqual([undefined, true]);
+  expect(actions(destruction).sort()).toEqual(
     ["data", "password", "settings", "token"].map((name) => `delete ${name}`),
   );
 

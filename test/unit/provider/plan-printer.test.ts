@@ -15,6 +15,7 @@ test.each([
   ],
   [[plan("a", "delete"), plan("b", "update", { rollout: "unknown" })], "2 objects, 1 possible rollout, 1 delete"],
   [[plan("a", "create", { missing: true })], "1 object, 1 drifted"],
+  [[plan("a", "update"), plan("b", "create", { hook: "pre-upgrade" })], "1 object, 1 hook"],
   [[plan("a", "delete", { held: true })], "No object changes"],
 ])("the summary counts what changes: %#", (plans, summary) => expect(summarize(plans)).toBe(summary));
 

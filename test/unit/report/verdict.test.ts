@@ -4,6 +4,7 @@ import { change, changing, deployment, object, report } from "../../support/repo
 
 const rolling = (name) => deployment(name, { rollout: true });
 const held = (more) => deployment("web", { action: "none", held: true, hold: "INC-42", ...more });
+const hook = (name, action) => object(name, { action, hook: "pre-upgrade" });
 const release = { urn: "urn:pulumi:dev::shop::kubernetes:helm.sh/v3:Release::db", opaque: "it cannot be looked into" };
 
 test.each([
@@ -25,6 +26,14 @@ test.each([
   [
     "Up deletes aws:s3:Bucket::logs.",
     report([], { other: [{ urn: "urn:pulumi:dev::shop::my:Parent$aws:s3:Bucket::logs", op: "delete" }] }),
+  ],
+  [
+    "No restarts, no deletes: up updates 1 object and runs 2 hooks.",
+    report([object("a"), hook("before", "create"), hook("after", "update"), hook("finished", "none")]),
+  ],
+  [
+    "Destroy deletes ConfigMap prod/old and runs 1 hook.",
+    report([object("old", { action: "delete" }), hook("backup", "create")], { destroy: true }),
   ],
   ["No drift.", report([], { command: "drift" })],
 ])("the verdict is: %s", (expected, plan) => expect(verdict(plan)).toBe(expected));
