@@ -4,9 +4,8 @@ import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
 import { describeFailure } from "../kube/write";
 import type { ChangeSet, Operation, Outcome, WaitOperation } from "../model/change-set";
 import { describeError, settleAll, throwIfAny, UserError } from "../model/errors";
-import { keyOf } from "../model/object";
-import { emptyPlan } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
+import { Shown } from "../shown/graver";
 import { describeDifference, escalationProblem } from "./compare";
 import type { ApplyContext } from "./context";
 import { ReportedError, Sender } from "./send";
@@ -36,7 +35,7 @@ class Application {
   constructor(
     private readonly context: ApplyContext,
     private readonly sender: Sender,
-    private readonly shownPlans: readonly ObjectPlan[],
+    private readonly shown: Shown,
   ) {}
 
   async run({ waves, problems }: ChangeSet, retry?: Retry): Promise<void> {
@@ -91,9 +90,7 @@ class Application {
   }
 
   private runInstead({ key }: Operation, next: ChangeSet, retry: Retry): Promise<void> {
-    const shownOf = (plan: ObjectPlan, index: number) =>
-      index === 0 ? retry.shown : (this.shownPlans.find((shown) => keyOf(shown) === keyOf(plan)) ?? emptyPlan(plan));
-    const escalations = next.plans.flatMap((plan, index) => escalationProblem(shownOf(plan, index), plan) ?? []);
+    const escalations = this.shown.graverIn(next.plans).map((graver) => escalationProblem(retry.shown, graver));
     // Once the first steps are taken, the rest is bound to be less than the whole.
     const { unconfirmed, written } = this.sender.outcome;
     if (!unconfirmed.has(key) && !written.has(key)) retry.done = next.plans[0] ?? retry.done;
@@ -109,9 +106,8 @@ class Application {
 /** Stops at the first failure. Never throws: what was written before it has to be recorded. */
 export async function applyChangeSet(changeSet: ChangeSet, context: ApplyContext): Promise<Outcome> {
   const sender = new Sender(context, changeSet);
-  const failure = await new Application(context, sender, changeSet.plans)
-    .run(changeSet)
-    .then(() => undefined, describeError);
+  const shown = Shown.of([...changeSet.plans, ...changeSet.waves.flat().map(({ plan }) => plan)]);
+  const failure = await new Application(context, sender, shown).run(changeSet).then(() => undefined, describeError);
   await sender.finish();
   return { ...sender.outcome, failure };
 }

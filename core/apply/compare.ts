@@ -1,7 +1,8 @@
 // Up never does something graver than the plan that it showed.
 import { describeRef } from "../model/object";
-import { graverThan } from "../model/plan";
 import type { Change, ObjectPlan } from "../model/plan";
+import { describeEscalation } from "../shown/graver";
+import type { Escalation } from "../shown/graver";
 
 const describeChange = ({ path, cause, manager }: Change) =>
   cause === "drift" ? `${path} (drift${manager ? ` by ${manager}` : ""})` : path;
@@ -16,15 +17,10 @@ function newChanges(shown: ObjectPlan, next: ObjectPlan): string {
     .join(", ");
 }
 
-/** Why `next` may not be carried out in place of `shown`, if it may not. */
-export function escalationProblem(shown: ObjectPlan, next: ObjectPlan): string | undefined {
-  const graver = graverThan(shown, next);
-  if (!graver) return undefined;
-  const changes = newChanges(shown, next);
-  return (
-    `${describeRef(next)} changed in the cluster after it was planned, and now needs a ${graver} that the plan did not show` +
-    `${changes && `: ${changes}`}. It was not written. Run up again to see the new plan.`
-  );
+/** Why a new plan may not be carried out in place of `shown`. */
+export function escalationProblem(shown: ObjectPlan, graver: Escalation): string {
+  const changes = newChanges(shown, graver.plan);
+  return `The cluster changed after the plan was made. ${describeEscalation(graver, "plan")}${changes && `: ${changes}`}. It was not written. Run up again to see the new plan.`;
 }
 
 /** How `next` differs from `shown`, if it does. */

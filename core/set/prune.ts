@@ -3,16 +3,15 @@ import { withDeleteHooks } from "../helm/hooks/uninstall";
 import type { WithHooks } from "../helm/hooks/uninstall";
 import type { Reading } from "../kube/reader";
 import type { ChangeSet } from "../model/change-set";
-import { UserError } from "../model/errors";
+import { throwIfAny } from "../model/errors";
 import { keyOf } from "../model/object";
 import type { PublicRecord } from "../model/state";
 import { isOnline } from "../plan/scope";
 import type { OnlineScope } from "../plan/scope";
+import { describeEscalation, Shown } from "../shown/graver";
 import type { SetPlan } from "./set-plan";
 import { planRemovals } from "../plan/removal/plan";
 import { findInterruptedWrites } from "../plan/removal/unrecorded";
-
-const deletesIn = ({ plans }: ChangeSet) => new Set(plans.filter(({ action }) => action === "delete").map(keyOf));
 
 export class Prune {
   private constructor(
@@ -39,7 +38,8 @@ export class Prune {
 
   /** The records of the objects that a plan does something to. */
   affectedBy(shown: ChangeSet): PublicRecord[] {
-    const affected = new Set([...deletesIn(shown), ...shown.waves.flat().map(({ key }) => key)]);
+    const deletes = shown.plans.filter(({ action }) => action === "delete");
+    const affected = new Set([...deletes.map(keyOf), ...shown.waves.flat().map(({ key }) => key)]);
     return this.records.filter(({ ref }) => affected.has(keyOf(ref)));
   }
 
@@ -49,13 +49,8 @@ export class Prune {
     const refs = records.map(({ ref }) => ref);
     const readings = await scope.session.reader.read(refs, scope.marks.stack, true);
     const removal = await planRemovals(scope, "prune", records, readings);
-    const deletes = deletesIn(shown);
-    const unshown = removal.plans.find((plan) => plan.action === "delete" && !deletes.has(keyOf(plan)));
-    if (unshown) {
-      throw new UserError(
-        `${unshown.kind} ${unshown.name} has changed since the plan, and would now be deleted and not retained. Run up again to see the new plan.`,
-      );
-    }
+    const graver = Shown.of(shown.plans).graverIn(removal.plans);
+    throwIfAny(graver.map((one) => `${describeEscalation(one, "plan")}. Run up again to see the new plan.`));
     return this.withHooks(removal);
   }
 
