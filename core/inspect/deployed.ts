@@ -1,9 +1,10 @@
 // What `explain` and `rules` look at: each object of a resource, with the planner's own plan for it.
 import { Draft } from "../merge/draft";
 import type { Mask } from "../merge/mask";
+import { stillPostponed } from "../merge/template-keys";
 import type { RuleOrigin, RuleSetting } from "../model/inspection";
 import type { KubeDocument } from "../model/object";
-import type { ObjectPlan } from "../model/plan";
+import type { Change, ObjectPlan } from "../model/plan";
 import type { Settings } from "../model/settings";
 import type { Target } from "../plan/scope";
 import type { CompiledRule, RuleSet } from "../rules/rules";
@@ -32,8 +33,16 @@ export interface Deployed {
   readonly objects: readonly Inspected[];
 }
 
-export function maskOf(rules: RuleSet, { target: { ref, normalized, record }, live }: Inspected): Mask {
-  return new Draft(normalized, record?.applied, live ?? normalized.manifest, rules.for(ref)).mask;
+function draftOf(rules: RuleSet, { target: { ref, normalized, record }, live }: Inspected): Draft {
+  return new Draft(normalized, record?.applied, live ?? normalized.manifest, rules.for(ref));
+}
+
+export const maskOf = (rules: RuleSet, object: Inspected): Mask => draftOf(rules, object).mask;
+
+/** The changes of pod template labels and annotations that wait for the workload's next rollout, masked. */
+export function pendingChanges(rules: RuleSet, object: Inspected): Change[] {
+  const keys = object.live ? stillPostponed(object.target.record?.applied, object.live) : [];
+  return keys.length > 0 ? draftOf(rules, object).describePostponed(keys) : [];
 }
 
 const builtinOrigin = (name: string): RuleOrigin => ({ builtin: name.replace(/^built-in: /, "") });

@@ -16,7 +16,7 @@ import { covers, parseFieldPattern } from "../rules/field-pattern";
 import { missedField } from "../rules/near-miss";
 import { isCloseTo, nearest } from "../rules/typos";
 import { placesForKey, placesForPath, withAdditions } from "./addition";
-import { maskOf, originByName, originOf } from "./deployed";
+import { maskOf, originByName, originOf, pendingChanges } from "./deployed";
 import type { Deployed, Inspected, RuleSources } from "./deployed";
 import { flatten, isWithin, managersAt, valueTree } from "./values";
 import type { Value } from "./values";
@@ -35,7 +35,7 @@ interface Subject extends Omit<Deployed, "objects">, Inspected, Question {
 }
 
 const SOMEONE = "someone";
-const ORDER: ExplainedValue["status"][] = ["drifted", "undeclared", "ignored", "declared"];
+const ORDER: ExplainedValue["status"][] = ["drifted", "pending", "undeclared", "ignored", "declared"];
 
 const stopsUp = ({ settings }: OnlineScope, plan: ObjectPlan) =>
   settings.onDrift === "fail" && !plan.held && hasDrift(plan);
@@ -72,6 +72,10 @@ function ofKept(subject: Subject, { path, value, manager, time, rule, suggestion
     : { ...common, status: "ignored", rule: originByName(subject, rule) };
 }
 
+function ofPending({ path, before, after }: Change): ExplainedValue {
+  return { path, value: before, status: "pending", up: "keep", deployed: after, rollout: false };
+}
+
 /** For a value of which the plan says nothing, and which therefore stays. */
 function ofUnmentioned(subject: Subject, value: Value): ExplainedValue {
   const { path, live, isDeclared, owners } = value;
@@ -92,6 +96,7 @@ function ofUnmentioned(subject: Subject, value: Value): ExplainedValue {
 function explainValues(subject: Subject, plan: ObjectPlan, values: readonly Value[], whole: boolean): ExplainedValue[] {
   const planned = [
     ...plan.changes.map((change) => ofChange(subject, plan, change)),
+    ...pendingChanges(subject.rules, subject).map(ofPending),
     ...plan.kept.map((kept) => ofKept(subject, kept)),
   ];
   const asked = values.map((value) => ofUnmentioned(subject, value));

@@ -3,7 +3,7 @@ import { isByHand } from "../kinds/managers";
 import { stampWriterAt } from "../kinds/stamps";
 import type { Mask } from "../merge/mask";
 import type { RuleHit } from "../model/inspection";
-import { formatPath } from "../model/path";
+import { formatPath, metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { Kept } from "../model/plan";
 import { RULE_OPTIONS } from "../rules/rules";
@@ -78,6 +78,8 @@ function valueHits(ruleSet: RuleSet, object: Inspected): Hit[] {
       .filter(({ writtenBy, source }) => isWhole || !(writtenBy ?? source.undeclaredOnly));
     const fresh = applying.filter((rule) => rule.place && !listed.includes(rule));
     for (const rule of fresh) record(rule, value, applying);
+    const postponing = metadataKey(path)?.in === "template" && isDeclared && rules.postponingRule(path);
+    if (postponing) record(postponing, value, []);
     for (const child of children) visit(child, [...listed, ...fresh]);
   }
   for (const value of valueTree(live, target.normalized.manifest).children) visit(value, []);

@@ -1,5 +1,6 @@
 // A stamp is a value that a tool writes into a pod template only to make the pods restart.
 import { field } from "../model/json";
+import { RESTART_STAMP } from "../model/marks";
 import { metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 
@@ -11,6 +12,7 @@ export const RESTART_STAMPS: Record<string, string> = {
   [String.raw`^kubectl\.kubernetes\.io/restartedAt$`]: "kubectl rollout restart",
   [String.raw`^vso\.secrets\.hashicorp\.com/restartedAt$`]: "Vault Secrets Operator",
   "/restartedAt$": "a restart",
+  [`^${RESTART_STAMP}$`]: "restartOnConfigChange",
   [String.raw`^reloader\.stakater\.com/last-reloaded-from$`]: "Reloader",
   [String.raw`^wave\.pusher\.com/config-hash$`]: "Wave",
   [String.raw`^keel\.sh/update-time$`]: "Keel",

@@ -3,6 +3,7 @@ import { isBookkeeping, isCollection } from "../kinds/fields";
 import { sameQuantity, shrinksStorage } from "../kinds/quantity";
 import { equal, isEmptyContainer } from "../model/json";
 import type { Json } from "../model/json";
+import { isRestartMark } from "../model/marks";
 import { formatPath, isPath, metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { CompiledRule } from "../rules/rules";
@@ -173,10 +174,11 @@ export function decideUndeclared(context: Context, versions: Versions, position:
   const saysNothing = isEmptyContainer(live) && !isMeaningfulEmpty(context, live, position);
   if (equal(live, versions.observed) || saysNothing) return keep(versions, position, true);
 
+  const key = metadataKey(path);
+  if (isRestartMark(key?.key)) return keep(versions, position);
   // Ours, though the record does not know it: from a run that was killed, or from the resource it was moved from.
   if (!owners.insideAtomic && owners.itself().ours) return decideDropped(context, versions, position);
 
-  const key = metadataKey(path);
   const fromServer = owners.unowned && !inAtomicList && (hasManagedFields || !key);
   if (fromServer || schema.isUnremarkable(path, live)) return { after: live, onlyDefaults: true };
   if (isBookkeeping(path, schema.builtin)) return { after: live };

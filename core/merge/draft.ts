@@ -4,14 +4,14 @@ import { Schema } from "../kinds/schema";
 import type { OpenApiKind } from "../kinds/schema";
 import { equal, field } from "../model/json";
 import type { JsonObject } from "../model/json";
-import { writtenByUs } from "../model/marks";
+import { RESTART_STAMP, writtenByUs } from "../model/marks";
 import { refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { formatPath, overlaps } from "../model/path";
 import type { Path } from "../model/path";
 import { emptyPlan, withNote } from "../model/plan";
 import type { Change, ObjectPlan } from "../model/plan";
-import type { Applied } from "../model/state";
+import type { Applied, TemplateKey } from "../model/state";
 import type { ObjectRules } from "../rules/rules";
 import type { Redactor } from "../secrets/redact";
 import { describeChange, describeKept, isRoutine } from "./describe";
@@ -31,6 +31,8 @@ import { explainer, stablePrefix } from "./reasons";
 import { predictRollout } from "./rollout";
 import type { Expectation } from "../model/expectation";
 import { findUnrecorded } from "./unrecorded";
+import { asWritten, findPostponable, pathOf, valueOf, valuesIn, withValues } from "./template-keys";
+import type { TemplateValue } from "./template-keys";
 
 /** What the cluster was asked, where a first draft showed that it matters. */
 export interface ClusterFacts {
@@ -59,6 +61,8 @@ export class Draft {
   readonly expected: KubeDocument;
   /** The program says something else than at the last up. */
   readonly edited: boolean;
+  /** The keys of the pod template whose change waits for the next rollout. */
+  private readonly postponed: TemplateKey[];
   private readonly before: KubeDocument;
   private readonly owners: Ownership;
   private readonly schema: Schema;
@@ -82,26 +86,67 @@ export class Draft {
     this.before = stripServerFields(live);
     this.owners = Ownership.of(live);
     this.schema = new Schema(live, facts.openApi, asEarlier);
-    this.findings = new Findings(last?.authors);
     // Sharing the object makes every comparison below it trivial.
     const previous = equal(last?.declared, manifest) ? manifest : last?.declared;
-    const merged = merge(
-      {
-        rules,
-        schema: this.schema,
-        findings: this.findings,
-        noLastApplied: !last,
-        appliedBefore: writtenByUs(live),
-        hasManagedFields: !this.owners.unowned,
-        pinnedImages: facts.pinnedImages ?? [],
-      },
-      { desired: manifest, last: previous, observed: last?.observed ?? previous, live: this.before },
-      { path: [], owners: this.owners, inAtomicValue: false, inAtomicList: false },
+    const written = last && previous && asWritten({ ...last, declared: previous }, live);
+    const mergeWith = (values: readonly TemplateValue[]) => {
+      const findings = new Findings(last?.authors);
+      const wanted = withValues(manifest, values);
+      const { declared, body, after } = merge(
+        {
+          rules,
+          schema: this.schema,
+          findings,
+          noLastApplied: !last,
+          appliedBefore: writtenByUs(live),
+          hasManagedFields: !this.owners.unowned,
+          pinnedImages: facts.pinnedImages ?? [],
+        },
+        { desired: wanted, last: written, observed: last?.observed ?? previous, live: this.before },
+        { path: [], owners: this.owners, inAtomicValue: false, inAtomicList: false },
+      ) as Record<"declared" | "body" | "after", KubeDocument>;
+      // The record has what the program says.
+      const isAsWanted = values.length > 0 && equal(declared, wanted);
+      return {
+        findings,
+        body,
+        after,
+        declared: isAsWanted ? manifest : withValues(declared, valuesIn(manifest, values)),
+      };
+    };
+
+    const { restartStamp, selectedLabels = [] } = desired;
+    const stamp = restartStamp ? [{ type: "annotations" as const, key: RESTART_STAMP, value: restartStamp }] : [];
+    const postponable = findPostponable(manifest, last, live, rules).filter(
+      ({ type, key }) => type !== "labels" || !selectedLabels.includes(key),
     );
-    this.declared = merged.declared as KubeDocument;
-    this.body = merged.body as KubeDocument;
-    this.expected = merged.after as KubeDocument;
+    const postponing = mergeWith([...postponable, ...stamp]);
+    const rollsAnyway = postponable.length > 0 && this.renewsPods(postponing.after);
+    const merged = rollsAnyway ? mergeWith(stamp) : postponing;
+    this.postponed = rollsAnyway ? [] : postponable.map(({ type, key }) => ({ type, key }));
+    this.findings = merged.findings;
+    this.declared = merged.declared;
+    this.body = merged.body;
+    this.expected = merged.after;
     this.edited = !equal(this.declared, previous);
+  }
+
+  /** Whether the workload gets new pods, now or once it is resumed or scaled up. */
+  private renewsPods(after: KubeDocument): boolean {
+    if (after === this.before) return false;
+    const differences = this.differences(after);
+    const changesTemplate = differences.some(({ path }) => overlaps(path, ["spec", "template"]));
+    return changesTemplate || predictRollout(this.live, after, differences).rollout !== false;
+  }
+
+  /** These keys of the pod template, from what they are to what the program says. */
+  describePostponed(keys: readonly TemplateKey[]): Change[] {
+    return keys.map((key) => ({
+      path: formatPath(this.mask.path(pathOf(key))),
+      before: this.mask.liveValue(pathOf(key), valueOf(this.live, key)),
+      after: this.mask.newValue(pathOf(key), valueOf(this.declared, key)),
+      cause: "program",
+    }));
   }
 
   /** Worked out on demand: an unchanged object has nothing to mask. */
@@ -125,6 +170,7 @@ export class Draft {
       declared: this.declared,
       unobserved: [...unobserved].map(([path, value]) => ({ path, value })),
       authors: Object.keys(authors).length > 0 ? authors : undefined,
+      postponed: this.postponed.length > 0 ? this.postponed : undefined,
       earlierForm: this.earlierForm || undefined,
     };
   }
@@ -204,7 +250,12 @@ export class Draft {
       .filter((item) => !isRoutine(item))
       .map((item) => describeKept(ref, this.mask, item));
     const plan = { ...emptyPlan(ref, changes.length > 0 ? "update" : "none"), rollout, changes, kept };
-    return withNote(plan, ...this.findings.notes, ...(this.facts.notes ?? []));
+    // What an earlier up has postponed is no news.
+    const news = this.postponed.filter(
+      (key) => !this.last || !equal(valueOf(this.last.declared, key), valueOf(this.declared, key)),
+    );
+    const postponed = news.length > 0 && { postponed: this.describePostponed(news) };
+    return withNote({ ...plan, ...postponed }, ...this.findings.notes, ...(this.facts.notes ?? []));
   }
 
   /** The paths that the program dropped and the server keeps. */

@@ -6,6 +6,8 @@ import { descend, versionsOfEntry } from "./position";
 import { isRespelled } from "./respelled";
 import type { Context } from "./context";
 import type { Position, Versions } from "./position";
+import { isRestartMark } from "../model/marks";
+import { metadataKey } from "../model/path";
 
 /** Takes the value as a whole. `declared` says which rules count: those for declared values, or all of them. */
 export function isHotfix(
@@ -17,6 +19,7 @@ export function isHotfix(
   const { rules, schema, findings, noLastApplied, appliedBefore } = context;
   const { path, owners } = position;
   if (equal(live, observed) || isRespelled(schema, path, observed, live)) return false;
+  if (isRestartMark(metadataKey(path)?.key)) return false;
   const managers = findings.managersAt(position);
   // A run that was killed wrote it.
   if (owners.ours && managers.length === 0) return false;

@@ -94,6 +94,10 @@ export interface Normalized {
   /** Some list keeps a repeated key, which server-side apply would refuse. */
   readonly literal: boolean;
   readonly warnings: string[];
+  /** The write restarts the pods, by putting this in their template. It is not recorded as the program's. */
+  readonly restartStamp?: string;
+  /** The pod template labels that a selector depends on, so that their change cannot wait. */
+  readonly selectedLabels?: readonly string[];
 }
 
 /** Spells a manifest the way it is compared and applied. `namespace` is absent for a cluster-scoped kind. */

@@ -94,6 +94,7 @@ export interface RecordDraft {
   /** What to record in place of values that the write leaves to others. No `value` records the field as absent. */
   readonly unobserved: { readonly path: string; readonly value?: Json }[];
   readonly authors?: Record<string, Author>;
+  readonly postponed?: Applied["postponed"];
   /** `declared` is a custom resource in the form that an earlier release gave it. */
   readonly earlierForm?: boolean;
 }
@@ -108,11 +109,11 @@ export function recordDraftOfNew(manifest: KubeDocument): RecordDraft {
   };
 }
 
-type Remembered = Pick<Applied, "declared" | "observed" | "authors" | "verbatim">;
+type Remembered = Pick<Applied, "declared" | "observed" | "authors" | "postponed" | "verbatim">;
 
 /** What to record once the cluster holds `result`. */
 export function rememberWrite(
-  { declared, unobserved, authors, earlierForm }: RecordDraft,
+  { declared, unobserved, authors, postponed, earlierForm }: RecordDraft,
   result: KubeDocument,
 ): Remembered {
   const instead = new Map(unobserved.map(({ path, value }) => [path, value]));
@@ -123,6 +124,7 @@ export function rememberWrite(
     declared,
     observed: equal(observed, declared) ? undefined : observed,
     authors,
+    postponed,
     verbatim: isBuiltin(declared) || earlierForm ? undefined : true,
   };
 }

@@ -3,9 +3,9 @@
 import type { Schema } from "../kinds/schema";
 import { dig, field, isContainer } from "../model/json";
 import type { Json } from "../model/json";
-import { writtenByUs } from "../model/marks";
+import { isRestartMark, writtenByUs } from "../model/marks";
 import type { KubeDocument } from "../model/object";
-import { formatKey, formatPath, isPath } from "../model/path";
+import { formatKey, formatPath, isPath, metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { Applied } from "../model/state";
 import { mapLeaves, SECRET } from "../secrets/redact";
@@ -53,6 +53,7 @@ export function findUnrecorded(
   }
 
   function mayBeOurs(path: Path, owners: Ownership): boolean {
+    if (isRestartMark(metadataKey(path)?.key)) return false;
     // Whoever edits an atomic list takes over all of it, our items included.
     if (!last) return owners.ours || owners.insideAtomic;
     // An apply repeats the values that rules leave to others, which makes us their owner too.

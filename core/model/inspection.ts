@@ -24,7 +24,8 @@ export interface ExplainedValue extends Author {
   readonly path: string;
   /** The live value. Absent if there is none. */
   readonly value?: Json;
-  readonly status: "declared" | "ignored" | "undeclared" | "drifted";
+  /** "pending": the program's value, `deployed`, waits for the workload's next rollout. */
+  readonly status: "declared" | "ignored" | "undeclared" | "drifted" | "pending";
   /** The rule that ignores it or, for a declared value, that would ignore a change in the cluster. */
   readonly rule?: RuleOrigin;
   /** A pattern that matches its key, and does not apply since the program declares that key. */
@@ -111,7 +112,7 @@ export interface PastRollout {
   readonly cause: "created" | "up" | "restart" | "stamp-removed" | "undo" | "edit" | "unknown";
   /** For a restart, the tools whose stamps it set. */
   readonly tools?: string[];
-  /** For Reloader's restart, what had changed, such as `ConfigMap settings`. */
+  /** The config that it was for, such as `ConfigMap settings`. With `restartOnConfigChange`, its keys follow. */
   readonly configs?: string[];
   /** The field managers that wrote it, known as long as one of its values is still live. */
   readonly managers?: string[];

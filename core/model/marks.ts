@@ -16,6 +16,15 @@ export const RECREATED_ANNOTATION = "kubesteady/recreated";
 /** Annotation: which run of a Helm hook has made the object. */
 export const HOOK_RUN_ANNOTATION = "kubesteady/hook-run";
 
+/** Annotation of a pod template: the changed config for which `restartOnConfigChange` last restarted the pods. */
+export const RESTART_STAMP = "kubesteady/restarted-for";
+/** Annotation of a ConfigMap or a Secret, followed by the uid of a workload that has yet to restart for its change. */
+export const RESTART_DUE_PREFIX = "kubesteady/restart-";
+
+/** No program declares these, and they stay through every write, whoever is their field manager by now. */
+export const isRestartMark = (key: string | undefined) =>
+  key === RESTART_STAMP || !!key?.startsWith(RESTART_DUE_PREFIX);
+
 export interface Marks {
   readonly stack: string;
   readonly owner: string;

@@ -32,6 +32,8 @@ export interface Change extends Author {
 export type Suggestion =
   { readonly ignoreAnnotations: string } | { readonly ignoreLabels: string } | { readonly rule: Rule };
 
+export type Offer = { readonly rule: Rule } | { readonly restartOnConfigChange: true };
+
 export interface Kept extends Author {
   readonly path: string;
   /** Absent when a declared field was deleted in the cluster. */
@@ -51,14 +53,22 @@ export interface ObjectPlan extends Ref {
   readonly action: Action;
   /** Running pods will be replaced; "unknown" if that rests on a value that is not known yet. */
   readonly rollout: boolean | "unknown";
-  /** The changed ConfigMaps and Secrets for which Reloader will restart it. */
+  /** The changed keys for which `restartOnConfigChange` restarts it, such as `PORT in ConfigMap prod/settings`. */
+  readonly restartedFor?: string[];
+  /** The changed ConfigMaps and Secrets for which a controller, such as Reloader, will restart it. */
   readonly reloadedBy?: string[];
   /** Why its pods roll or may roll, where no change of its own pod template says so. */
   readonly rolloutReason?: string;
-  /** The workloads that Reloader will restart because of this ConfigMap or Secret. */
+  /** The workloads that a controller will restart because of this ConfigMap or Secret. */
   readonly restarts?: string[];
+  /** The controller that `reloadedBy` or `restarts` is about. Absent for Reloader. */
+  readonly restarter?: string;
   /** The workloads that read this ConfigMap or Secret only when their pods start, and that do not restart. */
   readonly keepOldValues?: string[];
+  /** Changes of its pod template that this up leaves for the next rollout, by a `withNextRollout` rule. */
+  readonly postponed?: Change[];
+  /** Stack config that would spare its pods this rollout, or restart those that keep old values. */
+  readonly offer?: Offer;
   /** It stays in the cluster, and is no longer managed. */
   readonly abandoned?: true;
   /** The Helm release that it is adopted from. */
@@ -130,7 +140,14 @@ export function graverThan(shown: Gravity, next: Gravity): "delete" | "replaceme
 /** Whether a reader needs to see it. What rules keep is not news. */
 export function isNoteworthy(plan: ObjectPlan): boolean {
   const marked =
-    plan.held ?? plan.unready ?? plan.abandoned ?? plan.missing ?? plan.unverified ?? plan.notes ?? plan.warnings;
+    plan.held ??
+    plan.unready ??
+    plan.abandoned ??
+    plan.missing ??
+    plan.unverified ??
+    plan.postponed ??
+    plan.notes ??
+    plan.warnings;
   return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);
 }
 

@@ -34,6 +34,14 @@ export interface Rule {
    */
   readonly undeclaredOnly?: boolean;
   /**
+   * A change to only these `annotations` and `labels` of a pod template waits for the workload's next rollout.
+   * Such a rule ignores nothing.
+   * @default false
+   */
+  readonly withNextRollout?: boolean;
+  /** @default the `restartOnConfigChange` setting */
+  readonly restartOnConfigChange?: boolean;
+  /**
    * The object may be pruned or replaced, though its kind holds data.
    * @default false
    */
@@ -95,6 +103,11 @@ export interface Settings {
    * @default true
    */
   readonly builtinRules?: boolean;
+  /**
+   * Restart a workload when an update changes a value that it reads from a ConfigMap or a Secret.
+   * @default false
+   */
+  readonly restartOnConfigChange?: boolean;
   /**
    * Take over objects that already exist.
    * @default false

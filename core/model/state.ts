@@ -7,11 +7,19 @@ import type { SecretPath } from "./path";
 import type { Author } from "./plan";
 import type { ChartOrigin, ReleaseRecord } from "./release";
 
+/** A label or an annotation of a workload's pod template. */
+export interface TemplateKey {
+  readonly type: "labels" | "annotations";
+  readonly key: string;
+}
+
 /** What was last applied to an object. */
 export interface Applied {
   readonly declared: KubeDocument;
   /** What the server made of the declared fields, where that differs from `declared`. */
   readonly observed?: Json;
+  /** Their declared values wait for the workload's next rollout. `observed` has those that stand meanwhile. */
+  readonly postponed?: TemplateKey[];
   /** Who wrote values that a write of ours has since taken over along with the list around them, by path. */
   readonly authors?: Record<string, Author>;
   /** A custom resource recorded with its nulls and repeated items. Earlier releases dropped those. */
@@ -32,6 +40,8 @@ export interface ObjectRecord {
   readonly retain?: boolean;
   /** Absent where the resource's setting holds. */
   readonly wait?: boolean;
+  /** The workload has `restartOnConfigChange`. Resources that are planned before its own go by this. */
+  readonly restartsOnConfig?: boolean;
   readonly hashed?: boolean;
   /** For a CRD: whether it came from a chart's `crds/`. Absent in what earlier releases recorded. */
   readonly keep?: boolean;

@@ -11,12 +11,15 @@ import { byWhom, shortValue } from "./values";
 
 const MARKS = {
   drifted: ["change", "~"],
+  pending: ["change", "~"],
   undeclared: ["warn", "!"],
   ignored: ["quiet", "="],
   declared: ["quiet", "="],
 } as const;
 
 function whatUpDoes({ up, deployed, rollout, reported, status }: ExplainedValue): string {
+  if (status === "pending")
+    return `the next rollout ${deployed === undefined ? "removes it" : `sets it to ${shortValue(deployed)}`}`;
   if (up === "stop") return "up stops, since onDrift is fail";
   if (up === "keep")
     return status === "drifted"

@@ -4,10 +4,10 @@ import { describeRef } from "../model/object";
 import type { Ref } from "../model/object";
 import type { Change, ObjectPlan } from "../model/plan";
 import { isVersionChange, newCrdLines, summariseCrd } from "./crd";
-import { line } from "./line";
+import { indented, line } from "./line";
 import type { Line, Style } from "./line";
 import { podsText } from "./pods";
-import { inlineSuggestion } from "./suggestions";
+import { inlineSuggestion, offerText } from "./suggestions";
 import { changeLines, keptLine, manifestLines } from "./values";
 import { listed } from "./words";
 
@@ -98,6 +98,14 @@ function newObjectLines(plan: ObjectPlan, style: Style): Line[] {
   return plan.changes.length === 0 ? lines : [line("quiet", "| the new object:"), ...lines];
 }
 
+function postponedLines({ postponed }: ObjectPlan, style: Style): Line[] {
+  if (!postponed) return [];
+  return [
+    line("quiet", "| left for its next rollout:"),
+    ...indented(postponed.flatMap((change) => changeLines(change, style))),
+  ];
+}
+
 export function bodyOf(plan: ObjectPlan, style: Style): Body {
   // Drift is listed change by change, since each has its own author.
   const summarised = isCrd(plan) && !style.full && !style.drift;
@@ -118,7 +126,13 @@ export function bodyOf(plan: ObjectPlan, style: Style): Body {
         ...crd.breaking,
       ]),
       ...remarks,
+      ...(plan.offer ? [line("quiet", `| ${offerText(plan.offer)}`)] : []),
     ],
-    content: [...(summarised ? crd.lines : []), ...content, ...newObjectLines(plan, style)],
+    content: [
+      ...(summarised ? crd.lines : []),
+      ...content,
+      ...postponedLines(plan, style),
+      ...newObjectLines(plan, style),
+    ],
   };
 }

@@ -1,5 +1,5 @@
 import { dump } from "js-yaml";
-import type { Suggestion } from "../model/plan";
+import type { Offer, Suggestion } from "../model/plan";
 
 function entryOf(suggestion: Suggestion): [string, unknown] {
   return "rule" in suggestion
@@ -11,6 +11,12 @@ function entryOf(suggestion: Suggestion): [string, unknown] {
 export function inlineSuggestion(suggestion: Suggestion): string {
   const [key, value] = entryOf(suggestion);
   return `${key}: ${dump([value], { flowLevel: 0, lineWidth: -1, forceQuotes: typeof value === "string", skipInvalid: true }).trim()}`;
+}
+
+export function offerText(offer: Offer): string {
+  return "rule" in offer
+    ? `to leave this for the next rollout, and restart nothing now: ${inlineSuggestion(offer)}`
+    : "to restart a workload when a value that it reads changes: kubesteady:restartOnConfigChange: true";
 }
 
 /** Stack config that covers them all. */

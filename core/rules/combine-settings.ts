@@ -17,6 +17,7 @@ const DEFAULTS = {
   onDrift: "revert",
   onFailure: "keep",
   builtinRules: true,
+  restartOnConfigChange: false,
   adopt: false,
   wait: true,
   timeout: 600,

@@ -64,12 +64,20 @@ const heldRules = { replicas: indexHeld(HELD_RULES.replicas), selector: indexHel
 /** What another object of the cluster sets in place of the program. */
 export type Held = keyof typeof heldRules;
 
-export const RULE_OPTIONS = ["allowDestroy", "retain", "wait", "wave", "readyWhen", "failedWhen"] as const;
+export const RULE_OPTIONS = [
+  "restartOnConfigChange",
+  "allowDestroy",
+  "retain",
+  "wait",
+  "wave",
+  "readyWhen",
+  "failedWhen",
+] as const;
 type RuleOption = (typeof RULE_OPTIONS)[number];
 
 /** Whether the rule leaves this value to the cluster. */
 function applies(rule: Unordered, path: Path, declared: boolean, managers: readonly string[]): boolean {
-  if (declared && rule.source.undeclaredOnly) return false;
+  if (rule.source.withNextRollout !== undefined || (declared && rule.source.undeclaredOnly)) return false;
   return (!rule.writtenBy || managers.some(rule.writtenBy)) && rule.selects(path);
 }
 
@@ -113,6 +121,18 @@ export class ObjectRules {
     return this.createOnlyGroups.some((group) =>
       group.candidates(path).some((rule) => rule.source.createOnly && rule.selects(path)),
     );
+  }
+
+  get postponesAny(): boolean {
+    return this.groups.some((group) => group.lastWith("withNextRollout"));
+  }
+
+  /** The rule that makes a change of this pod template key wait for the next rollout. The last that names it decides. */
+  postponingRule(path: Path): CompiledRule | undefined {
+    const candidates = this.groups.flatMap((group) => group.candidates(path));
+    const naming = candidates.filter((rule) => rule.source.withNextRollout !== undefined && rule.selects(path));
+    const last = naming.sort(byOrder).at(-1);
+    return last?.source.withNextRollout ? last : undefined;
   }
 
   /** The last rule that sets an option wins, so a resource's rules override the stack's. */

@@ -68,6 +68,8 @@ const rule = map({
   managers: list(text).optional(),
   createOnly: flag.optional(),
   undeclaredOnly: flag.optional(),
+  withNextRollout: flag.optional(),
+  restartOnConfigChange: flag.optional(),
   allowDestroy: flag.optional(),
   retain: flag.optional(),
   wait: flag.optional(),
@@ -77,7 +79,14 @@ const rule = map({
 }).superRefine((value, context) => {
   const selects = [value.annotations, value.labels, value.fields].some((items) => items?.length);
   const fail = (message: string) => context.addIssue({ code: "custom", message });
-  if (value.createOnly && (!selects || value.managers?.length || value.undeclaredOnly)) {
+  if (value.withNextRollout !== undefined) {
+    const ignores = value.fields?.length || value.managers?.length || value.createOnly || value.undeclaredOnly;
+    if (!selects || ignores || value.in === "object") {
+      fail(
+        "has withNextRollout, which needs annotations or labels of a pod template, and cannot go with fields, managers, createOnly, undeclaredOnly or in: object",
+      );
+    }
+  } else if (value.createOnly && (!selects || value.managers?.length || value.undeclaredOnly)) {
     fail("has createOnly, which needs annotations, labels or fields, and cannot go with managers or undeclaredOnly");
   } else if (Object.keys(value).every((key) => ["match", "in", "createOnly", "undeclaredOnly"].includes(key))) {
     fail(
@@ -97,6 +106,7 @@ export const shape = {
   onFailure: oneOf("keep", "rollback").optional(),
   revertManagers: list(text).optional(),
   builtinRules: flag.optional(),
+  restartOnConfigChange: flag.optional(),
   adopt: flag.optional(),
   wait: flag.optional(),
   timeout: z.preprocess(toNumber, z.number(seconds).positive(seconds)).optional(),

@@ -1,6 +1,8 @@
 import { normalize } from "../merge/normalize";
+import { pathOf } from "../merge/template-keys";
 import { keyOf } from "../model/object";
 import type { Ref } from "../model/object";
+import { formatPath } from "../model/path";
 import { withNote, withoutDryRun } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { State } from "../model/state";
@@ -10,7 +12,11 @@ import { withRuleWarnings } from "../plan/rule-warnings";
 import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 
 function asDrift(change: ObjectChange): ObjectChange {
-  const { plan, problem, live, recordDraft } = change;
+  const { target, problem, live, recordDraft } = change;
+  // Undoing drift in a pod template takes along what waits for a rollout, which is no drift itself.
+  const postponed = target.record?.applied.postponed?.map((key) => formatPath(pathOf(key))) ?? [];
+  const changes = change.plan.changes.filter(({ path, cause }) => cause === "drift" || !postponed.includes(path));
+  const plan = { ...change.plan, changes };
   // Someone else's object has taken its name.
   const isTaken = problem && live && !recordDraft;
   return { ...change, plan: withoutDryRun(isTaken ? withNote({ ...plan, missing: true }, problem) : plan) };

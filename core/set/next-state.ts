@@ -30,11 +30,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
   if (!recordDraft) {
     // It is held, or a Job that has come and gone: what was last applied stands.
     if (!earlier) return undefined;
-    const { secrets, sensitive, ...options } = recordOptions(
-      scope,
-      { ...target, record: earlier },
-      earlier.applied.declared,
-    );
+    const { secrets, sensitive, ...options } = recordOptions(scope, { ...target, record: earlier }, earlier.applied);
     const chart = plan.held ? earlier.applied.chart : desired.chart;
     const applied = { ...earlier.applied, secrets, sensitive: sensitive ?? earlier.applied.sensitive, chart };
     return { ...earlier, ...options, applied, dropped: undefined };
@@ -43,7 +39,7 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
   const result = written ?? (change.problem || mayWrite(operations) ? undefined : live);
   if (!result && !outcome.unconfirmed.has(key)) return earlier;
 
-  const { secrets, sensitive, ...options } = recordOptions(scope, target, recordDraft.declared);
+  const { secrets, sensitive, ...options } = recordOptions(scope, target, recordDraft);
   const applied = { declared: recordDraft.declared, secrets, sensitive, chart: desired.chart };
   const record = { ref, ...options, keep: isCrd(ref) ? desired.keep === true : desired.keep };
   if (!result) {
