@@ -1,12 +1,12 @@
 // The dynamic provider's interface: sorts Pulumi's calls, and words their failures.
 import { randomUUID } from "node:crypto";
-import { describeError, UserError } from "../core/model";
+import { UserError } from "../core/model";
 import type { State } from "../core/model";
 import { ApprovedRemovals } from "./plans/approved-removals";
 import { unlessGone } from "./removal/cluster-gone";
 import { EarlyPrunes } from "./removal/early-prunes";
 import type { Host } from "./engine/host";
-import { PartialFailure, withoutStack, withState } from "./calls/failures";
+import { messageOf, PartialFailure, withoutStack, withState } from "./calls/failures";
 import { apply, checkNew, diff } from "./calls/objects";
 import { withOtherDrift } from "./inspect/other-drift";
 import { applyPatch, checkNewPatch, diffPatch, removePatch } from "./calls/patches";
@@ -32,7 +32,7 @@ export function createProvider(host: Host) {
 
   function fail(error: unknown): never {
     progress.noteFailure();
-    throw withoutStack(error);
+    throw withoutStack(run, error);
   }
 
   async function register(program: ProgramHead): Promise<void> {
@@ -76,7 +76,7 @@ export function createProvider(host: Host) {
     } catch (error) {
       if (!(error instanceof PartialFailure)) fail(error);
       progress.noteFailure();
-      throw withState(error, { isUpdate, stub: inputs.__provider }, host.roomForFailedState);
+      throw withState(run, error, { isUpdate, stub: inputs.__provider });
     }
   }
 
@@ -95,7 +95,9 @@ export function createProvider(host: Host) {
     }
     const program = decodeProgram(news);
     run.program.noteActedOn(id);
-    const step = await (program.patch ? diffPatch : diff)(run, program, decodeState(olds));
+    const state = decodeState(olds);
+    run.secrets.learn(state, { outdated: true });
+    const step = await (program.patch ? diffPatch : diff)(run, program, state);
     await approvedRemovals.noteStaying(program.urn, id);
     await earlyPrunes.revise();
     if (step === "replace") progress.noteReplacement(id, name);
@@ -104,6 +106,7 @@ export function createProvider(host: Host) {
 
   async function deleteResource(state: State): Promise<void> {
     const { owner, stackName } = state.marks;
+    run.secrets.learn(state);
     run.program.noteActedOn(owner);
     run.stack.identify({ name: stackName, storedBy: owner });
     if (!host.command.known) {
@@ -127,7 +130,7 @@ export function createProvider(host: Host) {
         return { inputs };
       } catch (error) {
         progress.noteFailure();
-        return { inputs, failures: [{ property: "", reason: describeError(error) }] };
+        return { inputs, failures: [{ property: "", reason: messageOf(run, error) }] };
       }
     },
 
@@ -150,7 +153,7 @@ export function createProvider(host: Host) {
         progress.noteRefresh(id, changed);
         return { id: outputs ? id : "", props: outputs };
       } catch (error) {
-        throw withoutStack(error);
+        throw withoutStack(run, error);
       }
     },
 
@@ -163,7 +166,7 @@ export function createProvider(host: Host) {
         await deleteResource(decodeState(props));
       } catch (error) {
         run.program.noteFailedDelete(id);
-        throw withoutStack(error);
+        throw withoutStack(run, error);
       }
     },
   };

@@ -1,4 +1,5 @@
 import type { ClusterSession } from "../kube/session";
+import type { KubeDocument } from "../model/object";
 import type { ChangeSet, Outcome } from "../model/change-set";
 
 /**
@@ -23,5 +24,7 @@ export interface ApplyContext {
    * hold no other resource's secret, so nothing has to be decrypted for them.
    */
   masker(key: string, ownWords?: boolean): Promise<(text: string) => string>;
+  /** Has these live Secrets masked too, such as those that a pod is given and that are not the stack's. */
+  learnSecrets(secrets: readonly KubeDocument[]): void;
   readonly planAgain: PlanAgain;
 }

@@ -5,6 +5,7 @@ export { about, ClusterError, isApiError } from "./errors";
 export { agentFor, backoff, send } from "./http";
 export type { Response } from "./http";
 export { loadConnection } from "./kubeconfig";
+export { secretsOfLogin } from "./login-secrets";
 export { PROMPT_FILE_VARIABLE } from "./prompts";
 export type { Reading } from "./reader";
 export { openSession } from "./session";

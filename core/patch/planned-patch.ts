@@ -1,6 +1,6 @@
 // The plan for one Patch resource: of what the program declares, of what was last applied, or of its removal.
 import { setTimeout as sleep } from "node:timers/promises";
-import { canRollPods, isSecretKind, looksNamespaced } from "../kinds/kinds";
+import { canRollPods, looksNamespaced } from "../kinds/kinds";
 import { loadConnection } from "../kube/kubeconfig";
 import type { Reading } from "../kube/reader";
 import { withoutCopies } from "../merge/normalize";
@@ -13,7 +13,6 @@ import { withNote, withoutDryRun } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired, Program } from "../model/program";
 import type { Access, ClusterId, State } from "../model/state";
-import { redactorOf } from "../plan/object/dry-run";
 import { readObjects } from "../plan/read";
 import { isOnline } from "../plan/scope";
 import type { OnlineScope, RunningStack, Scope, Target } from "../plan/scope";
@@ -36,8 +35,7 @@ export function patchIn({ patch }: State): PatchRecord {
 }
 
 function requestFor({ stack }: PatchScope, target: Target, manager: string, last?: PatchRecord): PatchRequest {
-  const { manifest, secrets } = target.normalized;
-  if (secrets.length > 0 || isSecretKind(manifest)) stack.secrets.add(target.key, redactorOf(target));
+  stack.secrets.learnTarget(target);
   const ledger = stack.patchesOn(target.ref);
   return { target, manager, last, written: ledger.written, stored: () => ledger.stored() };
 }

@@ -13,7 +13,7 @@ import type { ReleaseRecord } from "../model/release";
 import type { Applied, ObjectRecord } from "../model/state";
 import type { Effective } from "../rules/combine-settings";
 import type { RuleSet } from "../rules/rules";
-import type { StackSecrets } from "../secrets/stack-secrets";
+import type { SecretSet } from "../secrets/secret-set";
 
 /** An object that some resource of the running program declares. */
 export interface Declaration {
@@ -59,7 +59,7 @@ export interface StackView {
 export interface RunningStack extends StackView {
   /** Custom kinds that the program defines, by group and kind. */
   readonly definitions: Map<string, KindDefinition>;
-  readonly secrets: StackSecrets;
+  readonly secrets: SecretSet;
   /** The name of the resource with this URN. */
   nameOf(urn: string): string;
   /** Throws if another resource declares one of them. */

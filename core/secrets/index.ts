@@ -1,4 +1,6 @@
-// Keeps secret values out of what is shown.
+// Keeps secret values out of what is shown and stored.
+export { takeLogs } from "./logs";
+export { maskPlan, quotesOthers } from "./plans";
 export { Redactor, SECRET, UNKNOWN_TEXT } from "./redact";
 export { secretPaths } from "./secret-paths";
-export { StackSecrets } from "./stack-secrets";
+export { SecretSet } from "./secret-set";

@@ -1,9 +1,11 @@
 import { COPY_ANNOTATIONS, isBuiltin, isSecretKind } from "../kinds/kinds";
 import { equal, isObject, UNKNOWN, walk } from "../model/json";
-import type { Json, JsonObject } from "../model/json";
+import type { Json, JsonObject, Pointer } from "../model/json";
+import { isIdentity } from "../model/leaves";
 import type { Type } from "../model/object";
 import { formatKey, isPath, metadataKey } from "../model/path";
 import type { Path, SecretPath } from "../model/path";
+import { fromBase64 } from "./encodings";
 import { matches, pooled } from "./secret-paths";
 
 export const SECRET = "[secret]";
@@ -94,7 +96,7 @@ export class Redactor {
   constructor(
     private readonly type: Type,
     paths: readonly SecretPath[],
-    private readonly versions: readonly (Json | undefined)[],
+    private readonly versions: readonly (Json | undefined)[] = [],
   ) {
     // A Secret's stringData is planned as the data that it becomes.
     const asData = isSecretKind(type) && paths.some((path) => equal(path as Json, ["stringData"])) ? [["data"]] : [];
@@ -135,6 +137,25 @@ export class Redactor {
       masked,
       [...this.keys].sort((a, b) => b.length - a.length),
     );
+  }
+
+  /** The secret values of one version of the object, also decoded, and the keys of its secret maps. */
+  secretsIn(document: Json | undefined): { values: string[]; keys: string[] } {
+    const [values, keys]: [string[], string[]] = [[], []];
+    mapLeaves(document ?? null, [], (leaf, path) => {
+      if (leaf === null || typeof leaf === "boolean" || isIdentity(path as Pointer) || !this.covering(path))
+        return leaf;
+      // The server quotes a key that it finds invalid. A whole secret text has too many ordinary keys for this.
+      const key = path.at(-1);
+      const isOwnMap = this.marked.some(
+        (secret) => secret.length > 0 && secret.length === path.length - 1 && covers(secret, path),
+      );
+      if (typeof key === "string" && isOwnMap && this.hidesKeysOf(path.slice(0, -1))) keys.push(key);
+      const decoded = path[0] === "data" && isSecretKind(this.type) ? fromBase64(`${leaf as string}`) : undefined;
+      values.push(decoded ?? `${leaf as string}`);
+      return leaf;
+    });
+    return { values, keys };
   }
 
   /**

@@ -1,11 +1,7 @@
 // Plans what one resource of the program declares, beside the other resources of its stack.
 import { isCrd } from "../kinds/kinds";
-import type { KubeDocument } from "../model/object";
-import { hasSecrets } from "../model/program";
 import type { Program } from "../model/program";
 import type { Access, State } from "../model/state";
-import { Redactor } from "../secrets/redact";
-import { redactorOf } from "../plan/object/dry-run";
 import type { RunningStack, Scope, Target } from "../plan/scope";
 import { definitionsIn, planSet, resolveSet } from "./plan";
 import type { SetPlan } from "./set-plan";
@@ -14,11 +10,6 @@ import { definitionIn } from "../plan/targets";
 export interface ProgramPlan extends SetPlan {
   /** The names of the CRDs in its charts' `crds/`. */
   readonly chartCrds: string[];
-}
-
-function learnSecrets(stack: RunningStack, { key, ref, desired, normalized }: Target, version: KubeDocument): void {
-  if (hasSecrets(desired) || normalized.secrets.length > 0)
-    stack.secrets.add(key, new Redactor(ref, normalized.secrets, [version]));
 }
 
 export async function planProgram(
@@ -42,14 +33,14 @@ export async function planProgram(
   stack.noteChartCrds(chartCrds);
   for (const target of targets) {
     const { manifest } = target.normalized;
-    learnSecrets(stack, target, manifest);
+    stack.secrets.learnTarget(target);
     if (isCrd(manifest)) stack.definitions.set(...definitionIn(manifest, false));
   }
 
   const planned = await planSet({ ...resolved, targets });
   for (const [kind, definition] of definitionsIn(planned.changes)) stack.definitions.set(kind, definition);
-  for (const { target, live } of planned.changes) if (live) learnSecrets(stack, target, live);
+  for (const { target, live } of planned.changes) if (live) stack.secrets.learnTarget(target, live);
   for (const { hooks } of planned.releaseChanges.values())
-    for (const { target } of hooks) stack.secrets.add(target.key, redactorOf(target));
+    for (const { target } of hooks) stack.secrets.learnTarget(target);
   return { ...planned, chartCrds };
 }

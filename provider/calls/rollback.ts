@@ -25,9 +25,9 @@ export async function rollBack(
     learnHookSecrets(run, rollback.hooks);
     const outcome = await carryOut(run, up.scope, rollback.changeSet, (...step) => rollback.planAgain(...step), true);
     const result = describeRollback(summarize(rollback, outcome));
-    return { state: stateAfter(rollback, outcome), result: run.secrets.mask(result) };
+    return { state: stateAfter(rollback, outcome), result };
   } catch (error) {
-    return { state: up.state, result: `Nothing was rolled back: ${run.secrets.mask(describeError(error))}` };
+    return { state: up.state, result: `Nothing was rolled back: ${describeError(error)}` };
   }
 }
 

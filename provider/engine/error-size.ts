@@ -9,11 +9,14 @@ const STATE_CHARACTERS = 3000;
 
 export const roomForFailedState = () => (isLimited() ? STATE_CHARACTERS : Infinity);
 
+function cut(text: string): string {
+  const bytes = Buffer.from(text);
+  return bytes.length <= MESSAGE_BYTES ? text : `${bytes.subarray(0, MESSAGE_BYTES).toString()}...`;
+}
+
 /** Cuts an error's message to what Pulumi will take, and passes the whole of it to `say`. */
 export function withinLimit(error: Error & { reasons?: string[] }, say: (text: string) => void): Error {
-  const bytes = Buffer.from(error.message);
-  if (!isLimited() || bytes.length <= MESSAGE_BYTES) return error;
+  if (!isLimited() || cut(error.message) === error.message) return error;
   say(error.message);
-  const message = `${bytes.subarray(0, MESSAGE_BYTES).toString()}...`;
-  return Object.assign(error, { message, reasons: error.reasons && [message] });
+  return Object.assign(error, { message: cut(error.message), reasons: error.reasons?.map(cut) });
 }

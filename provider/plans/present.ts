@@ -7,7 +7,6 @@ import { hasDrift, isNoteworthy, spansClusters, throwIfAny, UserError } from "..
 import type { ChangeSet, ObjectPlan, Outcome } from "../../core/model";
 import type { OnlineScope } from "../../core/plan";
 import type { PlanEntry } from "../engine/host";
-import { Redactor } from "../../core/secrets";
 import type { Run, RunScope } from "../run/run";
 
 async function hasSeveralClusters(run: Run): Promise<boolean> {
@@ -19,6 +18,7 @@ export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "
   const cluster = await scope.stack.identify?.();
   const namesCluster = cluster && entry.plans.some(isNoteworthy) && (await hasSeveralClusters(run));
   const plans = namesCluster ? entry.plans.map((plan) => ({ ...plan, cluster: cluster.server })) : entry.plans;
+  await run.secrets.prepareFor(plans);
   run.host.report({ ...entry, plans, cluster }, run.preview);
   if (cluster) run.confirmedPlan.hold(run.preview, cluster.server, plans);
   return plans;
@@ -46,16 +46,14 @@ export function carryOut(
     signal: run.host.signal,
     say: (line) => run.host.say(line),
     masker: (key, ownWords) => run.secrets.masker(key, ownWords),
+    learnSecrets: (secrets) => run.secrets.learnLive(secrets),
     planAgain,
     rollsBack,
   });
 }
 
 export function learnHookSecrets(run: Run, hooks: Readonly<WithHooks["hooks"]>): void {
-  for (const { target } of hooks) {
-    const { secrets, manifest } = target.normalized;
-    run.secrets.add(target.key, new Redactor(target.ref, secrets, [manifest]));
-  }
+  for (const { target } of hooks) run.secrets.learnTarget(target);
 }
 
 export async function carryOutRemoval(run: Run, scope: RunScope & OnlineScope, { changeSet, hooks }: WithHooks) {

@@ -4,7 +4,7 @@ import { PatchLedger } from "../../core/patch";
 import { ReloadTracker } from "../../core/plan";
 import type { Declaration, KindDefinition, RunningStack, Scope } from "../../core/plan";
 import type { RuleSet } from "../../core/rules";
-import type { StackSecrets } from "../../core/secrets";
+import type { SecretSet } from "../../core/secrets";
 import type { ConfirmedPlan } from "../plans/confirmed";
 import type { ProgramView } from "./program-view";
 import type { StoredStack } from "../stored/stack";
@@ -15,7 +15,7 @@ export interface StackContext {
   readonly preview: boolean;
   readonly stack: StoredStack;
   readonly program: ProgramView;
-  readonly secrets: StackSecrets;
+  readonly secrets: SecretSet;
   readonly confirmedPlan: ConfirmedPlan;
 }
 
@@ -38,7 +38,7 @@ export class ClusterRunState implements RunningStack {
     readonly identify?: () => Promise<ClusterId>,
   ) {}
 
-  get secrets(): StackSecrets {
+  get secrets(): SecretSet {
     return this.run.secrets;
   }
 
@@ -97,7 +97,7 @@ export class ClusterRunState implements RunningStack {
   chartCrds = (owner: string) => this.run.stack.chartCrds(owner);
   madeHere = (owner: string) => this.run.stack.madeHere(owner);
   leavesOut = (owner: string) => this.run.program.leavesOut(owner);
-  mask = (text: string, key?: string) => this.run.secrets.mask(text, key);
+  mask = (text: string, key?: string) => this.run.secrets.maskQuoted(text, key);
 
   private async readInventory(): Promise<StackInventory | undefined> {
     const all = await this.run.stack.inventory();

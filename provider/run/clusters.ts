@@ -1,5 +1,5 @@
 // The clusters of one run, each by its identity and not its URL, and the connections to them.
-import { openSession } from "../../core/kube";
+import { openSession, secretsOfLogin } from "../../core/kube";
 import type { ClusterSession } from "../../core/kube";
 import { isCertainlySameCluster, isSwitchedOn, UserError } from "../../core/model";
 import type { Access, ClusterId, State } from "../../core/model";
@@ -74,6 +74,7 @@ export class Clusters {
 
   private open(access: Access, recorded?: ClusterId): Promise<Connection> {
     const session = sessionFor(access);
+    this.context.secrets.add(secretsOfLogin(session.cluster.client.connection));
     const { server, ca } = session.cluster.client.id;
     // The state's word saves a request. If it is wrong, reading the state's objects stops the run.
     const trusted = recorded?.server === server && recorded.ca === ca && !isSwitchedOn("KUBESTEADY_NEW_CLUSTER");

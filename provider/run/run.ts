@@ -20,6 +20,8 @@ export type { RunScope };
 export class Run {
   readonly progress = new Progress();
   readonly pending = new PendingPlans();
+  /** All that is shown through it is masked. */
+  readonly host: Host;
   readonly stack: StoredStack;
   readonly program: ProgramView;
   readonly secrets: RunSecrets;
@@ -28,10 +30,11 @@ export class Run {
   readonly clusters: Clusters;
   private readonly warned = new Set<string>();
 
-  constructor(readonly host: Host) {
+  constructor(host: Host) {
     this.stack = new StoredStack(host);
     this.program = new ProgramView(host, this.progress);
     this.secrets = new RunSecrets(this.stack);
+    this.host = this.secrets.guard(host);
     this.confirmedPlan = new ConfirmedPlan(host.notes("confirmed"));
     this.approval = new Approval(this.stack, host.shellFolder);
     this.clusters = new Clusters(this);

@@ -1,33 +1,73 @@
-import { hasSecrets, keyOf, writtenBy } from "../../core/model";
-import type { State } from "../../core/model";
-import { Redactor, StackSecrets } from "../../core/secrets";
+// The run's set of secrets, which also knows where the stack's other secrets are kept.
+import { writtenBy } from "../../core/model";
+import type { ObjectPlan, State } from "../../core/model";
+import { maskPlan, quotesOthers, SecretSet } from "../../core/secrets";
+import type { Host } from "../engine/host";
 import type { StoredStack } from "../stored/stack";
 
-/** The secrets that this run must keep out of what it shows. */
-export class RunSecrets extends StackSecrets {
+type Learnable = Pick<State, "records" | "patch"> & Partial<Pick<State, "marks">>;
+
+export class RunSecrets extends SecretSet {
   private readonly learntOwners = new Set<string>();
   private learningOthers?: Promise<void>;
+  private othersUnread = false;
 
   constructor(private readonly stack: StoredStack) {
     super();
   }
 
-  learn({ marks, ...state }: Pick<State, "records" | "patch"> & Partial<Pick<State, "marks">>): void {
+  /** Some resource's secrets were needed and could not be read, so text from the cluster may still hold one. */
+  get isIncomplete(): boolean {
+    return this.othersUnread;
+  }
+
+  /** `outdated` says that the program declares the resource anew, so what was plain in it may be secret now. */
+  learn({ marks, ...state }: Learnable, { outdated = false } = {}): void {
+    if (marks && this.learntOwners.has(marks.owner)) return;
     if (marks) this.learntOwners.add(marks.owner);
-    for (const { ref, applied } of writtenBy(state).filter((record) => hasSecrets(record.applied))) {
-      this.add(keyOf(ref), new Redactor(ref, applied.secrets ?? [], [applied.declared]));
+    for (const { ref, applied } of writtenBy(state)) {
+      const holder = { ref, document: applied.declared, paths: applied.secrets };
+      if (outdated) this.learnObject(holder);
+      else this.learnDeclared(holder);
     }
   }
 
   /** An event or a log may quote the secret of a resource that Pulumi has not asked about, so those are read first. */
   async masker(key: string, ownWords = false): Promise<(text: string) => string> {
-    if (!ownWords) await (this.learningOthers ??= this.learnOthers());
-    return (text) => this.mask(text, key);
+    if (ownWords) return (text) => this.mask(text);
+    await this.complete();
+    return (text) => this.maskQuoted(text, key);
+  }
+
+  /** The same holds for what someone else wrote into an object. Call it before these plans are shown. */
+  async prepareFor(plans: readonly ObjectPlan[]): Promise<void> {
+    if (plans.some(quotesOthers)) await this.complete();
+  }
+
+  /** The host, with all that is shown through it masked. */
+  guard(host: Host): Host {
+    return {
+      ...host,
+      say: (line) => host.say(this.mask(line)),
+      report: ({ plans, provisional, ...entry }, preview) => {
+        const masked = { plans: plans.map((plan) => maskPlan(this, plan)), provisional: this.maskData(provisional) };
+        host.report({ ...entry, ...masked }, preview);
+      },
+    };
+  }
+
+  /** Learns the secrets of the stack's other resources. It decrypts nothing if they have none. */
+  complete(): Promise<void> {
+    return (this.learningOthers ??= this.learnOthers());
   }
 
   private async learnOthers(): Promise<void> {
-    const others = (await this.stack.inventory())?.resources.filter(({ owner }) => !this.learntOwners.has(owner));
-    if (!others?.some(({ records }) => records.some(({ applied }) => !applied))) return;
-    for (const state of await this.stack.decryptedStates()) this.learn(state);
+    const resources = (await this.stack.inventory())?.resources;
+    const others = resources?.filter(({ owner }) => !this.learntOwners.has(owner));
+    // A Patch has no records, and all that it wrote is encrypted.
+    const haveSecrets = others?.some(({ records }) => records.length === 0 || records.some(({ applied }) => !applied));
+    const states = haveSecrets ? await this.stack.decryptedStates() : [];
+    this.othersUnread = haveSecrets !== false && states.length === 0;
+    for (const state of states) this.learn(state);
   }
 }
