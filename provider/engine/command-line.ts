@@ -40,12 +40,12 @@ const setOf = (names: string) => new Set(names.trim().split(/\s+/));
 
 // The flags of those commands, up to Pulumi 3.260.
 const WITH_VALUE = setOf(`
-  attach-debugger client color config config-file cwd event-log exclude exec-agent exec-kind import-file
+  client color config config-file cwd event-log exclude exec-agent exec-kind import-file
   import-pending-creates memprofilerate message otel-traces output override-env parallel path plan policy-pack
   policy-pack-config profiling replace save-plan secrets-provider stack target target-replace tracing tracing-header verbose`);
 /** These have a value only after `=`. */
 const SWITCHES = setOf(`
-  clear-pending-creates config-path continue-on-error copilot debug diff disable-integrity-checking emoji
+  attach-debugger clear-pending-creates config-path continue-on-error copilot debug diff disable-integrity-checking emoji
   exclude-dependents exclude-protected expect-no-changes fully-qualify-stack-names ignore-protect json logflow logtostderr
   neo neo-task-on-failure non-interactive preview-only refresh remove run-program show-config show-full-output
   show-policy-remediations show-reads show-replacement-steps show-sames show-secrets skip-config-validation
@@ -115,4 +115,27 @@ export function parseCommand(args: readonly string[], env: NodeJS.ProcessEnv = {
     stack: valueOf("stack") ?? (env.PULUMI_STACK || undefined),
     cwd: valueOf("cwd"),
   });
+}
+
+/**
+ * For a command line that has lost its quotes, as `ps` prints it. A value runs up to the next word that looks like a flag.
+ * Such a word inside a value is read as a flag, which at worst makes a whole run count as partial.
+ */
+export function parseUnquotedCommand(line: string, env: NodeJS.ProcessEnv = {}): Known<Command> {
+  const [start = "", ...parts] = ` ${line}`.split(/\s+(?=--?[a-z])/i);
+  let name = start.trim().split(" ")[0];
+  const flags = parts.flatMap((part) => {
+    const [flag = "", ...words] = part.trimEnd().split(" ");
+    const takesValue = readArgs(["up", flag, "value"]).words.length === 1;
+    const nameAt = name ? -1 : words.findIndex((word, index) => index >= Number(takesValue) && NAMES.has(word));
+    if (nameAt >= 0) name = words.splice(nameAt)[0];
+    return takesValue ? [flag, words.join(" ")] : flag.includes("=") ? [flag, ...words].join(" ") : flag;
+  });
+  // Where flags come first, a word of a value may pass for the command.
+  const names = new Set(line.split(" ").flatMap((word) => NAMES.get(word) ?? []));
+  if (!start.trim() && names.size > 1) return unknown("Pulumi's command line can be read in more than one way");
+  const command = parseCommand([name ?? "", ...flags], env);
+  // A stack that follows a message may be a part of it. The stack is found by its name and its state then.
+  const followsMessage = /(^| )(-[a-z]*m|--message)\b.* (-[a-z]*s|--stack)/i.test(line);
+  return command.known && followsMessage ? known({ ...command.value, stack: undefined }) : command;
 }

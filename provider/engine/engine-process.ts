@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { unknown } from "../../core/model";
 import type { Known } from "../../core/model";
-import { parseCommand } from "./command-line";
+import { parseCommand, parseUnquotedCommand } from "./command-line";
 import type { Command } from "./command-line";
 
-/** Where the command line cannot be seen, the user can repeat it here. */
+/** Where the command line cannot be seen or is misread, the user can repeat it here. */
 const COMMAND_VARIABLE = "KUBESTEADY_PULUMI_COMMAND";
 
 export interface EngineProcess {
@@ -20,7 +20,9 @@ export interface EngineProcess {
 
 interface Ancestor {
   readonly pid: number;
-  readonly argv: string[];
+  readonly executable?: string;
+  /** One text where the system has joined them, and their quotes are lost. */
+  readonly args: string[] | string;
   readonly shellFolder?: string;
 }
 
@@ -34,13 +36,17 @@ function* fromProc(pid: number): Generator<Ancestor> {
   const read = (name: string) => fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
   const variables = read("environ").split("\0");
   const shellFolder = variables.find((variable) => variable.startsWith("PWD="))?.slice("PWD=".length);
-  yield { pid, argv: read("cmdline").split("\0").slice(0, -1), shellFolder };
+  const [executable, ...args] = read("cmdline").split("\0").slice(0, -1);
+  yield { pid, executable, args, shellFolder };
   yield* fromProc(Number(/^PPid:\s*(\d+)/m.exec(read("status"))?.[1]));
 }
 
 function* fromPs(pid: number): Generator<Ancestor> {
-  const [parent, ...argv] = output("ps", "-ww", "-o", "ppid=,args=", "-p", `${pid}`).trim().split(/\s+/);
-  yield { pid, argv };
+  const [, parent, line = ""] = /(\d+)\s+(.*)/s.exec(output("ps", "-ww", "-o", "ppid=,args=", "-p", `${pid}`)) ?? [];
+  // The path of the program may have spaces too.
+  const longest = /^.*?\/pulumi(?=\s)/.exec(line)?.[0];
+  const executable = longest && fs.existsSync(longest) ? longest : (line.split(/\s/)[0] ?? "");
+  yield { pid, executable, args: line.slice(executable.length).trim() };
   yield* fromPs(Number(parent));
 }
 
@@ -57,9 +63,11 @@ function fromPowerShell(pid: number): Ancestor[] {
     "$p = Get-CimInstance Win32_Process -Filter ('ProcessId=' + $id); " +
     "ConvertTo-Json -Compress @($id, [string]$p.CommandLine); $id = [int]$p.ParentProcessId }";
   const lines = output("powershell.exe", "-NoProfile", "-NonInteractive", "-Command", script).trim().split(/\r?\n/);
-  return lines
-    .map((line) => JSON.parse(line) as [number, string])
-    .map(([id, line]) => ({ pid: id, argv: splitCommandLine(line) }));
+  return lines.map((text) => {
+    const [id, line] = JSON.parse(text) as [number, string];
+    const [executable, ...args] = splitCommandLine(line);
+    return { pid: id, executable, args };
+  });
 }
 
 function findPulumi(): Ancestor | undefined {
@@ -67,7 +75,7 @@ function findPulumi(): Ancestor | undefined {
   try {
     let level = 0;
     for (const ancestor of ancestors(process.ppid)) {
-      if (/(^|[\\/])pulumi(\.exe)?$/i.test(ancestor.argv[0] ?? "")) return ancestor;
+      if (/(^|[\\/])pulumi(\.exe)?$/i.test(ancestor.executable ?? "")) return ancestor;
       if (++level === MAX_ANCESTORS) break;
     }
   } catch {
@@ -76,12 +84,18 @@ function findPulumi(): Ancestor | undefined {
   return undefined;
 }
 
+function commandOf(args: Ancestor["args"] | undefined): Known<Command> {
+  if (args === undefined) return unknown("Pulumi's command line cannot be seen");
+  return typeof args === "string" ? parseUnquotedCommand(args, process.env) : parseCommand(args, process.env);
+}
+
 export function findEngineProcess(): EngineProcess {
-  const { argv, ...found } = findPulumi() ?? {};
-  const where = { ...found, executable: argv?.[0] };
-  const seen = argv ? parseCommand(argv.slice(1), process.env) : unknown("Pulumi's command line cannot be seen");
-  if (seen.known) return { ...where, command: seen };
-  const stated = parseCommand(splitCommandLine(process.env[COMMAND_VARIABLE] ?? ""), process.env);
-  const wayOut = `repeat it in ${COMMAND_VARIABLE}, as in ${COMMAND_VARIABLE}=destroy`;
-  return { ...where, command: stated.known ? stated : unknown(`${seen.because} (${wayOut})`) };
+  const { args, ...where } = findPulumi() ?? {};
+  const stated = process.env[COMMAND_VARIABLE]?.trim().replace(/^pulumi\s+/, "");
+  const command = commandOf(stated ? splitCommandLine(stated.replace(/'([^'"]*)'/g, '"$1"')) : args);
+  if (command.known) return { ...where, command };
+  const because = stated
+    ? `${COMMAND_VARIABLE} does not name up, preview, refresh or destroy`
+    : `${command.because} (repeat it in ${COMMAND_VARIABLE}, as in ${COMMAND_VARIABLE}=destroy)`;
+  return { ...where, command: unknown(because) };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { isWhole, parseCommand } from "../../../provider/engine/command-line";
-import { splitCommandLine } from "../../../provider/engine/engine-process";
+import { isWhole, parseCommand, parseUnquotedCommand } from "../../../provider/engine/command-line";
+import { findEngineProcess, splitCommandLine } from "../../../provider/engine/engine-process";
 
 const parse = (line, env = {}) => parseCommand(line.split(" "), env);
 
@@ -28,6 +28,8 @@ test.each([
     "up --yes --skip-preview --client=127.0.0.1:1 --exec-kind auto.inline --event-log f --stack dev --non-interactive",
     { name: "up", partial: false, previewsFirst: false, stack: "dev" },
   ],
+  ["up --attach-debugger --target urn", { partial: true }],
+  ["up --attach-debugger=program", { partial: false }],
   ["destroy --a-flag-of-the-future", { name: "destroy", partial: true }],
 ])("pulumi %s", (line, expected) => {
   expect(parse(line).value).toMatchObject(expected);
@@ -65,4 +67,44 @@ test("a Windows command line is split outside its quotes", () => {
     String.raw`C:\Program Files\pulumi.exe`,
     ...["up", "-m", 'say "no -t"', "--stack=a b", ""],
   ]);
+});
+
+describe("a command line that has lost its quotes", () => {
+  test.each([
+    ["destroy -m a -- b --target X", { name: "destroy", partial: true }],
+    ["destroy -m  --target X", { partial: true }],
+    ["up -m scale down the web - again -y", { name: "up", partial: false, previewsFirst: true }],
+    ["destroy --config-file /my dir/a.yaml --yes", { partial: false, configFile: "/my dir/a.yaml" }],
+    ["destroy --config-file=/my dir/a.yaml", { configFile: "/my dir/a.yaml" }],
+    ["-C my app destroy -ys prod", { name: "destroy", cwd: "my app", stack: "prod", partial: false }],
+    ["--non-interactive up -f", { name: "up", previewsFirst: false }],
+    ["up -m as with -s prod", { stack: undefined }],
+  ])("pulumi %s", (line, expected) => expect(parseUnquotedCommand(line).value).toMatchObject(expected));
+
+  test("is unknown where a word of a value may be the command", () =>
+    expect(parseUnquotedCommand("-m do not destroy this up").known).toBe(false));
+
+  test("is never read as another command, or as whole when it is partial", () => {
+    const word = fc.constantFrom("a", "", "--", "-", "-m", "--stack", "-s", "up", "destroy", "--yes", "x=y", "-C");
+    const value = fc.array(word, { maxLength: 4 }).map((words) => words.join(" "));
+    const flags = fc.array(fc.tuple(fc.constantFrom("-m", "--message", "-C", "--config-file"), value), {
+      maxLength: 2,
+    });
+    const name = fc.constantFrom("up", "destroy");
+    const property = fc.property(flags, name, flags, flags, (first, command, middle, last) => {
+      const read = parseUnquotedCommand([first, command, middle, "--target", "X", last].flat(2).join(" "));
+      if (read.known) expect(read.value).toMatchObject({ name: command, partial: true });
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+});
+
+test.each([
+  ["pulumi destroy -m 'a -- b' --target X", { known: true, value: { name: "destroy", partial: true } }],
+  ["destory", { known: false, because: expect.stringContaining("does not name up") }],
+])("KUBESTEADY_PULUMI_COMMAND=%s", (KUBESTEADY_PULUMI_COMMAND, command) => {
+  const replaced = jest.replaceProperty(process, "env", { KUBESTEADY_PULUMI_COMMAND });
+  const found = findEngineProcess();
+  replaced.restore();
+  expect(found).toMatchObject({ command });
 });
