@@ -99,6 +99,8 @@ export interface Release {
   /** Of the chart's files, the values, `apiVersions` and `kubeVersion`. */
   readonly digest: string;
   readonly hooks: Hook[];
+  /** Its secret values, and the data of the Secrets that it looked up. Objects may hold them only in part, or encoded. */
+  readonly secretTexts?: string[];
   /** The ids of all that the chart rendered, also what `transform` then left out. */
   readonly rendered: string[];
   /** `helm.regenerate` */
@@ -136,7 +138,7 @@ export interface ReleaseAttempt {
 
 export interface ReleaseRecord extends Pick<
   Release,
-  "name" | "digest" | "hooks" | "rendered" | "regenerate" | "variants" | "denied" | "savedRender"
+  "name" | "digest" | "hooks" | "secretTexts" | "rendered" | "regenerate" | "variants" | "denied" | "savedRender"
 > {
   /** Counts the changes of the digest. */
   readonly revision: number;

@@ -1,4 +1,6 @@
 // What a plan says about a release, beyond the changes to its objects.
+import type { Pointer } from "../../model/json";
+import type { SecretPath } from "../../model/path";
 import { withNote } from "../../model/plan";
 import type { ReleaseEvent } from "../../model/release";
 import type { ObjectChange } from "../../plan/scope";
@@ -10,6 +12,22 @@ export function generatedNotes({ made }: ResolvedRelease, id: string, event: Rel
   const fields = event === "install" ? [] : (made.get(id) ?? []);
   return fields.length > 0
     ? [`The chart generates ${fields.join(", ")}. Up makes that once, and later ups keep it.`]
+    : [];
+}
+
+const isWhollySecret = (secrets: readonly { length: number }[] | undefined) =>
+  secrets?.some(({ length }) => length === 0);
+
+/** Why a plan shows no value of an object, if it shows none. `recorded` is what was secret when it was last applied. */
+export function maskingNotes(secrets: readonly Pointer[] | undefined, recorded?: readonly SecretPath[]): string[] {
+  if (isWhollySecret(secrets))
+    return [
+      "All its values are masked. The chart renders it only with the real secrets, which are its secret values and the Secrets that it looks up, so any value may be made from one.",
+    ];
+  return isWhollySecret(recorded)
+    ? [
+        "All its values are masked, as they were when it was last applied. Once an upgrade of the release has been applied, plans show the plain ones.",
+      ]
     : [];
 }
 
@@ -25,13 +43,14 @@ export function explained(
 ): ObjectChange[] {
   const { name, denied, variants } = resolved.release;
   return changes.map((change, index) => {
-    const { chart, recordedSecrets } = change.target.desired;
+    const { chart, secrets, recordedSecrets } = change.target.desired;
     const isWritten = change.plan.action !== "none";
     const notes: string[] = [];
     if (chart && !recordedSecrets) {
       if (isWritten) notes.push(...generatedNotes(resolved, chart.id, event));
       notes.push(...(resolved.warnings.get(chart.id) ?? []));
     }
+    if (isWritten) notes.push(...maskingNotes(secrets, change.target.record?.applied.secrets));
     const runsAgain = change.plan.action === "create" || change.plan.action === "replace";
     if (event === "upgrade" && chart && variants[chart.id]?.namedByRevision && runsOnce(change) && !runsAgain)
       notes.push(NOT_RUN_AGAIN);

@@ -8,7 +8,7 @@ import { helmList, isInstalledByHelm } from "../../model/release";
 import type { ReleaseAttempt, ReleaseEvent } from "../../model/release";
 import type { ObjectChange, Scope } from "../../plan/scope";
 import { toChangeSet, waveOf } from "../../plan/waves";
-import { explained, generatedNotes } from "./explain";
+import { explained, generatedNotes, maskingNotes } from "./explain";
 import { planEvent } from "../hooks/event";
 import type { PlannedEvent } from "../hooks/event";
 import type { PlannedHook } from "../hooks/planned-hook";
@@ -89,7 +89,11 @@ export async function planReleases(
     problems.push(...problemsOf(scope, resolved, event));
     if (!event) continue;
     const attempt = attemptOf(resolved);
-    const notesFor = (id: string) => [...generatedNotes(resolved, id, event), ...(resolved.warnings.get(id) ?? [])];
+    const notesFor = (id: string) => [
+      ...generatedNotes(resolved, id, event),
+      ...(resolved.warnings.get(id) ?? []),
+      ...maskingNotes(resolved.hooks.find((hook) => hook.id === id)?.secrets),
+    ];
     const common = { release: name, hooks: resolved.hooks, attempt, own: keys, notesFor };
     const [pre, post] = await Promise.all([
       planEvent(scope, { ...common, event: `pre-${event}` }),

@@ -59,6 +59,11 @@ function nextRelease(
     digest: release.digest,
     revision,
     hooks,
+    // Objects that were not written, or are declared as last applied, still hold the earlier ones.
+    secretTexts:
+      succeeded && status !== "unchanged"
+        ? release.secretTexts
+        : [...new Set([...(stored?.secretTexts ?? []), ...(release.secretTexts ?? [])])],
     rendered: [...new Set([...rendered, ...declared])],
     variants: status === "unchanged" && stored ? stored.variants : nextVariants(resolved, records),
     regenerate: status === "upgrade" && !succeeded ? stored?.regenerate : release.regenerate,

@@ -9,6 +9,7 @@ import type { Rendered } from "./output";
 import type { Renders } from "./renders";
 import type { ChartRender } from "./saved-render";
 import {
+  doubtfulFields,
   mapsWithSecretKeys,
   refuseSecretInKeys,
   refuseSecretInName,
@@ -57,11 +58,13 @@ export function toParts(renders: Renders, { secretTexts, standalone, lookedUp }:
     const secrets = [
       ...(dummies ? secretFields(manifest, dummy) : generated.map(({ pointer }) => pointer)),
       ...mapsWithSecretKeys(manifest, dummy),
+      ...(dummy && renders.dummyLacksSecrets ? doubtfulFields(manifest, dummy, secretTexts) : []),
       ...secretCollections(manifest, dummyKeys?.get(object)),
     ].filter((pointer) => !isIdentity(pointer) && !randomNames.has(valueAt(manifest, pointer)));
     // A file in crds/ is no template, so it holds no secret.
     const isStatic = role === "crd";
-    if (dummies && !isStatic) refuseSecretInKeys(manifest, dummy, secrets, secretTexts);
+    if (dummies && !isStatic)
+      refuseSecretInKeys(manifest, renders.dummyLacksSecrets ? undefined : dummy, secrets, secretTexts);
 
     const name = hasRandomName ? placeOf(object) : identityOf(object);
     const count = (counts.get(name) ?? 0) + 1;

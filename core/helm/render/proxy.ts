@@ -15,6 +15,7 @@ import { UNCHECKED } from "./api-catalog";
 import type { ApiCatalog } from "./api-catalog";
 import type { Capabilities } from "./capabilities";
 import { withDummyData } from "./dummy-secrets";
+import type { DummyAuthority } from "./dummy-secrets";
 import { lookUp } from "./lookup";
 
 /** An object or a list, and no subresource. */
@@ -32,6 +33,8 @@ export class LookupProxy {
   readonly secrets: KubeDocument[] = [];
   /** Why the cluster did not answer. It says more than Helm's report of it. */
   failure?: Error;
+  /** What the "dummy" view has in place of certificates and keys. */
+  dummyAuthority?: DummyAuthority;
 
   // Helm sends no token over plain HTTP, so the token that keeps other local users out is the start of the path.
   private readonly tokens = { real: randomUUID(), dummy: randomUUID() };
@@ -106,8 +109,9 @@ export class LookupProxy {
     if (!this.answers.has(path)) this.answers.set(path, this.ask(path, permission));
     const answer = await this.answers.get(path);
     if (!dummy || answer?.apiVersion !== "v1") return answer;
-    if (answer.kind === "SecretList") return { ...answer, items: (answer.items as KubeDocument[]).map(withDummyData) };
-    return answer.kind === "Secret" ? withDummyData(answer) : answer;
+    const replace = (secret: KubeDocument) => withDummyData(secret, this.dummyAuthority);
+    if (answer.kind === "SecretList") return { ...answer, items: (answer.items as KubeDocument[]).map(replace) };
+    return answer.kind === "Secret" ? replace(answer) : answer;
   }
 
   private async ask(path: string, permission: string): Promise<KubeDocument | undefined> {

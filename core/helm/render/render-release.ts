@@ -1,4 +1,5 @@
 // Renders a chart against a cluster, and words its failure.
+import { isSecretKind } from "../../kinds/kinds";
 import type { Cluster } from "../../kube/cluster";
 import { UserError } from "../../model/errors";
 import type { Pointer } from "../../model/json";
@@ -53,11 +54,29 @@ function masked(message: string, { args, secrets }: ReleaseInputs, chartText: st
   return maskChartsMessage(hide(message), publicText);
 }
 
+const decodedData = (secret: KubeDocument) =>
+  textsAt(secret, [["data"]]).map((text) => Buffer.from(text, "base64").toString());
+
+/** Of the Secrets in a list, which may be all those of a cluster, only the values that the chart has copied count. */
+function lookedUpTexts(proxy: LookupProxy | undefined, { objects }: Renders): string[] {
+  const paths = proxy?.lookups() ?? [];
+  const isNamed = ({ metadata }: KubeDocument) => paths.some((path) => path.endsWith(`/secrets/${metadata.name}`));
+  const [named, listed] = [true, false].map((wanted) =>
+    (proxy?.secrets ?? []).filter((secret) => isNamed(secret) === wanted).flatMap(decodedData),
+  ) as [string[], string[]];
+  if (listed.length === 0) return named;
+  const output = objects
+    .filter(({ role }) => role !== "crd")
+    .flatMap(({ manifest }) => [...textsAt(manifest, [[]]), ...(isSecretKind(manifest) ? decodedData(manifest) : [])])
+    .join("\n");
+  return [...named, ...listed.filter((text) => output.includes(text))];
+}
+
 function describe(renders: Renders, inputs: ReleaseInputs, chartText: string, proxy?: LookupProxy): ChartRender {
   const { args, secrets, digest } = inputs;
-  const lookedUp = (proxy?.secrets ?? []).flatMap((secret) => textsAt(secret, [["data"]]));
+  const given = textsAt(args.values, secrets);
   const facts = {
-    secretTexts: [...textsAt(args.values, secrets), ...lookedUp.map((text) => Buffer.from(text, "base64").toString())],
+    secretTexts: [...given, ...(proxy?.secrets ?? []).flatMap(decodedData)],
     standalone: standaloneKeys(renders.predictable === renders.objects ? "" : chartText),
     lookedUp: proxy?.found,
   };
@@ -77,6 +96,7 @@ function describe(renders: Renders, inputs: ReleaseInputs, chartText: string, pr
     digest,
     chartName: renders.objects[0]?.file.split("/")[0] ?? "",
     secretValues: canonicalJson(secrets),
+    secretTexts: [...new Set([...given, ...lookedUpTexts(proxy, renders)])],
     rendered: parts.map(({ rendering }) => rendering.id),
     regenerate: args.regenerate,
     offlineOnly: renders.offline?.map(identityOf).filter((id) => !ids.has(id)),

@@ -16,12 +16,13 @@ import type { Capabilities } from "./capabilities";
 import { templateText } from "./chart";
 import type { Chart } from "./chart";
 import { atNextRevision, forEditedCopy, mayGenerate, withStandIns } from "./predictable";
-import { withDummyValues, withDummyKeys } from "./dummy-secrets";
+import { holdsPem, makeDummyAuthority, withDummyKeys, withDummyValues, withoutSecretValues } from "./dummy-secrets";
 import { runHelm, templateOffline, templateOnline } from "./helm";
 import type { Template } from "./helm";
 import { IN_CRDS_FOLDER, OutputReader } from "./output";
 import type { Rendered } from "./output";
 import type { LookupProxy, View } from "./proxy";
+import { textsAt } from "./secrecy";
 import type { Values } from "./values";
 
 export interface Renders {
@@ -31,8 +32,10 @@ export interface Renders {
   readonly predictable: Rendered[];
   /** A first install of that copy, with no cluster to ask. Absent if the chart refuses that. */
   readonly offline?: Rendered[];
-  /** With dummies for the secrets. Absent if there are none, and empty if the chart refuses the dummies. */
+  /** With dummies for the secrets. Absent if there are none, and empty if the chart cannot do without the real ones. */
   readonly dummy?: Rendered[];
+  /** The chart refused the dummies, so `dummy` was rendered with some secrets left out. */
+  readonly dummyLacksSecrets?: boolean;
   /** With one more key in each secret map. */
   readonly dummyKeys?: Rendered[];
   /** The predictable copy with another `.Release.Revision`. Absent if the chart does not read that. */
@@ -158,13 +161,35 @@ export class Renderer {
     const moreKeys = withDummyKeys(values, secrets);
     const [predictable, dummy, dummyKeys, nextRevision] = await Promise.all([
       renderPredictable(),
-      hasSecrets
-        ? this.render({ ...request, values: withDummyValues(values, secrets) }, "dummy").catch(() => [])
-        : undefined,
+      hasSecrets ? this.renderDummy(secrets) : undefined,
       moreKeys && attempt(this.render({ ...request, values: moreKeys })).then(ifRendered),
       this.nextRevisionRequest && attempt(this.render(this.nextRevisionRequest)).then(ifRendered),
     ]);
-    return { objects, predictable, offline, dummy, dummyKeys, nextRevision };
+    return { objects, predictable, offline, ...dummy, dummyKeys, nextRevision };
+  }
+
+  /** Any render that has not seen the secrets shows which fields are free of them. The closer it is, the more it shows. */
+  private async renderDummy(secrets: readonly Pointer[]): Promise<Pick<Renders, "dummy" | "dummyLacksSecrets">> {
+    const { request, proxy } = this;
+    const lookedUp = proxy?.secrets ?? [];
+    const texts = [...textsAt(this.args.values, secrets), ...lookedUp.flatMap((secret) => textsAt(secret, [["data"]]))];
+    const authority = texts.some(holdsPem) ? await makeDummyAuthority(this.surroundings.scratch) : undefined;
+    if (proxy) proxy.dummyAuthority = authority;
+    const withDummies = { ...request, values: withDummyValues(this.args.values, secrets, authority) };
+    const dummy = ifRendered(await attempt(this.render(withDummies, "dummy")));
+    if (dummy) return { dummy };
+
+    const withoutValues = { ...request, values: withoutSecretValues(this.args.values, secrets) };
+    const fallbacks = [
+      ...(lookedUp.length > 0 ? [() => this.renderOffline(withDummies)] : []),
+      ...(secrets.length > 0 ? [() => this.render(withoutValues, "dummy")] : []),
+      ...(secrets.length > 0 && proxy ? [() => this.renderOffline(withoutValues)] : []),
+    ];
+    for (const render of fallbacks) {
+      const result = ifRendered(await attempt(render()));
+      if (result) return { dummy: result, dummyLacksSecrets: true };
+    }
+    return { dummy: [] };
   }
 
   /** The first render supposes an upgrade, as most are, and knows nothing of the chart's CRDs. This corrects both. */

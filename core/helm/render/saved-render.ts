@@ -25,7 +25,7 @@ export interface ChartRender {
 }
 
 /** Part of a saved render's key. Raise it when `ChartRender` changes, or a render finds more secrets than it did. */
-export const RENDER_FORMAT = 1;
+export const RENDER_FORMAT = 2;
 
 export function toChartSources({ release, parts }: ChartRender, savedRender?: SavedRender): ChartSource[] {
   const shared = { ...release, savedRender };

@@ -1,6 +1,6 @@
 // Which fields of a rendered object are secret.
 import { UserError } from "../../model/errors";
-import { isObject, keysOf, valueAt, walk } from "../../model/json";
+import { isContainer, isObject, keysOf, valueAt, walk } from "../../model/json";
 import type { Json, Pointer } from "../../model/json";
 import { describeRef, refOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
@@ -37,9 +37,30 @@ export function mapsWithSecretKeys(manifest: KubeDocument, dummy: KubeDocument |
     const map = valueAt(manifest, pointer);
     const [key] = keysOnlyIn(map, other);
     if (key === undefined || keysOnlyIn(other, map).length === 0) return;
-    // A secret may also choose between two fields of a built-in kind, whose names are shown in any case.
-    const shown = new Redactor(manifest, secretPaths(manifest, [pointer]), []).value([], manifest);
-    if (valueAt(shown, [...pointer, key]) === undefined) found.push([...pointer]);
+    if (canHideKey(manifest, pointer, key)) found.push([...pointer]);
+  });
+  return found;
+}
+
+/** A secret may also choose between two fields of a built-in kind, whose names are shown in any case. */
+function canHideKey(manifest: KubeDocument, map: Pointer, key: string): boolean {
+  const shown = new Redactor(manifest, secretPaths(manifest, [map]), []).value([], manifest);
+  return valueAt(shown, [...map, key]) === undefined;
+}
+
+/**
+ * What else may be secret where `without` was rendered with secrets left out: a key that it lacks, and a value for which
+ * the chart's own fallback happens to be the secret.
+ */
+export function doubtfulFields(manifest: KubeDocument, without: KubeDocument, secrets: readonly string[]): Pointer[] {
+  const spellings = secrets.filter(Boolean).flatMap((secret) => [secret, Buffer.from(secret).toString("base64")]);
+  const shows = (text: string) =>
+    spellings.some((secret) => (secret.length < TELLING_IN_KEY ? text === secret : text.includes(secret)));
+  const found: Pointer[] = [];
+  walk(manifest, (value, pointer) => {
+    const [key] = isObject(value) ? keysOnlyIn(value, valueAt(without, pointer)) : [];
+    const isDoubtful = isContainer(value) ? key !== undefined && canHideKey(manifest, pointer, key) : shows(`${value}`);
+    if (isDoubtful) found.push([...pointer]);
   });
   return found;
 }

@@ -5,19 +5,11 @@ import { canonicalJson, digestOf } from "../../model/leaves";
 import { parseDocuments } from "../../sources/yaml";
 import { isUrl } from "../fetch/address";
 import type { ChartArgs } from "./args";
-import { writeChart } from "./chart";
-import { templateOffline } from "./helm";
+import { evaluate } from "./evaluate";
 
-/** Only Helm and its plugins can fetch these, so a chart of one line reports what it was given. */
-async function digestRemote(valueFiles: string[], scratch: string): Promise<string | undefined> {
-  const files = {
-    "Chart.yaml": "{ apiVersion: v2, name: values, version: 1.0.0 }",
-    "templates/digest.yaml": "digest: {{ toJson .Values | sha256sum }}",
-  };
-  const location = writeChart(Object.entries(files), scratch);
-  const request = { location, releaseName: "values", namespace: "default", skipCrds: true, values: {}, valueFiles };
-  return /^digest: (\w+)/m.exec(await templateOffline(request))?.[1];
-}
+/** Only Helm and its plugins can fetch these, so Helm reports what it was given. */
+const digestRemote = (valueFiles: string[], scratch: string) =>
+  evaluate("toJson .Values | sha256sum", scratch, valueFiles);
 
 /** What a file says, so that a new comment is no upgrade. What our parser refuses is left for Helm to judge. */
 function contentOf(file: string): unknown {
