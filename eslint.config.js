@@ -19,6 +19,7 @@ const CORE = {
   patch: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan"],
   rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan", "helm", "set"],
   inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan"],
+  import: ["model", "kinds", "rules", "merge", "kube", "graph", "sources", "inspect"],
   apply: ["model", "kinds", "rules", "secrets", "shown", "merge", "kube", "graph"],
   report: ["model", "kinds", "rules", "secrets", "shown"],
 };
