@@ -1,5 +1,5 @@
-// The fields of built-in kinds that an update may not change, as Kubernetes 1.34 validates them. Consulted only where
-// the server cannot be asked.
+// The fields of built-in kinds that an update may not change, as Kubernetes 1.29 to 1.34 validate them. Consulted only
+// where the server cannot be asked.
 import { dig, UNKNOWN } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
@@ -61,10 +61,15 @@ const pod: Test = (change, live, next) => {
     const added = change.path.length <= 3 && change.before === undefined;
     return !added && !isUnder(change, "spec.tolerations.*.tolerationSeconds");
   }
+  const { before, after } = change;
+  // A deadline can only come nearer, gates can only go, and a gated Pod's choice of nodes can only narrow.
+  if (isUnder(change, "spec.activeDeadlineSeconds")) return Number(after ?? Infinity) > Number(before ?? Infinity);
+  if (isUnder(change, "spec.schedulingGates")) return after !== undefined;
   const gated = spec(live, "schedulingGates") !== undefined;
+  if (gated && isUnder(change, "spec.nodeSelector")) return before !== undefined;
   return specFixedExcept(
-    ...["containers.*.image", "initContainers.*.image", "activeDeadlineSeconds", "schedulingGates"],
-    ...(gated ? ["nodeSelector", "affinity.nodeAffinity"] : []),
+    ...["containers.*.image", "initContainers.*.image"],
+    ...(gated ? ["affinity.nodeAffinity"] : []),
   )(change, live, next);
 };
 
@@ -132,7 +137,19 @@ const IMMUTABLE: Record<string, Test> = {
   "VolumeAttributesClass.storage.k8s.io": fixed("driverName", "parameters"),
 };
 
-/** Whether the server would refuse this change, which is part of turning `live` into `next`. */
-export function isImmutable(change: FieldChange, live: KubeDocument, next: KubeDocument): boolean {
-  return change.after !== UNKNOWN && (IMMUTABLE[groupKind(live)]?.(change, live, next) ?? false);
+/** The fields that can change only from some minor version of Kubernetes on. */
+const MUTABLE_SINCE: Record<string, { readonly minor: number; readonly fields: string[] }> = {
+  "StatefulSet.apps": { minor: 31, fields: inSpec("revisionHistoryLimit") },
+  "CSIDriver.storage.k8s.io": { minor: 30, fields: inSpec("podInfoOnMount", "fsGroupPolicy") },
+};
+
+export function dependsOnVersion(change: FieldChange, live: KubeDocument): boolean {
+  return isUnder(change, ...(MUTABLE_SINCE[groupKind(live)]?.fields ?? []));
+}
+
+/** Whether the server would refuse this change, which is part of turning `live` into `next`. `minor` is its version. */
+export function isImmutable(change: FieldChange, live: KubeDocument, next: KubeDocument, minor = Infinity): boolean {
+  if (change.after === UNKNOWN) return false;
+  if (dependsOnVersion(change, live)) return minor < (MUTABLE_SINCE[groupKind(live)]?.minor ?? 0);
+  return IMMUTABLE[groupKind(live)]?.(change, live, next) ?? false;
 }

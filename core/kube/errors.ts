@@ -27,6 +27,15 @@ function messageOf({ message, details, reason }: Status, code: number): string {
   return parts.length > 0 ? parts.join("; ") : withoutDumps(message ?? `the server answered ${code}`);
 }
 
+const CANNOT_CHANGE = [
+  /immutable|may not change|cannot change|(may not|can ?not) be (changed|modified|updated)|updates to .* are forbidden/i,
+  // A Job's completions.
+  /can only be modified in tandem/,
+  // A Pod's containers, gates, placement and deadline.
+  /may not add or remove containers|only (deletion is|additions .*are) allowed/,
+  /activeDeadlineSeconds: .*(less than or equal to previous value|must not update from)/,
+];
+
 const ALLOCATED = /already allocated/;
 
 /** The server's answer to one request. Much of its meaning is only in its words, which are read here and nowhere else. */
@@ -76,9 +85,7 @@ export class ApiError extends UserError {
 
   /** How the API server's own validation refuses a change of an immutable field. */
   get immutable(): boolean {
-    return /immutable|may not change|cannot change|may not be changed|can ?not be (changed|modified|updated)|updates to .* are forbidden|may not be modified/i.test(
-      this.message,
-    );
+    return CANNOT_CHANGE.some((words) => words.test(this.message));
   }
 
   /** The schema is the same in every namespace. Policies are not, so their verdict does not count. */

@@ -1,4 +1,4 @@
-import { isImmutable } from "../kinds/immutable";
+import { dependsOnVersion, isImmutable } from "../kinds/immutable";
 import { isBuiltin, quirksOf } from "../kinds/kinds";
 import { Schema } from "../kinds/schema";
 import type { OpenApiKind } from "../kinds/schema";
@@ -39,6 +39,8 @@ export interface ClusterFacts {
   readonly openApi?: OpenApiKind;
   /** The paths of images that differ from the program's only by a digest that a webhook added. */
   readonly pinnedImages?: readonly string[];
+  /** 30 for Kubernetes 1.30. */
+  readonly minorVersion?: number;
   /** What could not be found out. */
   readonly notes?: readonly string[];
 }
@@ -232,7 +234,17 @@ export class Draft {
 
   /** A guess for when the server cannot be asked. */
   get looksImmutable(): boolean {
-    return this.differences(this.expected).some((change) => isImmutable(change, this.live, this.expected));
+    return this.immutableChanges.length > 0;
+  }
+
+  get immutableChanges(): Difference[] {
+    const { live, expected, facts } = this;
+    return this.differences(expected).filter((change) => isImmutable(change, live, expected, facts.minorVersion));
+  }
+
+  /** Whether that guess needs the server's version. */
+  get dependsOnVersion(): boolean {
+    return this.differences(this.expected).some((change) => dependsOnVersion(change, this.live));
   }
 
   describe(answer: KubeDocument = this.expected): ObjectPlan {

@@ -78,6 +78,7 @@ export async function draftFor(
   const second = held ? new Draft(desired, last, live, rules.for(ref, held)) : first;
   const openApi = !isBuiltin(live) && second.looksChanged ? await openApiOf(cluster, live) : undefined;
   const pinnedImages = second.mayBePinned ? await findPinnedImages(cluster, second) : undefined;
-  if (!notes && !openApi && !pinnedImages) return second;
-  return new Draft(desired, last, live, rules.for(ref, held), { openApi, pinnedImages, notes });
+  const minorVersion = second.dependsOnVersion ? parseInt((await cluster.version()).split(".")[1] ?? "") : undefined;
+  if (!notes && !openApi && !pinnedImages && !minorVersion) return second;
+  return new Draft(desired, last, live, rules.for(ref, held), { openApi, pinnedImages, minorVersion, notes });
 }

@@ -1,11 +1,12 @@
 // The table of immutable fields stands in for a dry run, so the server is its oracle.
-import { Draft } from "../../../core/merge/draft";
 import { normalize } from "../../../core/merge/normalize";
 import { recordDraftOfNew, rememberWrite } from "../../../core/merge/observe";
 import { refOf } from "../../../core/model/object";
+import { draftFor } from "../../../core/plan/object/draft-for";
+import { mayNeedReplacement } from "../../../core/plan/object/dry-run";
 import { combine } from "../../../core/rules/combine-settings";
 import { RuleSet } from "../../../core/rules/rules";
-import { cluster, isKubernetes129, Space, unique } from "../../support/cluster";
+import { cluster, Space, unique } from "../../support/cluster";
 import { claim, job, service, web } from "../../support/manifests";
 
 const kind = (apiVersion, name) => (fields) => ({ apiVersion, kind: name, metadata: {}, ...fields });
@@ -31,6 +32,8 @@ const volume = (spec) =>
 const driver = (spec) => kind("storage.k8s.io/v1", "CSIDriver")({ spec });
 const tolerations = (count) => ["a", "b"].slice(0, count).map((key) => ({ key, operator: "Exists" }));
 
+const named = (count, fields = {}) => ["a", "b"].slice(0, count).map((name) => ({ name, ...fields }));
+
 /** Each goes from its version 1 to its version 2. */
 const IMMUTABLE = {
   "a Job's completions": (n) => suspended({ completions: n }),
@@ -41,6 +44,16 @@ const IMMUTABLE = {
   "a Service's loadBalancerClass": (n) => service({ type: "LoadBalancer", loadBalancerClass: `example.com/v${n}` }),
   "a Pod's resources": (n) => pod({}, { resources: { limits: { cpu: `${n}` } } }),
   "a Pod's nodeSelector": (n) => pod({ nodeSelector: { zone: `${n}` } }),
+  "a Pod's containers, by adding one": (n) => pod({ containers: named(n, { image: "nginx:1" }) }),
+  "a Pod's containers, by removing one": (n) => pod({ containers: named(3 - n, { image: "nginx:1" }) }),
+  "a Pod's init containers": (n) => pod({ initContainers: named(n, { image: "nginx:1" }) }),
+  "a Pod's deadline, by raising it": (n) => pod({ activeDeadlineSeconds: 3000 * n }),
+  "a Pod's deadline, by removing it": (n) => pod(n === 1 ? { activeDeadlineSeconds: 3000 } : {}),
+  "a Pod's gates, by adding one": (n) => pod({ schedulingGates: named(n) }),
+  "a gated Pod's nodeSelector": (n) => pod({ schedulingGates: named(1), nodeSelector: { zone: `${n}` } }),
+  "a Pod's tolerations, by removing one": (n) => pod({ tolerations: tolerations(3 - n) }),
+  "an indexed Job's completions alone": (n) => suspended({ completionMode: "Indexed", completions: n + 1 }),
+  "a Job's completionMode": (n) => suspended({ completionMode: n === 1 ? "Indexed" : "NonIndexed", completions: 1 }),
   "a volume's source": (n) => volume({ hostPath: { path: `/${n}` } }),
   "a claim's volume": (n) => claim({ volumeName: `v${n}` }),
   "a quota's scopes": (n) =>
@@ -63,10 +76,19 @@ const MUTABLE = {
   "a Pod's image": (n) => pod({}, { image: `nginx:${n}` }),
   "a Pod's tolerations, by adding one": (n) => pod({ tolerations: tolerations(n) }),
   "a volume's capacity": (n) => volume({ capacity: { storage: `${n}Gi` } }),
-  // Kubernetes 1.29 does not allow it.
-  ...(!isKubernetes129 && { "a CSIDriver's podInfoOnMount": (n) => driver({ podInfoOnMount: n === 1 }) }),
+  "a Pod's deadline, by lowering it": (n) => pod({ activeDeadlineSeconds: 3000 / n }),
+  "a Pod's gates, by removing one": (n) => pod({ schedulingGates: named(3 - n) }),
+  "a gated Pod's nodeSelector, by adding to it": (n) =>
+    pod({ schedulingGates: named(1), nodeSelector: n === 1 ? { a: "1" } : { a: "1", b: "2" } }),
   "a CSIDriver's requiresRepublish": (n) => driver({ requiresRepublish: n === 1 }),
   "a StatefulSet's minReadySeconds": (n) => web({ kind: "StatefulSet", replicas: 0, spec: { minReadySeconds: n } }),
+};
+
+const BY_VERSION = {
+  "a StatefulSet's revisionHistoryLimit": (n) =>
+    web({ kind: "StatefulSet", replicas: 0, spec: { revisionHistoryLimit: n } }),
+  "a CSIDriver's podInfoOnMount": (n) => driver({ podInfoOnMount: n === 1 }),
+  "a CSIDriver's fsGroupPolicy": (n) => driver({ fsGroupPolicy: n === 1 ? "File" : "None" }),
 };
 
 let space;
@@ -83,11 +105,11 @@ async function verdicts(version) {
   );
   const live = await cluster.apply(first.manifest, false);
   const last = rememberWrite(recordDraftOfNew(first.manifest), live);
-  const draft = new Draft(second, last, live, new RuleSet(combine()).for(refOf(live)));
+  const draft = await draftFor(cluster, new RuleSet(combine()), second, live, last);
   const write = draft.patch ? cluster.patch(refOf(live), draft.patch, true) : cluster.apply(draft.body, true);
   const server = await write.then(
     () => false,
-    ({ code }) => code === 422,
+    (error) => mayNeedReplacement(live, error) || error.message,
   );
   await cluster.delete({ ref: refOf(live), uid: live.metadata.uid });
   return { table: draft.looksImmutable, server };
@@ -99,4 +121,9 @@ test.each(Object.entries(IMMUTABLE))("%s cannot change", async (_field, version)
 
 test.each(Object.entries(MUTABLE))("%s can change", async (_field, version) => {
   expect(await verdicts(version)).toEqual({ table: false, server: false });
+});
+
+test.each(Object.entries(BY_VERSION))("%s can change if this version allows it", async (_field, version) => {
+  const { table, server } = await verdicts(version);
+  expect(table).toBe(server);
 });
