@@ -4,11 +4,11 @@ import * as os from "node:os";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
 import { describeError, keyOf } from "../../core/model";
-import type { ObjectPlan, Ref } from "../../core/model";
+import type { Ref } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/plans/approved";
-import { withFinalPrunes } from "../../provider/removal/early-prunes";
+import { joinEntries } from "../../provider/plans/entries";
 import { parseCommand } from "../../provider/engine/command-line";
 import { readDeclaredAt } from "../../provider/engine/declared";
 import { PLAN_FILE_VARIABLE } from "../../provider/engine/host";
@@ -62,26 +62,6 @@ function movedIn(steps: PulumiStep[], entries: PlanEntry[]): Ref[] {
     const recorded = decodePublicState(state).records.map(({ ref }) => ref);
     return recorded.filter((ref) => declared.has(keyOf(ref)) && !own.has(keyOf(ref)));
   });
-}
-
-/** One plan for each object. Of several, the last counts. */
-function joinPlans(entries: PlanEntry[]): ObjectPlan[] {
-  const clusterOf = ({ cluster }: PlanEntry) => cluster?.uid ?? cluster?.server;
-  const severalClusters = new Set(entries.flatMap((entry) => clusterOf(entry) ?? [])).size > 1;
-  const declared = new Set(
-    entries.flatMap((entry) => entry.declared?.refs.map((ref) => `${clusterOf(entry)} ${keyOf(ref)}`) ?? []),
-  );
-  const plans = new Map<string, ObjectPlan>();
-  for (const entry of entries) {
-    for (const plan of entry.plans) {
-      const id = `${clusterOf(entry)} ${keyOf(plan)}`;
-      // A KubeObject that takes a new name is planned before others have said that they declare its old object.
-      if (plan.action === "delete" && !plan.hook && declared.has(id)) continue;
-      const cluster = severalClusters ? entry.cluster?.server : plan.cluster;
-      plans.set(id.includes("[unknown]") ? `${plans.size}` : `${id} ${plan.hook}`, { ...plan, cluster });
-    }
-  }
-  return [...plans.values()];
 }
 
 function parseDigest(stdout: string): Digest | undefined {
@@ -163,12 +143,11 @@ async function borrowEnvironment(stack: Stack): Promise<void> {
 /** With `destroy`, it is the plan of `pulumi destroy`. */
 export async function preview(stack: Stack, pulumiArgs: string[], destroy = false): Promise<Partial<Report>> {
   const command = destroy ? ["destroy", "--preview-only"] : ["preview"];
-  const { finished, declared, policyViolations, previewedOutputs, ...written } = await runPreview(
+  const { finished, entries, declared, policyViolations, previewedOutputs } = await runPreview(
     stack,
     command,
     pulumiArgs,
   );
-  const { entries, problems } = withFinalPrunes(written.entries);
   const digest = parseDigest(finished.stdout);
   const warnings = digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [];
   for (const { message } of warnings) console.error(message.trim());
@@ -183,8 +162,9 @@ export async function preview(stack: Stack, pulumiArgs: string[], destroy = fals
   const failure = finished.code === 0 && digest ? undefined : failureOf(finished, digest, stoppedByPolicy);
   const theirs = failure ? [] : await previewPulumiKubernetes(stack, steps, previewedOutputs);
   const moved = movedIn(steps, entries);
+  const { plans, problems } = joinEntries([...removals.entries, ...entries]);
   return {
-    objects: gravestFirst([...joinPlans([...removals.entries, ...entries]), ...theirs]),
+    objects: gravestFirst([...plans, ...theirs]),
     other: listed.filter((step) => !isOurs(step)).map(describeStep),
     resources: listed.filter(isOurs).map(({ urn, op }) => ({ urn, op })),
     moved: moved.length > 0 ? moved : undefined,

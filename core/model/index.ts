@@ -29,7 +29,7 @@ export type { MadeHere } from "./marks";
 export { describeRef, groupKind, keyOf, refOf } from "./object";
 export type { KubeDocument, Ref } from "./object";
 export type { PatchRecord } from "./patch";
-export { emptyPlan, graverThan, hasDrift, isNoteworthy, withNote } from "./plan";
+export { emptyPlan, hasDrift, isNoteworthy, withNote } from "./plan";
 export type { Change, Kept, ObjectPlan } from "./plan";
 export { hasSecrets } from "./program";
 export type { Desired, Program } from "./program";

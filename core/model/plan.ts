@@ -128,15 +128,6 @@ export function hasUndeclared(plan: ObjectPlan): boolean {
   return plan.kept.some(({ reason }) => reason === "undeclared") || plan.changes.some((change) => change.undeclared);
 }
 
-export type Gravity = Pick<ObjectPlan, "action" | "rollout">;
-
-/** What `next` does that `shown` did not warn of. An approved plan, a confirmed preview and a retry all go by this. */
-export function graverThan(shown: Gravity, next: Gravity): "delete" | "replacement" | "rollout" | undefined {
-  if (next.action === "delete" && shown.action !== "delete") return "delete";
-  if (next.action === "replace" && shown.action !== "replace") return "replacement";
-  return next.rollout !== false && shown.rollout === false ? "rollout" : undefined;
-}
-
 /** Whether a reader needs to see it. What rules keep is not news. */
 export function isNoteworthy(plan: ObjectPlan): boolean {
   const marked =

@@ -1,6 +1,5 @@
 // Plans as text, Markdown and JSON.
-export { unapproved } from "./approval";
-export type { ApprovedObject } from "./approval";
+export { describeUnapproved } from "./approval";
 export { conceal, concealValues } from "./conceal";
 export { explanationLines } from "./explanation";
 export { historyLines } from "./history";

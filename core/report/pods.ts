@@ -1,15 +1,11 @@
 // Why an object's pods roll or stop, in words.
-import { isBuiltin, isConfig, quirksOf } from "../kinds/kinds";
-import type { Type } from "../model/object";
+import { isBuiltin, isConfig } from "../kinds/kinds";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
+import { stopsPods } from "../shown/graver";
 import { listed } from "./words";
 
-/** It scales a workload to 0, which is no rollout: the pods do not come back. */
-export function stopsPods(plan: Type & Partial<Pick<ObjectPlan, "action" | "changes" | "held">>): boolean {
-  if (plan.held || plan.action === "create" || !quirksOf(plan).runsPods) return false;
-  return (plan.changes ?? []).some(({ path, after }) => path === "spec.replicas" && after === 0);
-}
+export { stopsPods };
 
 /** The reason for a rollout that is possible, but not certain. */
 export function whyUncertain(plan: ObjectPlan): string {

@@ -9,10 +9,19 @@ const BY_GRAVITY: readonly Action[] = ["none", "update", "adopt", "create", "rep
 /** It stands for objects whose names are not known yet. */
 export const isUnnamed = (plan: ObjectPlan) => describeRef(plan).includes(UNKNOWN_TEXT);
 
-/** Undefined if there is nothing. */
-function union<T>(a: readonly T[] = [], b: readonly T[] = [], identify = (item: T): unknown => item): T[] | undefined {
-  const seen = new Set(a.map(identify));
-  return a.length + b.length > 0 ? [...a, ...b.filter((item) => !seen.has(identify(item)))] : undefined;
+function union<T>(a: readonly T[], b: readonly T[], identify: (item: T) => string = JSON.stringify): T[] {
+  const seen = new Set(a.map((item) => identify(item)));
+  return [...a, ...b.filter((item) => !seen.has(identify(item)))];
+}
+
+/** Lists are united. Of any other field, the first that is given counts. */
+function merge(a: ObjectPlan, b: Partial<ObjectPlan>): ObjectPlan {
+  const merged: Record<string, unknown> = { ...a };
+  for (const [field, theirs] of Object.entries(b)) {
+    const ours = merged[field];
+    merged[field] = Array.isArray(ours) && Array.isArray(theirs) ? union(ours, theirs) : (ours ?? theirs);
+  }
+  return merged as unknown as ObjectPlan;
 }
 
 const editsTemplate = ({ path }: Change) => /^spec\.template\b/.test(path);
@@ -39,38 +48,30 @@ function join(first: ObjectPlan, second: ObjectPlan): ObjectPlan {
   // The graver leads, or else the object's own resource.
   const weight = ({ action, patch }: ObjectPlan) => 2 * BY_GRAVITY.indexOf(action) + Number(!patch);
   const [a, b] = weight(second) > weight(first) ? [second, first] : [first, second];
-  const restarts = union(a.restarts, b.restarts);
-  if (a.action === "delete") return { ...a, restarts, dependents: union(a.dependents, b.dependents) };
-  const changes = union(a.changes, b.changes, ({ path, after }) => JSON.stringify([path, after])) ?? [];
+  if (a.action === "delete") return merge(a, { restarts: b.restarts, dependents: b.dependents });
+  const changes = union(a.changes, b.changes, ({ path, after }) => JSON.stringify([path, after]));
   const changed = new Set(changes.map(({ path }) => path));
-  return {
-    ...b,
-    // What the leading plan leaves undefined must not erase what the other says.
-    ...(Object.fromEntries(Object.entries(a).filter(([, value]) => value !== undefined)) as unknown as ObjectPlan),
-    ...joinRollouts(a, b),
-    patch: a.patch,
-    changes,
-    kept: union(a.kept, b.kept, ({ path }) => path)?.filter(({ path }) => !changed.has(path)) ?? [],
-    restarts,
-    reloadedBy: union(a.reloadedBy, b.reloadedBy),
-    keepOldValues: union(a.keepOldValues, b.keepOldValues),
-    dependents: union(a.dependents, b.dependents),
-    warnings: union(a.warnings, b.warnings),
-    notes: union(a.notes, b.notes),
-  };
+  const kept = union(a.kept, b.kept, ({ path }) => path).filter(({ path }) => !changed.has(path));
+  return { ...merge(a, b), ...joinRollouts(a, b), patch: a.patch, changes, kept };
 }
+
+/** A hook has a plan for each of its events. */
+const idOf = (plan: ObjectPlan) => (isUnnamed(plan) ? plan : `${plan.cluster} ${keyOf(plan)} ${plan.hook}`);
 
 /** Adding a plan twice, or one that is already joined, changes nothing. */
 export class JoinedPlans {
   private readonly byId = new Map<unknown, ObjectPlan>();
 
-  /** Returns the object's plan so far. A hook has one for each of its events. */
+  /** Returns the object's plan so far. */
   add(plan: ObjectPlan): ObjectPlan {
-    const id = isUnnamed(plan) ? plan : `${plan.cluster} ${keyOf(plan)} ${plan.hook}`;
-    const earlier = this.byId.get(id);
+    const earlier = this.byId.get(idOf(plan));
     const joined = earlier ? join(earlier, plan) : plan;
-    this.byId.set(id, joined);
+    this.byId.set(idOf(plan), joined);
     return joined;
+  }
+
+  get(plan: ObjectPlan): ObjectPlan {
+    return this.byId.get(idOf(plan)) ?? plan;
   }
 
   static of(plans: readonly ObjectPlan[]): ObjectPlan[] {

@@ -63,7 +63,8 @@ export async function diff(run: Run, program: Program, state: State): Promise<"s
   }
   // Pulumi checks the new object as a resource of its own, and deletes the old one last.
   const removal = await planRemovals(set.scope, "prune", set.dropped, set.readings);
-  assertAllowed(run, await report(run, set.scope, { urn: program.urn, plans: removal.plans }), removal.problems);
+  const entry = { urn: program.urn, plans: removal.plans, provisional: { problems: [] } };
+  assertAllowed(run, await report(run, set.scope, entry), removal.problems);
   return "replace";
 }
 

@@ -2,6 +2,7 @@ import { settleAll } from "../../core/model";
 import type { ObjectPlan, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
 import { planDrift } from "../../core/set";
+import { JoinedPlans } from "../../core/shown";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";
@@ -20,7 +21,8 @@ export async function findDrift(run: Run, states: readonly ComparedState[]): Pro
       plans: await readStored(run, state, (scope) => compare(scope, { access: {}, ...state })),
     })),
   );
-  return found.flatMap(({ state, plans }) =>
+  const all = found.flatMap(({ state, plans }) =>
     run.clusters.length === 1 ? plans : plans.map((plan) => ({ ...plan, cluster: state.cluster.server })),
   );
+  return JoinedPlans.of(all);
 }

@@ -1,13 +1,15 @@
 // Keeps an up to the plan that was reviewed.
 import * as fs from "node:fs";
+import { createRequire } from "node:module";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
-import { field, isObject, keyOf, throwIfAny, UserError } from "../../core/model";
+import { keyOf, throwIfAny, UserError } from "../../core/model";
 import type { ObjectPlan, Ref } from "../../core/model";
 import { planRemovals } from "../../core/plan";
 import type { ProgramPlan } from "../../core/set";
-import { printable, unapproved } from "../../core/report";
-import type { ApprovedObject } from "../../core/report";
+import { describeUnapproved, printable } from "../../core/report";
+import { Shown } from "../../core/shown";
+import type { ShownPlan } from "../../core/shown";
 
 /** Names the JSON of an earlier `kubesteady preview`. */
 export const APPROVED_PLAN_VARIABLE = "KUBESTEADY_APPROVED_PLAN";
@@ -18,7 +20,8 @@ interface ApprovedPlan {
   /** `project/stack` */
   readonly stack: string;
   readonly file: string;
-  readonly objects: ApprovedObject[];
+  readonly objects: ShownPlan[];
+  readonly shown: Shown;
   readonly moved: Ref[];
 }
 
@@ -48,34 +51,23 @@ function readJson(file: string): unknown {
   }
 }
 
-const hasTexts = (value: unknown, ...keys: string[]) => keys.every((key) => typeof field(value, key) === "string");
-const isRef = (value: unknown): value is Ref => hasTexts(value, "apiVersion", "kind", "name");
-
-function isApprovedObject(value: unknown): value is ApprovedObject {
-  const named = isRef(value) && hasTexts(value, "action");
-  const rollout = field(value, "rollout");
-  const changes = field(value, "changes") ?? [];
-  return (
-    named &&
-    Array.isArray(changes) &&
-    changes.every(isObject) &&
-    Array.isArray(field(value, "restarts") ?? []) &&
-    (typeof rollout === "boolean" || rollout === "unknown")
-  );
-}
-
 function readPlan(file: string): ApprovedPlan {
-  const plan = readJson(file);
-  if (!isObject(plan) || !Array.isArray(plan.objects)) throw planError(file, "is not a kubesteady plan");
-  const { version, command, error, project, stack, objects } = plan;
-  const moved: unknown = plan.moved ?? [];
-  if (version !== 1) throw planError(file, "is not a plan of version 1, the only one that this kubesteady reads");
-  if (command !== "preview") throw planError(file, "is not the plan of a preview");
-  if (error !== undefined) throw planError(file, "is the plan of a preview that failed");
-  const broken = objects.findIndex((object) => !isApprovedObject(object));
-  if (broken >= 0) throw planError(file, `is damaged at objects[${broken}]`);
-  if (!Array.isArray(moved) || !moved.every(isRef)) throw planError(file, "is damaged at moved");
-  return { stack: `${project}/${stack}`, file, objects: (objects as unknown[]).filter(isApprovedObject), moved };
+  // Loading zod takes a tenth of a second, which only an up with an approved plan has to spend.
+  const { z } = createRequire(__filename)("zod") as typeof import("zod");
+  const ref = z.looseObject({ apiVersion: z.string(), kind: z.string(), name: z.string() });
+  const names = z.array(z.string()).optional();
+  const rollout = z.literal([true, false, "unknown"]);
+  const changes = z.array(z.looseObject({})).optional();
+  const object = ref.extend({ action: z.string(), rollout, changes, restarts: names, dependents: names });
+  const head = z.looseObject({ objects: z.array(z.unknown()) }).safeParse(readJson(file)).data;
+  if (!head) throw planError(file, "is not a kubesteady plan");
+  if (head.version !== 1) throw planError(file, "is not a plan of version 1, the only one that this kubesteady reads");
+  if (head.command !== "preview") throw planError(file, "is not the plan of a preview");
+  if (head.error !== undefined) throw planError(file, "is the plan of a preview that failed");
+  const { data, error } = z.object({ objects: z.array(object), moved: z.array(ref).default([]) }).safeParse(head);
+  if (error) throw planError(file, `is damaged at ${z.core.toDotPath(error.issues[0]?.path ?? [])}`);
+  const objects = data.objects as unknown as ShownPlan[];
+  return { stack: `${head.project}/${head.stack}`, file, objects, shown: Shown.of(objects), moved: data.moved };
 }
 
 /** Does nothing if no plan was approved. */
@@ -99,7 +91,7 @@ export class Approval {
     const { file } = approved;
     const stack = this.stack.name.split("/").slice(-2).join("/");
     if (approved.stack !== stack) throw planError(file, `is the plan of the stack ${approved.stack}, not of ${stack}`);
-    const differences = unapproved(approved.objects, plans);
+    const differences = approved.shown.graverIn(plans).map((graver) => describeUnapproved(graver, approved.objects));
     if (differences.length === 0) return;
     throwIfAny(
       [

@@ -13,15 +13,22 @@ async function hasSeveralClusters(run: Run): Promise<boolean> {
   return run.clusters.length > 1 || spansClusters(await run.stack.inventory());
 }
 
-/** Shows plans, and returns them as they were shown. */
+/** Shows a resource's plans, each joined with what other resources do to that object. Returns the resource's own. */
 export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "cluster">): Promise<ObjectPlan[]> {
   const cluster = await scope.stack.identify?.();
   const namesCluster = cluster && entry.plans.some(isNoteworthy) && (await hasSeveralClusters(run));
-  const plans = namesCluster ? entry.plans.map((plan) => ({ ...plan, cluster: cluster.server })) : entry.plans;
+  const named = (plan: ObjectPlan) => (namesCluster ? { ...plan, cluster: cluster.server } : plan);
+  const joined = entry.provisional ? entry.plans : entry.plans.map((plan) => scope.stack.plans.add(plan));
+  // A resource that leaves an object alone does not repeat what another does to it.
+  const plans = entry.plans.map((own, index) => named(isNoteworthy(own) ? (joined[index] ?? own) : own));
   await run.secrets.prepareFor(plans);
   run.host.report({ ...entry, plans, cluster }, run.preview);
-  if (cluster) run.confirmedPlan.hold(run.preview, cluster.server, plans);
-  return plans;
+  if (cluster) {
+    const writer = { server: cluster.server, owner: scope.marks.owner, urn: entry.urn };
+    if (run.preview) run.confirmedPlan.note(writer, entry.plans, joined);
+    else run.confirmedPlan.assertCovers(writer, entry.plans);
+  }
+  return entry.plans.map(named);
 }
 
 /** Some of the plans that were refused have drift. */
@@ -40,16 +47,20 @@ export function carryOut(
   planAgain: PlanAgain = () => Promise.resolve(undefined),
   rollsBack = false,
 ): Promise<Outcome> {
-  return applyChangeSet(changeSet, {
-    session: scope.session,
-    stack: scope.marks.stack,
-    signal: run.host.signal,
-    say: (line) => run.host.say(line),
-    masker: (key, ownWords) => run.secrets.masker(key, ownWords),
-    learnSecrets: (secrets) => run.secrets.learnLive(secrets),
-    planAgain,
-    rollsBack,
-  });
+  const plans = changeSet.plans.map((plan) => scope.stack.plans.get(plan));
+  return applyChangeSet(
+    { ...changeSet, plans },
+    {
+      session: scope.session,
+      stack: scope.marks.stack,
+      signal: run.host.signal,
+      say: (line) => run.host.say(line),
+      masker: (key, ownWords) => run.secrets.masker(key, ownWords),
+      learnSecrets: (secrets) => run.secrets.learnLive(secrets),
+      planAgain,
+      rollsBack,
+    },
+  );
 }
 
 export function learnHookSecrets(run: Run, hooks: Readonly<WithHooks["hooks"]>): void {

@@ -3,7 +3,6 @@
 // when Pulumi deletes its old self: after the program's end, and only if the program succeeded.
 import { describeRef } from "../../core/model";
 import type { ChangeSet, ObjectPlan } from "../../core/model";
-import type { PlanEntry } from "../engine/host";
 import { report } from "../plans/present";
 import { findPrunable, proposePrune } from "./pruner";
 import type { Prunable } from "./pruner";
@@ -77,13 +76,4 @@ export class EarlyPrunes {
     // A resource may have been planned meanwhile.
     await this.revise();
   }
-}
-
-/** A finished preview's entries, with only the last word on each provisional prune, and why up would refuse those. */
-export function withFinalPrunes(all: readonly PlanEntry[]): { entries: PlanEntry[]; problems: string[] } {
-  const last = new Map(all.filter(({ provisional }) => provisional).map((entry) => [entry.urn, entry]));
-  return {
-    entries: all.filter((entry) => !entry.provisional || last.get(entry.urn) === entry),
-    problems: [...last.values()].flatMap(({ provisional }) => provisional?.problems ?? []),
-  };
 }

@@ -25,7 +25,12 @@ export async function findPrunable(run: Run, urn: string): Promise<Prunable | un
     throw new Error(`Pulumi asked to prune ${urn}, which it had not asked to check.`);
   }
   run.program.catchUp();
-  const prune = await Prune.of(set, run.pending.claimed);
+  // Old hashed config whose last user has gone since the preview is no reason to fail. A later up prunes it.
+  const writer = { server: (await set.scope.stack.identify?.())?.server ?? "", owner: set.scope.marks.owner, urn };
+  const unreferenced = set.unreferenced.filter(
+    ({ hashed, ref }) => !hashed || run.preview || run.confirmedPlan.allowsDelete(writer, ref),
+  );
+  const prune = await Prune.of({ ...set, unreferenced }, run.pending.claimed);
   if (!prune) return undefined;
   const plan = () => {
     run.program.catchUp();

@@ -5,6 +5,7 @@ import { ReloadTracker } from "../../core/plan";
 import type { Declaration, KindDefinition, RunningStack, Scope } from "../../core/plan";
 import type { RuleSet } from "../../core/rules";
 import type { SecretSet } from "../../core/secrets";
+import { JoinedPlans } from "../../core/shown";
 import type { ConfirmedPlan } from "../plans/confirmed";
 import type { ProgramView } from "./program-view";
 import type { StoredStack } from "../stored/stack";
@@ -26,6 +27,7 @@ export interface RunScope extends Scope {
 /** What the resources of one run know about one cluster, and about each other. */
 export class ClusterRunState implements RunningStack {
   readonly definitions = new Map<string, KindDefinition>();
+  readonly plans = new JoinedPlans();
   readonly reloads = new ReloadTracker();
   private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
   private readonly patchLedgers = new Map<string, PatchLedger>();

@@ -1,5 +1,7 @@
 // Plans and reports for the tests of the views.
+import { describeUnapproved } from "../../core/report/approval";
 import { gravestFirst } from "../../core/report/report";
+import { Shown } from "../../core/shown";
 
 export const object = (name, more = {}) => ({
   apiVersion: "v1",
@@ -35,3 +37,9 @@ export const crd = (name, more = {}) =>
     namespace: undefined,
     ...more,
   });
+
+/** How `plans` go beyond `approved`, in words. */
+export const unapproved = (approved, plans) =>
+  Shown.of(approved)
+    .graverIn(plans)
+    .map((graver) => describeUnapproved(graver, approved));

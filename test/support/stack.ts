@@ -6,6 +6,7 @@ import { isNoteworthy } from "../../core/model/plan";
 import { parseSettings } from "../../core/rules/parse-settings";
 import { findDrift } from "../../provider/inspect/drift";
 import { NO_NOTES } from "../../provider/engine/host";
+import { joinEntries } from "../../provider/plans/entries";
 import { createProvider } from "../../provider/provider";
 import { Run } from "../../provider/run/run";
 import { resourceType } from "../../provider/stored/deployment";
@@ -18,6 +19,9 @@ import { manySources, oneManifest } from "../../sdk/sources/gather";
 import { Space, unique } from "./cluster";
 
 const urnOf = (name) => `urn:pulumi:s::p::t::${name}`;
+
+/** As `kubesteady preview` joins what the provider has reported. */
+const joined = (entries) => JSON.parse(JSON.stringify(joinEntries([...entries.values()]).plans));
 
 const isEncrypted = (key) => key === "__secrets" || key === "manifests";
 
@@ -78,6 +82,9 @@ export class TestStack {
   /** Whether Pulumi would have shown any step. */
   changed = false;
 
+  /** What the preview of a `confirmedUp` leaves for its update, by topic. */
+  private notes;
+
   constructor(public config) {}
 
   /** Declares one set with these objects. */
@@ -88,6 +95,25 @@ export class TestStack {
 
   preview = (options: UpOptions = {}) => this.execute(true, options);
   up = (options: UpOptions = {}) => this.execute(false, options);
+
+  /** `pulumi up` with its prompt, at which `meanwhile` happens. The update is held to what the preview showed. */
+  async confirmedUp(meanwhile = async () => undefined, options: UpOptions = {}) {
+    this.notes = {};
+    try {
+      const planned = await this.preview(options);
+      await meanwhile();
+      await this.up(options);
+      return planned;
+    } finally {
+      this.notes = undefined;
+    }
+  }
+
+  private notesOn(topic) {
+    if (!this.notes) return NO_NOTES;
+    const notes = (this.notes[topic] ??= []);
+    return { add: (more) => notes.push(...JSON.parse(JSON.stringify(more))), all: () => notes };
+  }
 
   /** An up that must do what its preview said, and leave nothing more to do. */
   async converge() {
@@ -130,7 +156,7 @@ export class TestStack {
       if (sideBySide) await Promise.all(going.map(remove));
       else for (const resource of going) await remove(resource);
     } finally {
-      this.plans = [...plans.values()];
+      this.plans = joined(plans);
     }
     return this.plans;
   }
@@ -145,11 +171,11 @@ export class TestStack {
   }
 
   /** What a provider would find out about its surroundings. */
-  host(plans = new Map(), name = "up", partial = false, programs = new Map()) {
+  host(entries = new Map(), name = "up", partial = false, programs = new Map()) {
     const [resources, pending] = [[...this.state], this.pending];
     return {
       command: this.commandSeen ? known({ name, partial }) : unknown("Pulumi's command line cannot be seen"),
-      notes: () => NO_NOTES,
+      notes: (topic) => this.notesOn(topic),
       declared: () =>
         known(partial || !this.commandSeen ? [...programs.values()].filter(({ patch }) => !patch).map(declaredBy) : []),
       newerAccess: () => undefined,
@@ -157,7 +183,7 @@ export class TestStack {
       signal: this.cancellation.signal,
       report: (entry) => {
         this.reported.push(...entry.plans);
-        for (const plan of entry.plans) plans.set(`${keyOf(plan)} ${plan.hook}`, JSON.parse(JSON.stringify(plan)));
+        entries.set(entries.size, JSON.parse(JSON.stringify(entry)));
       },
       say: (line) => this.said.push(line),
       exportStack: async (_name, decrypted) => {
@@ -293,7 +319,7 @@ export class TestStack {
       // The provider hides its stack, and Jest prints only that.
       throw Object.assign(error, { stack: `${error.message}\n${error.stack}` });
     } finally {
-      this.plans = [...plans.values()];
+      this.plans = joined(plans);
     }
     return this.plans.filter(isNoteworthy);
   }

@@ -1,5 +1,4 @@
-import { unapproved } from "../../../core/report/approval";
-import { change, deployment, object } from "../../support/reports";
+import { change, deployment, unapproved, object } from "../../support/reports";
 
 const image = change("spec.template.spec.containers[name=app].image", "hot", "v1", {
   cause: "drift",
@@ -50,4 +49,19 @@ test("a ConfigMap may restart only the workloads that the plan rolls", () => {
   const config = object("settings", { restarts: ["Deployment prod/web", "Deployment prod/api"] });
   expect(unapproved([rollout], [config])).toEqual([expect.stringContaining("Reloader restart Deployment prod/api")]);
   expect(unapproved([config], [config, rollout])).toEqual([]);
+});
+
+test("a claim that goes along with an object has to be in the plan, in either form", () => {
+  const claim = object("data", { kind: "PersistentVolumeClaim", action: "delete" });
+  const withClaim = { ...deletion, dependents: ["PersistentVolumeClaim prod/data", "ConfigMap prod/lock"] };
+  expect(unapproved([deletion], [withClaim])).toEqual([
+    "PersistentVolumeClaim prod/data would be deleted along with ConfigMap prod/a, but the approved plan does not list it.",
+  ]);
+  expect([unapproved([deletion, claim], [withClaim]), unapproved([withClaim], [claim])]).toEqual([[], []]);
+});
+
+test("an approved create covers a restart for config of the same up, and no other rollout", () => {
+  const created = deployment("web", { action: "create" });
+  expect(unapproved([created], [object("settings", { restarts: ["Deployment prod/web"] })])).toEqual([]);
+  expect(unapproved([created], [rollout])).toHaveLength(1);
 });

@@ -1,7 +1,6 @@
-import { unapproved } from "../../../core/report/approval";
 import { renderMarkdown } from "../../../core/report/markdown";
 import { renderText } from "../../../core/report/text";
-import { change, deployment, report } from "../../support/reports";
+import { change, deployment, unapproved, report } from "../../support/reports";
 
 const scaled = (replicas, more = {}) => deployment("web", { changes: [change("spec.replicas", 3, replicas)], ...more });
 
