@@ -49,7 +49,7 @@ export async function failingLog(
   const failing = findFailing(pods);
   if (!failing) return [];
   const { pod, status } = failing;
-  const log = await cluster.log(refOf(pod), `${status.name}`, MAX_LINES);
+  const log = await cluster.log(refOf(pod), { container: `${status.name}`, lines: MAX_LINES });
   if (!log?.trim()) return [];
   const subject = `log of container ${status.name} in pod ${pod.metadata.name}`;
   const secrets = await readSecretsOf(cluster, pod).catch(() => undefined);

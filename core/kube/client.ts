@@ -72,6 +72,8 @@ export class Client {
   /** Apart, because reads go on working while a webhook or etcd holds up every write. */
   private readonly stalls = { reads: new StallDetector(), writes: new StallDetector() };
   private login?: Promise<Login>;
+  /** How far the server's clock is ahead of ours, at least, in milliseconds. */
+  private clockAhead?: number;
 
   constructor(readonly connection: Connection) {
     const { cluster } = connection;
@@ -80,6 +82,11 @@ export class Client {
     this.agent = agentFor(cluster.server, cluster["proxy-url"], trust);
     const server = cluster.server.replace(/\/\/[^/]*@/, "//");
     this.id = { server, ca: this.ca && createHash("sha256").update(this.ca).digest("hex").slice(0, 16) };
+  }
+
+  /** The time by the server's clock, which is the one to compare an object's timestamps with. */
+  now(): number {
+    return Date.now() + (this.clockAhead ?? 0);
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
@@ -132,7 +139,10 @@ export class Client {
   }
 
   private answered(response: Response): Attempt {
-    const { code } = response;
+    const { code, headers } = response;
+    // The header drops the fraction of a second, so the greatest lead is the truest.
+    const ahead = Date.parse(headers.date ?? "") - Date.now();
+    if (ahead > (this.clockAhead ?? -Infinity)) this.clockAhead = ahead;
     if (code >= 200 && code < 300) return { response };
     const error = new ApiError(code, parseStatus(response.text));
     if (code === 401) return { response, error: this.unauthorized(), transient: false };

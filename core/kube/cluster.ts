@@ -19,6 +19,13 @@ export interface ListOptions {
   readonly metadataOnly?: boolean;
 }
 
+export interface LogOptions {
+  readonly container: string;
+  readonly lines: number;
+  /** Of the run before the present one. */
+  readonly previous?: boolean;
+}
+
 export interface WriteOptions extends Pick<RequestOptions, "onWarning" | "lookFor"> {
   /** @default "kubesteady" */
   readonly fieldManager?: string;
@@ -121,9 +128,9 @@ export class Cluster {
   }
 
   /** The last lines that a container wrote. For one that waits to restart, they are those of its last run. */
-  log({ namespace = "", name }: Ref, container: string, lines: number): Promise<string> {
+  log({ namespace = "", name }: Ref, { container, lines, previous }: LogOptions): Promise<string> {
     const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}/log`;
-    const query = { container, tailLines: `${lines}` };
+    const query = { container, tailLines: `${lines}`, previous: previous ? "true" : undefined };
     return this.client.request<string>("GET", path, { query, text: true, retry: false });
   }
 

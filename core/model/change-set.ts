@@ -108,6 +108,12 @@ export interface ReadinessCriteria {
   readonly waitFor?: string;
 }
 
+/** What is asked of the pods of an object that is awaited. In seconds. */
+export interface PodCriteria {
+  readonly stableFor: number;
+  readonly giveUpAfter: number;
+}
+
 export interface WaitOperation extends OnObject {
   readonly verb: "wait";
   /** "served" waits for the object's kind, and "exists" for a Namespace that something else may be making. */
@@ -118,6 +124,10 @@ export interface WaitOperation extends OnObject {
   readonly timeout: number;
   /** What decides readiness, in place of the usual checks. */
   readonly criteria?: ReadinessCriteria;
+  /** Absent where the status alone decides. */
+  readonly pods?: PodCriteria;
+  /** The last up did not see it ready, so the pods that it started have yet to prove stable too. */
+  readonly resumed?: boolean;
   /** For a Job or a Pod: it is not enough that it runs. */
   readonly toCompletion?: boolean;
   /** Reloader is expected to restart it. This is the workload from before its config changed. */

@@ -62,6 +62,10 @@ export interface Rule {
   readonly readyWhen?: string;
   /** A CEL expression over the live object. The wait fails at once when this is true. */
   readonly failedWhen?: string;
+  /** @default the `stableFor` setting */
+  readonly stableFor?: number;
+  /** @default the `giveUpAfter` setting */
+  readonly giveUpAfter?: number;
 }
 
 /** An object that `kubesteady handover` took out of pulumi-kubernetes' hands. */
@@ -123,6 +127,16 @@ export interface Settings {
    * @default 600
    */
   readonly timeout?: number;
+  /**
+   * How long a new pod must stay ready without a restart, in seconds.
+   * @default 10
+   */
+  readonly stableFor?: number;
+  /**
+   * How long a pod may stay broken while nothing else in the run makes progress, in seconds.
+   * @default 60
+   */
+  readonly giveUpAfter?: number;
   /**
    * The namespace of objects that name none.
    * @default the context's, or "default"

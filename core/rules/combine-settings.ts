@@ -21,6 +21,8 @@ const DEFAULTS = {
   adopt: false,
   wait: true,
   timeout: 600,
+  stableFor: 10,
+  giveUpAfter: 60,
 } satisfies Parsed;
 
 export type Effective = Settings & Required<Pick<Parsed, keyof typeof DEFAULTS>>;

@@ -72,6 +72,8 @@ export const RULE_OPTIONS = [
   "wave",
   "readyWhen",
   "failedWhen",
+  "stableFor",
+  "giveUpAfter",
 ] as const;
 type RuleOption = (typeof RULE_OPTIONS)[number];
 

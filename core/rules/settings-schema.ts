@@ -54,6 +54,11 @@ const map = <T extends z.ZodRawShape>(shape: T) =>
 
 const patterns = list(compiled(keyPattern)).optional();
 
+const zeroOrMore = "must be a number of seconds, 0 or more, such as 10";
+const stableFor = z.preprocess(toNumber, z.number(zeroOrMore).nonnegative(zeroOrMore)).optional();
+const aboveZero = "must be a number of seconds above 0, such as 600";
+const timeLimit = z.preprocess(toNumber, z.number(aboveZero).positive(aboveZero)).optional();
+
 const rule = map({
   match: map({
     apiVersion: text.optional(),
@@ -76,6 +81,8 @@ const rule = map({
   wave: z.preprocess(toNumber, z.int("must be a whole number, such as -1")).optional(),
   readyWhen: compiled(compileExpression).optional(),
   failedWhen: compiled(compileExpression).optional(),
+  stableFor,
+  giveUpAfter: timeLimit,
 }).superRefine((value, context) => {
   const selects = [value.annotations, value.labels, value.fields].some((items) => items?.length);
   const fail = (message: string) => context.addIssue({ code: "custom", message });
@@ -90,12 +97,11 @@ const rule = map({
     fail("has createOnly, which needs annotations, labels or fields, and cannot go with managers or undeclaredOnly");
   } else if (Object.keys(value).every((key) => ["match", "in", "createOnly", "undeclaredOnly"].includes(key))) {
     fail(
-      "does nothing. Add annotations, labels, fields, managers, allowDestroy, retain, wait, wave, readyWhen or failedWhen",
+      "does nothing. Add annotations, labels, fields, managers, allowDestroy, retain, wait, wave, readyWhen, failedWhen, stableFor or giveUpAfter",
     );
   }
 });
 
-const seconds = "must be a number of seconds above 0, such as 600";
 /** @public to parse-settings.ts, whose late `require` knip does not follow. */
 export const shape = {
   ignoreAnnotations: patterns,
@@ -109,7 +115,9 @@ export const shape = {
   restartOnConfigChange: flag.optional(),
   adopt: flag.optional(),
   wait: flag.optional(),
-  timeout: z.preprocess(toNumber, z.number(seconds).positive(seconds)).optional(),
+  timeout: timeLimit,
+  stableFor,
+  giveUpAfter: timeLimit,
   namespace: text
     .refine(
       (name) => name === UNKNOWN || /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name),

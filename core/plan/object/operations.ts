@@ -85,6 +85,10 @@ export function waitOptions(scope: Scope, ref: Ref, object: KubeDocument) {
   const waitFor = object.metadata.annotations?.[WAIT_FOR];
   return {
     timeout: timeoutFor(scope, "write", object),
+    pods: {
+      stableFor: own.option("stableFor") ?? scope.settings.stableFor,
+      giveUpAfter: own.option("giveUpAfter") ?? scope.settings.giveUpAfter,
+    },
     criteria: {
       readyWhen: own.option("readyWhen"),
       failedWhen: own.option("failedWhen"),
@@ -105,6 +109,7 @@ export function waitOperation(
     ...onObject(target, plan),
     until,
     uid,
+    resumed: target.record?.pending,
     ...waitOptions(scope, target.ref, target.normalized.manifest),
   };
 }

@@ -184,8 +184,8 @@ export class ReloadTracker {
     const { rules, settings } = declarer ?? scope;
     if (!scope.settings.wait && declarer !== scope) return [];
     if (!decideWait(rules.for(ref).option("wait"), settings.wait, next)) return [];
-    const { timeout, criteria } = waitOptions(declarer ?? scope, ref, next);
-    const wait = { key, ref, plan: plan ?? emptyPlan(ref), timeout, criteria: declarer && criteria };
+    const { timeout, pods, criteria } = waitOptions(declarer ?? scope, ref, next);
+    const wait = { key, ref, plan: plan ?? emptyPlan(ref), timeout, pods, criteria: declarer && criteria };
     return [{ verb: "wait", until: "ready", ...wait, beforeReload: this.beforeReload.get(key) ?? live }];
   }
 }
