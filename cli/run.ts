@@ -18,6 +18,7 @@ export function planningHost(stack: Stack, command: Known<Command>, declared: De
     say: console.error,
     notes: () => NO_NOTES,
     declared: () => known(declared),
+    wantLastCall: () => undefined,
     newerAccess: () => undefined,
     exportStack: (_stack, decrypted) => stack.state(...(decrypted ? ["--show-secrets"] : [])).then(known),
     stackConfig: (_stack, decrypted) => stack.config(decrypted, configFile).then(known),

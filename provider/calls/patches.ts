@@ -40,8 +40,9 @@ async function plansOf(scope: RunScope, change: PlannedPatch["change"]): Promise
 }
 
 async function propose(run: Run, urn: string, { scope, patch }: PendingPatch): Promise<void> {
-  const plans = await report(run, scope, { urn, plans: await plansOf(scope, { ...patch.change, plan: patch.plan }) });
-  assertAllowed(run, plans, patch.problems);
+  const plans = await plansOf(scope, { ...patch.change, plan: patch.plan });
+  const { target, manager } = patch.request;
+  assertAllowed(run, await report(run, scope, { urn, plans, patch: { ref: target.ref, manager } }), patch.problems);
   run.pending.patches.set(urn, { scope, patch });
 }
 
@@ -102,9 +103,13 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
   return { id: scope.marks.owner, outputs };
 }
 
+/** It has no plans if nothing is taken back. */
 export function planPatchRemoval(run: Run, state: State) {
   return readStored(run, state, async (scope) => {
     const { patch, retained } = await PlannedPatch.ofRemoval(scope, state);
+    // It is replaced by itself, as with `--replace`, and its successor takes its record over.
+    if (scope.stack.patchesOn(patch.request.target.ref).declares(patch.request.manager))
+      return { scope, patch, plans: [] };
     const kept = { ...patch.change.plan, notes: ["The patch is removed. Its values are retained."] };
     return { scope, patch, plans: retained ? [kept] : await plansOf(scope, patch.change) };
   });
@@ -112,10 +117,8 @@ export function planPatchRemoval(run: Run, state: State) {
 
 async function takeBack(run: Run, state: State): Promise<void> {
   const { scope, patch, plans } = await planPatchRemoval(run, state);
-  const { request, change } = patch;
-  // It is replaced by itself, as with `--replace`, and its successor has taken its record over.
-  if (scope.stack.patchesOn(request.target.ref).declares(request.manager)) return;
-  if (change.operations.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {
+  if (plans.length === 0) return;
+  if (patch.change.operations.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {
     throw new UserError(
       "The patch was not taken back, since another resource has failed. The next up that succeeds does that.",
     );

@@ -7,8 +7,12 @@ import type { Command } from "./command-line";
 
 /** What one resource has to show. It holds no secret. */
 export interface PlanEntry {
-  /** Absent for a resource that is being deleted. */
+  /** Absent where Pulumi is deleting the resource. */
   readonly urn?: string;
+  /** The id of the resource, if this is the preview of its removal. */
+  readonly removed?: string;
+  /** What a Patch patches, and as whom. */
+  readonly patch?: { readonly ref: Ref; readonly manager: string };
   readonly plans: ObjectPlan[];
   /** Absent while the kubeconfig is unknown. */
   readonly cluster?: ClusterId;
@@ -65,6 +69,8 @@ export interface Host {
   notes<Note>(topic: string): Notes<Note>;
   /** What the program has declared so far in a run that is not whole, also in resources that Pulumi leaves out. */
   declared(): Known<DeclaredByResource[]>;
+  /** Says whether the program should make one more call when a preview ends. */
+  wantLastCall(wanted: boolean): void;
   /** The credentials that the program has now, for a resource that Pulumi presents with those of its last up. */
   newerAccess(stored: { owner: string; kubeconfig: string }): Access | undefined;
   exportStack(stack: StackClue, decrypted: boolean): Promise<Known<Deployment>>;

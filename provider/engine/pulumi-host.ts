@@ -8,6 +8,7 @@ import { findEngineProcess } from "./engine-process";
 import { roomForFailedState } from "./error-size";
 import { PLAN_FILE_VARIABLE } from "./host";
 import type { Host, PlanEntry } from "./host";
+import { lastCallRequester } from "./run-files";
 import { cancellation, engineAddress } from "./lifetime";
 import type { EngineLog } from "./log";
 import { newerAccessReader } from "./newer-access";
@@ -33,6 +34,7 @@ export function pulumiHost(log: EngineLog): Host {
     report: (entry, preview) => (planFile ? appendTo(planFile, entry) : printer.print(entry, preview)),
     notes: (topic) => previewNotes(topic, engine),
     declared: () => readDeclared(engineAddress(), engine.command),
+    wantLastCall: lastCallRequester(engineAddress()),
     newerAccess: newerAccessReader(engineAddress()),
     exportStack: (stack, decrypted) => cli.exportStack(stack, decrypted),
     stackConfig: (stack, decrypted) => cli.stackConfig(stack, decrypted),

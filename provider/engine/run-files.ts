@@ -38,3 +38,15 @@ export function openRunFile<Note>(engineAddress: string, topic: string): NoteFil
 export function runFilesAt<Note>(stem: string, topic: string): NoteFile<Note>[] {
   return WRITERS.map((writer) => new NoteFile(`${stem}-${topic}-${writer}`));
 }
+
+/** This one goes the other way. It exists while the provider wants a last call, so most previews leave none behind. */
+const lastCallFile = (engineAddress: string) => new NoteFile<true>(`${stemFor(engineAddress)}-last-call`);
+
+/** For the provider. */
+export function lastCallRequester(engineAddress: string): (wanted: boolean) => void {
+  const file = lastCallFile(engineAddress);
+  return (wanted) => void (wanted ? file.append([true]) : file.take());
+}
+
+/** For the program. */
+export const isLastCallWanted = (engineAddress: string) => lastCallFile(engineAddress).take().length > 0;

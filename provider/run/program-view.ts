@@ -20,6 +20,7 @@ export class ProgramView {
   /** The owner labels of the resources whose delete has failed. */
   private readonly staying = new Set<string>();
   private told: Known<DeclaredByResource[]> = known([]);
+  private readonly unplaced: DeclaredByResource[] = [];
   private byKindAndName?: Map<string, Declaration[]>;
 
   constructor(
@@ -40,6 +41,12 @@ export class ProgramView {
   noteActedOn(owner: string, urn?: string): void {
     this.actedOn.add(owner);
     if (urn) this.actedOn.add(urn);
+    this.byKindAndName = undefined;
+  }
+
+  /** What a resource declares on a cluster that is not known yet is spared on any. */
+  noteUnplaced(resource: DeclaredByResource): void {
+    this.unplaced.push(resource);
     this.byKindAndName = undefined;
   }
 
@@ -90,6 +97,7 @@ export class ProgramView {
   }
 
   private leftOut(): DeclaredByResource[] {
-    return this.told.known ? this.told.value.filter(({ urn }) => !this.actedOn.has(urn)) : [];
+    const told = this.told.known ? this.told.value.filter(({ urn }) => !this.actedOn.has(urn)) : [];
+    return [...told, ...this.unplaced];
   }
 }

@@ -25,6 +25,8 @@ const joined = (entries) => JSON.parse(JSON.stringify(joinEntries([...entries.va
 
 const isEncrypted = (key) => key === "__secrets" || key === "manifests";
 
+const isPatch = ({ objects }) => objects?.__program && JSON.parse(objects.__program).patch;
+
 /** As `pulumi stack export` prints a resource. */
 function exported([name, { id, inputs, outputs, protect, failed }], decrypted) {
   const seal = (props) =>
@@ -34,7 +36,7 @@ function exported([name, { id, inputs, outputs, protect, failed }], decrypted) {
     urn: urnOf(name),
     id,
     initErrors: failed && ["failed"],
-    type: resourceType("Manifests"),
+    type: resourceType(isPatch(inputs) ? "Patch" : "Manifests"),
     protect,
     inputs: seal(inputs),
     outputs: seal(outputs),
@@ -49,6 +51,8 @@ export interface UpOptions {
   sideBySide?: boolean;
   /** Pulumi is killed when this resource has been written, before it is recorded. */
   killAt?: string;
+  /** The preview plans removed resources too, as that of a Node program does. */
+  withRemoved?: boolean;
 }
 
 export class TestStack {
@@ -84,6 +88,7 @@ export class TestStack {
 
   /** What the preview of a `confirmedUp` leaves for its update, by topic. */
   private notes;
+  private wantsLastCall = false;
 
   constructor(public config) {}
 
@@ -100,7 +105,7 @@ export class TestStack {
   async confirmedUp(meanwhile = async () => undefined, options: UpOptions = {}) {
     this.notes = {};
     try {
-      const planned = await this.preview(options);
+      const planned = await this.preview({ ...options, withRemoved: true });
       await meanwhile();
       await this.up(options);
       return planned;
@@ -178,6 +183,7 @@ export class TestStack {
       notes: (topic) => this.notesOn(topic),
       declared: () =>
         known(partial || !this.commandSeen ? [...programs.values()].filter(({ patch }) => !patch).map(declaredBy) : []),
+      wantLastCall: (wanted) => void (this.wantsLastCall = wanted),
       newerAccess: () => undefined,
       roomForFailedState: this.roomForFailedState,
       signal: this.cancellation.signal,
@@ -234,12 +240,12 @@ export class TestStack {
     });
   }
 
-  private async execute(preview, { target, continueOnError, sideBySide, killAt }: UpOptions) {
+  private async execute(preview, { target, continueOnError, sideBySide, killAt, withRemoved }: UpOptions) {
     const plans = new Map();
     const isTargeted = (name) => target?.includes(name.replace(/ pruner$/, "")) ?? true;
     const [seen, toDelete, programs, errors, writing] = [new Set(), [], new Map(), [], []];
     const provider = createProvider(this.host(plans, preview ? "preview" : "up", target !== undefined, programs));
-    this.changed = false;
+    this.changed = this.wantsLastCall = false;
     // Pulumi keeps only the creates among the pending steps.
     if (!preview) this.pending = this.pending.filter(({ type }) => type === "creating");
 
@@ -301,6 +307,7 @@ export class TestStack {
         if (program.pruned) await register(`${name} pruner`, { __prunes: program.urn });
       }
       await writesEnd();
+      if (withRemoved && this.wantsLastCall) await provider.read("preview", { __lastCall: true });
       toDelete.push(
         ...[...this.state].filter(([name, { replaces }]) => !seen.has(name) && isTargeted(replaces ?? name)),
       );
