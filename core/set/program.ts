@@ -20,6 +20,7 @@ export async function planProgram(
 ): Promise<ProgramPlan> {
   const { stack } = scope;
   const name = stack.nameOf(program.urn);
+  for (const { secretTexts = [] } of program.releases ?? []) stack.secrets.add(secretTexts);
   const resolved = await resolveSet(scope, program, access, state);
   // As under Helm, of two charts that bring the same CRD, the first installs it.
   const isTaken = ({ ref, desired, record }: Target) =>

@@ -5,7 +5,7 @@ import { maskPlan, quotesOthers, SecretSet } from "../../core/secrets";
 import type { Host } from "../engine/host";
 import type { StoredStack } from "../stored/stack";
 
-type Learnable = Pick<State, "records" | "patch"> & Partial<Pick<State, "marks">>;
+type Learnable = Pick<State, "records" | "patch" | "releases"> & Partial<Pick<State, "marks">>;
 
 export class RunSecrets extends SecretSet {
   private readonly learntOwners = new Set<string>();
@@ -25,6 +25,7 @@ export class RunSecrets extends SecretSet {
   learn({ marks, ...state }: Learnable, { outdated = false } = {}): void {
     if (marks && this.learntOwners.has(marks.owner)) return;
     if (marks) this.learntOwners.add(marks.owner);
+    for (const { secretTexts = [] } of state.releases ?? []) this.add(secretTexts);
     for (const { ref, applied } of writtenBy(state)) {
       const holder = { ref, document: applied.declared, paths: applied.secrets };
       if (outdated) this.learnObject(holder);

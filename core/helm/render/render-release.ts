@@ -4,10 +4,11 @@ import type { Cluster } from "../../kube/cluster";
 import { UserError } from "../../model/errors";
 import type { Pointer } from "../../model/json";
 import { canonicalJson } from "../../model/leaves";
+import { keyOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { isInstallHook } from "../../model/release";
-import { Redactor } from "../../secrets/redact";
 import { secretPaths } from "../../secrets/secret-paths";
+import { SecretSet } from "../../secrets/secret-set";
 import { requireSome } from "../../sources/document";
 import { ProgramFailure } from "../../sources/program";
 import type { ChartArgs } from "./args";
@@ -44,18 +45,20 @@ interface ReleaseInputs {
   readonly scratch: string;
 }
 
+const decodedData = (secret: KubeDocument) =>
+  textsAt(secret, [["data"]]).map((text) => Buffer.from(text, "base64").toString());
+
 function masked(message: string, { args, secrets }: ReleaseInputs, chartText: string, proxy?: LookupProxy): string {
   if (secrets.length === 0 && !proxy?.secrets.length) return message;
-  const ofValues = new Redactor({ apiVersion: "", kind: "" }, secretPaths(args.values, secrets), [args.values]);
-  const ofLookups = new Redactor({ apiVersion: "v1", kind: "Secret" }, [], proxy?.secrets ?? []);
-  const hide = (text: string) => ofLookups.text(ofValues.text(text));
+  const ref = { apiVersion: "", kind: "", name: args.releaseName };
+  const known = new SecretSet();
+  known.learnObject({ ref, document: args.values, paths: secretPaths(args.values, secrets) });
+  known.add((proxy?.secrets ?? []).flatMap(decodedData), keyOf(ref));
+  const hide = (text: string) => known.maskQuoted(text, keyOf(ref));
   // In a template's string, an escape such as `\n` would join the word after it.
   const publicText = `${args.releaseName} ${args.namespace} ${hide(chartText).replace(/\\[nt]|%[a-z]/g, " ")}`;
   return maskChartsMessage(hide(message), publicText);
 }
-
-const decodedData = (secret: KubeDocument) =>
-  textsAt(secret, [["data"]]).map((text) => Buffer.from(text, "base64").toString());
 
 /** Of the Secrets in a list, which may be all those of a cluster, only the values that the chart has copied count. */
 function lookedUpTexts(proxy: LookupProxy | undefined, { objects }: Renders): string[] {
