@@ -15,6 +15,7 @@ import { planPrune, prune } from "./removal/pruner";
 import { read } from "./calls/refresh";
 import { remove } from "./removal/remove";
 import { Run } from "./run/run";
+import { toStore } from "./run/to-store";
 import { decodeHead, decodeProgram } from "./stored/inputs";
 import type { Inputs, ProgramHead, PrunerInputs, Transient } from "./stored/inputs";
 import { decodeState } from "./stored/outputs";
@@ -62,7 +63,7 @@ export function createProvider(host: Host) {
     await (earlyPrunes.has(urn) ? earlyPrunes.postpone(urn) : planPrune(run, urn, urn));
   }
 
-  async function write(inputs: Props<Inputs>, isUpdate: boolean) {
+  async function write(inputs: Props<Inputs>, olds?: Outputs) {
     try {
       if (isPruner(inputs)) {
         // After a failed first up, the set is there before its companion, which has no old self to do the pruning.
@@ -71,12 +72,12 @@ export function createProvider(host: Host) {
       }
       const { urn, patch } = decodeHead(inputs);
       progress.noteWriteStarted(urn);
-      const { id, outputs } = await (patch ? applyPatch(run, urn) : apply(run, urn, isUpdate));
-      return { id, outs: outputs };
+      const { id, outputs } = await (patch ? applyPatch(run, urn) : apply(run, urn, olds !== undefined));
+      return { id, outs: toStore(run, outputs, olds) };
     } catch (error) {
       if (!(error instanceof PartialFailure)) fail(error);
       progress.noteFailure();
-      throw withState(run, error, { isUpdate, stub: inputs.__provider });
+      throw withState(run, error, { olds, stub: inputs.__provider });
     }
   }
 
@@ -141,8 +142,8 @@ export function createProvider(host: Host) {
       return { changes: step !== "same", replaces: step === "replace" ? ["objects"] : [] };
     },
 
-    create: (inputs: Props<Inputs>) => write(inputs, false),
-    update: (_id: string, _olds: Outputs, news: Props<Inputs>) => write(news, true),
+    create: (inputs: Props<Inputs>) => write(inputs),
+    update: (_id: string, olds: Outputs, news: Props<Inputs>) => write(news, olds),
 
     async read(id: string, props: Props<Outputs>) {
       progress.noteRefresh(id, false);

@@ -17,6 +17,7 @@ import { addPruner } from "./pruner";
 import { isLegacyProvider, isOurProvider } from "./registrations";
 import type { AnyOptions } from "./registrations";
 import { peek, Resolver } from "./resolver";
+import { learnSecrets, secretFields } from "./secrets";
 import { stackSettings, toRunError } from "./settings";
 import { PROVIDER_STUB } from "./stub";
 
@@ -33,6 +34,8 @@ export interface Result extends Built {
   /** In a preview of an update, what its one object will be. */
   readonly predicted?: KubeDocument;
   readonly mayBeRenamed?: boolean;
+  /** The top-level fields of its one object that hold a secret of any resource. */
+  readonly secretFields?: readonly string[];
 }
 
 function encode(built: Built) {
@@ -105,6 +108,14 @@ async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): 
   return { ...built, predicted, mayBeRenamed: !predicted };
 }
 
+async function withSecretFields(result: Result): Promise<Result> {
+  const object = result.state?.live ?? result.predicted;
+  if (!object) return result;
+  const fields = await secretFields(object, { inDoubt: true });
+  delete object.metadata.managedFields;
+  return { ...result, secretFields: fields };
+}
+
 /** The one Pulumi resource behind `KubeObject`, `Manifests`, `Patch` and the typed resources. */
 export abstract class ObjectSet extends pulumi.CustomResource {
   private readonly result: pulumi.Output<() => Result | undefined>;
@@ -126,7 +137,10 @@ export abstract class ObjectSet extends pulumi.CustomResource {
     // A subclass puts outputs of its own under some of these names.
     const outputs = { ...this } as unknown as RawOutputs;
     const result = building.then(
-      (built) => resultOf(built, outputs, resolver),
+      (built) => {
+        learnSecrets(built);
+        return resultOf(built, outputs, resolver).then(withSecretFields);
+      },
       // Under mocks there is no provider to report it.
       (error: unknown) => (isMocked() ? Promise.reject(toRunError(error) as Error) : undefined),
     );

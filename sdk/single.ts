@@ -67,7 +67,8 @@ export abstract class Single extends ObjectSet {
       const shown = objectField(result, key);
       const data = source.sensitive && !["metadata", "type", "kind", "apiVersion"].includes(key ?? "");
       const secret = key ? data || secretsUnder(source.secrets ?? [], key).length > 0 : hasSecrets(source);
-      return secret || result.secretOutputs.includes(key ?? "object") ? pulumi.secret(shown) : shown;
+      const ofOthers = result.secretFields?.some((name) => name === (key ?? name));
+      return secret || ofOthers || result.secretOutputs.includes(key ?? "object") ? pulumi.secret(shown) : shown;
     });
   }
 }

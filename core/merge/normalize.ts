@@ -1,8 +1,9 @@
 import { COPY_ANNOTATIONS, isBuiltin, isCrd, isSecretKind } from "../kinds/kinds";
-import { clone, field, isObject, setField, UNKNOWN, walk } from "../model/json";
+import { clone, field, isObject, keysOf, setField, UNKNOWN, walk } from "../model/json";
 import type { Json, JsonObject, Pointer } from "../model/json";
 import { isMarkKey } from "../model/marks";
 import type { KubeDocument, Metadata } from "../model/object";
+import { isPatchManager } from "../model/patch";
 import { formatPath } from "../model/path";
 import type { SecretPath, Step } from "../model/path";
 import type { Change } from "../model/plan";
@@ -33,12 +34,25 @@ export function stripServerFields(object: KubeDocument, alsoDrop: readonly strin
   return { ...rest, metadata: metadata as Metadata } as KubeDocument;
 }
 
-/** A live object without `managedFields` and the annotations that hold a copy of it, secrets included. */
+/**
+ * A live object without the annotations that hold a copy of it, secrets included. Of `managedFields` it keeps only the
+ * top-level fields that Patches have written, since their secrets may be in those.
+ */
 export function withoutCopies(live: KubeDocument): KubeDocument {
   const { managedFields, annotations, ...metadata } = live.metadata;
+  const patches = (managedFields ?? [])
+    .filter(({ manager = "" }) => isPatchManager(manager))
+    .map(({ manager, fieldsV1 }) => ({
+      manager,
+      fieldsV1: Object.fromEntries([...keysOf(fieldsV1)].map((key) => [key, {}])),
+    }));
   return {
     ...live,
-    metadata: { ...metadata, annotations: without(annotations ?? {}, (key) => COPY_ANNOTATIONS.includes(key)) },
+    metadata: {
+      ...metadata,
+      annotations: without(annotations ?? {}, (key) => COPY_ANNOTATIONS.includes(key)),
+      ...(patches.length > 0 && { managedFields: patches }),
+    },
   };
 }
 

@@ -28,6 +28,7 @@ export { FIELD_MANAGER, stackId } from "./marks";
 export type { MadeHere } from "./marks";
 export { describeRef, groupKind, keyOf, refOf } from "./object";
 export type { KubeDocument, Ref } from "./object";
+export { patchManager } from "./patch";
 export type { PatchRecord } from "./patch";
 export { emptyPlan, hasDrift, isNoteworthy, withNote } from "./plan";
 export type { Change, Kept, ObjectPlan } from "./plan";

@@ -26,6 +26,8 @@ export interface Applied {
   readonly verbatim?: true;
   readonly secrets?: SecretPath[];
   readonly sensitive?: boolean;
+  /** It holds a value that is secret elsewhere in the stack, and so is stored encrypted too. */
+  readonly copiesSecret?: true;
   /** For an object of a Helm release. Absent in what earlier releases of kubesteady recorded. */
   readonly chart?: ChartOrigin;
 }
@@ -93,11 +95,13 @@ export interface State {
   /** For a `Patch`, which has no records, since it owns no object. */
   readonly patch?: PatchRecord;
   readonly releases?: ReleaseRecord[];
+  /** By object, the secret values that it had at earlier ups, newest first. `kubectl rollout undo` brings them back. */
+  readonly formerSecrets?: Record<string, string[]>;
 }
 
 export type PublicRecord = Omit<ObjectRecord, "applied"> & { readonly applied?: Applied };
 /** What can be read of a state without the stack's key. */
-export type RecordedState = Omit<State, "records" | "access" | "live" | "patch"> & {
+export type RecordedState = Omit<State, "records" | "access" | "live" | "patch" | "formerSecrets"> & {
   /** Absent unless the state was decrypted. */
   readonly access?: Access;
   readonly records: PublicRecord[];

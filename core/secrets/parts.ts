@@ -4,7 +4,7 @@ import { joinSpans } from "./text-index";
 import type { Span } from "./text-index";
 
 /**
- * How likely a text is to turn up by chance: a `word` such as "admin" or "5432" often does, a `phrase` such as
+ * How likely a text is to turn up by chance: a `word` such as "admin", "5432" or an address often does, a `phrase` such as
  * "us-east-1" where someone means the same thing, and what looks `random` never.
  */
 export type Look = "word" | "phrase" | "random";
@@ -12,8 +12,11 @@ export type Look = "word" | "phrase" | "random";
 const SHORTEST_TELLING = 6;
 const LONGEST_WORD = 11;
 
+/** A Secret often has the address of a Service beside its password, and that Service's outputs must stay plain. */
+const ADDRESS = /^([a-z]+:\/\/)?(\d+(\.\d+){3}|([a-z\d-]+\.){2,}[a-z]+|[\da-f]*(:[\da-f]*){2,7})(:\d+)?\/?$/;
+
 export function lookOf(text: string): Look {
-  if (text.length < SHORTEST_TELLING) return "word";
+  if (text.length < SHORTEST_TELLING || ADDRESS.test(text)) return "word";
   const words = text.match(/[\p{L}\p{N}]{6,}/gu) ?? [];
   const isMixed = (word: string) => /\d/.test(word) && /\D/.test(word);
   // Names such as "sha256", "ubuntu22" and "postgres16" mix letters and digits too, but once.

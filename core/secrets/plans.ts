@@ -2,6 +2,8 @@
 import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import { leavesOf } from "../model/leaves";
+import { keyOf } from "../model/object";
+import type { Ref } from "../model/object";
 import { isNoteworthy } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { SECRET } from "./redact";
@@ -17,8 +19,8 @@ function maskWhere(isSecret: (text: string) => boolean, secrets: SecretSet, valu
 }
 
 /** For a value that was read from the cluster. */
-export const maskLiveValue = (secrets: SecretSet, value: Json | undefined) =>
-  maskWhere((text) => secrets.isInLiveValue(text), secrets, value);
+export const maskLiveValue = (secrets: SecretSet, holder: Ref, value: Json | undefined) =>
+  maskWhere((text) => secrets.isInLiveValue(text, keyOf(holder)), secrets, value);
 
 export function maskPlan<Plan extends ObjectPlan>(secrets: SecretSet, plan: Plan): Plan {
   if (secrets.isEmpty || (!isNoteworthy(plan) && plan.kept.length === 0)) return plan;
@@ -30,10 +32,13 @@ export function maskPlan<Plan extends ObjectPlan>(secrets: SecretSet, plan: Plan
     ...(manifest !== undefined && { manifest: declared(manifest) }),
     changes: changes.map(({ before, after, ...change }) => ({
       ...secrets.maskData(change),
-      before: maskLiveValue(secrets, before),
+      before: maskLiveValue(secrets, plan, before),
       after: declared(after),
     })),
-    kept: kept.map(({ value, ...entry }) => ({ ...secrets.maskData(entry), value: maskLiveValue(secrets, value) })),
+    kept: kept.map(({ value, ...entry }) => ({
+      ...secrets.maskData(entry),
+      value: maskLiveValue(secrets, plan, value),
+    })),
   };
 }
 

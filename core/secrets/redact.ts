@@ -139,9 +139,13 @@ export class Redactor {
     );
   }
 
-  /** The secret values of one version of the object, also decoded, and the keys of its secret maps. */
-  secretsIn(document: Json | undefined): { values: string[]; keys: string[] } {
+  /**
+   * The secret values of one version of the object, also decoded, and the keys of its secret maps. The `incidental` ones
+   * are secret only for being inside something that is secret as a whole.
+   */
+  secretsIn(document: Json | undefined): { values: string[]; incidental: Set<string>; keys: string[] } {
     const [values, keys]: [string[], string[]] = [[], []];
+    const incidental = new Set<string>();
     mapLeaves(document ?? null, [], (leaf, path) => {
       if (leaf === null || typeof leaf === "boolean" || isIdentity(path as Pointer) || !this.covering(path))
         return leaf;
@@ -153,9 +157,12 @@ export class Redactor {
       if (typeof key === "string" && isOwnMap && this.hidesKeysOf(path.slice(0, -1))) keys.push(key);
       const decoded = path[0] === "data" && isSecretKind(this.type) ? fromBase64(`${leaf as string}`) : undefined;
       values.push(decoded ?? `${leaf as string}`);
+      const isData = isSecretKind(this.type) && /^(data|stringData)$/.test(path[0] as string);
+      const isMarked = this.marked.some((secret) => secret.length === path.length && covers(secret, path));
+      if (!isData && !isMarked) incidental.add(`${leaf as string}`);
       return leaf;
     });
-    return { values, keys };
+    return { values, incidental, keys };
   }
 
   /**

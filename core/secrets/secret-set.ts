@@ -2,9 +2,12 @@
 import { isSecretKind } from "../kinds/kinds";
 import { isContainer, isObject, UNKNOWN, walk } from "../model/json";
 import type { Json } from "../model/json";
+import { leavesOf } from "../model/leaves";
 import { keyOf, refOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import type { SecretPath } from "../model/path";
+import { writtenBy } from "../model/state";
+import type { Applied, State } from "../model/state";
 import { encodedIn, spellingsOf } from "./encodings";
 import { contentsOf, lookOf, Runs, tokensOf } from "./parts";
 import type { Look } from "./parts";
@@ -19,11 +22,23 @@ export interface Holder {
   readonly document: Json | undefined;
   /** Where it is secret. A Secret's data always is. */
   readonly paths?: readonly SecretPath[];
+  /** For the fields that a Patch sets: its field manager. */
+  readonly patch?: string;
 }
 
 interface Planned {
   readonly ref: Ref;
   readonly normalized: { readonly manifest: Json; readonly secrets: readonly SecretPath[] };
+  readonly record?: { readonly applied: Applied };
+}
+
+export type Remembered = Pick<State, "records" | "patch" | "releases" | "formerSecrets">;
+
+interface SecretText {
+  readonly text: string;
+  readonly key?: string;
+  /** It may be secret only for where it stood. */
+  readonly incidental?: boolean;
 }
 
 /** A text to look for: a secret value, or only a part of one. */
@@ -37,6 +52,13 @@ const SHORTEST_SUBSTRING = 6;
 
 /** Such as a pod's ServiceAccount token, which is in no Secret. */
 const JSON_WEB_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]+/g;
+
+const KEYWORD = /^(true|false|null)$/i;
+
+const EVERY_FIELD = "";
+
+const addTo = (sets: Map<string, Set<string>>, key: string, item: string) =>
+  sets.set(key, (sets.get(key) ?? new Set<string>()).add(item));
 
 const WORD_CHARACTER = /[\p{L}\p{N}_+]/u;
 
@@ -75,30 +97,34 @@ function textsIn(document: Json | undefined): string[] {
  * - `maskQuoted`, for the cluster's errors, events and logs, adds short values and any part of a secret.
  */
 export class SecretSet {
-  private readonly values = new Set<string>();
+  /** With whether each is incidental. */
+  private readonly values = new Map<string, boolean>();
   private readonly wanted = new TextIndex<Wanted>();
   private readonly runs = new Runs();
   /** By object, its secrets that are too short or too common to look for in text about others. */
   private readonly ownOnly = new Map<string, Set<string>>();
+  /** By object, the secrets that it once had, and the top-level fields in which it has any. */
+  private readonly former = new Map<string, Set<string>>();
+  private readonly fields = new Map<string, Set<string>>();
+  /** The keys of the objects that the stack declares, and the field managers of its Patches. */
+  private readonly writers = new Set<string>();
   private readonly names = new PlainTexts();
   private readonly plain = new PlainTexts();
   // A run that shows nothing needs no index, so each is brought up to date when it is used.
-  private unread: Holder[] = [];
-  private withoutRuns: string[] = [];
+  private readonly unread: Holder[] = [];
+  private readonly unreadTexts: SecretText[] = [];
+  private readonly withoutRuns: string[] = [];
 
   /** Learns texts that are secret. `key` is the object that they belong to, if any. */
   add(texts: Iterable<string>, key?: string): void {
-    for (const text of texts) {
-      if (!text.trim() || text === UNKNOWN) continue;
-      const isTrivial = text.trim().length < PREFIX || /^(true|false|null)$/i.test(text);
-      if (isTrivial) this.addOwnOnly(key, [text, ...spellingsOf(text)]);
-      else if (!this.values.has(text)) this.index(text);
-    }
+    for (const text of texts) this.unreadTexts.push({ text, key });
   }
 
   /** Learns the secret values of an object, whether it is live, recorded or declared. */
   learnObject(holder: Holder): void {
-    const { ref, paths = [] } = holder;
+    const { ref, paths = [], patch } = holder;
+    this.writers.add(patch ?? keyOf(ref));
+    for (const [name] of paths) addTo(this.fields, keyOf(ref), typeof name === "string" ? name : EVERY_FIELD);
     this.names.add(() => [`${ref.namespace}/${ref.name}`]);
     if (paths.length > 0 || isSecretKind(ref)) this.unread.push(holder);
   }
@@ -112,9 +138,24 @@ export class SecretSet {
   }
 
   /** An object that is being planned, or with `live` what the cluster has of it. */
-  learnTarget({ ref, normalized }: Planned, live?: Json): void {
-    if (live) this.learnObject({ ref, document: live, paths: normalized.secrets });
+  learnTarget({ ref, normalized, record }: Planned, live?: Json): void {
+    if (live)
+      this.learnObject({ ref, document: live, paths: [...normalized.secrets, ...(record?.applied.secrets ?? [])] });
     else this.learnDeclared({ ref, document: normalized.manifest, paths: normalized.secrets });
+  }
+
+  /** `outdated` says that the program declares the resource anew, so what was plain in it may be secret now. */
+  learnState(state: Remembered, { outdated = false } = {}): void {
+    for (const { ref, applied } of writtenBy(state)) {
+      const holder = { ref, document: applied.declared, paths: applied.secrets, patch: state.patch?.manager };
+      if (outdated) this.learnObject(holder);
+      else this.learnDeclared(holder);
+    }
+    for (const [key, values] of Object.entries(state.formerSecrets ?? {})) {
+      for (const value of values) addTo(this.former, key, value);
+      for (const text of values) this.unreadTexts.push({ text, key, incidental: true });
+    }
+    for (const { secretTexts = [] } of state.releases ?? []) this.add(secretTexts);
   }
 
   /** Objects that are not the stack's, of which only Secrets are known to hold any. */
@@ -123,7 +164,7 @@ export class SecretSet {
   }
 
   get isEmpty(): boolean {
-    return this.unread.length + this.values.size + this.ownOnly.size === 0;
+    return this.unread.length + this.unreadTexts.length + this.values.size + this.ownOnly.size === 0;
   }
 
   mask(text: string): string {
@@ -144,8 +185,28 @@ export class SecretSet {
     return !this.isEmpty && this.unmistakableIn(textsIn(value).join("\0")).length > 0;
   }
 
-  isInLiveValue(text: string): boolean {
+  /** For a top-level field of a live object. */
+  isInField(ref: Ref, name: string, value: Json | undefined): boolean {
+    const [fields, former] = [this.fields.get(keyOf(ref)), this.former.get(keyOf(ref))];
+    if (fields?.has(name) || fields?.has(EVERY_FIELD)) return true;
+    // The cluster's own numbers and words would match a short one by chance.
+    const canHoldFormer = former && name !== "status" && name !== "metadata";
+    return this.isIn(value) || (!!canHoldFormer && leavesOf(value).some((leaf) => former.has(leaf.value as string)));
+  }
+
+  /** Whether some resource of the stack is known to declare it. */
+  knowsOwnerOf(ref: Ref): boolean {
+    return this.writers.has(keyOf(ref));
+  }
+
+  knowsPatch(manager: string): boolean {
+    return this.writers.has(manager);
+  }
+
+  /** `key` is the object that has this value. */
+  isInLiveValue(text: string, key = ""): boolean {
     if (this.isEmpty) return false;
+    if (this.former.get(key)?.has(text)) return true;
     const isTelling = (found: string, { whole, look }: Wanted) =>
       found.length >= SHORTEST_SUBSTRING && (whole || look !== "word" || found === text) && !this.isPlain(found);
     const find = (within: string) => [
@@ -209,34 +270,36 @@ export class SecretSet {
   }
 
   private catchUp(): void {
-    if (this.unread.length === 0) return;
-    const holders = this.unread;
-    this.unread = [];
-    for (const { ref, document, paths = [] } of holders) {
-      const { values, keys } = new Redactor(ref, paths).secretsIn(document);
-      this.add(values, keyOf(ref));
-      this.add(keys.filter((key) => lookOf(key) !== "word"));
-      this.addOwnOnly(keyOf(ref), keys.flatMap(spellingsOf));
+    for (const { ref, document, paths = [] } of this.unread.splice(0)) {
+      const key = keyOf(ref);
+      const { values, incidental, keys } = new Redactor(ref, paths).secretsIn(document);
+      for (const text of values) this.read({ text, key, incidental: incidental.has(text) });
+      for (const text of keys) if (lookOf(text) !== "word") this.read({ text, key, incidental: true });
+      for (const text of keys.flatMap(spellingsOf)) if (text) addTo(this.ownOnly, key, text);
     }
+    for (const secret of this.unreadTexts.splice(0)) this.read(secret);
   }
 
-  private addOwnOnly(key: string | undefined, texts: readonly string[]): void {
-    if (key === undefined || texts.length === 0) return;
-    const own = this.ownOnly.get(key) ?? new Set();
-    for (const text of texts) if (text) own.add(text);
-    this.ownOnly.set(key, own);
+  private read({ text, key, incidental = false }: SecretText): void {
+    if (!text.trim() || text === UNKNOWN) return;
+    if (text.trim().length >= PREFIX && !KEYWORD.test(text)) this.index(text, incidental);
+    else if (key !== undefined) for (const spelling of spellingsOf(text)) addTo(this.ownOnly, key, spelling);
   }
 
-  private index(value: string): void {
-    this.values.add(value);
+  private index(value: string, incidental: boolean): void {
+    const wasIncidental = this.values.get(value);
+    if (wasIncidental === false || wasIncidental === incidental) return;
+    this.values.set(value, incidental);
     this.withoutRuns.push(value);
-    const look = lookOf(value.trim());
+    // An image inside a secret manifest may look random, and is no secret where the program has it in plain.
+    const own = lookOf(value.trim());
+    const look = incidental && own === "random" ? "phrase" : own;
     for (const spelling of spellingsOf(value)) this.wanted.set(spelling, { look, whole: true });
     // A file has too many ordinary words for each to be taken for a password.
     const isFile = value.trim().includes("\n");
     const passwordLines = isFile ? (value.match(/^.*(pass|secret|token|key|:\/\/).*/gim) ?? []).join("\n") : value;
     for (const token of new Set(contentsOf(value).flatMap(tokensOf))) {
-      if (this.wanted.get(token) || /^(true|false|null)$/i.test(token)) continue;
+      if (this.wanted.get(token) || KEYWORD.test(token)) continue;
       const part = { look: lookOf(token), whole: false };
       if (part.look !== "word" || passwordLines.includes(token)) this.wanted.set(token, part);
     }

@@ -2,6 +2,7 @@
 import { describeError, UserError } from "../../core/model";
 import { takeLogs } from "../../core/secrets";
 import type { Run } from "../run/run";
+import { toStore } from "../run/to-store";
 import { decodeState, encodeState } from "../stored/outputs";
 import type { Outputs } from "../stored/outputs";
 
@@ -29,7 +30,13 @@ export function withoutStack(run: Run, error: unknown): Error {
 
 /** A state with no records still gives the resource an owner label and inputs, by which its objects are found. */
 function withoutRecords(outputs: Outputs): Outputs {
-  return encodeState({ ...decodeState(outputs), records: [], live: undefined, releases: undefined });
+  return encodeState({
+    ...decodeState(outputs),
+    records: [],
+    live: undefined,
+    releases: undefined,
+    formerSecrets: undefined,
+  });
 }
 
 /** Pulumi prints a failed step's reason, and keeps it unencrypted. What may not be kept is printed apart from it. */
@@ -48,10 +55,11 @@ function reasonToStore({ secrets, host }: Run, message: string): string {
  * The error with which Pulumi saves a step's state although it failed. If the state takes more than `room` characters,
  * an update keeps its old one. The next up then knows what was written by its labels.
  */
-export function withState(run: Run, failure: PartialFailure, step: { isUpdate: boolean; stub?: string }): Error {
+export function withState(run: Run, failure: PartialFailure, step: { olds?: Outputs; stub?: string }): Error {
+  const whole = toStore(run, failure.outputs, step.olds);
   const room = run.host.roomForFailedState;
   const fits = ({ __state, __secrets }: Outputs) => __state.length + __secrets.length <= room;
-  const outputs = fits(failure.outputs) || step.isUpdate ? failure.outputs : withoutRecords(failure.outputs);
+  const outputs = fits(whole) || step.olds ? whole : withoutRecords(whole);
   const error = withoutStack(run, failure);
   if (!fits(outputs)) return error;
   const properties = { ...outputs, __provider: step.stub };

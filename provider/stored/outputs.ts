@@ -36,26 +36,30 @@ interface PublicPart extends Omit<RecordedState, "records"> {
 interface SecretPart extends Access {
   readonly live?: KubeDocument;
   readonly patch?: PatchRecord;
+  readonly formerSecrets?: State["formerSecrets"];
   readonly releases?: Packed<ReleaseRecord>;
   /** In format 1, a map from the index. */
   readonly applied: AppliedList | Record<number, Applied>;
 }
 
-export function encodeState({ access, live, patch, releases, records, ...rest }: State): Outputs {
+const isEncrypted = (applied: Applied) => hasSecrets(applied) || applied.copiesSecret;
+
+export function encodeState({ access, live, patch, releases, formerSecrets, records, ...rest }: State): Outputs {
   const plain: PublicPart = {
     version: STATE_VERSION,
     ...rest,
     hasDeleteHooks: releases?.some(({ hooks }) => hooksOn(hooks, "delete").length > 0) || undefined,
     records: pack(records.map(({ applied, ...record }) => record)),
-    applied: pack(records.map(({ applied }) => (hasSecrets(applied) ? null : applied))),
+    applied: pack(records.map(({ applied }) => (isEncrypted(applied) ? null : applied))),
   };
   const secret: SecretPart = {
     kubeconfig: access.kubeconfig,
     context: access.context,
     live,
     patch,
+    formerSecrets,
     releases: releases && pack(releases),
-    applied: pack(records.map(({ applied }) => (hasSecrets(applied) ? applied : null))),
+    applied: pack(records.map(({ applied }) => (isEncrypted(applied) ? applied : null))),
   };
   return { __state: JSON.stringify(plain), __secrets: JSON.stringify(secret) };
 }
@@ -81,13 +85,16 @@ function unpacked({ version, access, records, applied = [], ...rest }: PublicPar
 export function decodeState(outputs: Outputs): State {
   const publicPart = parsePublicPart(outputs.__state);
   const { hasDeleteHooks, ...plain } = unpacked(publicPart);
-  const { kubeconfig, context, live, patch, releases, applied } = JSON.parse(outputs.__secrets) as SecretPart;
+  const { kubeconfig, context, live, patch, releases, formerSecrets, applied } = JSON.parse(
+    outputs.__secrets,
+  ) as SecretPart;
   const secretApplied: Record<number, Applied | null> = "brotli" in applied ? unpack<Applied | null>(applied) : applied;
   return {
     ...plain,
     access: { kubeconfig, context: context ?? publicPart.access?.context },
     live,
     patch,
+    formerSecrets,
     releases: releases && unpack(releases),
     records: plain.records.map((record, index) => {
       const last = record.applied ?? secretApplied[index];

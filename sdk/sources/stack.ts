@@ -98,18 +98,28 @@ async function readStoredOutputs(): Promise<OutputsByUrn> {
   return (answer as { outputs: OutputsByUrn }).outputs;
 }
 
-async function previousStateOf(urn: string): Promise<State | undefined> {
+function storedOutputs(): Promise<OutputsByUrn> {
   const reading = outputsByRun.get(currentRun()) ?? readStoredOutputs();
   outputsByRun.set(currentRun(), reading);
+  return reading;
+}
+
+/** Those of the stack's resources that Pulumi will tell of. */
+export async function previousStates(): Promise<State[]> {
+  const urns = Object.keys(await storedOutputs().catch(() => ({})));
+  return (await Promise.all(urns.map(previousStateOf))).flatMap((state) => state ?? []);
+}
+
+async function previousStateOf(urn: string): Promise<State | undefined> {
   try {
-    const outputs = (await reading)[urn]?.outputs;
+    const outputs = (await storedOutputs())[urn]?.outputs;
     if (!outputs?.__state) return undefined;
     return decodeState({
       ...outputs,
       __secrets: pulumi.runtime.unwrapRpcSecret(outputs.__secrets) as string,
     } as Outputs);
   } catch {
-    // It only saves time. The provider reports a state that cannot be read.
+    // The provider reports a state that cannot be read.
     return undefined;
   }
 }
