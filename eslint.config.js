@@ -12,15 +12,16 @@ const CORE = {
   merge: ["model", "kinds", "rules", "secrets"],
   kube: ["model", "kinds"],
   graph: ["model", "kinds", "kube"],
+  health: ["model", "kinds", "rules", "kube", "graph"],
   sources: ["model", "kinds", "rules", "secrets", "kube"],
   plan: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph"],
   helm: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "sources", "plan"],
   set: ["model", "kinds", "rules", "secrets", "shown", "merge", "kube", "graph", "plan", "helm"],
   patch: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan"],
   rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan", "helm", "set"],
-  inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan"],
+  inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "health", "plan"],
   import: ["model", "kinds", "rules", "merge", "kube", "graph", "sources", "inspect"],
-  apply: ["model", "kinds", "rules", "secrets", "shown", "merge", "kube", "graph"],
+  apply: ["model", "kinds", "rules", "secrets", "shown", "merge", "kube", "graph", "health"],
   report: ["model", "kinds", "rules", "secrets", "shown"],
 };
 const TOP = {
