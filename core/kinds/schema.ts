@@ -7,6 +7,7 @@ import { isDefault, isNoOp } from "./defaults";
 import { isInPodTemplate, KEY_DEFAULTS } from "./fields";
 import { isBuiltin, isCrd } from "./kinds";
 import { isDroppedByOperator } from "./operators";
+import { shrinksStorage } from "./quantity";
 
 /** What the server's OpenAPI v3 document says about one kind. */
 export interface OpenApiKind {
@@ -49,6 +50,12 @@ export class Schema {
   /** Whether this is a count that an autoscaler could take over. Assumed where the server has not said. */
   isReplicaCount(path: Path): boolean {
     return isPath(path, "spec", "replicas") && this.openApi?.scalable !== false;
+  }
+
+  /** Whether a claim would ask for less than before, and for no more than its volume has. Kubernetes refuses that. */
+  cannotShrink(path: Path, desired: Json | undefined, live: Json | undefined): boolean {
+    const capacity = this.builtin ? dig(this.object, "status", "capacity", "storage") : undefined;
+    return capacity !== undefined && shrinksStorage(path, desired, live) && !shrinksStorage(path, capacity, desired);
   }
 
   /** The fields that identify the items of a list, or "value" for a set. */

@@ -15,6 +15,8 @@ import { isRespelled } from "./respelled";
 import type { Context } from "./context";
 import type { Merged, Position, Versions } from "./position";
 
+const BEFORE_FIRST_APPLY = "before-first-apply";
+
 const isBlank = (value: Json | undefined) => value === "" || isEmptyContainer(value);
 
 /** Whether the server would store `desired` as `live`. */
@@ -69,6 +71,13 @@ export function decideDeclared(context: Context, versions: Versions, position: P
   if (schema.builtin && changedInCluster && shrinksStorage(path, desired, live)) {
     if (!rule) findings.notes.push(`${formatPath(path)} was enlarged in the cluster and cannot shrink, so it is kept.`);
     return yieldToCluster(context, versions, position, rule);
+  }
+  // As when a release is reverted. The rest of it has to land, and no data may go for a smaller number.
+  if (schema.cannotShrink(path, desired, live)) {
+    findings.notes.push(
+      `It keeps its size of ${live}, since a claim cannot shrink to ${desired}. For a smaller one, declare a new claim and copy the data.`,
+    );
+    return { declared: desired, body: live, after: live };
   }
 
   const wasDeclared = last !== undefined && !isBlank(last);
@@ -179,11 +188,13 @@ export function decideUndeclared(context: Context, versions: Versions, position:
   // Ours, though the record does not know it: from a run that was killed, or from the resource it was moved from.
   if (!owners.insideAtomic && owners.itself().ours) return decideDropped(context, versions, position);
 
-  const fromServer = owners.unowned && !inAtomicList && (hasManagedFields || !key);
+  const managers = findings.managersAt(position);
+  // The first apply to an object without `managedFields` gives all that was there to this manager, whoever wrote it.
+  const authorUnknown = owners.unowned ? !hasManagedFields : managers.join() === BEFORE_FIRST_APPLY;
+  const fromServer = !inAtomicList && (authorUnknown ? !key : owners.unowned);
   if (fromServer || schema.isUnremarkable(path, live)) return { after: live, onlyDefaults: true };
   if (isBookkeeping(path, schema.builtin)) return { after: live };
 
-  const managers = findings.managersAt(position);
   const rule = rules.find(path, false, managers) ?? ruleForEveryItem(context, position, listOf(live));
   if (rule) return retain(context, versions, position, rule);
   if (inAtomicList && !key) {

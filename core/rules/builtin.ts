@@ -93,8 +93,6 @@ export const BUILTIN_RULES: Record<string, Rule> = {
     in: "object",
     undeclaredOnly: true,
     annotations: [
-      String.raw`^deployment\.kubernetes\.io/revision$`,
-      String.raw`^deprecated\.daemonset\.template\.generation$`,
       String.raw`^kubernetes\.io/(change-cause|service-account\.uid)$`,
       String.raw`^kubectl\.kubernetes\.io/last-applied-configuration$`,
       String.raw`^pv\.kubernetes\.io/(bind-completed|bound-by-controller|provisioned-by|migrated-to)$`,
@@ -138,6 +136,14 @@ export const KUBERNETES_RULES: Record<string, Rule> = {
     match: { kind: "ClusterRole" },
     fields: ["rules"],
     managers: ["clusterrole-aggregation-controller"],
+  },
+  // A manifest that was saved from a cluster declares these.
+  "revision counters": {
+    in: "object",
+    annotations: [
+      String.raw`^deployment\.kubernetes\.io/revision$`,
+      String.raw`^deprecated\.daemonset\.template\.generation$`,
+    ],
   },
   "Kubernetes controllers": { undeclaredOnly: true, managers: CONTROLLERS },
   patches: { undeclaredOnly: true, managers: ["kubesteady-patch-*"] },
