@@ -1,7 +1,7 @@
-// What `explain`, `rules` and `history` share: reading a stack, and printing an answer.
+// What the commands that only ask share: reading a stack, and printing an answer.
 import type { RuleSources } from "../core/inspect";
 import { dig } from "../core/model";
-import { renderLines, usesColour } from "../core/report";
+import { fence, renderLines, usesColour } from "../core/report";
 import type { Line } from "../core/report";
 import { statesIn } from "../provider/stored/inventory";
 import { applyEnvironment } from "./environment";
@@ -10,7 +10,7 @@ import type { Stack } from "./stack";
 import { VERSION } from "./version";
 
 export interface AnswerOptions {
-  readonly format: "text" | "json";
+  readonly format: "text" | "markdown" | "json";
   readonly full?: boolean;
 }
 
@@ -32,5 +32,10 @@ export async function ruleFiles(stack: Stack): Promise<RuleSources["files"]> {
 
 export function printAnswer(command: string, { format }: AnswerOptions, answer: object, lines: readonly Line[]): void {
   const json = () => `${JSON.stringify({ version: 1, kubesteadyVersion: VERSION, command, ...answer }, null, 2)}\n`;
-  process.stdout.write(format === "json" ? json() : renderLines(lines, usesColour(process.stdout)));
+  const views = {
+    text: () => renderLines(lines, usesColour(process.stdout)),
+    markdown: () => `${fence(lines).text}\n`,
+    json,
+  };
+  process.stdout.write(views[format]());
 }

@@ -10,6 +10,7 @@ import type { ExplainOptions } from "./commands/explain";
 import { handover } from "./commands/handover";
 import type { HandoverOptions } from "./commands/handover";
 import { history } from "./commands/history";
+import { importLive } from "./commands/import";
 import { preview } from "./commands/preview";
 import { readCheckout } from "./comment/checkout";
 import { addRenderCommand } from "./commands/render";
@@ -74,11 +75,11 @@ const stackCommand = (name: string, description: string) =>
     .description(description)
     .option("-s, --stack <name>", "the stack (default: the selected one)")
     .option("-C, --cwd <folder>", "the Pulumi project's folder");
+const formatOption = (flags: string) =>
+  new Option(flags, "how to print the result").choices(["text", "markdown", "json"]).default("text");
 const reportCommand = (name: string, description: string) =>
   stackCommand(name, description)
-    .addOption(
-      new Option("--format <format>", "how to print the report").choices(["text", "markdown", "json"]).default("text"),
-    )
+    .addOption(formatOption("--format <format>"))
     .option("--full", "print everything: no summaries, no shared changes, nothing cut")
     .option("--show-ignored", "also print what the rules hid, and which rule");
 
@@ -128,9 +129,7 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
   });
 
 const questionCommand = (name: string, description: string) =>
-  stackCommand(name, description).addOption(
-    new Option("-o, --format <format>", "how to print the answer").choices(["text", "json"]).default("text"),
-  );
+  stackCommand(name, description).addOption(formatOption("-o, --format <format>"));
 
 questionCommand("explain", "say what decides each key and differing field of an object, and who wrote it")
   .usage("<Kind/name> [key] [options]")
@@ -163,6 +162,23 @@ questionCommand("history", "say when pods rolled, what changed and why; needs no
   .action(history);
 
 addRenderCommand(program);
+
+program
+  .command("import")
+  .description("write manifests for what runs in a namespace, for a program to adopt; needs no stack")
+  .argument("[objects...]", "only these, such as deploy/web, or a kind such as configmaps (default: all)")
+  .option("-n, --namespace <name>", "the namespace (default: the context's)")
+  .option("--out <folder>", "where to write the files", "k8s")
+  .option("-l, --selector <labels>", "only objects with these labels, as for kubectl")
+  .addOption(
+    new Option("--release <name>", "a Helm release's args and values, in place of objects").conflicts("selector"),
+  )
+  .option("--show-secrets", "also write Secrets, with their data")
+  .option("--kubeconfig <file>", "as for kubectl")
+  .option("--context <name>", "as for kubectl")
+  .addOption(formatOption("-o, --format <format>"))
+  .option("--full", "name every object that was left out")
+  .action(importLive);
 
 stackCommand("handover", "take pulumi-kubernetes resources out of the state, leaving their objects to be adopted")
   .option("-t, --target <resource...>", "only these URNs or resource names")
