@@ -21,6 +21,7 @@ export function planningHost(stack: Stack, command: Known<Command>, declared: De
     wantLastCall: () => undefined,
     newerAccess: () => undefined,
     exportStack: (_stack, decrypted) => stack.state(...(decrypted ? ["--show-secrets"] : [])).then(known),
+    exportRelatives: () => Promise.resolve(unknown("a plan takes no object over")),
     stackConfig: (_stack, decrypted) => stack.config(decrypted, configFile).then(known),
     backendUrl: () => Promise.resolve(unknown("a plan makes no owner label")),
   };

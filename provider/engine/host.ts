@@ -74,6 +74,8 @@ export interface Host {
   /** The credentials that the program has now, for a resource that Pulumi presents with those of its last up. */
   newerAccess(stored: { owner: string; kubeconfig: string }): Access | undefined;
   exportStack(stack: StackClue, decrypted: boolean): Promise<Known<Deployment>>;
+  /** The states of the backend's other stacks that have this one's project or its last name, as a renamed one would. */
+  exportRelatives(stack: StackClue): Promise<Known<Deployment[]>>;
   /** The stack's config as it is now. A provider's `configure` gets that of the last up in a refresh or a destroy. */
   stackConfig(stack: StackClue, decrypted: boolean): Promise<Known<StackConfig>>;
   /** Where the stack's state is kept, as `pulumi whoami` says it. */

@@ -48,6 +48,23 @@ export class PulumiCli {
     return this.ask("stack export", "--show-secrets", ...stack.value.flags);
   }
 
+  async exportRelatives(clue: StackClue): Promise<Known<Deployment[]>> {
+    const stacks = await this.ask<{ name: string; resourceCount?: number }[]>("stack ls", "--all", "--json");
+    if (!stacks.known) return stacks;
+    const [, project, name] = clue.name.split("/");
+    const exports: Deployment[] = [];
+    for (const stack of stacks.value.filter(({ resourceCount }) => resourceCount !== 0)) {
+      // Pulumi leaves out the project where it is the current one.
+      const parts = stack.name.split("/");
+      const [sameProject, sameName] = [parts.length < 3 || parts[1] === project, parts.at(-1) === name];
+      if (sameProject === sameName) continue;
+      const exported = await this.ask<Deployment>("stack export", `--stack=${stack.name}`);
+      if (!exported.known) return exported;
+      exports.push(exported.value);
+    }
+    return known(exports);
+  }
+
   async stackConfig(clue: StackClue, decrypted: boolean): Promise<Known<StackConfig>> {
     if (this.command?.overridesEnvironment) return unknown("--override-env changes the stack's config");
     const configFile = this.command?.configFile;

@@ -37,6 +37,7 @@ export function pulumiHost(log: EngineLog): Host {
     wantLastCall: lastCallRequester(engineAddress()),
     newerAccess: newerAccessReader(engineAddress()),
     exportStack: (stack, decrypted) => cli.exportStack(stack, decrypted),
+    exportRelatives: (stack) => cli.exportRelatives(stack),
     stackConfig: (stack, decrypted) => cli.stackConfig(stack, decrypted),
     backendUrl: () => cli.backendUrl(),
   };

@@ -75,6 +75,8 @@ export class TestStack {
   commandSeen = true;
   roomForFailedState = Infinity;
   backend = `file:///${unique()}`;
+  /** Other stacks of its project, on its backend. */
+  relatives = [];
   /** When Pulumi made the stack's root resource. */
   created = unique();
   /** The steps that were under way when Pulumi was killed. */
@@ -200,6 +202,8 @@ export class TestStack {
         const all = [root, ...resources.map((entry) => exported(entry, decrypted))];
         return known({ deployment: { resources: all, pending_operations } });
       },
+      exportRelatives: async () =>
+        known(await Promise.all(this.relatives.map(async (other) => (await other.host().exportStack()).value))),
       stackConfig: async (_name, decrypted) => {
         this.decryptions += Number(decrypted);
         if (!this.configReadable || (decrypted && !this.decryptable)) return unknown("`pulumi config` failed");
