@@ -7,12 +7,15 @@ const own = createRequire(__filename);
 
 export const { version } = own("../../package.json") as { version: string };
 
+/** The newest that runs on every Node that kubesteady runs on. Later ones need Node 22. */
+const PULUMI_TO_INSTALL = "@pulumi/pulumi@3.248";
+
 function versionOf(name: string, load: NodeJS.Require): string {
   try {
     return (load(`${name}/package.json`) as { version: string }).version;
   } catch {
     throw new UserError(
-      `The npm package ${name} is not installed for ${process.cwd()}. Run there: npm install ${name}`,
+      `The npm package ${name} is not installed for ${process.cwd()}. Run there: npm install ${name === "@pulumi/pulumi" ? PULUMI_TO_INSTALL : name}`,
     );
   }
 }
@@ -25,7 +28,7 @@ export function assertPulumiInstalled(): void {
   const installed = versionOf("@pulumi/pulumi", own);
   if (installed.localeCompare(OLDEST_PULUMI, "en", { numeric: true }) >= 0) return;
   throw new UserError(
-    `kubesteady's plugin needs @pulumi/pulumi ${OLDEST_PULUMI} or later, and ${installed} is installed. Run: npm install @pulumi/pulumi@latest`,
+    `kubesteady's plugin needs @pulumi/pulumi ${OLDEST_PULUMI} or later, and ${installed} is installed. Run: npm install ${PULUMI_TO_INSTALL}`,
   );
 }
 

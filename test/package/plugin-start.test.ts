@@ -16,11 +16,11 @@ test("without Node, it says where to get it", async () => {
 });
 
 test.each([
-  ["missing", {}, "is not installed .* npm install @pulumi/pulumi"],
+  ["missing", {}, "is not installed .* npm install @pulumi/pulumi@3.248"],
   [
     "too old",
     { "node_modules/@pulumi/pulumi/package.json": js({ version: "3.99.0" }) },
-    "3.99.0 is installed. Run: npm install @pulumi/pulumi@latest",
+    "3.99.0 is installed. Run: npm install @pulumi/pulumi@3.248",
   ],
 ])("when @pulumi/pulumi is %s, it says what to run", async (_, files, message) => {
   const project = new Project(folderWith(files), { ...process.env });

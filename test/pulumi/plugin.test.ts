@@ -1,5 +1,10 @@
 // The plugin, under the real CLI. test/interop/languages.test.ts runs it from other languages.
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { dump, load } from "js-yaml";
 import { Space } from "../support/cluster";
+import { snippets } from "../support/docs";
+import { folderWith } from "../support/files";
 import { configMap, secret, service, web } from "../support/manifests";
 import { actions, js } from "../support/project";
 import { newPluginProject } from "../support/remote";
@@ -142,3 +147,26 @@ test.each([
   expect(output).toContain(message);
   expect(output).not.toMatch(/^\s+at /m);
 });
+
+// A Pulumi from PATH finds the launchers beside itself, so only the sandbox's own can be made to lack one.
+const bin = path.join(process.env.SANDBOX, "bin");
+const LAUNCHER = "pulumi-resource-pulumi-nodejs";
+(fs.existsSync(path.join(bin, LAUNCHER)) ? test : test.skip)(
+  "where the CLI has no launcher for Node, the manual quotes the error and its remedy works",
+  async () => {
+    const { space, project, remote } = await newPluginProject();
+    const without = folderWith();
+    for (const name of fs.readdirSync(bin).filter((name) => name !== LAUNCHER))
+      fs.linkSync(path.join(bin, name), path.join(without, name));
+    project.env.PATH = project.env.PATH.replace(bin, without);
+    remote(`new Manifests("set", { objects: ${maps("a")} });`);
+    await expect(project.up()).rejects.toThrow(`no resource plugin '${LAUNCHER}' found`);
+
+    const settings = load(fs.readFileSync(path.join(project.folder, "Pulumi.yaml"), "utf8"));
+    const remedy = snippets("docs/languages.md", "yaml").find((text) => text.includes("pulumi-nodejs"));
+    settings.plugins.providers.push(...load(remedy).plugins.providers);
+    project.write({ "Pulumi.yaml": dump(settings) });
+    await project.up();
+    expect(await space.get(configMap("a"))).toBeDefined();
+  },
+);
