@@ -1,9 +1,9 @@
 // The variables that a stack's Pulumi ESC environments give to `pulumi up`, such as KUBECONFIG and cloud credentials.
 import * as fs from "node:fs";
-import * as os from "node:os";
 import * as path from "node:path";
 import { dig, field, isObject, UserError } from "../core/model";
 import type { Json } from "../core/model";
+import { privateFolder } from "../core/sources";
 import type { Stack } from "./stack";
 
 const SECTIONS = ["environmentVariables", "files"] as const;
@@ -42,9 +42,7 @@ function literalsIn(section: Json | undefined): Record<string, unknown> {
 }
 
 function writeTemporaryFile(content: string): string {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "kubesteady-"));
-  process.once("exit", () => fs.rmSync(folder, { recursive: true, force: true }));
-  const file = path.join(folder, "file");
+  const file = path.join(privateFolder().path, "file");
   fs.writeFileSync(file, content, { mode: 0o600 });
   return file;
 }

@@ -29,10 +29,12 @@ const WANTED = /"policyEvent":|"resOutputsEvent":\{"metadata":\{"op":"(create|up
 // eslint-disable-next-line no-control-regex
 const withoutColours = (text: string) => text.replace(/<\{%.*?%\}>|\u001b\[[\d;]*m/g, "");
 
-export async function readEvents(file: string): Promise<Events> {
+/** `log` is a path, or a descriptor, which is closed. */
+export async function readEvents(log: string | number): Promise<Events> {
   const events: Events = { policyViolations: [], previewedOutputs: new Map() };
-  if (!fs.existsSync(file)) return events;
-  for await (const line of createInterface({ input: fs.createReadStream(file) })) {
+  if (typeof log === "string" && !fs.existsSync(log)) return events;
+  const input = typeof log === "string" ? fs.createReadStream(log) : fs.createReadStream("", { fd: log, start: 0 });
+  for await (const line of createInterface({ input })) {
     // The last line of a Pulumi that was killed may be incomplete.
     if (!WANTED.test(line) || !line.endsWith("}}")) continue;
     const { policyEvent, resOutputsEvent } = JSON.parse(line) as EngineEvent;

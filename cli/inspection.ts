@@ -6,6 +6,7 @@ import type { Line } from "../core/report";
 import { statesIn } from "../provider/stored/inventory";
 import { applyEnvironment } from "./environment";
 import { planningRun } from "./run";
+import { secrets } from "./secrets";
 import type { Stack } from "./stack";
 import { VERSION } from "./version";
 
@@ -31,9 +32,10 @@ export async function ruleFiles(stack: Stack): Promise<RuleSources["files"]> {
 }
 
 export function printAnswer(command: string, { format }: AnswerOptions, answer: object, lines: readonly Line[]): void {
-  const json = () => `${JSON.stringify({ version: 1, kubesteadyVersion: VERSION, command, ...answer }, null, 2)}\n`;
+  const json = () =>
+    `${JSON.stringify({ version: 1, kubesteadyVersion: VERSION, command, ...secrets.maskData(answer) }, null, 2)}\n`;
   const views = {
-    text: () => renderLines(lines, usesColour(process.stdout)),
+    text: () => renderLines(secrets.maskData(lines), usesColour(process.stdout)),
     markdown: () => `${fence(lines).text}\n`,
     json,
   };

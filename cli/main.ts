@@ -21,7 +21,8 @@ import type { CommentMode } from "./comment/publish";
 import type { AnswerOptions } from "./inspection";
 import { makeReport, present, writeJobSummary, writeJsonFile } from "./present";
 import type { ViewOptions } from "./present";
-import { Stack } from "./stack";
+import { maskStandardError } from "./secrets";
+import { interruptPulumi, Stack } from "./stack";
 import type { StackOptions } from "./stack";
 import { VERSION } from "./version";
 
@@ -191,6 +192,12 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) =>
 );
 // Runs the exit handlers. Pulumi gets the terminal's signal itself.
 process.once("SIGINT", () => process.exit(130));
+// A CI system that cancels a job may signal only this process.
+process.once("SIGTERM", () => {
+  interruptPulumi();
+  process.exit(143);
+});
+maskStandardError();
 
 program.parseAsync().catch((error: unknown) => {
   console.error(`error: ${describeError(error)}`);

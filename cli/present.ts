@@ -10,9 +10,11 @@ import {
   usesColour,
   withoutRestartedReaders,
 } from "../core/report";
+import { maskPlan } from "../core/secrets";
 import type { Report } from "../core/report";
 import { originOf } from "./comment/ci";
 import type { Job } from "./comment/ci";
+import { secrets } from "./secrets";
 import { Stack } from "./stack";
 import type { StackOptions } from "./stack";
 import { VERSION } from "./version";
@@ -51,7 +53,8 @@ export async function makeReport(
   } catch (error) {
     report = { ...report, error: describeError(error) };
   }
-  return report;
+  const { objects, resources, project, stack, ...rest } = report;
+  return { ...report, ...secrets.maskData(rest), objects: objects.map((plan) => maskPlan(secrets, plan)) };
 }
 
 /** The report as whoever can read the job's log and artifacts may see it. */
@@ -71,7 +74,7 @@ export function present(report: Report, { format, showIgnored, full, suggest }: 
       renderText(forReadersOf(job, report), { colour: usesColour(process.stdout), showIgnored, full }) +
       (config ? `\n# Add to Pulumi.${report.stack}.yaml to ignore what others wrote:\n${config}` : ""),
     markdown: () => renderMarkdown(report, origin, { config, full, limit: full ? Number.MAX_SAFE_INTEGER : undefined }),
-    json: () => toJson({ ...report, suggestedConfig: config }),
+    json: () => toJson({ ...forReadersOf(job, report), suggestedConfig: config }),
   };
   process.stdout.write(views[format]());
   if (origin.notPreviewed) {

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { decode } from "whatwg-encoding";
@@ -7,6 +8,7 @@ import type { Json } from "../core/model";
 import { parseDocuments } from "../core/sources";
 import type { StackConfig } from "../provider/engine/host";
 import type { Deployment } from "../provider/stored/deployment";
+import { learnDecrypted } from "./secrets";
 
 export interface StackOptions {
   readonly stack?: string;
@@ -22,6 +24,15 @@ export interface Finished {
 interface RunOptions {
   readonly env?: NodeJS.ProcessEnv;
   readonly input?: string;
+  /** An open file, which Pulumi gets as its descriptor 3. */
+  readonly descriptor?: number;
+}
+
+const running = new Set<ChildProcess>();
+
+/** As Ctrl-C would. */
+export function interruptPulumi(): void {
+  for (const child of running) child.kill("SIGINT");
 }
 
 function findFile(folder: string, stem: string): string | undefined {
@@ -67,11 +78,14 @@ export class Stack {
   }
 
   /** Runs any command in the project's folder, whatever its exit code. */
-  pulumi(command: string[], rest: string[] = [], { env, input }: RunOptions = {}): Promise<Finished> {
+  pulumi(command: string[], rest: string[] = [], { env, input, descriptor }: RunOptions = {}): Promise<Finished> {
     const child = spawn("pulumi", [...command, "--non-interactive", "--color=never", ...rest], {
       cwd: this.folder,
       env: { ...process.env, ...env },
-    });
+      stdio: ["pipe", "pipe", "pipe", descriptor ?? "ignore"],
+    }) as ChildProcessWithoutNullStreams;
+    running.add(child);
+    child.on("exit", () => running.delete(child));
     child.stdin.on("error", () => undefined).end(input);
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
     child.stdout.on("data", (data: Buffer) => stdout.push(data));
@@ -118,7 +132,9 @@ export class Stack {
   }
 
   async state(...flags: string[]): Promise<Deployment> {
-    return JSON.parse(await this.run(["stack", "export", ...flags])) as Deployment;
+    const deployment = JSON.parse(await this.run(["stack", "export", ...flags])) as Deployment;
+    if (flags.includes("--show-secrets")) learnDecrypted(deployment);
+    return deployment;
   }
 
   async config(decrypted = true, file?: string): Promise<StackConfig> {

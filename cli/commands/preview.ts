@@ -1,12 +1,12 @@
 // Runs the real `pulumi preview`, and joins its steps with the plans that the provider wrote down.
 import * as fs from "node:fs";
-import * as os from "node:os";
 import * as path from "node:path";
 import { parseArgs } from "node:util";
 import { describeError, keyOf } from "../../core/model";
 import type { Ref } from "../../core/model";
 import { gravestFirst } from "../../core/report";
 import type { Report } from "../../core/report";
+import { privateFolder } from "../../core/sources";
 import { APPROVED_PLAN_VARIABLE } from "../../provider/plans/approved";
 import { joinEntries } from "../../provider/plans/entries";
 import { parseCommand } from "../../provider/engine/command-line";
@@ -18,10 +18,12 @@ import { holdsObjects, resourceType } from "../../provider/stored/deployment";
 import type { StateResource } from "../../provider/stored/deployment";
 import { decodePublicState } from "../../provider/stored/outputs";
 import { applyEnvironment } from "../environment";
+import { openEventLog } from "../event-log";
 import { readEvents } from "../events";
 import { relayPrompts } from "../prompts";
 import type { PulumiStep } from "../pulumi-kubernetes/plan-step";
 import { describeStep, previewPulumiKubernetes } from "../pulumi-kubernetes/preview";
+import { secrets } from "../secrets";
 import { planningHost } from "../run";
 import type { Finished, Stack } from "../stack";
 
@@ -102,18 +104,17 @@ function eventLogIn(pulumiArgs: string[]): string | undefined {
 
 /** Runs Pulumi, and collects what it and the provider write into a temporary folder. */
 async function runPreview(stack: Stack, command: string[], pulumiArgs: string[]) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "kubesteady-"));
-  const planFile = path.join(folder, "plans");
-  const eventLog = path.resolve(stack.folder, eventLogIn(pulumiArgs) ?? path.join(folder, "events"));
-  const cleanUp = () => fs.rmSync(folder, { recursive: true, force: true });
-  process.once("exit", cleanUp);
+  const folder = privateFolder();
+  const planFile = path.join(folder.path, "plans");
+  const eventLog = openEventLog(folder.path);
+  const usersLog = eventLogIn(pulumiArgs);
   const start = Date.now();
   console.error(`Running pulumi ${command.join(" ")} for ${stack.project}...`);
   const ticker = setInterval(
     () => console.error(`Still previewing, ${Math.round((Date.now() - start) / 1000)} s`),
     PROGRESS_EVERY,
   );
-  const prompts = relayPrompts(folder);
+  const prompts = relayPrompts(folder.path);
   try {
     fs.writeFileSync(planFile, "");
     const env = {
@@ -124,14 +125,18 @@ async function runPreview(stack: Stack, command: string[], pulumiArgs: string[])
       // Pulumi has --event-log only with this, which is how the Automation API gets its events too.
       PULUMI_DEBUG_COMMANDS: "true",
     };
-    const finished = await stack.attempt([...command, "--json"], [`--event-log=${eventLog}`, ...pulumiArgs], { env });
+    const finished = await stack.attempt([...command, "--json"], [`--event-log=${eventLog.path}`, ...pulumiArgs], {
+      env,
+      descriptor: eventLog.descriptor,
+    });
     const lines = fs.readFileSync(planFile, "utf8").split("\n").filter(Boolean);
     const entries = lines.map((line) => JSON.parse(line) as PlanEntry);
-    return { finished, entries, declared: readDeclaredAt(planFile), ...(await readEvents(eventLog)) };
+    const events = await readEvents(usersLog ? path.resolve(stack.folder, usersLog) : eventLog.descriptor);
+    return { finished, entries, declared: readDeclaredAt(planFile), ...events };
   } finally {
     clearInterval(ticker);
     prompts.stop();
-    cleanUp();
+    folder.remove();
   }
 }
 
@@ -148,6 +153,7 @@ export async function preview(stack: Stack, pulumiArgs: string[], destroy = fals
     command,
     pulumiArgs,
   );
+  secrets.add(entries.flatMap(({ lateSecrets = [] }) => lateSecrets));
   const digest = parseDigest(finished.stdout);
   const warnings = digest?.diagnostics?.filter(({ severity }) => severity === "warning") ?? [];
   for (const { message } of warnings) console.error(message.trim());

@@ -5,6 +5,7 @@ import { followsTemplate } from "../../core/merge";
 import { describeRef, dig, emptyPlan, hasUnknown, keyOf, withNote } from "../../core/model";
 import type { Change, JsonObject, Kept, KubeDocument, ObjectPlan, Pointer, Ref, Settings } from "../../core/model";
 import { Redactor, secretPaths } from "../../core/secrets";
+import { secrets } from "../secrets";
 import { Comparison } from "./compare";
 import { startsWith, withSecrets } from "./hidden-values";
 import type { PropertyChange } from "./hidden-values";
@@ -40,8 +41,13 @@ function whyUnverified(next: Document, { previewed }: Evidence): string | undefi
   return hasUnknown(next.manifest) ? "some values are not known yet" : "pulumi-kubernetes made no dry run";
 }
 
+function learn(ref: Ref, document: Document): void {
+  const { manifest } = document;
+  secrets.learnDeclared({ ref, document: manifest, paths: secretPaths(manifest, document.secrets) });
+}
+
 function masked({ manifest, secrets }: Document) {
-  return new Redactor(manifest, secretPaths(manifest, secrets), [manifest]).value([], manifest);
+  return new Redactor(manifest, secretPaths(manifest, secrets)).value([], manifest);
 }
 
 function propertyChanges({ detailedDiff, diffReasons = [] }: PulumiStep): PropertyChange[] {
@@ -160,6 +166,7 @@ async function planNew(step: PulumiStep, resource: Resource, ref: Ref, evidence:
 
 export async function planStep(step: PulumiStep, ref: Ref, evidence: Evidence): Promise<ObjectPlan> {
   const { oldState, newState } = step;
+  for (const state of [newState, evidence.deployed]) if (state) learn(ref, documentOf(state.inputs, ref));
   if (!oldState || step.op === "import") return newState ? planNew(step, newState, ref, evidence) : emptyPlan(ref);
   if (step.op.startsWith("delete") || !newState) {
     if (!isPatch(oldState) || oldState.retainOnDelete) return planDelete(oldState, ref);

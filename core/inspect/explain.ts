@@ -2,8 +2,6 @@
 import type { Mask } from "../merge/mask";
 import { UserError } from "../model/errors";
 import type { ExplainedValue, Explanation } from "../model/inspection";
-import { isContainer } from "../model/json";
-import type { Json } from "../model/json";
 import { describeRef, keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { formatPath, metadataKey } from "../model/path";
@@ -190,13 +188,6 @@ async function withReloads(scope: OnlineScope, { target, plan, live }: Inspected
   return planned.changeSet.plans[0] ?? plan;
 }
 
-/** A controller may have copied another object's secret here. */
-function withoutSecrets(value: Json | undefined, mask: (text: string) => string): Json | undefined {
-  if (typeof value === "string") return mask(value);
-  const replace = (_key: string, item: unknown) => (typeof item === "string" ? mask(item) : item);
-  return isContainer(value) ? (JSON.parse(JSON.stringify(value, replace)) as Json) : value;
-}
-
 export async function explain(
   scope: OnlineScope,
   sources: RuleSources,
@@ -211,12 +202,10 @@ export async function explain(
     live && !plan.missing
       ? await answer({ ...object, ...question, scope, rules, sources, plan, live, mask: maskOf(rules, object) })
       : { values: [] };
-  const mask = (text: string) => scope.stack.mask(text);
   return {
     ...outline,
     resource: sources.resource,
     ...(stopsUp(scope, plan) && { stopsUp: true }),
     ...found,
-    values: found.values.map((entry) => ({ ...entry, value: withoutSecrets(entry.value, mask) })),
   };
 }

@@ -70,11 +70,7 @@ export async function readHistory(
       const ref = refOf(object);
       const written = byObject.get(keyOf(ref))?.map(({ applied }) => applied) ?? [];
       const secrets = written.flatMap((applied) => applied.secrets ?? []);
-      const redactor = new Redactor(
-        ref,
-        secrets,
-        written.map(({ declared }) => declared),
-      );
+      const redactor = new Redactor(ref, secrets);
       const own = revisionsOf(byOwner.get(object.metadata.uid ?? "") ?? []);
       workloads.push({ ...ref, rollouts: pastRollouts(object, own, redactor) });
     }

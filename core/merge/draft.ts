@@ -13,7 +13,6 @@ import { emptyPlan, withNote } from "../model/plan";
 import type { Change, ObjectPlan } from "../model/plan";
 import type { Applied, TemplateKey } from "../model/state";
 import type { ObjectRules } from "../rules/rules";
-import type { Redactor } from "../secrets/redact";
 import { describeChange, describeKept, isRoutine } from "./describe";
 import { diff, mergePatch, writesNull } from "./diff";
 import type { Difference } from "./diff";
@@ -162,7 +161,7 @@ export class Draft {
     });
   }
 
-  get redactor(): Redactor {
+  get redactor(): Mask {
     return this.mask.redactor;
   }
 

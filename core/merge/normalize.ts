@@ -10,6 +10,7 @@ import type { Change } from "../model/plan";
 import type { Desired } from "../model/program";
 import { Redactor, UNKNOWN_TEXT } from "../secrets/redact";
 import { foldRepeats } from "./repeats";
+import { maskQuoting } from "../secrets/secret-set";
 import { secretPaths } from "../secrets/secret-paths";
 
 const SERVER_METADATA = [
@@ -128,10 +129,11 @@ export function normalize(desired: Desired, namespace: string | undefined): Norm
 
   const repeated = builtin && !isCrd(manifest) ? foldRepeats(manifest) : [];
   const warnings = repeated.map(({ pointer, ids, folded }) => {
-    const redactor = new Redactor(desired.manifest, secrets, [desired.manifest]);
+    const redactor = new Redactor(desired.manifest, secrets);
     const where = formatPath(redactor.path(pathAt(desired.manifest, pointer)));
+    const entries = maskQuoting(redactor.secretsIn(desired.manifest).values, ids.join(" and "));
     const outcome = folded ? "They are applied as one entry, which means the same" : "The list is applied as written";
-    return `${where} has duplicate entries for ${redactor.text(ids.join(" and "))}. ${outcome}.`;
+    return `${where} has duplicate entries for ${entries}. ${outcome}.`;
   });
   return { manifest, secrets, literal: repeated.some(({ folded }) => !folded), warnings };
 }
@@ -149,7 +151,7 @@ export function unknownChanges({ manifest, secrets }: Normalized): Change[] {
   const changes: Change[] = [];
   walk(manifest, (value, pointer) => {
     if (value !== UNKNOWN) return;
-    const path = new Redactor(manifest, secrets, []).path(pathAt(manifest, pointer));
+    const path = new Redactor(manifest, secrets).path(pathAt(manifest, pointer));
     changes.push({ path: formatPath(path), after: UNKNOWN_TEXT, cause: "program" });
   });
   return changes;

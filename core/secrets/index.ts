@@ -1,7 +1,7 @@
 // Keeps secret values out of what is shown and stored.
 export { fieldsOfUnknownWriters, secretFieldsOf } from "./live-fields";
 export { takeLogs } from "./logs";
-export { maskPlan, quotesOthers } from "./plans";
+export { ignoredTexts, maskExplanation, maskPlan, quotesOthers } from "./plans";
 export { Redactor, SECRET, UNKNOWN_TEXT } from "./redact";
 export { secretPaths } from "./secret-paths";
 export { SecretSet } from "./secret-set";

@@ -1,4 +1,5 @@
 // The last word on a plan. The planner masks by position within one object; this finds a secret wherever else it is.
+import type { Explanation } from "../model/inspection";
 import { isObject } from "../model/json";
 import type { Json } from "../model/json";
 import { leavesOf } from "../model/leaves";
@@ -19,7 +20,7 @@ function maskWhere(isSecret: (text: string) => boolean, secrets: SecretSet, valu
 }
 
 /** For a value that was read from the cluster. */
-export const maskLiveValue = (secrets: SecretSet, holder: Ref, value: Json | undefined) =>
+const maskLiveValue = (secrets: SecretSet, holder: Ref, value: Json | undefined) =>
   maskWhere((text) => secrets.isInLiveValue(text, keyOf(holder)), secrets, value);
 
 export function maskPlan<Plan extends ObjectPlan>(secrets: SecretSet, plan: Plan): Plan {
@@ -54,8 +55,19 @@ export function quotesOthers({ changes, kept, unready }: ObjectPlan): boolean {
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.+Z-]+$/;
 
 /** Numbers, times and short words are not worth decrypting anything for. */
-export function mayHoldSecret(value: Json | undefined): boolean {
+function mayHoldSecret(value: Json | undefined): boolean {
   return leavesOf(value).some(
     ({ value: leaf }) => typeof leaf === "string" && leaf !== SECRET && leaf.length > 5 && !TIME.test(leaf),
   );
+}
+
+/** The texts that rules keep. Only some views show them, and they are in nearly every plan, so nothing is decrypted for them. */
+export function ignoredTexts({ kept }: ObjectPlan): string[] {
+  const values = kept.flatMap(({ reason, value }) => (reason === "rule" ? leavesOf(value) : []));
+  return values.flatMap(({ value }) => (mayHoldSecret(value) ? (value as string) : []));
+}
+
+export function maskExplanation(secrets: SecretSet, object: Explanation): Explanation {
+  const values = object.values.map((entry) => ({ ...entry, value: maskLiveValue(secrets, object, entry.value) }));
+  return { ...object, values };
 }

@@ -281,7 +281,7 @@ export class SecretSet {
   }
 
   private read({ text, key, incidental = false }: SecretText): void {
-    if (!text.trim() || text === UNKNOWN) return;
+    if (!text.trim() || text === UNKNOWN || text === SECRET) return;
     if (text.trim().length >= PREFIX && !KEYWORD.test(text)) this.index(text, incidental);
     else if (key !== undefined) for (const spelling of spellingsOf(text)) addTo(this.ownOnly, key, spelling);
   }
@@ -304,4 +304,11 @@ export class SecretSet {
       if (part.look !== "word" || passwordLines.includes(token)) this.wanted.set(token, part);
     }
   }
+}
+
+/** Takes these values out of a message at once, where it is made. The run's set may not know them. */
+export function maskQuoting(values: readonly string[], message: string): string {
+  const secrets = new SecretSet();
+  secrets.add(values, "");
+  return secrets.maskQuoted(message, "");
 }

@@ -8,6 +8,7 @@ import type { KubeDocument } from "../model/object";
 import type { Variant } from "../model/release";
 import { Redactor } from "../secrets/redact";
 import { secretPaths } from "../secrets/secret-paths";
+import { maskQuoting } from "../secrets/secret-set";
 import { toSources, unknownSource } from "./document";
 import type { Source } from "./document";
 import { changedLeaves, isIdentity, leavesOf } from "../model/leaves";
@@ -125,9 +126,13 @@ export class Transformer {
   }
 
   private mask(text: string, ...more: Source[]): string {
-    return [...this.read, ...more].reduce((masked, { manifest, secrets = [] }) => {
-      return new Redactor(manifest, secretPaths(manifest, secrets), [manifest]).text(masked);
-    }, text);
+    const found = [...this.read, ...more].map(({ manifest, secrets = [] }) =>
+      new Redactor(manifest, secretPaths(manifest, secrets)).secretsIn(manifest),
+    );
+    return maskQuoting(
+      found.flatMap(({ values, keys }) => [...values, ...keys]),
+      text,
+    );
   }
 
   /** `mayDerive` says that the transform read a secret, so that any new value may be made from it. */

@@ -25,6 +25,8 @@ export interface PlanEntry {
   };
   /** It is a prune that was planned before the program's end. A later one for the same URN takes its place. */
   readonly provisional?: { readonly problems: readonly string[] };
+  /** Values that rules keep in earlier entries, and that have turned out to be secrets of this resource. */
+  readonly lateSecrets?: string[];
 }
 
 /** What the program says of one of its resources. */

@@ -5,6 +5,7 @@ import { describeRef, settleAll, UserError } from "../../core/model";
 import type { Explanation, Ref, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
 import { planLastUp } from "../../core/set";
+import { maskExplanation } from "../../core/secrets";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";
@@ -45,7 +46,7 @@ export async function explainObjects(
   wanted: ObjectName,
   question: Question,
 ): Promise<Explanation[]> {
-  for (const { records, patch } of states) run.secrets.learn({ records, patch });
+  for (const state of states) run.secrets.learn(state);
   const hasName = ({ name, namespace }: Ref) =>
     name === wanted.name && (!wanted.namespace || !namespace || namespace === wanted.namespace);
   const severalClusters = new Set(states.map(({ cluster }) => cluster.server)).size > 1;
@@ -67,7 +68,7 @@ export async function explainObjects(
       `There is no permission to read ${describeRef(unreadable)}. Grant get on ${unreadable.kind} objects.`,
     );
   }
-  if (found.flat().length > 0) return found.flat();
+  if (found.flat().length > 0) return found.flat().map((object) => maskExplanation(run.secrets, object));
   const where = `${wanted.namespace ? `in the namespace ${wanted.namespace} ` : ""}among the objects that this stack deployed with kubesteady`;
   throw notFound(wanted, states.flatMap(refsOf), where, "Check the name, and the stack.");
 }

@@ -1,14 +1,15 @@
 // The run's set of secrets, which also knows where the stack's other secrets are kept.
-import { writtenBy } from "../../core/model";
 import type { ObjectPlan, State } from "../../core/model";
-import { maskPlan, quotesOthers, SecretSet } from "../../core/secrets";
+import { ignoredTexts, maskPlan, quotesOthers, SecretSet } from "../../core/secrets";
 import type { Host } from "../engine/host";
 import type { StoredStack } from "../stored/stack";
 
-type Learnable = Pick<State, "records" | "patch" | "releases"> & Partial<Pick<State, "marks">>;
+type Learnable = Pick<State, "records" | "patch" | "releases" | "formerSecrets"> & Partial<Pick<State, "marks">>;
 
 export class RunSecrets extends SecretSet {
   private readonly learntOwners = new Set<string>();
+  /** The values that rules keep in the plans so far. A resource that is yet to be planned may have one as a secret. */
+  private readonly ignored = new Set<string>();
   private learningOthers?: Promise<void>;
   private othersUnread = false;
 
@@ -25,12 +26,7 @@ export class RunSecrets extends SecretSet {
   learn({ marks, ...state }: Learnable, { outdated = false } = {}): void {
     if (marks && this.learntOwners.has(marks.owner)) return;
     if (marks) this.learntOwners.add(marks.owner);
-    for (const { secretTexts = [] } of state.releases ?? []) this.add(secretTexts);
-    for (const { ref, applied } of writtenBy(state)) {
-      const holder = { ref, document: applied.declared, paths: applied.secrets };
-      if (outdated) this.learnObject(holder);
-      else this.learnDeclared(holder);
-    }
+    this.learnState(state, { outdated });
   }
 
   /** An event or a log may quote the secret of a resource that Pulumi has not asked about, so those are read first. */
@@ -52,9 +48,17 @@ export class RunSecrets extends SecretSet {
       say: (line) => host.say(this.mask(line)),
       report: ({ plans, provisional, ...entry }, preview) => {
         const masked = { plans: plans.map((plan) => maskPlan(this, plan)), provisional: this.maskData(provisional) };
-        host.report({ ...entry, ...masked }, preview);
+        host.report({ ...entry, ...masked, lateSecrets: this.takeLateSecrets() }, preview);
+        for (const text of masked.plans.flatMap(ignoredTexts)) this.ignored.add(text);
       },
     };
+  }
+
+  private takeLateSecrets(): string[] | undefined {
+    if (this.ignored.size === 0 || !this.isIn([...this.ignored])) return undefined;
+    const found = [...this.ignored].filter((text) => this.isIn(text));
+    for (const text of found) this.ignored.delete(text);
+    return found;
   }
 
   /** Learns the secrets of the stack's other resources. It decrypts nothing if they have none. */

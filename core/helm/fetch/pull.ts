@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { UserError } from "../../model/errors";
 import type { Json } from "../../model/json";
+import { privateFolder } from "../../sources/private-folder";
 import { ProgramFailure } from "../../sources/program";
 import { runHelm } from "../render/helm";
 import { describeAddress, withoutEndSlash } from "./address";
@@ -81,9 +82,9 @@ function wayOut({ kind }: Address, cause: string): string {
 /** Gives the path of the archive, in a new folder in `scratch`. */
 export async function pull(address: Address, scratch: string): Promise<string> {
   const destination = fs.mkdtempSync(path.join(scratch, "pulled-"));
-  const settings = fs.mkdtempSync(path.join(scratch, "settings-"));
+  const settings = privateFolder();
   try {
-    const { reference, version, caFile, env } = await prepare(address, settings);
+    const { reference, version, caFile, env } = await prepare(address, settings.path);
     const options = Object.entries({ version, "ca-file": caFile, destination });
     const flags = options.flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
     await runHelm(["pull", ...flags, "--", reference], { env });
@@ -98,6 +99,6 @@ export async function pull(address: Address, scratch: string): Promise<string> {
       .replace(/(:\/\/[^\s"?]+)\?[^\s"]+/g, "$1");
     throw new UserError(`Cannot fetch the chart ${describeAddress(address)}: ${cause}\n${wayOut(address, cause)}`);
   } finally {
-    fs.rmSync(settings, { recursive: true, force: true });
+    settings.remove();
   }
 }

@@ -3,6 +3,7 @@ import { isBuiltin } from "../../kinds/kinds";
 import { catchApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
 import { describeFailure, sendWrite } from "../../kube/write";
+import type { Mask } from "../../merge/mask";
 import type { WriteOperation } from "../../model/change-set";
 import { hasUnknown } from "../../model/json";
 import type { KubeDocument, Type } from "../../model/object";
@@ -48,11 +49,11 @@ export function inconclusive(error: ApiError): string | undefined {
 }
 
 export function redactorOf({ ref, normalized }: Target): Redactor {
-  return new Redactor(ref, normalized.secrets, [normalized.manifest]);
+  return new Redactor(ref, normalized.secrets);
 }
 
-/** The server's refusal as a problem of the plan. */
-export function objectProblem({ stack }: Scope, target: Target, error: unknown, redactor = redactorOf(target)): string {
+/** The server's refusal as a problem of the plan. `mask` is that of the live object, if there is one. */
+export function objectProblem({ stack }: Scope, target: Target, error: unknown, mask?: Mask): string {
   const { ref, key, desired } = target;
-  return describeFailure({ ref, origin: desired.origin }, error, (text) => stack.mask(redactor.text(text), key));
+  return describeFailure({ ref, origin: desired.origin }, error, (text) => stack.mask(mask?.text(text) ?? text, key));
 }

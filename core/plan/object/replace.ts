@@ -132,7 +132,7 @@ async function savingProblem(scope: OnlineScope, { target }: ObjectChange, draft
   if (!isApiError(answer) || !answer.deniedByAdmission) return undefined;
   return (
     `${describeRef(target.ref)} has to be created again for this change, and is first saved in a copy with no replicas, which a policy refuses: ` +
-    `${scope.stack.mask(draft.redactor.text(answer.message), target.key)}. Let the policy pass objects with the label ${SAVED}.`
+    `${scope.stack.mask(draft.mask.text(answer.message), target.key)}. Let the policy pass objects with the label ${SAVED}.`
   );
 }
 
@@ -142,7 +142,7 @@ export async function planReplace(scope: OnlineScope, update: ObjectChange, draf
   const successor = canKeepPods(draft.live, draft.expected) ? draft.expected : successorOf(target, draft);
   const create = { ...createOperation(scope, target, plan), body: withMarks(successor, scope.marks) };
   const { accepted, refusal, warnings } = await checkSuccessor(scope, create, [draft.live]);
-  const problem = refusal && successorProblem(scope, target, refusal, draft.redactor);
+  const problem = refusal && successorProblem(scope, target, refusal, draft.mask);
   if (refusal && !refusal.onlyPortTaken) return { ...update, problem };
 
   const unsaved =

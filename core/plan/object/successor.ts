@@ -7,7 +7,7 @@ import type { CreateOperation } from "../../model/change-set";
 import { known, unknown } from "../../model/known";
 import type { Known } from "../../model/known";
 import type { KubeDocument } from "../../model/object";
-import type { Redactor } from "../../secrets/redact";
+import type { Mask } from "../../merge/mask";
 import type { OnlineScope, Target } from "../scope";
 import { dryRun, inconclusive, objectProblem } from "./dry-run";
 import type { DryRun } from "./dry-run";
@@ -20,8 +20,8 @@ export interface SuccessorCheck {
 }
 
 /** The refusal as a problem of the plan. */
-export function successorProblem(scope: OnlineScope, target: Target, refusal: ApiError, redactor?: Redactor): string {
-  const problem = objectProblem(scope, target, refusal, redactor);
+export function successorProblem(scope: OnlineScope, target: Target, refusal: ApiError, mask?: Mask): string {
+  const problem = objectProblem(scope, target, refusal, mask);
   return refusal.exceedsQuota
     ? `${problem} It is a replacement, which the server checks while the old object still counts. Raise the quota, or delete that with kubectl.`
     : problem;
