@@ -2,7 +2,6 @@
 import { randomUUID } from "node:crypto";
 import { UserError } from "../core/model";
 import type { State } from "../core/model";
-import { ApprovedRemovals } from "./plans/approved-removals";
 import { unlessGone } from "./removal/cluster-gone";
 import { EarlyPrunes } from "./removal/early-prunes";
 import type { Host } from "./engine/host";
@@ -14,6 +13,7 @@ import { DriftRefusal } from "./plans/present";
 import { planPrune, prune } from "./removal/pruner";
 import { read } from "./calls/refresh";
 import { remove } from "./removal/remove";
+import { StayingResources } from "./removal/staying";
 import { Run } from "./run/run";
 import { toStore } from "./run/to-store";
 import { decodeHead, decodeProgram } from "./stored/inputs";
@@ -29,7 +29,7 @@ export function createProvider(host: Host) {
   const run = new Run(host);
   const { progress } = run;
   const earlyPrunes = new EarlyPrunes(run);
-  const approvedRemovals = new ApprovedRemovals(run);
+  const staying = new StayingResources(run);
 
   function fail(error: unknown): never {
     progress.noteFailure();
@@ -41,7 +41,8 @@ export function createProvider(host: Host) {
     if (!program.ownKubeconfig)
       run.program.noteStackSettings({ ...program.stackSettings, kubeconfig: program.kubeconfig });
     // Its companion will look for what a killed run left, which Pulumi forgets when it next saves the state.
-    const inventory = program.pruned ? run.stack.inventory().catch(() => undefined) : undefined;
+    // A preview looks for removed resources in it.
+    const inventory = program.pruned || run.preview ? run.stack.inventory().catch(() => undefined) : undefined;
     if (!run.preview) await inventory;
   }
 
@@ -49,11 +50,11 @@ export function createProvider(host: Host) {
     const head = decodeHead(inputs);
     const isFirstCheck = progress.noteCheck(head.urn);
     await register(head);
-    await approvedRemovals.assertApproved();
+    await staying.assertApproved();
     if (!isNew) return;
     const program = decodeProgram(inputs);
     await (program.patch ? checkNewPatch(run, program) : checkNew(run, program, isFirstCheck));
-    await approvedRemovals.noteStaying(program.urn);
+    await staying.note(program.urn);
     await earlyPrunes.revise();
   }
 
@@ -99,7 +100,7 @@ export function createProvider(host: Host) {
     const state = decodeState(olds);
     run.secrets.learn(state, { outdated: true });
     const step = await (program.patch ? diffPatch : diff)(run, program, state);
-    await approvedRemovals.noteStaying(program.urn, id);
+    await staying.note(program.urn, step === "replace" ? undefined : id);
     await earlyPrunes.revise();
     if (step === "replace") progress.noteReplacement(id, name);
     return step;
@@ -146,6 +147,7 @@ export function createProvider(host: Host) {
     update: (_id: string, olds: Outputs, news: Props<Inputs>) => write(news, olds),
 
     async read(id: string, props: Props<Outputs>) {
+      if ("__lastCall" in props) return staying.previewTheOthers().then(() => ({ id, props }), fail);
       progress.noteRefresh(id, false);
       if (isPruner(props)) return { id, props };
       try {

@@ -6,6 +6,7 @@ import { openDeclared } from "../provider/engine/declared";
 import type { DeclaredByResource } from "../provider/engine/host";
 import { newerAccessWriter } from "../provider/engine/newer-access";
 import type { StoredAccess } from "../provider/engine/newer-access";
+import { isLastCallWanted } from "../provider/engine/run-files";
 import type { Built } from "./build";
 import { isMocked } from "./mocks";
 import { currentRun } from "./registrations";
@@ -26,7 +27,7 @@ function openFiles() {
     .getChannel()
     .getTarget()
     .replace(/^dns:\/*/, "");
-  return { declared: openDeclared(address), writeAccess: newerAccessWriter(address) };
+  return { address, declared: openDeclared(address), writeAccess: newerAccessWriter(address) };
 }
 
 /** The Automation API runs many programs in one process. */
@@ -55,4 +56,9 @@ export async function tellDeclared<T extends { program: Program }>(urn: string, 
   // A Patch owns no object.
   if (!built.program.patch) file?.append([declaredBy(built.program)]);
   return built;
+}
+
+export function providerWantsLastCall(): boolean {
+  const { address } = filesOfThisRun();
+  return address !== undefined && isLastCallWanted(address);
 }

@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import type { Program } from "../core/model";
 import { resourceType } from "../provider/stored/deployment";
+import { providerWantsLastCall } from "./declared";
 import { currentRun, servesPlugin } from "./registrations";
 import { PROVIDER_STUB } from "./stub";
 import { skipTransformations } from "./transformations";
@@ -27,6 +28,10 @@ class Registrations {
     else resolve();
   });
   private settling?: Promise<void>;
+
+  get isEmpty(): boolean {
+    return this.results.length === 0;
+  }
 
   add(result: Promise<Registered | undefined>): void {
     this.results.push(result);
@@ -76,6 +81,21 @@ class Pruner extends pulumi.CustomResource {
   }
 }
 
+/** A read, which Pulumi does not count as a change. provider/removal/staying.ts says what it is for. */
+class LastCall extends pulumi.CustomResource {
+  constructor(provider: pulumi.ProviderResource | undefined) {
+    const options = { id: "preview", provider, transformations: [skipTransformations] };
+    super(resourceType("Removals"), "removed resources", { __provider: PROVIDER_STUB, __lastCall: true }, options);
+  }
+}
+
+/** Only under Pulumi's language host is the program's end seen. A program that has failed has not declared all. */
+async function makeLastCall(registrations: Registrations, set: pulumi.Resource): Promise<void> {
+  if (!pulumi.runtime.isDryRun() || !process.env.PULUMI_NODEJS_MONITOR || servesPlugin()) return;
+  await registrations.all();
+  if (providerWantsLastCall() && !pulumi.log.hasErrors()) new LastCall(set.getProvider(resourceType("Any")));
+}
+
 function needsCompanion({ program, sources, state, mayBeRenamed }: Registered): boolean {
   // An up that leaves a new set out, as `--exclude` does, gives it no state. Its companion would have no parent.
   if (!program.pruned || (!state && !pulumi.runtime.isDryRun())) return false;
@@ -100,6 +120,7 @@ export const companionAdded = (set: pulumi.Resource) => additions.get(set);
 /** Gives a set its companion. `result` resolves once the set is planned, or applied and ready. */
 export function addPruner(name: string, set: pulumi.Resource, result: Promise<Registered | undefined>): void {
   const registrations = currentRegistrations();
+  if (registrations.isEmpty) void makeLastCall(registrations, set);
   registrations.add(result);
   const register = AsyncResource.bind((own: Registered) => new Pruner(name, set, own));
   const added = result.then(

@@ -1,6 +1,6 @@
 // A resource that is being deleted gets no call in a preview. Its removal is planned here, as its delete will plan it.
 import { ClusterError } from "../../core/kube";
-import { emptyPlan, known, UserError, withNote } from "../../core/model";
+import { emptyPlan, UserError, withNote } from "../../core/model";
 import type { ChangeSet, RecordedState } from "../../core/model";
 import { combine, RuleSet } from "../../core/rules";
 import { NO_NOTES } from "../engine/host";
@@ -8,6 +8,8 @@ import type { Host, PlanEntry } from "../engine/host";
 import { planPatchRemoval } from "../calls/patches";
 import { planRemoval } from "./remove";
 import { Run } from "../run/run";
+import type { RunScope } from "../run/run";
+import { holdsObjects } from "../stored/deployment";
 import type { StateResource } from "../stored/deployment";
 import { decodePublicState } from "../stored/outputs";
 import { readStored } from "../stored/scope";
@@ -20,10 +22,17 @@ export interface Removals {
 
 /** Tells the run what the preview's provider learnt about the resources that stay. */
 async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
-  for (const { urn, cluster, declared } of entries) {
+  for (const { urn, cluster, declared, patch } of entries) {
+    if (urn && cluster && patch) {
+      const ledger = (await run.clusters.stateOf(() => Promise.resolve(cluster))).patchesOn(patch.ref);
+      ledger.declare({ urn, resource: urn, manager: patch.manager, values: new Map() });
+    }
     if (!urn || !declared) continue;
-    run.program.noteActedOn(declared.owner, cluster && urn);
-    if (!cluster) continue;
+    run.program.noteActedOn(declared.owner, urn);
+    if (!cluster) {
+      run.program.noteUnplaced({ urn, refs: declared.refs });
+      continue;
+    }
     const state = await run.clusters.stateOf(() => Promise.resolve(cluster));
     state.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
     state.noteChartCrds(declared.chartCrds);
@@ -31,68 +40,67 @@ async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
   run.program.catchUp();
 }
 
-/** A patch's record is stored encrypted, since it holds values that are someone else's. */
-async function planRemovedPatch(run: Run, { marks }: RecordedState): Promise<ChangeSet> {
-  const state = await run.stack.decryptedState(marks.owner);
-  if (!state) throw new UserError("Planning the removal of a Patch needs the stack's secrets. Set its passphrase.");
-  const { plans, patch } = await planPatchRemoval(run, state);
-  return { waves: [], plans, problems: patch.problems };
+const stateOf = ({ outputs }: StateResource) => decodePublicState(`${outputs?.__state}`);
+
+/** The scope of a resource whose cluster is not asked, or does not answer. */
+async function offlineScope(run: Run, { cluster, marks }: RecordedState): Promise<RunScope> {
+  const stack = await run.clusters.stateOf(() => Promise.resolve(cluster));
+  const settings = combine(run.program.stackSettings ?? (await run.stack.settings()) ?? {});
+  return { preview: true, stack, settings, rules: new RuleSet(settings), marks, protect: false };
 }
 
-async function planOne(run: Run, state: RecordedState, { retainOnDelete, type }: StateResource): Promise<ChangeSet> {
-  if (type.endsWith("Patch") && state.records.length === 0 && !retainOnDelete) return planRemovedPatch(run, state);
-  if (retainOnDelete) {
-    const retained = state.records.filter(({ dropped }) => !dropped);
-    const plans = retained.map(({ ref }) =>
-      withNote(emptyPlan(ref), "Its resource is deleted. The object is retained."),
-    );
-    return { waves: [], plans, problems: [] };
+export async function planRemovedResource(
+  run: Run,
+  resource: StateResource,
+): Promise<Pick<ChangeSet, "plans" | "problems"> & { scope: RunScope }> {
+  const state = stateOf(resource);
+  if (resource.retainOnDelete) {
+    const note = "Its resource is deleted. The object is retained.";
+    const plans = state.records.flatMap(({ ref, dropped }) => (dropped ? [] : withNote(emptyPlan(ref), note)));
+    return { scope: await offlineScope(run, state), plans, problems: [] };
   }
-  const isSet = type.endsWith(":Manifests");
-  try {
-    return (await readStored(run, state, (scope) => planRemoval(run, scope, state, isSet))).changeSet;
-  } catch (error) {
+  if (resource.type.endsWith("Patch") && state.records.length === 0) {
+    // A patch's record is stored encrypted, since it holds values that are someone else's.
+    const whole = await run.stack.decryptedState(state.marks.owner);
+    if (!whole) throw new UserError("Planning the removal of a Patch needs the stack's secrets. Set its passphrase.");
+    run.secrets.learn(whole);
+    const { scope, plans, patch } = await planPatchRemoval(run, whole);
+    return { scope, plans, problems: plans.length > 0 ? patch.problems : [] };
+  }
+  const planIn = (scope: RunScope) => planRemoval(run, scope, state, resource.type.endsWith(":Manifests"));
+  const { scope, changeSet } = await readStored(run, state, planIn).catch(async (error: unknown) => {
     if (!(error instanceof ClusterError)) throw error;
-    const stack = await run.clusters.stateOf(() => Promise.resolve(state.cluster));
-    const settings = combine((await run.stack.settings()) ?? {});
-    const scope = { preview: true, stack, settings, rules: new RuleSet(settings), marks: state.marks, protect: false };
-    return (await planRemoval(run, scope, state, isSet)).changeSet;
-  }
+    return planIn(await offlineScope(run, state));
+  });
+  return { scope, ...changeSet };
 }
 
-/** `entries` are what a preview has reported, and `removed` the old states of what it deletes or replaces. */
+/**
+ * For a preview that had no last call, or another process. `entries` are what it has reported, and `removed` the old
+ * states of what it deletes or replaces.
+ */
 export async function planRemovedResources(
   host: Host,
   entries: readonly PlanEntry[],
   removed: readonly StateResource[],
 ): Promise<Removals> {
-  const resources = removed.flatMap((resource) => {
-    const text = resource.outputs?.__state;
-    return typeof text === "string" ? { resource, state: decodePublicState(text) } : [];
-  });
+  const planned = new Set(entries.map((entry) => entry.removed));
+  const resources = removed.filter((resource) => holdsObjects(resource) && !planned.has(resource.id));
   if (resources.length === 0) return { entries: [], problems: [] };
-  // What a resource declares on a cluster that is not known yet is spared on any.
-  const unplaced = entries.flatMap(({ urn, cluster, declared }) =>
-    urn && declared && !cluster ? { urn, refs: declared.refs } : [],
-  );
-  const told = host.declared();
-  const declared = told.known ? known([...told.value, ...unplaced]) : told;
-  const run = new Run({ ...host, report: () => undefined, notes: () => NO_NOTES, declared: () => declared });
+  const run = new Run({ ...host, report: () => undefined, notes: () => NO_NOTES });
   run.progress.noteProgram(true);
-  for (const { state } of resources) {
-    run.stack.identify({ name: state.marks.stackName, storedBy: state.marks.owner });
-    run.program.noteActedOn(state.marks.owner);
+  for (const { marks } of resources.map(stateOf)) {
+    run.stack.identify({ name: marks.stackName, storedBy: marks.owner });
+    run.program.noteActedOn(marks.owner);
   }
   await replay(run, entries);
 
-  const planned = await Promise.all(
-    resources.map(async ({ resource, state }) => ({
-      cluster: state.cluster,
-      ...(await planOne(run, state, resource)),
-    })),
-  );
+  const removals = await Promise.all(resources.map((resource) => planRemovedResource(run, resource)));
   return {
-    entries: planned.map(({ cluster, plans }) => ({ cluster, plans })),
-    problems: planned.flatMap(({ problems }) => problems),
+    entries: resources.map((resource, index) => ({
+      cluster: stateOf(resource).cluster,
+      plans: removals[index]?.plans ?? [],
+    })),
+    problems: removals.flatMap(({ problems }) => problems),
   };
 }

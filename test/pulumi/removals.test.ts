@@ -78,3 +78,27 @@ test("a hotfix that lands between an up's preview and its update is not rolled b
   expect((await pulumi("up", "--yes")).output).toContain("now needs a rollout that the preview did not show");
   expect((await space.container()).image).toBe("nginx:hot");
 });
+
+test("Pulumi's own preview shows the plan of a removed resource, and fails where the up would refuse", async () => {
+  const { space, project, program, pulumi, plan } = await newProject();
+  const staying = `new KubeObject("stays", { manifest: ${js(configMap("stays"))} });\n`;
+  program(staying + set("old", [configMap("goes")]));
+  await project.up();
+  const { steps } = JSON.parse(await project.run("pulumi", "preview", "--json", "--show-reads"));
+  expect(steps.filter(({ op }) => op !== "same")).toEqual([]);
+
+  program(`${staying} setTimeout(() => { throw new Error("broken program"); }, 2000);`);
+  expect((await pulumi("preview")).output).not.toContain("delete ConfigMap");
+
+  program(staying);
+  await space.patch({ metadata: { annotations: { "kubesteady/hold": "true" } } }, "someone", configMap("goes"));
+  const refused = await pulumi("up", "--yes");
+  expect(refused).toMatchObject({ code: 255, output: expect.stringContaining("is annotated kubesteady/hold") });
+  expect(refused.output).not.toMatch(/Updating \(|\n\s+at .*:\d+/);
+
+  await space.patch({ metadata: { annotations: { "kubesteady/hold": null } } }, "someone", configMap("goes"));
+  expect(await plan()).toMatchObject({ objects: [{ name: "goes", action: "delete" }], resources: [{ op: "delete" }] });
+  const { output } = await pulumi("up", "--yes");
+  expect(output.split("Updating (")[0]).toContain(`- delete ConfigMap ${space.name}/goes`);
+  expect(await isAlive(space, configMap("goes"))).toBe(false);
+});
