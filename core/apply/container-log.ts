@@ -1,65 +1,74 @@
-// The end of a failing container's log. It goes into an error, which Pulumi stores unencrypted, so it is masked.
+// The end of a failing container's log, masked.
 import { stripVTControlCharacters } from "node:util";
-import { referencesIn } from "../kinds/references";
+import { usesOf } from "../graph/uses";
+import type { Trouble } from "../health/trouble";
 import type { Cluster } from "../kube/cluster";
-import { dig, objectsIn } from "../model/json";
-import type { JsonObject } from "../model/json";
+import { isApiError } from "../kube/errors";
+import { groupBy } from "../model/group";
 import { refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import { Redactor, SECRET } from "../secrets/redact";
+import { quoteLog } from "../secrets/logs";
+import type { ApplyContext } from "./context";
 
 const MAX_LINES = 10;
 const MAX_LINE_LENGTH = 300;
-const SECRET_TYPE = { apiVersion: "v1", kind: "Secret" };
-/** Such as the pod's ServiceAccount token, which is in no Secret. */
-const JSON_WEB_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]+/g;
-
-export const containersOf = (pod: KubeDocument) =>
-  ["initContainerStatuses", "containerStatuses"].flatMap((list) => objectsIn(dig(pod, "status", list)));
-
-const hasCrashed = ({ state }: JsonObject) =>
-  Boolean(dig(state, "terminated", "exitCode")) || dig(state, "waiting", "reason") === "CrashLoopBackOff";
-const isRunningUnready = ({ state, ready }: JsonObject) => dig(state, "running") !== undefined && ready !== true;
-
-function findFailing(pods: readonly KubeDocument[]) {
-  const createdAt = (pod: KubeDocument) => `${dig(pod, "metadata", "creationTimestamp")}`;
-  const containers = pods
-    .toSorted((a, b) => createdAt(b).localeCompare(createdAt(a)))
-    .flatMap((pod) => containersOf(pod).map((status) => ({ pod, status })));
-  return (
-    containers.find(({ status }) => hasCrashed(status)) ?? containers.find(({ status }) => isRunningUnready(status))
-  );
-}
+/** The kubelet sends this in place of the log of a container that it has just removed. */
+const REMOVED = "unable to retrieve container logs for ";
 
 /** The Secrets that the pod is given, which need not be the stack's. Throws if one cannot be read. */
-function readSecretsOf(cluster: Cluster, pod: KubeDocument): Promise<(KubeDocument | undefined)[]> {
-  const given = referencesIn(pod).filter(
-    ({ kind, pointer }) => kind === "Secret" && !pointer.includes("imagePullSecrets"),
-  );
-  const names = [...new Set(given.map(({ name }) => name))];
-  return Promise.all(names.map((name) => cluster.get({ ...SECRET_TYPE, namespace: pod.metadata.namespace, name })));
+async function readSecretsOf(cluster: Cluster, pod: KubeDocument): Promise<KubeDocument[]> {
+  const given = usesOf(pod).filter(({ ref, via }) => ref.kind === "Secret" && via !== "pullSecret");
+  const secrets = await Promise.all(groupBy(given, ({ ref }) => ref.name).map(([{ ref }]) => cluster.get(ref)));
+  return secrets.filter((secret) => secret !== undefined);
 }
 
-/** A heading and the lines under it; nothing if no container is failing. Throws if the log cannot be read. */
-export async function failingLog(
-  cluster: Cluster,
-  pods: readonly KubeDocument[],
-  mask: (text: string) => string,
-): Promise<string[]> {
-  const failing = findFailing(pods);
-  if (!failing) return [];
-  const { pod, status } = failing;
-  const log = await cluster.log(refOf(pod), { container: `${status.name}`, lines: MAX_LINES });
-  if (!log?.trim()) return [];
-  const subject = `log of container ${status.name} in pod ${pod.metadata.name}`;
-  const secrets = await readSecretsOf(cluster, pod).catch(() => undefined);
-  if (!secrets) return [`The ${subject} is not shown, since the pod's Secrets could not be read to mask it.`];
+const placeOf = ({ pod, log }: Trouble) => `container ${log?.container} in pod ${pod?.metadata.name}`;
 
-  const plain = stripVTControlCharacters(log).replace(JSON_WEB_TOKEN, SECRET);
-  const lines = mask(new Redactor(SECRET_TYPE, [], secrets).text(plain))
-    .trimEnd()
-    .split(/\r\n?|\n/)
-    .slice(-MAX_LINES)
-    .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}...` : line));
-  return [`The end of the ${subject}:`, ...lines.map((line) => `  | ${line}`)];
+/** The logs that explain the troubles of one object's pods. */
+export class ContainerLogs {
+  private readonly kept = new Map<string, string>();
+  private isForbidden = false;
+
+  /** `key` is that of the object's operations. */
+  constructor(
+    private readonly context: ApplyContext,
+    private readonly key: string,
+  ) {}
+
+  /** Reads a log now, in case it is gone when it is wanted. */
+  async keep(trouble: Trouble): Promise<void> {
+    if (!trouble.pod || !trouble.log || this.isForbidden) return;
+    try {
+      const log = await this.context.session.cluster.log(refOf(trouble.pod), { ...trouble.log, lines: MAX_LINES });
+      if (log?.trim() && !log.startsWith(REMOVED)) this.kept.set(placeOf(trouble), log);
+    } catch (error) {
+      this.isForbidden = isApiError(error) && error.code === 403;
+    }
+  }
+
+  /** For each container, a heading and the lines under it. */
+  async quote(troubles: readonly Trouble[]): Promise<string[]> {
+    const logged = groupBy(troubles, ({ log }) => `${log?.container}`).map(([first]) => first);
+    const quoted = await Promise.all(logged.map((trouble) => this.quoteOne(trouble)));
+    return this.isForbidden ? ["No log is shown, since `get` on pods/log is not permitted."] : quoted.flat();
+  }
+
+  private async quoteOne(trouble: Trouble): Promise<string[]> {
+    const { context } = this;
+    await this.keep(trouble);
+    const log = this.kept.get(placeOf(trouble));
+    if (!log || !trouble.pod) return [];
+    const secrets = await readSecretsOf(context.session.cluster, trouble.pod).catch(() => undefined);
+    if (!secrets)
+      return [`The log of ${placeOf(trouble)} is not shown, since the pod's Secrets could not be read to mask it.`];
+
+    context.learnSecrets(secrets);
+    const mask = await context.masker(this.key);
+    const lines = mask(stripVTControlCharacters(log))
+      .trimEnd()
+      .split(/\r\n?|\n/)
+      .slice(-MAX_LINES)
+      .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}...` : line));
+    return quoteLog(`The end of the log of ${placeOf(trouble)}:`, lines);
+  }
 }

@@ -1,6 +1,7 @@
 import type { ClusterSession } from "../kube/session";
 import type { KubeDocument } from "../model/object";
 import type { ChangeSet, Outcome } from "../model/change-set";
+import type { Activity } from "./activity";
 
 /**
  * Plans the operations with this key against the cluster as it is now, with the object's own plan first. Undefined if
@@ -15,10 +16,14 @@ export interface ApplyContext {
   readonly stack: string;
   /** Aborted when the user cancels the run. */
   readonly signal: AbortSignal;
+  /** Shared by all the resources of the run. */
+  readonly activity: Activity;
   /** A failure is not left for the next up, so its error gives no advice about that. */
   readonly rollsBack?: boolean;
   /** Shows progress and warnings. */
   say(line: string): void;
+  /** Shows a line unless this run has shown it before. */
+  warnOnce(line: string): void;
   /**
    * Gives a function that takes secrets out of what the cluster says about the object with this key. Our `ownWords` can
    * hold no other resource's secret, so nothing has to be decrypted for them.

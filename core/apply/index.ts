@@ -1,3 +1,4 @@
 // Carries out a ChangeSet.
+export { Activity } from "./activity";
 export { applyChangeSet } from "./apply";
 export type { PlanAgain } from "./context";

@@ -161,6 +161,7 @@ export class Sender {
       (result) => isApiError(result) && isTooEarly(operation, result),
     );
     if (isApiError(answer)) throw answer;
+    context.activity.noteProgress();
     if (operation.interim) return;
     const result = this.jobTtls.afterWrite(key, answer);
     outcome.written.set(key, result);

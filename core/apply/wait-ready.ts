@@ -1,9 +1,12 @@
 // Waits until objects are ready. Where a sign may never come, it is awaited for a moment only.
+import { readinessOfOwned } from "../health/health";
+import { mayHavePods, PodReader } from "../health/reader";
 import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { endOf, runsOnce } from "../kinds/completion";
 import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
 import { conditionOf, tracksGeneration } from "../kinds/status";
+import { isNotReconciled } from "../kinds/status-operators";
 import type { Outcome, WaitOperation } from "../model/change-set";
 import { firstFew } from "../model/errors";
 import { equal } from "../model/json";
@@ -13,10 +16,12 @@ import { changesSpec } from "../model/plan";
 import { readinessCheck } from "../rules/readiness-check";
 import type { ApplyContext } from "./context";
 import { diagnose } from "./diagnose";
+import { PodWatch } from "./follow-pods";
+import type { StatusVerdict } from "./follow-pods";
 import type { JobTtls } from "./job-ttl";
 import { judgeTemplateUsers } from "./template-users";
 import { gaveUp, poll } from "./wait";
-import type { Open, Verdict } from "./wait";
+import type { Open, Round, Verdict } from "./wait";
 
 /** How long each of these may take, in seconds. */
 const GRACE = {
@@ -35,6 +40,8 @@ const MAX_DIAGNOSED = 10;
 /** What an object may pass with, for a warning. */
 const DOUBTS = {
   silent: "reported no status, so readiness is not known. Add a rule with readyWhen to insist, or with wait: false",
+  unknown:
+    "reported no sign of health that kubesteady knows, so readiness is not known. Add a rule with readyWhen to insist, or with wait: false",
   noAddress: "got no address yet. A later up picks it up",
   notReloaded: "did not restart, as Reloader was expected to make it. Check that Reloader watches the namespace",
   paused: "will roll when Reloader's pause period ends, which up does not wait for",
@@ -43,8 +50,11 @@ const DOUBTS = {
 /** The wait for one object. */
 class ReadyWait {
   doubt?: keyof typeof DOUBTS;
+  /** Absent for an object that can have no pods. */
+  readonly pods?: PodWatch;
   private readonly check: ReturnType<typeof readinessCheck>;
-  private waited = 0;
+  /** In milliseconds. */
+  waited = 0;
   private hasAlwaysFailed = true;
   private first?: KubeDocument;
 
@@ -55,10 +65,12 @@ class ReadyWait {
     private readonly written: KubeDocument | undefined,
   ) {
     this.check = readinessCheck(operation.criteria);
+    if (operation.pods && mayHavePods(operation.ref))
+      this.pods = new PodWatch(context, operation, operation.pods, written);
   }
 
   /** Says nothing once the wait is over. */
-  async judge(live: KubeDocument | undefined, waited: number): Promise<Verdict | undefined> {
+  async judge(live: KubeDocument | undefined, { waited, pods }: Round): Promise<Verdict | undefined> {
     this.waited = waited;
     this.first ??= this.written ?? live;
     if (this.awaitsReloader(live)) {
@@ -75,23 +87,35 @@ class ReadyWait {
     }
     if (isPausedByReloader(live)) return this.judgePause(live);
 
+    const status = await this.judgeStatus(live);
+    const verdict = this.pods && !isNotReconciled(live) ? await this.pods.judge(live, status, pods) : status.verdict;
+    // The workloads that it owns have answered for it.
+    if (status.unsure && readinessOfOwned(this.pods?.sight?.workloads ?? [])) this.doubt = undefined;
+    return verdict;
+  }
+
+  private async judgeStatus(live: KubeDocument): Promise<StatusVerdict> {
     const readiness = this.check(live);
+    const because = (reason: string) => ({ verdict: { reason } });
+    this.doubt = undefined;
     this.hasAlwaysFailed &&= readiness.state === "failed";
-    if (readiness.state === "failed" && this.mayRecover(live)) return { reason: readiness.reason };
-    if (readiness.state === "waiting") return { reason: readiness.reason };
+    if (readiness.state === "failed" && this.mayRecover(live)) return because(readiness.reason);
+    if (readiness.state === "waiting") return because(readiness.reason);
     if (readiness.state === "ready" && this.operation.toCompletion && endOf(live) !== "succeeded") {
-      return { reason: "it is still running, or suspended" };
+      return because("it is still running, or suspended");
     }
     const hasFailed = readiness.state === "failed";
-    if (readiness.state === "silent" || this.mayBeOldStatus(live)) {
+    const doubt = readiness.state === "silent" || readiness.state === "unknown" ? readiness.state : undefined;
+    if (doubt || this.mayBeOldStatus(live)) {
       const canReport = (await this.context.session.cluster.discovery.find(live))?.hasStatus;
       if (canReport && this.isWithin(hasFailed ? GRACE.recovery : GRACE.status)) {
-        return { reason: "its controller has not reported on the change yet" };
+        return because("its controller has not reported on the change yet");
       }
-      if (canReport && readiness.state === "silent") this.doubt = "silent";
+      if (canReport || doubt === "unknown") this.doubt = doubt;
     }
-    if (hasFailed) return { reason: readiness.reason, failed: true };
-    return this.judgeAddress(live) ?? judgeTemplateUsers(this.context.session.cluster, live);
+    if (hasFailed) return { verdict: { reason: readiness.reason, failed: true } };
+    const verdict = this.judgeAddress(live) ?? (await judgeTemplateUsers(this.context.session.cluster, live));
+    return { verdict, unsure: doubt !== undefined };
   }
 
   /** A grace period ends before the timeout does, so that it never fails the up. */
@@ -154,13 +178,38 @@ function whatNext({ rollsBack, signal }: ApplyContext, { operation, failed }: Op
     : "It is applied, and the next up waits for it again.";
 }
 
-async function describeUnready(context: ApplyContext, open: Open, inDetail: boolean): Promise<string> {
-  const { operation, live, reason, failed } = open;
+function warnOfUnread(context: ApplyContext, { pods, operation }: ReadyWait): void {
+  const unread = pods?.sight?.unread ?? [];
+  if (unread.length === 0) return;
+  const kinds = unread.map((kind) => `${kind.toLowerCase()}s`).join(" and ");
+  const where = operation.ref.namespace ? `namespace ${operation.ref.namespace}` : "the cluster";
+  const effect = unread.every((kind) => kind === "Event")
+    ? "cannot see a failing probe or volume"
+    : "goes by each object's status alone, without stableFor and giveUpAfter";
+  context.warnOnce(`warning: The ${kinds} of ${where} could not be listed, so the wait ${effect}.`);
+}
+
+function howItEnded(context: ApplyContext, { operation, failed }: Open, waited: number): string {
+  if (failed) return "failed";
+  const state = `not ${operation.toCompletion ? "finished" : "ready"}`;
+  // It may only have been stuck when another wait ended.
+  return context.signal.aborted || waited >= operation.timeout * 1000
+    ? `${state} ${gaveUp(context, operation)}`
+    : state;
+}
+
+/** With no `reader`, it has only what the status says. */
+async function describeUnready(
+  context: ApplyContext,
+  open: Open & { wait: ReadyWait },
+  reader?: PodReader,
+): Promise<string> {
+  const { operation, live, reason, wait } = open;
+  // The failure has to be told, even if the cluster has stopped answering.
+  const diagnosis = live && reader && (await diagnose(live, open, wait.pods, reader).catch(() => undefined));
+  const { details = [], log = [] } = diagnosis ?? {};
   const mask = await context.masker(operation.key);
-  const { details = [], log = [] } = live && inDetail ? await diagnose(context.session.cluster, live, mask) : {};
-  const outcome = failed
-    ? "failed"
-    : `not ${operation.toCompletion ? "finished" : "ready"} ${gaveUp(context, operation)}`;
+  const outcome = howItEnded(context, open, wait.waited);
   const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
   return [`${describeRef(operation.ref)}: ${outcome}: ${why} ${whatNext(context, open)}`.trimEnd(), ...log].join("\n");
 }
@@ -181,9 +230,10 @@ export async function waitUntilReady(
     return new ReadyWait(context, operation, object);
   });
 
-  const open = await poll(context, waits, known, async (wait, live, waited) => {
+  const open = await poll(context, waits, known, async (wait, live, round) => {
     const { key, beforeReload } = wait.operation;
-    const verdict = await wait.judge(live, waited);
+    const verdict = await wait.judge(live, round);
+    warnOfUnread(context, wait);
     if (!verdict) {
       outcome.ready.add(key);
       if (live) outcome.objects.set(key, jobTtls.asDeclared(key, live));
@@ -191,6 +241,12 @@ export async function waitUntilReady(
     return verdict;
   });
   for (const { operation, live } of open) if (live) outcome.unready.add(operation.key);
-  warnOfDoubts(context, waits);
-  return Promise.all(open.map((item, index) => describeUnready(context, item, index < MAX_DIAGNOSED)));
+  warnOfDoubts(
+    context,
+    waits.filter(({ operation }) => outcome.ready.has(operation.key)),
+  );
+  const reader = new PodReader(context.session, open.length);
+  return Promise.all(
+    open.map((item, index) => describeUnready(context, item, index < MAX_DIAGNOSED ? reader : undefined)),
+  );
 }

@@ -1,19 +1,26 @@
 // Polls objects until a wait is over. Each wait returns its problems, masked.
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PodReader } from "../health/reader";
+import type { Trouble } from "../health/trouble";
 import { isApiError, PREREQUISITES_WITHIN } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import type { WaitOperation } from "../model/change-set";
-import { dig, isContainer, objectsIn } from "../model/json";
-import type { Json } from "../model/json";
+import { dig, objectsIn } from "../model/json";
 import { describeRef, keyOf, kubectlTarget } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
+import { ProgressLines } from "./progress-lines";
 
-const PROGRESS_EVERY = 10_000;
+/** The shortest pause that a verdict can ask for, in milliseconds. */
+const SOONEST = 200;
 
 /** Ends early when the run is cancelled. */
-const pause = (milliseconds: number, signal: AbortSignal) =>
-  sleep(milliseconds, undefined, { signal }).catch(() => undefined);
+async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  // Every resource that waits listens to this one signal, and Node takes more than ten listeners for a leak.
+  setMaxListeners(0, signal);
+  await sleep(milliseconds, undefined, { signal }).catch(() => undefined);
+}
 
 /** Repeats `attempt` for a short while, as long as it is too early for it. `timeout` is in seconds. */
 export async function withRetries<T>(
@@ -53,6 +60,14 @@ export async function waitUntilExists(context: ApplyContext, operations: readonl
 export interface Verdict {
   readonly reason: string;
   readonly failed?: boolean;
+  /** Those of its pods. Absent if they were not looked at. */
+  readonly troubles?: readonly Trouble[];
+  /** It has a broken pod, so it is not on its way to anything that another pod could be waiting for. */
+  readonly stuck?: boolean;
+  /** All is well, and only has to stay so for a moment. The timeout does not cut that short. */
+  readonly settling?: boolean;
+  /** The next look should come no later than this, in milliseconds. */
+  readonly recheckIn?: number;
 }
 
 export interface Open extends Verdict {
@@ -60,56 +75,62 @@ export interface Open extends Verdict {
   readonly live?: KubeDocument;
 }
 
-/** Whether any text in a status begins with a word that the reason has too. */
-function mayQuote(reason: string, status: Json | undefined): boolean {
-  if (typeof status === "string") return reason.includes(status.trim().split(/\s/)[0] ?? "");
-  return isContainer(status) && Object.values(status).some((value) => mayQuote(reason, value));
+/** One look at all the objects that are still awaited. */
+export interface Round {
+  /** In milliseconds. */
+  readonly waited: number;
+  readonly pods: PodReader;
 }
 
+const isLate = ({ operation, settling }: Open, waited: number) => !settling && waited >= operation.timeout * 1000;
+
 /**
- * Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it. `check` says
- * nothing once a wait is over, and `waited` is in milliseconds.
+ * Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it, and those that
+ * are stuck too. `check` says nothing once a wait is over.
  */
 export async function poll<Wait extends { readonly operation: WaitOperation }>(
   context: ApplyContext,
   waits: readonly Wait[],
   known: ReadonlyMap<string, Reading>,
-  check: (wait: Wait, live: KubeDocument | undefined, waited: number) => Promise<Verdict | undefined>,
-): Promise<Open[]> {
-  const { session, stack, signal } = context;
+  check: (wait: Wait, live: KubeDocument | undefined, round: Round) => Promise<Verdict | undefined>,
+): Promise<(Open & { wait: Wait })[]> {
+  const { session, stack, signal, activity } = context;
   const start = Date.now();
-  let nextProgress = start + PROGRESS_EVERY;
+  const progress = new ProgressLines(context);
   let remaining = waits;
   let cached = known;
-  for (let interval = 50; remaining.length > 0; interval = Math.min(interval * 1.4, 2000)) {
-    const unread = remaining.map(({ operation }) => operation.ref).filter((ref) => !cached.has(keyOf(ref)));
-    const readings = await session.reader.read(unread, stack, true);
-    const waited = Date.now() - start;
-    const checked = remaining.map(async (wait): Promise<(Open & { wait: Wait })[]> => {
-      const { operation } = wait;
-      const live = cached.get(keyOf(operation.ref)) ?? readings.get(keyOf(operation.ref));
-      if (isApiError(live)) return [{ wait, operation, reason: live.message, failed: true }];
-      const verdict = await check(wait, live, waited);
-      return verdict ? [{ ...verdict, wait, operation, live }] : [];
-    });
-    const open = (await Promise.all(checked)).flat();
-    const failed = open.filter((item) => item.failed);
-    const late = open.filter(({ operation }) => signal.aborted || waited >= operation.timeout * 1000);
-    if (failed.length > 0) return failed;
-    const [first] = open;
-    if (late.length > 0 || !first) return late;
+  try {
+    for (let interval = 50; remaining.length > 0; interval = Math.min(interval * 1.4, 2000)) {
+      const unread = remaining.map(({ operation }) => operation.ref).filter((ref) => !cached.has(keyOf(ref)));
+      const readings = await session.reader.read(unread, stack, true);
+      const round = { waited: Date.now() - start, pods: new PodReader(session, remaining.length) };
+      const checked = remaining.map(async (wait): Promise<(Open & { wait: Wait })[]> => {
+        const { operation } = wait;
+        const live = cached.get(keyOf(operation.ref)) ?? readings.get(keyOf(operation.ref));
+        if (isApiError(live)) return [{ wait, operation, reason: live.message, failed: true }];
+        const verdict = await check(wait, live, round);
+        if (!verdict) activity.noteProgress();
+        if (verdict && !verdict.stuck) activity.noteUnderWay(wait);
+        else activity.noteStopped(wait);
+        return verdict ? [{ ...verdict, wait, operation, live }] : [];
+      });
+      const open = (await Promise.all(checked)).flat();
+      const failed = open.filter((item) => item.failed);
+      const stoppers = failed.length > 0 ? failed : open.filter((item) => signal.aborted || isLate(item, round.waited));
+      if (stoppers.length > 0) return [...new Set([...stoppers, ...open.filter(({ stuck }) => stuck)])];
+      if (open.length === 0) break;
 
-    if (Date.now() >= nextProgress) {
-      nextProgress = Date.now() + Math.max(PROGRESS_EVERY, waited / 4);
-      const { operation, reason, live } = first;
-      const mask = await context.masker(operation.key, !mayQuote(reason, live?.status));
-      const more = open.length > 1 ? ` (and ${open.length - 1} more)` : "";
-      context.say(`Waiting for ${describeRef(operation.ref)}: ${mask(reason)}${more}, ${Math.round(waited / 1000)} s`);
+      await progress.tell(open, round.waited);
+      await pause(
+        open.reduce((soonest, { recheckIn = soonest }) => Math.min(soonest, Math.max(recheckIn, SOONEST)), interval),
+        signal,
+      );
+      [remaining, cached] = [open.map(({ wait }) => wait), new Map()];
     }
-    await pause(interval, signal);
-    [remaining, cached] = [open.map(({ wait }) => wait), new Map()];
+    return [];
+  } finally {
+    for (const wait of waits) activity.noteStopped(wait);
   }
-  return [];
 }
 
 export const gaveUp = ({ signal }: ApplyContext, { timeout }: WaitOperation) =>

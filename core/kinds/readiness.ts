@@ -41,9 +41,12 @@ const BUILTIN_CHECKS: Record<string, (object: KubeDocument) => Readiness> = {
     if (progress?.reason === "ProgressDeadlineExceeded") return failed(reasonOf(progress));
     if (isTrue(object, "ReplicaFailure")) return waiting(reasonOf(conditionOf(object, "ReplicaFailure")));
     const [wanted, updated] = [replicasOf(object), statusCount(object, "updatedReplicas")];
-    const old = statusCount(object, "replicas") - updated;
-    if (updated >= wanted && old > 0) return waiting(`${old} old pods are still running`);
-    return podReadiness(wanted, updated, wanted, statusCount(object, "availableReplicas"));
+    const [all, available] = [statusCount(object, "replicas"), statusCount(object, "availableReplicas")];
+    if (updated < wanted || all <= updated) return podReadiness(wanted, updated, wanted, available);
+    // Old pods stay for as long as the new ones are not available, and are not to blame for that.
+    return waiting(
+      available < all ? `${available} of ${all} pods are available` : `${all - updated} old pods are still running`,
+    );
   },
   "StatefulSet.apps"(object) {
     if (notObserved(object)) return NOT_OBSERVED;

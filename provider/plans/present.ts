@@ -55,6 +55,8 @@ export function carryOut(
       stack: scope.marks.stack,
       signal: run.host.signal,
       say: (line) => run.host.say(line),
+      warnOnce: (line) => run.warnOnce(line),
+      activity: run.activity,
       masker: (key, ownWords) => run.secrets.masker(key, ownWords),
       learnSecrets: (secrets) => run.secrets.learnLive(secrets),
       planAgain,

@@ -1,4 +1,5 @@
 // All that lives between two of Pulumi's calls.
+import { Activity } from "../../core/apply";
 import { stackId, UNKNOWN } from "../../core/model";
 import type { Access, Program, RecordedState } from "../../core/model";
 import { combine, RuleSet } from "../../core/rules";
@@ -19,6 +20,7 @@ export type { RunScope };
 /** One phase of one `pulumi` command: its preview, or its update. Nothing here outlives it. Each part owns its state. */
 export class Run {
   readonly progress = new Progress();
+  readonly activity = new Activity();
   readonly pending = new PendingPlans();
   /** All that is shown through it is masked. */
   readonly host: Host;

@@ -4,6 +4,7 @@ import * as path from "node:path";
 import { dump, load } from "js-yaml";
 import { Project } from "../../dist/sandbox/project";
 import { Space } from "./cluster";
+import { QUICK } from "./quick";
 
 export const ROOT = path.resolve(__dirname, "../..");
 
@@ -16,7 +17,8 @@ export async function withStack(project, config = {}) {
   const space = await Space.create();
   const file = path.join(project.folder, "Pulumi.dev.yaml");
   const own = fs.existsSync(file) ? load(fs.readFileSync(file, "utf8")).config : {};
-  fs.writeFileSync(file, dump({ config: { ...own, "kubesteady:namespace": space.name, ...config } }));
+  const quick = Object.fromEntries(Object.entries(QUICK).map(([key, value]) => [`kubesteady:${key}`, value]));
+  fs.writeFileSync(file, dump({ config: { ...quick, ...own, "kubesteady:namespace": space.name, ...config } }));
   await project.run("pulumi", "stack", "init", "dev");
   return {
     space,

@@ -17,6 +17,7 @@ import { build } from "../../sdk/build";
 import { declaredBy } from "../../sdk/declared";
 import { manySources, oneManifest } from "../../sdk/sources/gather";
 import { Space, unique } from "./cluster";
+import { QUICK } from "./quick";
 
 const urnOf = (name) => `urn:pulumi:s::p::t::${name}`;
 
@@ -225,7 +226,7 @@ export class TestStack {
       : args.manifest
         ? oneManifest(args)
         : manySources(name, args, (line) => this.said.push(line));
-    const stackSettings = parseSettings(this.config, "kubesteady:");
+    const stackSettings = parseSettings({ ...QUICK, ...this.config }, "kubesteady:");
     const stack = {
       shared: (cluster) => cluster,
       prerequisites: async () => ({ crds: [], areMissing: false }),

@@ -43,7 +43,7 @@ test("a bad image goes back to what was running, a hotfix included, and the pods
   const planned = await stack.preview();
   const lines = (await failureOf(stack)).replaceAll(`${space.name}/`, "").split("\n");
   expect(lines).toEqual([
-    expect.stringMatching(/^Deployment web: failed: .*ImagePullBackOff.*image\.$/),
+    expect.stringMatching(/^Deployment web: failed: .*cannot pull broken \(ImagePullBackOff\): not found\.$/),
     "Rolled back, as onFailure is rollback.",
     expect.stringMatching(/^Put back: (ConfigMap config and Deployment web|Deployment web and ConfigMap config)\.$/),
     "Deleted, as this up had created them: ConfigMap new.",

@@ -62,7 +62,9 @@ describe("order and readiness", () => {
     await expect(stack.declare(web({ image: "broken" })).up()).rejects.toThrow(
       /^Deployment .*\/web: not ready after 12 s: .*ImagePullBackOff/,
     );
-    expect(stack.said).toEqual([expect.stringMatching(/^Waiting for Deployment .*0 of 1 pods are available/)]);
+    const line = /^Waiting for Deployment .*0 of 1 pods are available; pod web-.* cannot pull broken/;
+    expect(stack.said).toContainEqual(expect.stringMatching(line));
+    expect(stack.said.length).toBeLessThanOrEqual(2);
     expect(await space.get(configMap("old"))).toBeDefined();
     stack.config.timeout = 1;
     await expect(stack.up()).rejects.toThrow("not ready");

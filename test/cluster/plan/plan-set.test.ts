@@ -1,3 +1,4 @@
+import { Activity } from "../../../core/apply/activity";
 import * as pulumi from "@pulumi/pulumi";
 import { applyChangeSet } from "../../../core/apply/apply";
 import { Replanner } from "../../../core/set/again";
@@ -34,6 +35,7 @@ test("planning writes nothing, and its ChangeSet can be carried out after a JSON
   const context = { session: scope.session, stack: scope.marks.stack, signal: new AbortController().signal };
   const { written, failure } = await applyChangeSet(copy, {
     ...context,
+    activity: new Activity(),
     say: () => undefined,
     masker: async () => String,
     planAgain: async (...step) => JSON.parse(JSON.stringify(await new Replanner(scope, set).planAgain(...step))),
