@@ -96,6 +96,8 @@ export interface SavedRender {
 export interface Release {
   /** `namespace/name` */
   readonly name: string;
+  /** As its Chart.yaml has them. Absent in what earlier releases of kubesteady stored. */
+  readonly chart?: { readonly name: string; readonly version: string };
   /** Of the chart's files, the values, `apiVersions` and `kubeVersion`. */
   readonly digest: string;
   readonly hooks: Hook[];
@@ -138,7 +140,16 @@ export interface ReleaseAttempt {
 
 export interface ReleaseRecord extends Pick<
   Release,
-  "name" | "digest" | "hooks" | "secretTexts" | "rendered" | "regenerate" | "variants" | "denied" | "savedRender"
+  | "name"
+  | "chart"
+  | "digest"
+  | "hooks"
+  | "secretTexts"
+  | "rendered"
+  | "regenerate"
+  | "variants"
+  | "denied"
+  | "savedRender"
 > {
   /** Counts the changes of the digest. */
   readonly revision: number;

@@ -13,6 +13,20 @@ export interface TemplateKey {
   readonly key: string;
 }
 
+/**
+ * When the values of a ConfigMap or a Secret were written, in milliseconds. `managedFields` has only the time of a
+ * manager's last write, which may have changed no more than a label.
+ */
+export interface ContentTimes {
+  /** The time of our last write. They say nothing about a later one. */
+  readonly asOf: number;
+  /** The last time that any value changed, came or went. */
+  readonly any: number;
+  /** The time of each key that is not in `later`. */
+  readonly since: number;
+  readonly later: [key: string, time: number][];
+}
+
 /** What was last applied to an object. */
 export interface Applied {
   readonly declared: KubeDocument;
@@ -20,6 +34,8 @@ export interface Applied {
   readonly observed?: Json;
   /** Their declared values wait for the workload's next rollout. `observed` has those that stand meanwhile. */
   readonly postponed?: TemplateKey[];
+  /** Absent unless our last write left some value as it was. */
+  readonly contentTimes?: ContentTimes;
   /** Who wrote values that a write of ours has since taken over along with the list around them, by path. */
   readonly authors?: Record<string, Author>;
   /** A custom resource recorded with its nulls and repeated items. Earlier releases dropped those. */

@@ -1,5 +1,6 @@
 // What the state says after an up, also after one that has failed.
 import { nextReleases } from "../helm/release/record";
+import { contentTimesAfter } from "../kinds/content-times";
 import { isCrd, isNamespace, isStatefulSet } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { withoutCopies } from "../merge/normalize";
@@ -55,7 +56,11 @@ function nextRecord(scope: Scope, change: ObjectChange, outcome: Outcome, awaite
     uid: uidOf(outcome.objects.get(key) ?? result),
     adopted: adoptedOf(plan, isSameObject ? earlier : undefined),
     pending: (awaited && !outcome.ready.has(key)) || undefined,
-    applied: { ...applied, ...rememberWrite(recordDraft, result) },
+    applied: {
+      ...applied,
+      ...rememberWrite(recordDraft, result),
+      contentTimes: live && contentTimesAfter({ before: live, after: result }, earlier?.applied.contentTimes),
+    },
   };
 }
 

@@ -56,6 +56,7 @@ function nextRelease(
     status === "unchanged" ? (stored?.rendered ?? release.rendered.filter((id) => !isSkipped(id))) : release.rendered;
   return {
     name: release.name,
+    chart: release.chart,
     digest: release.digest,
     revision,
     hooks,

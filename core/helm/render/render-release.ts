@@ -13,7 +13,7 @@ import { requireSome } from "../../sources/document";
 import { ProgramFailure } from "../../sources/program";
 import type { ChartArgs } from "./args";
 import { fetchCapabilities } from "./capabilities";
-import { templateText } from "./chart";
+import { metadataOf, templateText } from "./chart";
 import type { Chart } from "./chart";
 import { identityOf } from "./compare";
 import { prepareForOnline } from "./helm";
@@ -96,6 +96,7 @@ function describe(renders: Renders, inputs: ReleaseInputs, chartText: string, pr
   const mask = (message?: string) => message && masked(message, inputs, chartText, proxy);
   const release = {
     name: `${args.namespace}/${args.releaseName}`,
+    chart: metadataOf(inputs.chart.files),
     digest,
     chartName: renders.objects[0]?.file.split("/")[0] ?? "",
     secretValues: canonicalJson(secrets),
