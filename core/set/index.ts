@@ -4,5 +4,6 @@ export { planDrift, planLastUp } from "./drift";
 export { planProgram } from "./program";
 export type { ProgramPlan } from "./program";
 export { Prune } from "./prune";
+export { findStrays } from "./strays";
 export { refresh } from "./refresh";
 export { planResourceRemoval } from "./removal";

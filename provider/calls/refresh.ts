@@ -5,6 +5,7 @@ import type { Json, ObjectPlan, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
 import { planDrift, refresh } from "../../core/set";
 import { isCommand } from "../engine/command-line";
+import { straysOnce } from "../inspect/drift";
 import { report } from "../plans/present";
 import type { Run } from "../run/run";
 import { readStored } from "../stored/scope";
@@ -46,7 +47,8 @@ export function read(run: Run, stored: State, { __state, __secrets }: Outputs): 
     const { state, plans } = await (stored.patch ? comparePatch(scope, stored) : compareObjects(scope, stored));
     const drifted = plans.filter(hasDrift);
     // With `up --refresh`, the plan that follows shows it.
-    if (drifted.length > 0 && isCommand(run.host.command, "refresh")) await report(run, scope, { plans: drifted });
+    const shown = isCommand(run.host.command, "refresh") ? [...drifted, ...(await straysOnce(scope))] : [];
+    if (shown.length > 0) await report(run, scope, { plans: shown });
     if (state.live && !state.patch && state.records.length === 0) return { changed: true };
     // Older versions of Pulumi take any other text for a change, even the same state in a newer format.
     const isSame = equal(state as unknown as Json, stored as unknown as Json);

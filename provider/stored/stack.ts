@@ -134,8 +134,19 @@ export class StoredStack {
     return newOwner(preview ? undefined : await this.identity());
   }
 
-  async madeHere(owner: string): Promise<MadeHere> {
-    return madeBy(await this.identity(), owner);
+  /** A stack that was renamed, or that a resource was moved to, keeps the labels of the stack that it came from. */
+  madeHere(owner: string): Promise<MadeHere> {
+    return this.once(`made ${owner}`, async () => {
+      const identity = await this.identity();
+      const answer = madeBy(identity, owner);
+      if (answer !== "yes" || identity.owners.includes(owner)) return answer;
+      const others = await this.once("relatives", () => this.host.exportRelatives(this.clue));
+      // The backend alone does not tell a renamed stack from one that was destroyed.
+      if (!others.known) return madeBy({ ...identity, backendUrl: undefined }, owner);
+      return others.value.some(({ deployment }) => deployment?.resources?.some(({ id }) => id === owner))
+        ? "no"
+        : "yes";
+    });
   }
 
   private get clue(): StackClue {

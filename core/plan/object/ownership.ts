@@ -1,4 +1,5 @@
 // Whose an object is.
+import { isRoutine, ownerRefsOf } from "../../graph/owners";
 import { deletesItself, deployerOf, isKeptByHelm } from "../../kinds/kinds";
 import { interruptedWriteOf } from "../../model/inventory";
 import { marksOf, STACK_LABEL, writtenByUs } from "../../model/marks";
@@ -13,15 +14,18 @@ export function shouldExist({ uid, dropped, applied }: PublicRecord): boolean {
   return uid !== UNCONFIRMED && !dropped && !(applied && deletesItself(applied.declared));
 }
 
-/** Whether this resource may delete the object: it is the one that was applied, and nobody has taken it since. */
+/** Whether this resource may delete the object. It goes by our labels, since a restore from a backup gives new uids. */
 export function stillOurs(live: KubeDocument, record: PublicRecord, resourceOwner: string): boolean {
   const { owner, stack } = marksOf(live);
-  // Unmarked and dropped, it has been abandoned.
-  if (stack === undefined) return owner === undefined && live.metadata.uid === record.uid && !record.dropped;
-  // A replacement that was cut short leaves a new uid which the state does not know.
-  const ownLabel = owner === resourceOwner || owner === record.owner;
-  return ownLabel && (live.metadata.uid === record.uid || writtenByUs(live));
+  return stack !== undefined && owner !== undefined && (owner === resourceOwner || owner === record.owner);
 }
+
+/** It is the very object that the last up applied, and something that the state does not know of took our labels off. */
+export const lostItsLabels = (live: KubeDocument, { uid, dropped }: PublicRecord) =>
+  marksOf(live).stack === undefined && live.metadata.uid === uid && !dropped;
+
+/** Controllers copy labels to what they make, as from a Service to its Endpoints. */
+const hasCopiedLabels = (live: KubeDocument) => !writtenByUs(live) && (isRoutine(live) || ownerRefsOf(live).length > 0);
 
 export type Ownership =
   /** `last` is what the stack last applied to it, where that is known. */
@@ -66,7 +70,8 @@ async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument)
   }
   const madeHere = await stack.madeHere(owner);
   if (madeHere === "yes" || (madeHere !== "no" && interruptedWriteOf(inventory, ref))) return { kind: "moved" };
-  if (madeHere) return anotherStacks(ref, `another stack named ${marks.stackName}, on a different backend`);
+  if (madeHere)
+    return anotherStacks(ref, `another stack named ${marks.stackName}, on a different backend or renamed since`);
   if (settings.adopt) return { kind: "adopted" };
   const unknown = inventory ? "this stack's state does not hold it" : "`pulumi stack export` failed";
   return refused(
@@ -114,10 +119,10 @@ export function classifyOwnership(scope: Scope, target: Target, live: KubeDocume
   const sameName = !unmarked && [scope.marks.stack, scope.formerStack].includes(found.stack);
   if (record) {
     const ownLabel = sameName && found.owner === (record.owner ?? scope.marks.owner);
-    const lostItsMarks = unmarked && live.metadata.uid === record.uid && !record.dropped;
-    if (ownLabel || lostItsMarks) return { kind: "ours", last: record.applied };
+    if (ownLabel) return { kind: "ours", last: record.applied };
+    if (lostItsLabels(live, record)) return { kind: "adopted", last: record.applied };
   }
-  if (unmarked || !writtenByUs(live)) return classifyUnmarked(scope, target, live);
+  if (unmarked || hasCopiedLabels(live)) return classifyUnmarked(scope, target, live);
   if (sameName) return classifySameStackName(scope, ref, live);
   return anotherStacks(ref, `the stack ${found.stackName ?? found.stack}`);
 }

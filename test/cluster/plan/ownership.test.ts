@@ -1,5 +1,5 @@
 import { eventually } from "../../support/cluster";
-import { configMap, envOf, namespace, service, web } from "../../support/manifests";
+import { claim, configMap, envOf, namespace, service, web } from "../../support/manifests";
 import { proxied } from "../../support/proxy";
 import { deployed, TestStack } from "../../support/stack";
 
@@ -155,4 +155,81 @@ describe("a stack of the same name on another backend", () => {
     await stack.converge();
     expect((await space.get(configMap("c"))).metadata.uid).toBe(uid);
   });
+});
+
+test("a new stack with the former name of a renamed one does not take its objects, even with adopt", async () => {
+  const { space, stack } = await deployed([configMap("c")]);
+  const { name, backend } = stack;
+  Object.assign(stack, { name: "organization/test/prod" });
+  const successor = Object.assign(new TestStack({ ...stack.config, adopt: true }), {
+    name,
+    backend,
+    relatives: [stack],
+  });
+  stack.relatives = [successor];
+  await expect(successor.declare(configMap("c")).up()).rejects.toThrow("belongs to another stack");
+  await successor.declare(configMap("own")).up();
+  expect([await successor.drift(), await stack.drift()]).toEqual([[], []]);
+  await successor.destroy();
+  expect(await space.get(configMap("c"))).toBeDefined();
+});
+
+describe("after an older state is imported", () => {
+  test.each([
+    ["a destroy", (stack) => stack.destroy()],
+    ["a prune", (stack) => stack.declare().up()],
+  ])("%s leaves a claim that was given up since", async (_what, remove) => {
+    const { space, stack } = await deployed([claim()]);
+    const older = new Map(stack.state);
+    stack.config.rules = [{ retain: true }];
+    await stack.declare().up();
+    Object.assign(stack, { state: older }).config.rules = [{ allowDestroy: true }];
+    await remove(stack);
+    expect((await space.get(claim())).metadata.deletionTimestamp).toBeUndefined();
+  });
+
+  test("a declared object that has lost its labels is adopted again", async () => {
+    const { space, stack } = await deployed([configMap("c")]);
+    await space.kubectl("label configmap c kubesteady/stack- kubesteady/owner-");
+    expect(await stack.converge()).toMatchObject([{ action: "adopt", changes: [] }]);
+    await stack.destroy();
+    expect(await space.get(configMap("c"))).toBeUndefined();
+  });
+
+  test.each(["admin", "the namespace's editor"])(
+    "drift and refresh report what was added since, to %s",
+    async (who) => {
+      const { space, stack } = await deployed([configMap("c")]);
+      const older = new Map(stack.state);
+      stack.program = { app: { objects: [configMap("c"), service()] }, later: { objects: [web({ replicas: 0 })] } };
+      await stack.up();
+      stack.declare(configMap("c")).state = older;
+      if (who !== "admin") stack.config.kubeconfig = await space.account("edit");
+      const strays = ["Service", "Deployment"].map((kind) => ({
+        kind,
+        notes: [expect.stringContaining("no record of it")],
+      }));
+      expect(await stack.drift()).toMatchObject(strays);
+      stack.reported = [];
+      await stack.refresh();
+      expect(stack.reported).toMatchObject(strays);
+    },
+  );
+});
+
+test("objects that a restore has made anew, with no managedFields, still move, prune and go", async () => {
+  const objects = ["moved", "pruned", "destroyed"].map((name) => configMap(name));
+  const { space, stack } = await deployed(objects);
+  for (const object of objects) {
+    const { name, labels, annotations } = (await space.get(object)).metadata;
+    await space.delete(object);
+    await space.create({ ...object, metadata: { name, labels, annotations } });
+    await space.patch({ metadata: { managedFields: [{}] } }, "restore", object);
+  }
+  const other = new TestStack({ namespace: space.name, adopt: true }).declare(objects[0]);
+  await expect(other.preview()).rejects.toThrow(`belongs to the stack ${stack.name}`);
+  stack.program = { app: { objects: [objects[2]] }, next: { objects: [objects[0]] } };
+  expect(await stack.converge()).toMatchObject([{ name: "pruned", action: "delete" }]);
+  await stack.destroy();
+  expect(await Promise.all(objects.map((object) => space.get(object)))).toEqual([undefined, undefined, undefined]);
 });
