@@ -17,7 +17,7 @@ function causeText({ cause, tools = [], configs, managers = [], returnsTo, chang
     tools.some((tool) => tool.startsWith("kubectl")) && managers.some((name) => !name.startsWith("kubectl"));
   const texts = {
     created: "created",
-    up: `an up${returnsTo ? `, back to ${earlier}` : ""}`,
+    up: `an up${configs ? `, for ${listed(configs)}` : ""}${returnsTo ? `, back to ${earlier}` : ""}`,
     restart: borrowed ? `a restart${by}` : `${listed(tools)}${configs ? `, for ${listed(configs)}` : ""}`,
     "stamp-removed": "NEEDLESS: it only removed a restart stamp",
     undo: `an undo, back to ${earlier}${by && `,${by}`}`,

@@ -1,5 +1,7 @@
 // Why an object's pods roll or stop, in words.
 import { isBuiltin, isConfig } from "../kinds/kinds";
+import { RESTART_STAMP } from "../model/marks";
+import { formatPath } from "../model/path";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
 import { stopsPods } from "../shown/graver";
@@ -11,14 +13,29 @@ export { stopsPods };
 export function whyUncertain(plan: ObjectPlan): string {
   if (plan.rolloutReason) return plan.rolloutReason;
   if (plan.kind === UNKNOWN_TEXT) return "its manifest is not known yet";
-  return isBuiltin(plan) || plan.reloadedBy ? "a value is not known yet" : "its operator decides";
+  return isBuiltin(plan) || plan.reloadedBy || plan.restartedFor ? "a value is not known yet" : "its operator decides";
 }
 
+export const restarterOf = ({ restarter }: ObjectPlan) => restarter ?? "Reloader";
+
+const STAMP_PATH = formatPath(["spec", "template", "metadata", "annotations", RESTART_STAMP]);
+
+/** The changes that roll its pods, apart from the stamp of a restart, which `restartedFor` puts in words. */
+export const rollingChanges = ({ changes, restartedFor }: ObjectPlan) =>
+  changes.filter(({ rollout, path }) => rollout && !(restartedFor && path === STAMP_PATH));
+
+export const changedKeysText = (restartedFor: readonly string[]) => `it reads ${restartedFor.join("; ")}`;
+
 function causes(plan: ObjectPlan): string[] {
-  const { rollout, reloadedBy, rolloutReason, changes } = plan;
-  if (!reloadedBy) return rollout === "unknown" ? [whyUncertain(plan)] : rolloutReason ? [rolloutReason] : [];
-  const own = changes.some((change) => change.rollout) ? "its pod template changes" : rolloutReason;
-  return [...(own ? [own] : []), `Reloader watches ${reloadedBy.join(", ")}`];
+  const { rollout, reloadedBy, restartedFor, rolloutReason } = plan;
+  const forConfig = [
+    ...(restartedFor ? [changedKeysText(restartedFor)] : []),
+    ...(reloadedBy ? [`${restarterOf(plan)} watches ${reloadedBy.join(", ")}`] : []),
+  ];
+  if (forConfig.length === 0)
+    return rollout === "unknown" ? [whyUncertain(plan)] : rolloutReason ? [rolloutReason] : [];
+  const own = rollingChanges(plan).length > 0 ? "its pod template changes" : rolloutReason;
+  return [...(own ? [own] : []), ...forConfig];
 }
 
 export const oldValuesText = (workloads: string, count: number) =>
@@ -27,7 +44,7 @@ export const oldValuesText = (workloads: string, count: number) =>
 /** What happens to pods because of this object. Undefined where a reader would not wonder. */
 export function podsText(plan: ObjectPlan): string | undefined {
   if (stopsPods(plan)) return "pods will stop: scaled to 0";
-  const parts = plan.restarts?.length ? [`Reloader restarts ${listed(plan.restarts, 10)}`] : [];
+  const parts = plan.restarts?.length ? [`${restarterOf(plan)} restarts ${listed(plan.restarts, 10)}`] : [];
   if (plan.rollout !== false) {
     const outcome = `${isConfig(plan) ? "pods that use it" : "pods"} ${plan.rollout === true ? "will" : "may"} roll`;
     const because = causes(plan);

@@ -83,7 +83,7 @@ export function otherSteps({ objects, other }: Report): ResourceStep[] {
   return other.filter(({ urn, component }) => !described.has(urn) && !component);
 }
 
-/** The workloads that Reloader restarts and that have no plan here, since they are not this stack's. */
+/** The workloads that a controller restarts and that have no plan here, since they are not this stack's. */
 export function restartedElsewhere({ objects }: Report): string[] {
   const rolling = new Set(objects.filter(({ rollout }) => rollout !== false).map(describeRef));
   return distinct(objects.flatMap(({ restarts }) => restarts ?? [])).filter((name) => !rolling.has(name));
@@ -95,7 +95,10 @@ export function withoutRestartedReaders(objects: readonly ReportedObject[]): Rep
   const names = new Set(gone.map(describeRef));
   return objects.map((plan) => {
     const readers = plan.keepOldValues?.filter((name) => !names.has(name));
-    return readers ? { ...plan, keepOldValues: readers.length > 0 ? readers : undefined } : plan;
+    if (!readers) return plan;
+    return readers.length > 0
+      ? { ...plan, keepOldValues: readers }
+      : { ...plan, keepOldValues: undefined, offer: undefined };
   });
 }
 

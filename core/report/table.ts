@@ -9,7 +9,7 @@ import { nameOf } from "./lines";
 import { code, prose } from "./markup";
 import { describeMembers, Priority, priorityOf } from "./outline";
 import type { Outline } from "./outline";
-import { oldValuesText, stopsPods, whyUncertain } from "./pods";
+import { oldValuesText, restarterOf, rollingChanges, stopsPods, whyUncertain } from "./pods";
 import { otherSteps, shortUrn, stepMayRoll } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -47,6 +47,7 @@ function notesCell(plan: ObjectPlan): string {
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
     plan.patch && "a patch",
+    plan.postponed && `${plural(plan.postponed.length, "change")} left for its next rollout`,
     plan.keepOldValues && oldValuesText(someOf(plan.keepOldValues), plan.keepOldValues.length),
     plan.action !== "create" && plan.changes.length > 0 && plural(plan.changes.length, "change"),
     plan.missing ? "missing from the cluster" : hasDrift(plan) && "drift",
@@ -63,15 +64,14 @@ function podsCell(plan: ObjectPlan): string {
   if (stopsPods(plan)) return "🛑 **pods stop**: scaled to 0";
   if (plan.restarts?.length) return `🔄 restarts ${someOf(plan.restarts)}`;
   if (plan.rollout === false) return "";
-  const paths = plan.changes
-    .filter(({ rollout }) => rollout)
-    .map(({ path }) => path.replace(/^spec\.template\.(spec\.|metadata\.)?/, ""));
+  const paths = rollingChanges(plan).map(({ path }) => path.replace(/^spec\.template\.(spec\.|metadata\.)?/, ""));
   // A chart's version label rolls the pods too, but the image is what a reviewer looks for.
   const imagesFirst = paths.toSorted((a, b) => Number(b.endsWith(".image")) - Number(a.endsWith(".image")));
   const reason = plan.rollout === "unknown" ? whyUncertain(plan) : plan.rolloutReason;
   const causes = [
     paths.length > 0 && someOf(imagesFirst),
-    plan.reloadedBy && `Reloader, for ${someOf(plan.reloadedBy)}`,
+    plan.restartedFor && `for ${someOf(plan.restartedFor)}`,
+    plan.reloadedBy && `${restarterOf(plan)}, for ${someOf(plan.reloadedBy)}`,
     reason && prose(reason),
   ].filter(Boolean);
   return `🔄 **${plan.rollout === true ? "pods roll" : "pods may roll"}**${causes.length > 0 ? `: ${causes.join("; ")}` : ""}`;
