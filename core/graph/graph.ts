@@ -15,6 +15,7 @@ import {
   ownerRefsOf,
   VOLUME,
 } from "./owners";
+import type { OwnerRef } from "./owners";
 import { usesOf } from "./uses";
 import type { Use } from "./uses";
 
@@ -23,6 +24,13 @@ export interface Unread extends Type {
   readonly namespace?: string;
   /** The server's error, unless we only lack the permission. */
   readonly failure?: string;
+}
+
+interface Absent {
+  /** The APIs that are down, so that even their kinds are not known. */
+  readonly unavailable?: readonly string[];
+  /** The uids of owners that the server no longer has. */
+  readonly goneOwners?: ReadonlySet<string>;
 }
 
 /** A delete, or with `after`, an update. */
@@ -68,11 +76,11 @@ export class Graph {
   private readonly byOwner: Map<string, KubeDocument[]>;
   private byUsed?: Map<string, User[]>;
 
-  /** Of two objects with one name, the later counts. `unavailable` has the APIs that are down. */
+  /** Of two objects with one name, the later counts. */
   constructor(
     objects: readonly KubeDocument[],
     readonly unread: readonly Unread[] = [],
-    readonly unavailable: readonly string[] = [],
+    readonly absent: Absent = {},
   ) {
     this.byKey = new Map(objects.map((object) => [keyIn(object), object]));
     this.byUid = new Map(this.objects.map((object) => [object.metadata.uid, object]));
@@ -95,7 +103,7 @@ export class Graph {
       ...object,
       metadata: { ...this.get(refOf(object))?.metadata, ...object.metadata },
     }));
-    return new Graph([...this.objects, ...written], this.unread, this.unavailable);
+    return new Graph([...this.objects, ...written], this.unread, this.absent);
   }
 
   /** What it owns by owner references, to any depth. */
@@ -116,6 +124,16 @@ export class Graph {
   /** The pods of a workload of any kind. A Pod is its own. */
   podsOf(workload: KubeDocument): KubeDocument[] {
     return [workload, ...this.ownedBy(workload)].filter((object) => groupKind(object) === "Pod");
+  }
+
+  /** Whether it is being deleted, or has lost all its owners and is about to be. */
+  isOnItsWayOut(object: KubeDocument): boolean {
+    const isRead = ({ uid }: OwnerRef) => this.byUid.has(uid) || this.absent.goneOwners?.has(uid);
+    const chain = reach([object], (one) => (one.metadata.deletionTimestamp ? [] : this.parentsOf(one)));
+    const ends = chain.filter((one) => one.metadata.deletionTimestamp || this.parentsOf(one).length === 0);
+    const goes = (one: KubeDocument) =>
+      one.metadata.deletionTimestamp || (ownerRefsOf(one).length > 0 && ownerRefsOf(one).every(isRead));
+    return ends.length > 0 && chain.every(goes);
   }
 
   /** Who names this object, once for each place. Old revisions and pods that have ended are among them. */

@@ -2,15 +2,15 @@
 import { isCrd, isNamespace, isStatefulSet } from "../kinds/kinds";
 import type { ServedApis } from "../kube/discovery";
 import { catchApiError, isApiError } from "../kube/errors";
-import { isLive } from "../kube/reader";
 import type { ClusterSession } from "../kube/session";
 import { groupBy } from "../model/group";
 import { dig } from "../model/json";
-import { groupKind, groupOf, refOf } from "../model/object";
+import { groupKind, groupOf, refOf, uidOf } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
 import { Graph } from "./graph";
 import type { Unread } from "./graph";
 import { BYPRODUCTS, isClaim, isVolume, ownerRefsOf, VOLUME } from "./owners";
+import type { OwnerRef } from "./owners";
 
 const inApps = (...kinds: string[]) => kinds.map((kind) => ({ apiVersion: "apps/v1", kind }));
 export const POD = { apiVersion: "v1", kind: "Pod" };
@@ -71,36 +71,40 @@ const joined = (lists: readonly Listed[]): Listed => ({
   unread: lists.flatMap(({ unread }) => unread),
 });
 
-/** Adds the owners that no list has, one by one. `listed` has the kinds in which a missing owner is not looked for. */
-async function withOwners(session: ClusterSession, found: Listed, listed: readonly Type[], fresh?: boolean) {
-  const denied = new Set(found.unread.map(groupKind));
-  const skipped = new Set(listed.map(groupKind).filter((kind) => !denied.has(kind)));
-  const seen = new Set(found.objects.map(({ metadata }) => metadata.uid));
-  const [objects, unread] = [[...found.objects], [...found.unread]];
+/** Reads the owners that no list has, one by one. Only the server's answer shows that one is gone. */
+async function withOwners(
+  session: ClusterSession,
+  found: Listed,
+  { fresh, skips }: { fresh?: boolean; skips?: (owner: OwnerRef) => boolean },
+) {
+  const seen = new Set(found.objects.map(uidOf));
+  const [objects, unread, goneOwners] = [[...found.objects], [...found.unread], new Set<string>()];
   for (let latest = found.objects; latest.length > 0; objects.push(...latest)) {
     const missing = latest
       .flatMap(ownerRefsOf)
-      .filter((owner) => !skipped.has(groupKind(owner)) && !seen.has(owner.uid) && seen.add(owner.uid));
+      .filter((one) => !seen.has(one.uid) && seen.add(one.uid) && !skips?.(one));
     const reads = missing.map(async (owner) => {
-      const reading = await shared(session, owner.uid, fresh, () => catchApiError(session.cluster.get(owner)));
-      if (isApiError(reading))
-        unread.push({ apiVersion: owner.apiVersion, kind: owner.kind, namespace: owner.namespace });
-      return reading;
+      const { apiVersion, kind, namespace, uid } = owner;
+      const reading = await shared(session, uid, fresh, () => catchApiError(session.cluster.get(owner)));
+      if (isApiError(reading)) unread.push({ apiVersion, kind, namespace });
+      else if (reading?.metadata.uid === uid) return [reading];
+      else goneOwners.add(uid);
+      return [];
     });
-    latest = (await Promise.all(reads)).filter(isLive);
+    latest = (await Promise.all(reads)).flat();
   }
-  return { objects, unread };
+  return { objects, unread, goneOwners };
 }
 
 /** The objects of these kinds, and their owners of any kind. A kind that cannot be listed is `unread` in the graph. */
 export async function readGraph(session: ClusterSession, types: readonly Type[], options: ReadOptions): Promise<Graph> {
   const found = joined(await Promise.all(types.map((type) => list(session, type, options))));
-  const { objects, unread } = await withOwners(session, found, types, options.fresh);
-  return new Graph(objects, unread);
+  const { objects, unread, goneOwners } = await withOwners(session, found, options);
+  return new Graph(objects, unread, { goneOwners });
 }
 
 /** Each kind that holds objects, at its preferred version. */
-function storedKinds({ resources }: ServedApis) {
+export function storedKinds({ resources }: ServedApis) {
   const kinds = [...resources].flatMap(([apiVersion, served]) =>
     served
       .filter(({ kind, verbs = [] }) => verbs.includes("delete") && verbs.includes("list") && kind !== "Event")
@@ -126,7 +130,7 @@ export async function readAround(session: ClusterSession, starts: readonly KubeD
     starts.map((start) => (isNamespace(start) ? start.metadata.name : start.metadata.namespace)),
   );
   if (starts.some(isNamespace)) namespaces.add(undefined);
-  // The whole cluster comes first, so that what a namespace's own lists say counts.
+  // The whole cluster comes first, and without its many pods. What a namespace's own lists say then counts.
   const lists = [...namespaces]
     .sort((a, b) => Number(b === undefined) - Number(a === undefined))
     .flatMap((namespace) =>
@@ -137,7 +141,9 @@ export async function readAround(session: ClusterSession, starts: readonly KubeD
           return list(session, { apiVersion, kind }, { namespace, metadataOnly, fresh });
         }),
     );
-  const { objects, unread } = await withOwners(session, joined(await Promise.all(lists)), kinds, fresh);
+  const skips = (owner: OwnerRef) => !namespaces.has(owner.namespace) && BYPRODUCTS.includes(groupKind(owner));
+  const found = joined(await Promise.all(lists));
+  const { objects, unread, goneOwners } = await withOwners(session, found, { fresh, skips });
   // A claim's volume is in no namespace.
   const hasVolumes = objects.some((object) => isClaim(object) && dig(object, "spec", "volumeName"));
   const volumes = hasVolumes && !namespaces.has(undefined) ? (await list(session, VOLUME, { fresh })).objects : [];
@@ -150,5 +156,5 @@ export async function readAround(session: ClusterSession, starts: readonly KubeD
       : object;
   };
   const unavailable = apis.unavailable.filter((apiVersion) => !isMetricsApi(apiVersion));
-  return new Graph([...objects.map(withDefinedKind), ...volumes, ...starts], unread, unavailable);
+  return new Graph([...objects.map(withDefinedKind), ...volumes, ...starts], unread, { unavailable, goneOwners });
 }

@@ -1,5 +1,4 @@
 // Renders charts, and plans their releases and hooks.
-export { planHookAgain } from "./hooks/again";
 export type { WithHooks } from "./hooks/uninstall";
 export { collectReleases } from "./render/collect";
 export { readChart } from "./render/read-chart";

@@ -30,7 +30,7 @@ export { describeRef, groupKind, keyOf, refOf } from "./object";
 export type { KubeDocument, Ref } from "./object";
 export { patchManager } from "./patch";
 export type { PatchRecord } from "./patch";
-export { emptyPlan, hasDrift, isNoteworthy, withNote } from "./plan";
+export { describeDrift, emptyPlan, hasDrift, isNoteworthy, withNote } from "./plan";
 export type { Change, Kept, ObjectPlan } from "./plan";
 export { hasSecrets } from "./program";
 export type { Desired, Program } from "./program";

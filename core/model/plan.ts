@@ -71,6 +71,8 @@ export interface ObjectPlan extends Ref {
   readonly offer?: Offer;
   /** It stays in the cluster, and is no longer managed. */
   readonly abandoned?: true;
+  /** It is no longer declared, and stays because this workload needs it. */
+  readonly neededBy?: string;
   /** The Helm release that it is adopted from. */
   readonly adoptedFromRelease?: string;
   /** What a created or replaced object will hold. */
@@ -122,6 +124,12 @@ export function hasDrift(plan: ObjectPlan): boolean {
 /** Whether more than the object's metadata changes, so that its controller has something to act on. */
 export function changesSpec({ changes }: ObjectPlan): boolean {
   return changes.some(({ path }) => !/^metadata\b/.test(path));
+}
+
+/** `spec.replicas by kubectl-scale, spec.paused` */
+export function describeDrift(changes: readonly Change[]): string {
+  const drifted = changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
+  return drifted.map(({ path, manager }) => (manager ? `${path} by ${manager}` : path)).join(", ");
 }
 
 export function hasUndeclared(plan: ObjectPlan): boolean {

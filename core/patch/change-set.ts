@@ -5,6 +5,7 @@ import type { ChangeSet, Outcome } from "../model/change-set";
 import type { KubeDocument } from "../model/object";
 import type { PatchRecord } from "../model/patch";
 import { deferred, waitOperation } from "../plan/object/operations";
+import { plansOf, revertingDrift } from "../plan/scope";
 import type { OnlineScope } from "../plan/scope";
 import { decideWait } from "../plan/waves";
 import { ownershipOperation } from "./ownership";
@@ -36,7 +37,7 @@ export class PatchWrite {
     // Another patch may have had its turn since. Unless both of them write, this one would not notice by a conflict.
     const stillHolds = operations.length > 0 && this.request.written.size === 0;
     const values = stillHolds ? operations : [deferred(target, plan)];
-    return oneByOne([...values, { ...deferred(target, plan), key: this.ownersKey }], [plan]);
+    return oneByOne([...values, { ...deferred(target, plan), key: this.ownersKey }], plansOf(this.change));
   }
 
   /** Apart from the writes, since other patches need not wait for it. */
@@ -76,10 +77,10 @@ export class PatchWrite {
     const { key, ref } = this.request.target;
     const wasSent = soFar.unconfirmed.has(key);
     if (wasSent && !this.request.removed) this.request = { ...this.request, last: await this.recordOfWrite(soFar) };
-    const settings = wasSent ? { ...this.scope.settings, onDrift: "revert" as const } : this.scope.settings;
-    this.change = await planPatch({ ...this.scope, settings }, this.request, await this.scope.session.reader.get(ref));
+    const scope = { ...(wasSent ? revertingDrift(this.scope) : this.scope), due: true };
+    this.change = await planPatch(scope, this.request, await scope.session.reader.get(ref));
     if (!wasSent) this.before = this.change.live;
-    return oneByOne(this.change.operations, [this.change.plan], this.change.problem);
+    return oneByOne(this.change.operations, plansOf(this.change), this.change.problem);
   }
 
   private async planOwners(attempt: number, soFar: Outcome): Promise<ChangeSet> {

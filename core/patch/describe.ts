@@ -17,10 +17,10 @@ import type { FieldPath } from "../model/patch";
 import { formatPath, overlaps } from "../model/path";
 import { emptyPlan, withNote } from "../model/plan";
 import type { Change, Kept, ObjectPlan } from "../model/plan";
-import type { PatchRequest } from "./request";
+import type { Scope } from "../plan/scope";
 import { isItemKey, ownersAt, readField, toPath } from "./fields";
 import type { FieldDecision, PatchMerge } from "./merge";
-import type { Scope } from "../plan/scope";
+import type { PatchRequest } from "./request";
 
 interface Merged {
   readonly live: KubeDocument;
@@ -111,23 +111,14 @@ function rivalOf({ rules }: Scope, { target, manager }: PatchRequest, merged: Me
   return `is declared by the stack ${stack}, which would put its own value back. Change it there, or give both stacks a rule that ignores the field.`;
 }
 
-export function patchProblems(scope: Scope, request: PatchRequest, merged: Merged): string[] {
+export function rivalProblems(scope: Scope, request: PatchRequest, merged: Merged): string[] {
   const { before, decisions } = merged.merge;
   const object = describeRef(request.target.ref);
   const writes = decisions.filter(
     ({ cause, field }) => cause && !hasUnknown(field.value) && !equal(readField(before, field.path), field.value),
   );
-  const rivals = writes.flatMap(({ field }) => {
+  return writes.flatMap(({ field }) => {
     const rival = rivalOf(scope, request, merged, field.path);
     return rival ? `${object}: ${shownPath(merged, field.path)} ${rival}` : [];
   });
-  const drifted = scope.settings.onDrift === "fail" ? writes.filter(({ cause }) => cause === "drift") : [];
-  if (drifted.length === 0) return rivals;
-  const what = drifted
-    .map(({ field, author }) => `${shownPath(merged, field.path)}${author?.manager ? ` by ${author.manager}` : ""}`)
-    .join(", ");
-  return [
-    ...rivals,
-    `${object} has drifted (${what}), and onDrift is fail. Make the same change in the Patch, annotate the object kubesteady/hold, or set onDrift: revert.`,
-  ];
 }

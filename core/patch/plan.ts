@@ -1,5 +1,5 @@
 // Plans a `Patch`, or its removal, against the live object.
-import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../kube/errors";
+import { isApiError } from "../kube/errors";
 import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
 import { mergePatch } from "../merge/diff";
@@ -7,7 +7,7 @@ import { normalize, stripServerFields } from "../merge/normalize";
 import type { PatchOperation } from "../model/change-set";
 import { equal } from "../model/json";
 import type { Json } from "../model/json";
-import { HOLD_ANNOTATION, isHeld } from "../model/marks";
+import { HOLD_ANNOTATION } from "../model/marks";
 import { describeRef, keyOf, refOf, uidOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { FieldPath, PatchRecord } from "../model/patch";
@@ -15,16 +15,18 @@ import { formatPath } from "../model/path";
 import { emptyPlan } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired } from "../model/program";
-import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "../plan/object/dry-run";
+import { objectProblem, redactorOf } from "../plan/object/dry-run";
 import { onObject } from "../plan/object/operations";
-import { describePatch, maskFor, patchProblems } from "./describe";
+import { UNREADABLE } from "../plan/object/plan";
+import { checkUpdate, onHold, planWrite } from "../plan/object/write";
+import { revertingDrift } from "../plan/scope";
+import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
+import { describePatch, maskFor, rivalProblems } from "./describe";
 import { fieldsOf, idOf, readField, toPath } from "./fields";
 import type { Field } from "./fields";
 import { mergePatchFields, recordFields } from "./merge";
 import type { PatchMerge } from "./merge";
 import type { PatchRequest } from "./request";
-import { UNREADABLE } from "../plan/object/plan";
-import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 
 export interface PatchChange extends ObjectChange {
   /** Absent where the object cannot be read, is missing or is on hold. */
@@ -104,6 +106,12 @@ async function mergeInto(
   });
 }
 
+/** A merge patch can neither create the object nor touch a field that it does not name. */
+export function patchOperation({ target, plan, live }: ObjectChange, body: Json, fieldManager: string): PatchOperation {
+  const preconditions = { uid: live?.metadata.uid, resourceVersion: live?.metadata.resourceVersion };
+  return { verb: "patch", ...onObject(target, plan), body, preconditions, fieldManager };
+}
+
 /** Undefined if the object changed meanwhile. */
 async function planAgainst(
   scope: OnlineScope,
@@ -123,43 +131,29 @@ async function planAgainst(
     plan: describe(merge.after),
     operations: [],
   };
-  if (isHeld(live) && !removed) {
-    const hold = live.metadata.annotations?.[HOLD_ANNOTATION];
-    return {
-      target,
-      live,
-      operations: [],
-      plan: { ...local.plan, action: "none" as const, rollout: false, held: true as const, hold },
-    };
+  const isWritten = !equal(merge.before, merge.after);
+  const held = removed && !isWritten ? undefined : onHold(local.plan, live);
+  if (held) {
+    // Its resource is leaving the state, so no later up could take it back.
+    const problem = `${describeRef(target.ref)} is annotated ${HOLD_ANNOTATION}, so its Patch was not taken back. Remove the annotation, then run again; or give the object a retain rule to leave its fields as they are.`;
+    return { target, live, operations: [], plan: held, problem: removed ? problem : undefined };
   }
-  const problems = patchProblems(scope, request, { live, merge, mask });
+  const problems = rivalProblems(scope, request, { live, merge, mask });
   if (problems.length > 0) return { ...local, problem: problems.join("\n") };
-  if (equal(merge.before, merge.after)) return local;
+  if (!isWritten) return local;
 
-  // A merge patch can neither create the object nor touch a field that it does not name.
-  const { uid, resourceVersion } = live.metadata;
-  const write: PatchOperation = {
-    verb: "patch",
-    ...onObject(target, local.plan),
-    body: mergePatch(merge.before, merge.after),
-    preconditions: { uid, resourceVersion },
-    fieldManager: manager,
-  };
+  const write = patchOperation(local, mergePatch(merge.before, merge.after), manager);
   const withWrite = (plan: ObjectPlan) => ({ ...local, plan, operations: [{ ...write, plan }] });
-  const obstacle = cannotAsk(target, merge.after);
-  if (obstacle) return withWrite({ ...local.plan, unverified: obstacle });
-
-  const { answer, warnings } = await dryRun(scope, write);
-  if (!isApiError(answer)) {
-    const plan = describe(stripServerFields(answer));
-    return withWrite(plan.action === "none" ? plan : { ...plan, warnings });
+  const check = await checkUpdate(scope, target, write, merge.after);
+  if (check.verdict === "outdated") return undefined;
+  if (check.verdict === "unchecked") return withWrite({ ...local.plan, unverified: check.because });
+  if (check.verdict === "accepted") {
+    const plan = describe(stripServerFields(check.answer));
+    return withWrite(plan.action === "none" ? plan : { ...plan, warnings: check.warnings });
   }
-  if (answer.conflict) return undefined;
-  const unverified = inconclusive(answer);
-  if (unverified) return withWrite({ ...local.plan, unverified });
   // Only the server knows which fields an item that stays for another patch cannot do without.
   if (!keepSharedItems && merge.dropped.length > 0) return planAgainst(scope, request, live, true);
-  const problem = objectProblem(scope, target, answer, mask.redactor);
+  const problem = objectProblem(scope, target, check.error, mask.redactor);
   const advice = " To leave its fields as they are, give the object a retain rule.";
   return { ...local, problem: removed ? `The patch cannot be taken back. ${problem}${advice}` : problem };
 }
@@ -175,16 +169,13 @@ function planWithout(scope: OnlineScope, { target, removed, last }: PatchRequest
   return { target, operations: [], problem, plan: last ? { ...plan, missing: true } : plan };
 }
 
-export async function planPatch(scope: OnlineScope, request: PatchRequest, first: Reading): Promise<PatchChange> {
-  const { target } = request;
-  let reading = first;
-  for (let attempt = 1; attempt <= CONFLICT_ATTEMPTS; attempt++) {
-    if (!isLive(reading)) return planWithout(scope, request, reading);
-    const change = await planAgainst(scope, request, reading);
-    if (change) return change;
-    reading = await scope.session.reader.get(target.ref);
-  }
-  return { target, plan: emptyPatchPlan(target), operations: [], problem: keepsChanging(target.ref) };
+export function planPatch(given: OnlineScope, request: PatchRequest, first: Reading): Promise<PatchChange> {
+  // An object that was created anew has not drifted from a patch that it never had.
+  const isAnother = isLive(first) && request.last?.uid !== first.metadata.uid;
+  const scope = isAnother ? revertingDrift(given) : given;
+  return planWrite(scope, request.target, { reading: first, number: 1 }, async ({ reading }) =>
+    isLive(reading) ? planAgainst(scope, request, reading) : planWithout(scope, request, reading),
+  );
 }
 
 /** What to remember once the cluster holds `result`. */

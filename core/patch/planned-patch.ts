@@ -14,7 +14,9 @@ import type { ObjectPlan } from "../model/plan";
 import type { Desired, Program } from "../model/program";
 import type { Access, ClusterId, State } from "../model/state";
 import { readObjects } from "../plan/read";
-import { isOnline } from "../plan/scope";
+import type { RemovalCause } from "../plan/removal/gate";
+import { plannedUsesOf } from "../plan/removal/in-use";
+import { isOnline, revertingDrift } from "../plan/scope";
 import type { OnlineScope, RunningStack, Scope, Target } from "../plan/scope";
 import { PatchWrite } from "./change-set";
 import type { PatchLedger } from "./ledger";
@@ -85,23 +87,27 @@ export class PlannedPatch {
     const manager = last?.manager ?? patchManager(stackName, urn);
     const request = requestFor(scope, target, manager, last);
     stack.patchesOn(target.ref).declare({ urn, resource: stack.nameOf(urn), manager, values: declaredValues(target) });
-    return new PlannedPatch(scope, request, await planChange(scope, request, program, state), { access, namespace });
+    const change = await planChange(scope, request, program, state);
+    stack.notePlanned(urn, plannedUsesOf([change]));
+    return new PlannedPatch(scope, request, change, { access, namespace });
   }
 
   /** For a program that declares exactly what was last applied. */
   static ofLastUp(scope: PatchScope & OnlineScope, state: State): Promise<PlannedPatch> {
-    const settings = { ...scope.settings, onDrift: "revert" as const };
-    return PlannedPatch.ofRecord({ ...scope, settings, preview: true }, state, false);
+    return PlannedPatch.ofRecord({ ...revertingDrift(scope), preview: true }, state, false);
   }
 
-  /** With `retained`, it gives up its fields and leaves their values. */
-  static async ofRemoval(scope: PatchScope & OnlineScope, state: State) {
+  /** With `retained`, it gives up its fields and leaves their values. So does a destroy, for an object on hold. */
+  static async ofRemoval(scope: PatchScope & OnlineScope, state: State, cause: RemovalCause) {
     const patch = patchIn(state);
-    const retained = scope.rules.for(patch.ref).option("retain") ?? patch.retain;
+    if (!(scope.rules.for(patch.ref).option("retain") ?? patch.retain)) {
+      const takenBack = await PlannedPatch.ofRecord(scope, state, true);
+      if (!takenBack.change.plan.held || cause !== "destroy") return { patch: takenBack, retained: false };
+    }
     // As if each field had been so before.
     const fields = patch.fields.map((field) => ({ ...field, original: { ...field.original, value: field.observed } }));
-    const recorded = retained ? { ...state, patch: { ...patch, fields, orders: [] } } : state;
-    return { patch: await PlannedPatch.ofRecord(scope, recorded, true), retained };
+    const recorded = { ...state, patch: { ...patch, fields, orders: [] } };
+    return { patch: await PlannedPatch.ofRecord(scope, recorded, true), retained: true };
   }
 
   private static async ofRecord(scope: PatchScope & OnlineScope, state: State, removed: boolean) {

@@ -1,7 +1,9 @@
 // Plans one object, and the removal of some.
 export { draftFor } from "./object/draft-for";
 export { predictUpdate } from "./object/predict";
+export type { RemovalCause } from "./removal/gate";
+export { plannedUsesOf } from "./removal/in-use";
 export { planRemovals } from "./removal/plan";
 export { changesConfig, ReloadTracker, withReloads } from "./restarts/reloads";
-export { isOnline } from "./scope";
+export { isOnline, plansOf } from "./scope";
 export type { Declaration, KindDefinition, OnlineScope, RunningStack, Scope } from "./scope";

@@ -1,4 +1,5 @@
 // What the planners are given, and what they make of one object.
+import type { PlannedUse } from "../graph/needs";
 import type { ClusterSession } from "../kube/session";
 import type { Normalized } from "../merge/normalize";
 import type { RecordDraft } from "../merge/observe";
@@ -36,6 +37,8 @@ export interface StackView {
   declarations(): Declaration[];
   /** Whether `declarations` has all that the program declares, also in resources that this run leaves out. */
   seesWholeProgram(): Promise<Known<true>>;
+  /** What the writes that have been planned so far do to what workloads use. */
+  plannedUses(): PlannedUse[];
   /** Whether a chart of the program has it in its `crds/`. Such a chart does not declare a CRD that exists. */
   isChartCrd(ref: Ref): boolean;
   definitionOf(groupKind: string): KindDefinition | undefined;
@@ -64,6 +67,8 @@ export interface RunningStack extends StackView {
   nameOf(urn: string): string;
   /** Throws if another resource declares one of them. */
   declare(urn: string, refs: readonly Ref[], rules: RuleSet): void;
+  /** Takes the place of what this resource had planned. */
+  notePlanned(urn: string, planned: readonly PlannedUse[]): void;
   noteChartCrds(names: readonly string[]): void;
 }
 
@@ -97,6 +102,12 @@ export interface OnlineScope extends Scope {
 }
 
 export const isOnline = (scope: Scope): scope is OnlineScope => scope.session !== undefined;
+
+/** For a plan in which drift is no reason to stop. */
+export const revertingDrift = <S extends Scope>(scope: S): S => ({
+  ...scope,
+  settings: { ...scope.settings, onDrift: "revert" },
+});
 
 /** An object that the program declares, with its full identity. */
 export interface Target {
@@ -135,3 +146,6 @@ export interface ObjectChange {
   /** That resource's record, where it is taken over with no write. */
   readonly formerRecord?: ObjectRecord;
 }
+
+/** The object's own plan, and those of what goes because of it. */
+export const plansOf = ({ plan, removals = [] }: ObjectChange): ObjectPlan[] => [plan, ...removals];

@@ -8,6 +8,7 @@ import { skipsAwait } from "../model/legacy";
 import type { KubeDocument, Ref } from "../model/object";
 import type { RuleSet } from "../rules/rules";
 import { waitOperation } from "./object/operations";
+import { plansOf } from "./scope";
 import type { ObjectChange, Scope } from "./scope";
 
 /** Groups items by a number, the lowest first. */
@@ -103,7 +104,7 @@ export function toChangeSet(scope: Scope, changes: readonly ObjectChange[]): Cha
     .filter((wave) => wave.length > 0);
   return {
     waves,
-    plans: changes.flatMap(({ plan, removals = [] }) => [plan, ...removals]),
+    plans: changes.flatMap(plansOf),
     problems: [
       ...changes.flatMap(({ problem }) => problem ?? []),
       ...waves.flat().flatMap((operation) => waitProblems(scope, operation)),

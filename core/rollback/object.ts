@@ -1,6 +1,6 @@
 // Plans the way back for one object, by declaring to the planner what the object was.
-import { isApiError } from "../kube/errors";
 import { isSecretKind } from "../kinds/kinds";
+import { isApiError } from "../kube/errors";
 import { stripServerFields } from "../merge/normalize";
 import { rememberWrite } from "../merge/observe";
 import { undo } from "../merge/undo";
@@ -16,6 +16,7 @@ import type { ObjectRecord } from "../model/state";
 import { canKeepPods } from "../plan/by-kind/statefulset";
 import { onObject } from "../plan/object/operations";
 import { planObject } from "../plan/object/plan";
+import { revertingDrift } from "../plan/scope";
 import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 
 /** What an up did to an object that was there before it. */
@@ -25,6 +26,8 @@ export interface Write {
   readonly written: KubeDocument;
   /** As the failed up would leave it. */
   readonly record: ObjectRecord;
+  /** The owner label of the resource that it has moved from. */
+  readonly formerOwner?: string;
   /** The fields that do not go back. */
   readonly stays: Pointer[];
 }
@@ -90,11 +93,7 @@ function restoreOperation({ target, before }: Write, change: ObjectChange): Oper
 export async function planWayBack(given: OnlineScope, write: Write, attempt = 1): Promise<WayBack> {
   const { target, before, written, record, stays } = write;
   // Nothing here is drift, and no failed Job is to run again.
-  const scope = {
-    ...given,
-    replacedOnRequest: false,
-    settings: { ...given.settings, onDrift: "revert" as const, wait: false },
-  };
+  const scope = revertingDrift({ ...given, replacedOnRequest: false, settings: { ...given.settings, wait: false } });
   const now = await scope.session.reader.get(target.ref);
   if (!now || isApiError(now)) {
     const problem = now ? `it could not be read: ${now.message}` : "it was deleted meanwhile";

@@ -1,15 +1,19 @@
 // The way back for a Patch whose up has failed.
-import { isApiError } from "../kube/errors";
+import { isLive } from "../kube/reader";
 import { mergePatch } from "../merge/diff";
 import { stripServerFields } from "../merge/normalize";
 import { undo } from "../merge/undo";
 import { oneByOne } from "../model/change-set";
 import type { ChangeSet } from "../model/change-set";
-import { describeRef } from "../model/object";
+import { isHeld } from "../model/marks";
+import { describeRef, uidOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
+import { patchOperation } from "../patch/plan";
 import { onObject } from "../plan/object/operations";
-import type { OnlineScope, Target } from "../plan/scope";
+import { onHold, planWrite } from "../plan/object/write";
+import { revertingDrift } from "../plan/scope";
+import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 import { findIrreversible } from "./irreversible";
 
 export interface PatchedObject {
@@ -21,24 +25,26 @@ export interface PatchedObject {
 }
 
 /** Why it stays as it is, if it does. A patch's record cannot say that only some of its fields went back. */
-export const whyPatchStays = ({ plan, before, written }: PatchedObject) =>
-  findIrreversible(plan, before, written)?.reason;
+export async function whyPatchStays({ session }: OnlineScope, { target, plan, before, written }: PatchedObject) {
+  const now = await session.reader.get(target.ref).catch(() => undefined);
+  return isLive(now) && isHeld(now) ? "it is on hold" : findIrreversible(plan, before, written)?.reason;
+}
 
-export async function planPatchBack({ session }: OnlineScope, patched: PatchedObject): Promise<ChangeSet> {
+export async function planPatchBack(given: OnlineScope, patched: PatchedObject): Promise<ChangeSet> {
   const { target, plan, manager, before, written } = patched;
-  const now = await session.reader.get(target.ref);
-  if (!now || isApiError(now) || now.metadata.uid !== before.metadata.uid) {
-    return oneByOne([], [], `${describeRef(target.ref)} was deleted meanwhile, or could not be read.`);
-  }
-  const { uid, resourceVersion } = now.metadata;
-  const body = mergePatch(stripServerFields(now), undo(before, written, now).object);
-  return oneByOne([
-    { verb: "patch", ...onObject(target, plan), body, preconditions: { uid, resourceVersion }, fieldManager: manager },
-    {
-      verb: "restore",
-      ...onObject(target, plan),
-      managedFields: before.metadata.managedFields ?? [],
-      fieldManager: manager,
-    },
-  ]);
+  const scope = { ...revertingDrift(given), due: true };
+  const first = { reading: await scope.session.reader.get(target.ref), number: 1 };
+  const change = await planWrite(scope, target, first, async ({ reading: live }): Promise<ObjectChange> => {
+    const stop = (why: string) => ({ target, plan, operations: [], problem: `${describeRef(target.ref)} ${why}.` });
+    if (!isLive(live) || uidOf(live) !== uidOf(before)) return stop("was deleted meanwhile, or could not be read");
+    if (onHold(plan, live)) return stop("is on hold");
+    const back = { target, plan, live, expected: undo(before, written, live).object, operations: [] };
+    const write = patchOperation(back, mergePatch(stripServerFields(live), back.expected), manager);
+    const managedFields = before.metadata.managedFields ?? [];
+    return {
+      ...back,
+      operations: [write, { verb: "restore", ...onObject(target, plan), managedFields, fieldManager: manager }],
+    };
+  });
+  return oneByOne(change.operations, change.removals, change.problem);
 }

@@ -15,13 +15,15 @@ import { changesSpec } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { Staying } from "../model/rollback";
 import type { ObjectRecord, State } from "../model/state";
-import { asChangeSet } from "../set/again";
-import type { Replanner } from "../set/again";
 import { creation } from "../plan/object/create";
 import { deferred } from "../plan/object/operations";
+import type { RemovalPlan } from "../plan/removal/in-turn";
+import { plannedUsesOf } from "../plan/removal/in-use";
 import type { ObjectChange, OnlineScope } from "../plan/scope";
-import type { SetPlan } from "../set/set-plan";
 import { readinessOperations, writesInReverse } from "../plan/waves";
+import { asChangeSet } from "../set/again";
+import type { Replanner } from "../set/again";
+import type { SetPlan } from "../set/set-plan";
 import { planCreated } from "./created";
 import { findIrreversible } from "./irreversible";
 import { asItRan, declaring, newPasswords, planWayBack } from "./object";
@@ -52,8 +54,8 @@ export class Rollback {
   hooks: PlannedHook[] = [];
   /** By key, the objects that go back, with each one's latest plan. */
   readonly writes = new Map<string, Write & { wayBack: WayBack }>();
-  /** The objects that the up created, and that are deleted. */
-  readonly created: Ref[] = [];
+  /** Of the objects that the up created. */
+  deletes?: RemovalPlan;
   /** The Services that were deleted for their ports, and are created again. */
   readonly returning: ObjectChange[] = [];
   readonly staying: Staying[] = [];
@@ -76,7 +78,8 @@ export class Rollback {
     const write = this.writes.get(key);
     if (write) return asChangeSet((write.wayBack = await planWayBack(scope, write, attempt)));
     const set = [...this.writes].find(([other]) => podsKey(other) === key)?.[1];
-    return set ? planStuckPods(scope, set.before) : planHookAgain(scope, this.hooks, key, soFar);
+    if (set) return planStuckPods(scope, set.before);
+    return (await this.deletes?.planAgain(key, soFar)) ?? planHookAgain(scope, this.hooks, key, soFar);
   }
 
   private async plan(): Promise<void> {
@@ -97,14 +100,18 @@ export class Rollback {
       .map(({ target, plan }) => ({ ...deferred(target, plan), key: podsKey(target.key) }));
     const waves = [
       ...writesInReverse(scope, changes),
-      ...deletes,
+      ...deletes.waves,
       this.returning.flatMap(({ operations }) => operations),
       stuckPods,
       this.waits(changes, outcome),
     ];
     this.changeSet = inSequence(
       ...pre.map(({ changeSet }) => changeSet),
-      { waves: waves.filter((wave) => wave.length > 0), plans: changes.map(({ plan }) => plan), problems: [] },
+      {
+        waves: waves.filter((wave) => wave.length > 0),
+        plans: [...changes.map(({ plan }) => plan), ...deletes.plans],
+        problems: [],
+      },
       ...post.map(({ changeSet }) => changeSet),
     );
   }
@@ -154,7 +161,8 @@ export class Rollback {
     if (irreversible && !irreversible.stays) return void this.staying.push({ ref, reason: irreversible.reason });
     const passwords = newPasswords(before, written, this.variantsOf(change));
     const sent = { ...written, metadata: { uid: before.metadata.uid, ...written.metadata } };
-    const write = { target, before, written: sent, record, stays: [...(irreversible?.stays ?? []), ...passwords] };
+    const stays = [...(irreversible?.stays ?? []), ...passwords];
+    const write = { target, before, written: sent, record, stays, formerOwner: change.formerOwner };
     const wayBack = await planWayBack(scope, write);
     const obstacle = obstacleTo(wayBack, plan);
     if (obstacle) return void this.staying.push({ ref, reason: obstacle });
@@ -164,20 +172,21 @@ export class Rollback {
     if (passwords.length > 0) this.staying.push({ ref, reason: "in part, as a generated password stays" });
   }
 
-  private async planDeletes(changes: readonly ObjectChange[]): Promise<ChangeSet["waves"]> {
-    const { scope, outcome } = this.up;
+  private async planDeletes(changes: readonly ObjectChange[]): Promise<ChangeSet> {
+    const { scope, outcome, done } = this.up;
     const created = changes.flatMap((change) => {
       const record = this.records.get(keyOf(change.target.ref));
       const hasPassword = isSecretKind(change.target.ref) && Boolean(this.variantsOf(change)?.generated?.length);
-      return record ? { record, hasPassword, written: outcome.written.get(change.target.key) } : [];
+      return record ? { ref: record.ref, record, hasPassword, written: outcome.written.get(change.target.key) } : [];
     });
-    const unmoved = this.staying.flatMap(({ ref }) =>
-      this.writes.has(keyOf(ref)) ? [] : (outcome.written.get(keyOf(ref)) ?? []),
-    );
-    const { waves, going, staying } = await planCreated(scope, created, unmoved);
-    this.created.push(...going);
-    this.staying.push(...staying);
-    return waves;
+    // What this resource had planned is void. What the others plan still comes.
+    const own = new Set([...done.changes.values()].map(({ target }) => keyOf(target.ref)));
+    const planned = () => [
+      ...scope.stack.plannedUses().filter(({ ref }) => !own.has(keyOf(ref))),
+      ...plannedUsesOf([...this.writes.values()].map(({ wayBack }) => wayBack)),
+    ];
+    this.deletes = await planCreated(scope, created, { planned, onStay: (one) => this.staying.push(one) });
+    return this.deletes;
   }
 
   /** Deletes come after every write and wait, except those of Services that hand over a port. */

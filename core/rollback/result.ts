@@ -9,7 +9,7 @@ import type { ReleaseRecord } from "../model/release";
 import type { RollbackSummary } from "../model/rollback";
 import { UNCONFIRMED } from "../model/state";
 import type { ObjectRecord, State } from "../model/state";
-import { withFieldsOf } from "./object";
+import { asItRan, withFieldsOf } from "./object";
 import type { Write } from "./object";
 import type { Rollback } from "./plan";
 
@@ -45,6 +45,11 @@ function withWhatStays(old: ObjectRecord, { record, stays }: Write): ObjectRecor
   };
 }
 
+function asMovedBack(record: ObjectRecord, { before, formerOwner }: Write): ObjectRecord | undefined {
+  const applied = { ...record.applied, declared: asItRan(before, record), observed: undefined };
+  return formerOwner ? { ...record, applied, owner: formerOwner, pending: undefined } : undefined;
+}
+
 function recordsAfter(rollback: Rollback, outcome: Outcome): ObjectRecord[] {
   const { set, state, outcome: failed } = rollback.up;
   const olds = new Map(set.state?.records.map((record) => [keyOf(record.ref), record]));
@@ -58,8 +63,9 @@ function recordsAfter(rollback: Rollback, outcome: Outcome): ObjectRecord[] {
     if (wasReached && !isBack(rollback, outcome, key)) {
       return left && outcome.unconfirmed.has(key) ? { ...left, uid: UNCONFIRMED, pending: true } : left;
     }
-    // An object that was adopted or moved has its former marks again.
-    if (!old) return wasReached ? undefined : left;
+    // An object that was adopted or moved has its former marks again. The resource that it came from may have
+    // forgotten it meanwhile, so this one keeps it on record under that label.
+    if (!old) return wasReached ? left && write && asMovedBack(left, write) : left;
     const live = outcome.objects.get(key) ?? outcome.written.get(key) ?? write?.written;
     const pending = awaited.includes(key) ? !outcome.ready.has(key) : old.pending;
     // A delete goes by the recorded `retain`, and one that this up brought is not lost.
@@ -98,6 +104,8 @@ export function summarize(rollback: Rollback, outcome: Outcome): RollbackSummary
     isBack: isBack(rollback, outcome, key),
   }));
   const isDeleted = (ref: Ref) => outcome.deleted.has(keyOf(ref));
+  const stays = (ref: Ref) => rollback.staying.some((one) => keyOf(one.ref) === keyOf(ref));
+  const created = (rollback.deletes?.plans ?? []).filter((ref) => !stays(ref));
   const lastingHooks = rollback.hooks.filter(
     ({ target, event }) => !hookEvents(target.desired.manifest)?.includes(event),
   );
@@ -107,13 +115,13 @@ export function summarize(rollback: Rollback, outcome: Outcome): RollbackSummary
   }));
   const unreached = [
     ...[...writes, ...returned].filter((one) => !one.isBack).map(({ ref }) => ref),
-    ...rollback.created.filter((ref) => !isDeleted(ref)),
+    ...created.filter((ref) => !isDeleted(ref)),
   ];
   const contested = writes.filter((one) => one.isBack && one.wayBack.contested);
   const awaited = awaitedIn(rollback);
   return {
     putBack: [...writes, ...returned].filter((one) => one.isBack).map(({ ref }) => ref),
-    deleted: rollback.created.filter(isDeleted),
+    deleted: created.filter(isDeleted),
     staying: [
       ...rollback.staying,
       ...contested.map(({ ref }) => ({ ref, reason: "in part, as others have changed the same fields since" })),

@@ -3,16 +3,16 @@ import { planHookAgain } from "../helm/hooks/again";
 import type { ChangeSet, Outcome } from "../model/change-set";
 import type { ClusterId, State } from "../model/state";
 import { withMovedPorts } from "../plan/by-kind/service";
-import { nextState } from "./next-state";
 import { planObject } from "../plan/object/plan";
+import { plansOf } from "../plan/scope";
 import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
-import type { SetPlan } from "./set-plan";
 import { resolveTargets } from "../plan/targets";
 import { sideBySide } from "../plan/waves";
+import { nextState } from "./next-state";
+import type { SetPlan } from "./set-plan";
 
 export function asChangeSet(change: ObjectChange): ChangeSet {
-  const { plan, removals = [], problem } = change;
-  return { waves: sideBySide([change]), plans: [plan, ...removals], problems: problem ? [problem] : [] };
+  return { waves: sideBySide([change]), plans: plansOf(change), problems: change.problem ? [change.problem] : [] };
 }
 
 export class Replanner {

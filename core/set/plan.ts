@@ -1,4 +1,7 @@
 // Plans all the objects of one Pulumi resource.
+import { planReleases } from "../helm/release/plan";
+import { changesReleases } from "../helm/release/record";
+import { resolveReleases } from "../helm/release/resolve";
 import { isCrd, isNamespace } from "../kinds/kinds";
 import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
@@ -7,22 +10,20 @@ import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
 import type { Program } from "../model/program";
 import type { Access, ObjectRecord, State } from "../model/state";
-import { findStillReferenced, inheritHashedConfig } from "../plan/removal/hashed-config";
-import { withMissingNamespaces } from "./missing-namespaces";
+import { hasNewAddress, withMovedPorts } from "../plan/by-kind/service";
 import { planRecreation } from "../plan/object/create";
-import { planObject } from "../plan/object/plan";
 import { planFromState } from "../plan/object/offline";
+import { planObject } from "../plan/object/plan";
 import { readObjects, withTrueRefs } from "../plan/read";
 import { changesRecord } from "../plan/record";
-import { planReleases } from "../helm/release/plan";
-import { changesReleases } from "../helm/release/record";
-import { resolveReleases } from "../helm/release/resolve";
+import { inheritHashedConfig } from "../plan/removal/hashed-config";
+import { findUnreferenced } from "../plan/removal/in-use";
 import { withRuleWarnings } from "../plan/rule-warnings";
 import { isOnline } from "../plan/scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "../plan/scope";
-import { hasNewAddress, withMovedPorts } from "../plan/by-kind/service";
-import type { ResolvedSet, SetPlan } from "./set-plan";
 import { definitionIn, resolveTargets } from "../plan/targets";
+import { withMissingNamespaces } from "./missing-namespaces";
+import type { ResolvedSet, SetPlan } from "./set-plan";
 
 /** Someone's `kubectl config set-context --namespace` is no request to move a stack. */
 function assertNamespaceIsMeant({ scope, state, namespace, targets }: ResolvedSet): void {
@@ -125,8 +126,9 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   // Old hashed config is looked at only when the set changes anyway, so that the plan after an up is empty, and before
   // any rollout has trimmed a history, so that the up prunes what its preview showed.
   const hashed = dropped.filter((record) => record.hashed).map(({ ref }) => ref);
-  const referenced = changed ? await findStillReferenced(scope, hashed, false) : new Set(hashed.map(keyOf));
-  const unreferenced = dropped.filter(({ ref }) => !referenced.has(keyOf(ref)));
+  const unused = new Set((changed ? await findUnreferenced(scope, hashed) : []).map(keyOf));
+  const unreferenced = dropped.filter((record) => !record.hashed || unused.has(keyOf(record.ref)));
+
   return {
     ...set,
     changes,

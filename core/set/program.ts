@@ -2,10 +2,11 @@
 import { isCrd } from "../kinds/kinds";
 import type { Program } from "../model/program";
 import type { Access, State } from "../model/state";
+import { plannedUsesOf } from "../plan/removal/in-use";
 import type { RunningStack, Scope, Target } from "../plan/scope";
+import { definitionIn } from "../plan/targets";
 import { definitionsIn, planSet, resolveSet } from "./plan";
 import type { SetPlan } from "./set-plan";
-import { definitionIn } from "../plan/targets";
 
 export interface ProgramPlan extends SetPlan {
   /** The names of the CRDs in its charts' `crds/`. */
@@ -39,6 +40,7 @@ export async function planProgram(
   }
 
   const planned = await planSet({ ...resolved, targets });
+  stack.notePlanned(program.urn, plannedUsesOf(planned.changes));
   for (const [kind, definition] of definitionsIn(planned.changes)) stack.definitions.set(kind, definition);
   for (const { target, live } of planned.changes) if (live) stack.secrets.learnTarget(target, live);
   for (const { hooks } of planned.releaseChanges.values())

@@ -6,12 +6,13 @@ import type { ChangeSet } from "../model/change-set";
 import { throwIfAny } from "../model/errors";
 import { keyOf } from "../model/object";
 import type { PublicRecord } from "../model/state";
+import type { RemovalPlan } from "../plan/removal/in-turn";
+import { planRemovals } from "../plan/removal/plan";
+import { findInterruptedWrites } from "../plan/removal/unrecorded";
 import { isOnline } from "../plan/scope";
 import type { OnlineScope } from "../plan/scope";
 import { describeEscalation, Shown } from "../shown/graver";
 import type { SetPlan } from "./set-plan";
-import { planRemovals } from "../plan/removal/plan";
-import { findInterruptedWrites } from "../plan/removal/unrecorded";
 
 export class Prune {
   private constructor(
@@ -32,7 +33,11 @@ export class Prune {
 
   /** Goes by what the program has declared by now. */
   async plan(): Promise<ChangeSet> {
-    const removal = await planRemovals(this.set.scope, "prune", this.records, this.readings);
+    const removal = await planRemovals(this.set.scope, {
+      cause: "prune",
+      records: this.records,
+      readings: this.readings,
+    });
     return (await this.withHooks(removal)).changeSet;
   }
 
@@ -48,14 +53,14 @@ export class Prune {
     const records = this.affectedBy(shown);
     const refs = records.map(({ ref }) => ref);
     const readings = await scope.session.reader.read(refs, scope.marks.stack, true);
-    const removal = await planRemovals(scope, "prune", records, readings);
+    const removal = await planRemovals(scope, { cause: "prune", records, readings });
     const graver = Shown.of(shown.plans).graverIn(removal.plans);
     throwIfAny(graver.map((one) => `${describeEscalation(one, "plan")}. Run up again to see the new plan.`));
     return this.withHooks(removal);
   }
 
   /** Adds the delete hooks of the Helm releases that go. */
-  private withHooks(removal: ChangeSet): Promise<WithHooks> {
+  private withHooks(removal: RemovalPlan): Promise<WithHooks> {
     const { scope, releases, state } = this.set;
     return withDeleteHooks(scope, removal, { releases: releases.departed, records: state?.records ?? [] });
   }

@@ -2,19 +2,19 @@
 import { withDeleteHooks } from "../helm/hooks/uninstall";
 import type { WithHooks } from "../helm/hooks/uninstall";
 import type { Reading } from "../kube/reader";
-import type { ChangeSet } from "../model/change-set";
 import { keyOf } from "../model/object";
 import { hookEvents } from "../model/release";
 import type { PublicRecord, RecordedState } from "../model/state";
 import { readObjects, withTrueRefs } from "../plan/read";
-import { isOnline } from "../plan/scope";
-import type { OnlineScope, Scope } from "../plan/scope";
+import type { RemovalPlan } from "../plan/removal/in-turn";
 import { planRemovals } from "../plan/removal/plan";
 import { findInterruptedWrites, findUnrecorded } from "../plan/removal/unrecorded";
 import type { UnrecordedObject } from "../plan/removal/unrecorded";
+import { isOnline } from "../plan/scope";
+import type { OnlineScope, Scope } from "../plan/scope";
 
 interface RemovedResource {
-  readonly cause: "remove" | "destroy";
+  readonly cause: "remove" | "destroy" | "partialDestroy";
   /** A killed run may have added objects to it. */
   readonly isSet: boolean;
   /** Its whole state, if that can be read. */
@@ -26,11 +26,11 @@ function planRecords(
   { cause }: RemovedResource,
   records: readonly PublicRecord[],
   readings?: Map<string, Reading>,
-): Promise<ChangeSet> {
+): Promise<RemovalPlan> {
   // If another resource has taken over some objects, this one was renamed, and the rest are pruned under its rules.
   const successor = records.map(({ ref, dropped }) => !dropped && scope.stack.declarationOf(ref)).find(Boolean);
-  if (!successor) return planRemovals(scope, cause, records, readings);
-  return planRemovals({ ...scope, rules: successor.rules ?? scope.rules }, "rename", records, readings);
+  if (!successor) return planRemovals(scope, { cause, records, readings });
+  return planRemovals({ ...scope, rules: successor.rules ?? scope.rules }, { cause: "rename", records, readings });
 }
 
 /** What a killed run added to this set. A whole destroy also takes what it made of resources that were never recorded. */
@@ -54,7 +54,8 @@ export async function planResourceRemoval(
   stored: RecordedState,
   resource: RemovedResource,
 ): Promise<WithHooks> {
-  if (!isOnline(scope)) return { changeSet: await planRecords(scope, resource, stored.records), hooks: [] };
+  if (!isOnline(scope))
+    return withDeleteHooks(scope, await planRecords(scope, resource, stored.records), { records: [] });
   const state = { ...stored, records: await withTrueRefs(scope.session, stored.records) };
   const readings = await readObjects(scope.session, state.marks.stack, state);
   const unrecorded = resource.isSet ? await findUnrecordedOf(scope, resource, state) : [];

@@ -3,15 +3,15 @@ import type { PlanAgain } from "../../core/apply";
 import { keyOf, UserError } from "../../core/model";
 import type { Program, State } from "../../core/model";
 import { isOnline, planRemovals } from "../../core/plan";
-import { planProgram, Replanner } from "../../core/set";
 import { withIrreversible } from "../../core/rollback";
-import { PartialFailure } from "./failures";
+import { planProgram, Replanner } from "../../core/set";
 import { assertAllowed, carryOut, report } from "../plans/present";
-import { rollBack, wantsRollback } from "./rollback";
 import type { PendingSet } from "../run/pending-plans";
 import type { Run, RunScope } from "../run/run";
 import { encodeState } from "../stored/outputs";
 import type { Outputs } from "../stored/outputs";
+import { PartialFailure } from "./failures";
+import { rollBack, wantsRollback } from "./rollback";
 
 async function plan(
   run: Run,
@@ -62,7 +62,13 @@ export async function diff(run: Run, program: Program, state: State): Promise<"s
     return set.changed ? "update" : "same";
   }
   // Pulumi checks the new object as a resource of its own, and deletes the old one last.
-  const removal = await planRemovals(set.scope, "prune", set.dropped, set.readings);
+  // The workloads that use it are planned later, and may well move to the new name.
+  const removal = await planRemovals(set.scope, {
+    cause: "prune",
+    records: set.dropped,
+    readings: set.readings,
+    planned: null,
+  });
   const entry = { urn: program.urn, plans: removal.plans, provisional: { problems: [] } };
   assertAllowed(run, await report(run, set.scope, entry), removal.problems);
   return "replace";

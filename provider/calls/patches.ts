@@ -2,17 +2,18 @@
 import { UserError } from "../../core/model";
 import type { ChangeSet, ObjectPlan, Program, State } from "../../core/model";
 import { patchIn, PlannedPatch } from "../../core/patch";
-import { isOnline } from "../../core/plan";
+import { isOnline, plansOf } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
-import type { PendingPatch } from "../run/pending-plans";
-import { PartialFailure } from "./failures";
 import { assertAllowed, carryOut, report } from "../plans/present";
-import { rollPatchBack, wantsRollback } from "./rollback";
+import { removalCause } from "../removal/remove";
+import type { PendingPatch } from "../run/pending-plans";
 import type { Run, RunScope } from "../run/run";
-import { readStored } from "../stored/scope";
-import type { StoredScope } from "../stored/scope";
 import { encodeState } from "../stored/outputs";
 import type { Outputs } from "../stored/outputs";
+import { readStored } from "../stored/scope";
+import type { StoredScope } from "../stored/scope";
+import { PartialFailure } from "./failures";
+import { rollPatchBack, wantsRollback } from "./rollback";
 
 async function plan(run: Run, program: Program, state?: State): Promise<PendingPatch | undefined> {
   const { scope, access } = await run.openProgram(program, state);
@@ -31,16 +32,16 @@ async function plan(run: Run, program: Program, state?: State): Promise<PendingP
 }
 
 /** With the workloads that Reloader restarts for it. */
-async function plansOf(scope: RunScope, change: PlannedPatch["change"]): Promise<ObjectPlan[]> {
+async function plansWithReloads(scope: RunScope, change: PlannedPatch["change"]): Promise<ObjectPlan[]> {
   const { target, expected } = change;
   const whole = expected && { ...target, normalized: { ...target.normalized, manifest: expected } };
-  const changeSet: ChangeSet = { waves: [], plans: withIrreversible(scope, [change.plan], [change]), problems: [] };
+  const changeSet: ChangeSet = { waves: [], plans: withIrreversible(scope, plansOf(change), [change]), problems: [] };
   const changes = [{ ...change, target: whole ?? target }];
   return (await scope.stack.reloads.addTo({ scope, changes, changeSet, changed: false })).changeSet.plans;
 }
 
 async function propose(run: Run, urn: string, { scope, patch }: PendingPatch): Promise<void> {
-  const plans = await plansOf(scope, { ...patch.change, plan: patch.plan });
+  const plans = await plansWithReloads(scope, { ...patch.change, plan: patch.plan });
   const { target, manager } = patch.request;
   assertAllowed(run, await report(run, scope, { urn, plans, patch: { ref: target.ref, manager } }), patch.problems);
   run.pending.patches.set(urn, { scope, patch });
@@ -106,12 +107,12 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
 /** It has no plans if nothing is taken back. */
 export function planPatchRemoval(run: Run, state: State) {
   return readStored(run, state, async (scope) => {
-    const { patch, retained } = await PlannedPatch.ofRemoval(scope, state);
+    const { patch, retained } = await PlannedPatch.ofRemoval(scope, state, removalCause(run));
     // It is replaced by itself, as with `--replace`, and its successor takes its record over.
     if (scope.stack.patchesOn(patch.request.target.ref).declares(patch.request.manager))
       return { scope, patch, plans: [] };
     const kept = { ...patch.change.plan, notes: ["The patch is removed. Its values are retained."] };
-    return { scope, patch, plans: retained ? [kept] : await plansOf(scope, patch.change) };
+    return { scope, patch, plans: retained ? [kept] : await plansWithReloads(scope, patch.change) };
   });
 }
 

@@ -41,7 +41,7 @@ export async function rollPatchBack(
   const { target, plan } = patched;
   const { key, ref } = target;
   const nothing: RollbackSummary = { putBack: [], deleted: [], staying: [], unreadyBefore: [], isComplete: true };
-  const reason = whyPatchStays(patched);
+  const reason = await whyPatchStays(scope, patched);
   if (reason) return { isBack: false, result: describeRollback({ ...nothing, staying: [{ ref, reason }] }) };
 
   run.host.say(STARTING);

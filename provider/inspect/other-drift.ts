@@ -1,13 +1,13 @@
 // Pulumi plans one resource at a time, and stops at the first that fails. Under `onDrift: fail`, the user would then
 // need one run for each drifted resource to learn of them all.
-import { describeRef, hasDrift, UserError } from "../../core/model";
+import { describeDrift, describeRef, hasDrift, UserError } from "../../core/model";
 import type { ObjectPlan } from "../../core/model";
 import { combine } from "../../core/rules";
-import { findDrift } from "./drift";
-import type { ComparedState } from "./drift";
 import { isWhole } from "../engine/command-line";
 import type { Run } from "../run/run";
 import { decodePublicState } from "../stored/outputs";
+import { findDrift } from "./drift";
+import type { ComparedState } from "./drift";
 
 /** The states of the resources that are yet to be planned, and that drift would stop. */
 async function statesAtRisk(run: Run): Promise<ComparedState[]> {
@@ -28,11 +28,8 @@ async function statesAtRisk(run: Run): Promise<ComparedState[]> {
   return states;
 }
 
-function describeDrift(plan: ObjectPlan): string {
-  const drifted = plan.changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
-  const what = drifted.map(({ path, manager }) => (manager ? `${path} by ${manager}` : path)).join(", ");
-  return `  ${describeRef(plan)} (${plan.missing ? "deleted" : what})`;
-}
+const lineOf = (plan: ObjectPlan) =>
+  `  ${describeRef(plan)} (${plan.missing ? "deleted" : describeDrift(plan.changes)})`;
 
 /** The same refusal, with the drift in the stack's other resources. */
 export async function withOtherDrift(run: Run, refusal: UserError): Promise<UserError> {
@@ -41,5 +38,5 @@ export async function withOtherDrift(run: Run, refusal: UserError): Promise<User
   const drifted = plans.filter((plan) => hasDrift(plan) && !plan.held);
   if (drifted.length === 0) return refusal;
   const heading = "These have drifted too, and will stop the up unless the program has the same change:";
-  return new UserError([refusal.message, heading, ...drifted.map(describeDrift)].join("\n"));
+  return new UserError([refusal.message, heading, ...drifted.map(lineOf)].join("\n"));
 }

@@ -1,13 +1,13 @@
 // Keeps an up to the plan that was reviewed.
 import * as fs from "node:fs";
-import { createRequire } from "node:module";
 import * as path from "node:path";
+import { createRequire } from "node:module";
 import { decode } from "whatwg-encoding";
 import { keyOf, throwIfAny, UserError } from "../../core/model";
 import type { ObjectPlan, Ref } from "../../core/model";
 import { planRemovals } from "../../core/plan";
-import type { ProgramPlan } from "../../core/set";
 import { describeUnapproved, printable } from "../../core/report";
+import type { ProgramPlan } from "../../core/set";
 import { Shown } from "../../core/shown";
 import type { ShownPlan } from "../../core/shown";
 
@@ -112,7 +112,10 @@ export class Approval {
     const moved = new Set(approved.moved.map(keyOf));
     // Whether old hashed config is still in use is not settled yet.
     const dropped = set.dropped.filter(({ ref, hashed }) => !hashed && !moved.has(keyOf(ref)));
-    if (dropped.length > 0) this.assertCovers((await planRemovals(set.scope, "prune", dropped, set.readings)).plans);
+    if (dropped.length > 0)
+      this.assertCovers(
+        (await planRemovals(set.scope, { cause: "prune", records: dropped, readings: set.readings })).plans,
+      );
   }
 
   /** A run has many resources, and they all keep to the file as it was first read. */

@@ -1,7 +1,6 @@
 // What happens to every ChangeSet, whoever planned it: it is shown, checked, and carried out.
 import { applyChangeSet } from "../../core/apply";
 import type { PlanAgain } from "../../core/apply";
-import { planHookAgain } from "../../core/helm";
 import type { WithHooks } from "../../core/helm";
 import { hasDrift, isNoteworthy, spansClusters, throwIfAny, UserError } from "../../core/model";
 import type { ChangeSet, ObjectPlan, Outcome } from "../../core/model";
@@ -67,10 +66,4 @@ export function carryOut(
 
 export function learnHookSecrets(run: Run, hooks: Readonly<WithHooks["hooks"]>): void {
   for (const { target } of hooks) run.secrets.learnTarget(target);
-}
-
-export async function carryOutRemoval(run: Run, scope: RunScope & OnlineScope, { changeSet, hooks }: WithHooks) {
-  learnHookSecrets(run, hooks);
-  const { failure } = await carryOut(run, scope, changeSet, (key, _, soFar) => planHookAgain(scope, hooks, key, soFar));
-  if (failure !== undefined) throw new UserError(failure);
 }

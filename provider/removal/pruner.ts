@@ -5,10 +5,11 @@ import type { ChangeSet } from "../../core/model";
 import { isOnline } from "../../core/plan";
 import { Prune } from "../../core/set";
 import { isWhole } from "../engine/command-line";
+import { assertAllowed, report } from "../plans/present";
 import type { PendingPrune } from "../run/pending-plans";
-import { assertAllowed, carryOutRemoval, report } from "../plans/present";
 import type { Run } from "../run/run";
 import { resourceName } from "../stored/legacy";
+import { carryOutRemoval } from "./remove";
 
 /** What a set no longer declares, and what a killed run left of it. */
 export interface Prunable extends Omit<PendingPrune, "shown"> {

@@ -1,3 +1,4 @@
+import type { PlannedUse } from "../../core/graph";
 import { describeRef, isSameCluster, keyOf, spansClusters, throwIfAny } from "../../core/model";
 import type { ClusterId, Known, Ref, StackInventory } from "../../core/model";
 import { PatchLedger } from "../../core/patch";
@@ -7,9 +8,9 @@ import type { RuleSet } from "../../core/rules";
 import type { SecretSet } from "../../core/secrets";
 import { JoinedPlans } from "../../core/shown";
 import type { ConfirmedPlan } from "../plans/confirmed";
-import type { ProgramView } from "./program-view";
-import type { StoredStack } from "../stored/stack";
 import { resourceName } from "../stored/legacy";
+import type { StoredStack } from "../stored/stack";
+import type { ProgramView } from "./program-view";
 
 /** What a run knows about the stack, on whichever cluster. */
 export interface StackContext {
@@ -31,6 +32,7 @@ export class ClusterRunState implements RunningStack {
   readonly reloads = new ReloadTracker();
   private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
   private readonly patchLedgers = new Map<string, PatchLedger>();
+  private readonly plannedBy = new Map<string, readonly PlannedUse[]>();
   private readonly chartCrdNames = new Set<string>();
   private ownInventory?: Promise<StackInventory | undefined>;
 
@@ -57,6 +59,14 @@ export class ClusterRunState implements RunningStack {
       }
     }
     throwIfAny(problems);
+  }
+
+  notePlanned(urn: string, planned: readonly PlannedUse[]): void {
+    this.plannedBy.set(urn, planned);
+  }
+
+  plannedUses(): PlannedUse[] {
+    return [...this.plannedBy.values()].flat();
   }
 
   noteChartCrds(names: readonly string[]): void {

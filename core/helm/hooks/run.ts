@@ -6,16 +6,16 @@ import { oneByOne } from "../../model/change-set";
 import type { ChangeSet, CreateOperation, Operation } from "../../model/change-set";
 import { dig } from "../../model/json";
 import { known, unknown } from "../../model/known";
-import { HOLD_ANNOTATION, HOOK_RUN_ANNOTATION, marksOf } from "../../model/marks";
+import { HOOK_RUN_ANNOTATION, marksOf } from "../../model/marks";
 import { describeRef } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
-import type { ObjectPlan } from "../../model/plan";
 import { hookEvents } from "../../model/release";
 import { cannotAsk } from "../../plan/object/dry-run";
 import { createOperation, deferred, replaceOperation, waitOperation } from "../../plan/object/operations";
 import { whenDue } from "../../plan/object/replace";
 import { checkSuccessor, successorProblem } from "../../plan/object/successor";
+import { onHold, planWrite } from "../../plan/object/write";
 import { askGateAbout } from "../../plan/removal/evidence";
 import { whyItStays } from "../../plan/removal/refusals";
 import { isOnline } from "../../plan/scope";
@@ -27,10 +27,10 @@ import type { PlannedHook } from "./planned-hook";
 const DELETE_HOOK_COUNTS_FOR = 3_600_000;
 const FINISHED = "It has finished in a run that failed later, and does not run again.";
 
-type Run = Pick<ObjectChange, "plan" | "operations" | "problem">;
+type Run = Omit<ObjectChange, "target">;
 
-const untouched = ({ plan }: PlannedHook, note: string, more: Partial<ObjectPlan> = {}): Run => ({
-  plan: withNote({ ...emptyPlan(plan), hook: plan.hook, ...more }, note),
+const untouched = ({ plan }: PlannedHook, note: string): Run => ({
+  plan: withNote({ ...emptyPlan(plan), hook: plan.hook }, note),
   operations: [],
 });
 
@@ -71,12 +71,19 @@ function inPlace(scope: Scope, hook: PlannedHook, live: KubeDocument, ...notes: 
   const { timeout, literal, ...write } = isOfThisAttempt(hook, live)
     ? createOf(scope, hook)
     : createOperation(scope, hook.target, plan);
-  return { plan, operations: [{ ...write, plan, verb: "apply", preconditions: { uid: live.metadata.uid } }] };
+  return {
+    plan,
+    live,
+    expected: write.body,
+    operations: [{ ...write, plan, verb: "apply", preconditions: { uid: live.metadata.uid } }],
+  };
 }
 
 async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocument): Promise<Run> {
   const { target } = hook;
   const cannotRerun = runsOnce(target.ref);
+  const held = cannotRerun ? undefined : onHold(untouched(hook, "This hook is not written.").plan, live);
+  if (held) return { plan: held, operations: [] };
   if (isThisRun(hook, live) && endOf(live) !== "failed") {
     if (!cannotRerun) return inPlace(scope, hook, live);
     return untouched(hook, endOf(live) ? FINISHED : "A run that failed has started it, and this one waits for it.");
@@ -97,13 +104,11 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
   const judgement = await askGateAbout(scope, purpose, { ref: target.ref, live, keepsData: true });
   const { refusal } = judgement.decision;
   if (refusal && refusal.reason !== "unproven" && !cannotRerun) {
-    const hold = live.metadata.annotations?.[HOLD_ANNOTATION];
-    if (judgement.evidence.held) return untouched(hook, "This hook is not written.", { held: true, hold });
     return inPlace(
       scope,
       hook,
       live,
-      `It is updated in place, and not deleted as under Helm, since ${whyItStays(refusal)}.`,
+      `It is updated in place, and not deleted as under Helm, since ${whyItStays(target.ref, refusal)}.`,
     );
   }
   const plan = withNote(
@@ -114,7 +119,7 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
   return { plan, ...steps, ...(check?.refusal && { problem: successorProblem(scope, target, check.refusal) }) };
 }
 
-async function planWrite(scope: Scope, hook: PlannedHook): Promise<Run> {
+async function planHook(scope: Scope, hook: PlannedHook): Promise<Run> {
   const { target, plan } = hook;
   if (hook.finished) return untouched(hook, FINISHED);
   if (target.unserved && !scope.due) {
@@ -127,18 +132,22 @@ async function planWrite(scope: Scope, hook: PlannedHook): Promise<Run> {
     return { plan: { ...plan, unverified: "it could not be read" }, operations: [], problem };
   }
   const problem = leftoverProblem(scope, hook, live);
-  return problem ? { plan, operations: [], problem } : planOver(scope, hook, live);
+  if (problem) return { plan, operations: [], problem };
+  return planWrite(scope, target, { reading: live, number: 1 }, async () => ({
+    target,
+    ...(await planOver(scope, hook, live)),
+  }));
 }
 
 /** With the wait for its end, except where it is planned again in the place of its write. */
 export async function planRun(scope: Scope, hook: PlannedHook): Promise<ChangeSet> {
-  const { plan, operations, problem } = await planWrite(scope, hook);
+  const { plan, removals = [], operations, problem } = await planHook(scope, hook);
   const wait = { ...waitOperation(scope, hook.target, plan, "ready"), criteria: undefined };
   const waits = isAwaited(hook) && !hook.finished && !scope.due ? [{ ...wait, toCompletion: runsOnce(wait.ref) }] : [];
   const heading = failureHeading(hook);
   return oneByOne(
     [...operations, ...waits].map((operation): Operation => ({ ...operation, heading })),
-    [plan],
+    [plan, ...removals],
     problem,
   );
 }

@@ -4,13 +4,16 @@ import { isNamespace } from "../../kinds/kinds";
 import { isApiError } from "../../kube/errors";
 import type { Reading } from "../../kube/reader";
 import { inSequence, oneByOne } from "../../model/change-set";
-import type { ChangeSet } from "../../model/change-set";
+import type { ChangeSet, Outcome } from "../../model/change-set";
 import { keyOf } from "../../model/object";
 import type { Ref } from "../../model/object";
 import { hooksOn } from "../../model/release";
 import type { ReleaseRecord } from "../../model/release";
 import type { RecordedState } from "../../model/state";
+import type { RemovalPlan } from "../../plan/removal/in-turn";
+import { isOnline } from "../../plan/scope";
 import type { Scope } from "../../plan/scope";
+import { planHookAgain } from "./again";
 import { cleanUpOperations } from "./clean-up";
 import { planEvent } from "./event";
 import type { PlannedHook } from "./planned-hook";
@@ -18,6 +21,8 @@ import type { PlannedHook } from "./planned-hook";
 export interface WithHooks {
   readonly changeSet: ChangeSet;
   readonly hooks: PlannedHook[];
+  /** For the deletes and the hooks, each in its turn. */
+  readonly planAgain: RemovalPlan["planAgain"];
 }
 
 /** Whether a removal has deleted these objects and then failed, so that the last hooks may be yet to run. */
@@ -36,7 +41,7 @@ async function wasCutShort(
 /** `readings` is given where the whole resource goes, since only then does its being there show that it is not done. */
 export async function withDeleteHooks(
   scope: Scope,
-  removal: ChangeSet,
+  removal: RemovalPlan,
   { releases = [], records }: Pick<RecordedState, "releases" | "records">,
   readings?: Map<string, Reading>,
 ): Promise<WithHooks> {
@@ -66,7 +71,7 @@ export async function withDeleteHooks(
 
   // The last hooks need their Namespace.
   const namespacesAt = removal.waves.findIndex((wave) =>
-    wave.some(({ verb, ref }) => verb === "delete" && isNamespace(ref)),
+    wave.some(({ verb, ref }) => verb === "deferred" && isNamespace(ref)),
   );
   const split = namespacesAt < 0 ? removal.waves.length : namespacesAt;
   const [first, last] = [events.flatMap(({ pre }) => pre.hooks), events.flatMap(({ post }) => post.hooks)];
@@ -77,5 +82,8 @@ export async function withDeleteHooks(
     { waves: removal.waves.slice(split), plans: [], problems: [] },
     oneByOne([...cleanUpOperations(first, true), ...cleanUpOperations(last, true)]),
   );
-  return { changeSet, hooks: [...first, ...last] };
+  const hooks = [...first, ...last];
+  const planAgain = async (key: string, soFar: Outcome) =>
+    (await removal.planAgain(key, soFar)) ?? (isOnline(scope) ? planHookAgain(scope, hooks, key, soFar) : undefined);
+  return { changeSet, hooks, planAgain };
 }

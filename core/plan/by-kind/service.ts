@@ -10,7 +10,7 @@ import { withNote } from "../../model/plan";
 import type { PublicRecord, State } from "../../model/state";
 import { createOperation, deferred, timeoutFor, untilGone } from "../object/operations";
 import { checkSuccessor, successorProblem } from "../object/successor";
-import { planRemovals } from "../removal/plan";
+import { judgeRemovals } from "../removal/plan";
 import { isOnline } from "../scope";
 import type { ObjectChange, OnlineScope, Scope } from "../scope";
 
@@ -47,13 +47,9 @@ export async function withMovedPorts(
       return needed ? { record, live, needed } : [];
     });
     if (holders.length === 0 || (change.problem && !change.portTaken)) return change;
-    const removal = await planRemovals(
-      remover,
-      "prune",
-      holders.map(({ record }) => record),
-      readings,
-    );
-    const removals = removal.plans.filter(({ action }) => action === "delete");
+    const holding = holders.map(({ record }) => record);
+    const judged = await judgeRemovals(remover, { cause: "prune", records: holding, readings, planned: null });
+    const removals = judged.map(({ plan }) => plan).filter(({ action }) => action === "delete");
     const going = holders.filter(({ record }) => removals.some((plan) => keyOf(plan) === keyOf(record.ref)));
     if (going.length === 0) return change;
 
@@ -69,17 +65,15 @@ export async function withMovedPorts(
     const unverified = accepted.known || !scope.preview ? undefined : accepted.because;
     const plan = withNote({ ...change.plan, unverified }, ...notes);
     // A load balancer's finalizer may keep the port for a while, so the wait does not depend on the `wait` setting.
-    const deletes = removal.waves
-      .flat()
-      .flatMap((operation) =>
-        operation.verb === "delete" ? [operation, untilGone(operation, timeoutFor(scope, "delete"))] : [],
-      );
+    const deletes = judged.flatMap(({ operation }) =>
+      operation?.verb === "delete" ? [operation, untilGone(operation, timeoutFor(scope, "delete"))] : [],
+    );
     return {
       ...change,
       plan,
       operations: scope.due ? [...deletes, ...change.operations] : [deferred(target, plan)],
       removals,
-      problem: removal.problems[0] ?? (refusal && successorProblem(scope, target, refusal)),
+      problem: judged.find(({ problem }) => problem)?.problem ?? (refusal && successorProblem(scope, target, refusal)),
     };
   };
   return settleAll(changes.map(planMove));

@@ -1,22 +1,22 @@
 // Plans an object that exists: asks the pure merge, and where that sees a change, the server.
 import { leavesHeadless } from "../../kinds/allocations";
 import { deployerOf, helmReleaseOf, isNamespace } from "../../kinds/kinds";
-import { isApiError } from "../../kube/errors";
 import type { Draft } from "../../merge/draft";
-import { HOLD_ANNOTATION, isHeld, marksOf } from "../../model/marks";
+import { marksOf } from "../../model/marks";
 import { uidOf } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { deployerNote, emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import { draftFor } from "./draft-for";
-import { cannotAsk, dryRun, inconclusive, mayNeedReplacement, objectProblem } from "./dry-run";
 import { whyJobRunsAgain } from "../by-kind/job";
+import type { ObjectChange, OnlineScope, Target } from "../scope";
+import { draftFor } from "./draft-for";
+import { cannotAsk, mayNeedReplacement, objectProblem } from "./dry-run";
 import { updateOperation } from "./operations";
 import { classifyOwnership } from "./ownership";
 import { guessReplacement, planReplace } from "./replace";
-import type { ObjectChange, OnlineScope, Target } from "../scope";
+import { checkUpdate, onHold } from "./write";
 
-interface Attempt {
+interface Update {
   readonly draft: Draft;
   /** Our marks are missing or outdated, so it is written even if nothing else changes. */
   readonly mustMark: boolean;
@@ -25,7 +25,7 @@ interface Attempt {
 }
 
 /** Undefined if the object changed meanwhile. */
-async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attempt): Promise<ObjectChange | undefined> {
+async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Update): Promise<ObjectChange | undefined> {
   const { target } = local;
   const { draft, mustMark } = attempt;
   const write = updateOperation(scope, target, local.plan, draft, attempt.number);
@@ -40,20 +40,20 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Attem
     return looksImmutable ? guessReplacement(scope, { ...local, plan }, draft, unverified) : withWrite(plan);
   };
 
-  const obstacle = cannotAsk(target, draft.declared);
-  if (obstacle) return guess(obstacle);
-  if (leavesHeadless(draft.live, draft.expected)) return planReplace(scope, local, draft);
+  if (leavesHeadless(draft.live, draft.expected) && !cannotAsk(target, draft.declared))
+    return planReplace(scope, local, draft);
 
-  const { answer, warnings } = await dryRun(scope, write);
-  if (isApiError(answer)) {
-    if (answer.conflict) return undefined;
-    if (mayNeedReplacement(target.ref, answer)) return planReplace(scope, local, draft);
+  const check = await checkUpdate(scope, target, write, draft.declared);
+  if (check.verdict === "outdated") return undefined;
+  if (check.verdict !== "accepted") {
+    const { error } = check;
+    if (error && mayNeedReplacement(target.ref, error)) return planReplace(scope, local, draft);
     // When its turn has come, a replacement has the server's word or fails with the server's error.
-    const reason = scope.due && draft.looksImmutable ? undefined : inconclusive(answer);
-    if (reason) return guess(reason);
-    const problem = objectProblem(scope, target, answer, draft.redactor);
-    return answer.onlyPortTaken ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
+    if (check.verdict === "unchecked" && !(error && scope.due && draft.looksImmutable)) return guess(check.because);
+    const problem = objectProblem(scope, target, error, draft.redactor);
+    return error?.onlyPortTaken ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
   }
+  const { answer, warnings } = check;
   const checked = draft.describe(answer);
   const notes = (draft.edited ? draft.unmet(answer) : []).map(
     (path) => `${path} is no longer declared, but the server keeps its value or has it as the default.`,
@@ -88,15 +88,11 @@ export async function planExisting(
   const formerOwner = ownership.kind === "moved" ? found.owner : undefined;
   const draft = await draftFor(scope.session.cluster, scope.rules, target.normalized, live, last);
   const unwritten = { target, live, formerOwner, plan: draft.describe(), operations: [] };
-  if (isHeld(live)) {
-    const hold = live.metadata.annotations?.[HOLD_ANNOTATION];
+  const held = onHold(unwritten.plan, live);
+  if (held) {
     const formerRecord =
       formerOwner && last ? { ref: target.ref, uid: uidOf(live), owner: formerOwner, applied: last } : undefined;
-    return {
-      ...unwritten,
-      formerRecord,
-      plan: { ...unwritten.plan, action: "none", rollout: false, held: true, hold },
-    };
+    return { ...unwritten, formerRecord, plan: held };
   }
 
   const local = { ...unwritten, expected: draft.expected, recordDraft: draft.recordDraft, edited: draft.edited };

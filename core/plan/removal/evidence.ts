@@ -1,15 +1,21 @@
-// Gathers what the gate must know about one object.
-import { holdsData, isCrd, isKeptByHelm, isNamespace } from "../../kinds/kinds";
+// Gathers what the gate must know about objects that would go, or about an update that would take others.
+import { Graph, stubOf } from "../../graph/graph";
+import type { PlannedUse } from "../../graph/needs";
+import { isContainerKind, isVolume } from "../../graph/owners";
+import { readAround } from "../../graph/read";
+import { holdsData, isCrd, isKeptByHelm } from "../../kinds/kinds";
 import { known, unknown } from "../../model/known";
 import { isHeld } from "../../model/marks";
+import { keyOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
 import type { PublicRecord } from "../../model/state";
-import { RuleSet } from "../../rules/rules";
 import type { Scope } from "../scope";
-import { Dependents } from "./dependents";
 import { gate, isTemporary } from "./gate";
 import type { Cause, Decision, Evidence, Purpose, Retention } from "./gate";
-import { findLoss, NO_LOSS } from "./loss";
+import { findNeed } from "./in-use";
+import { judgeLoss, lostWith, mayOwnData, NO_LOSS } from "./loss";
+import { isRetainedByName } from "./standing";
+import type { Leaving, Surroundings } from "./standing";
 
 export interface Candidate {
   /** As the server has it. */
@@ -19,14 +25,8 @@ export interface Candidate {
   readonly record?: PublicRecord;
   /** No rule lets its data go, since the user has not asked for that. */
   readonly keepsData?: boolean;
-  /** Data would be out of reach without it, though its kind holds none. */
-  readonly leadsToData?: boolean;
-}
-
-/** A rule for a whole stack or namespace is not meant for the Jobs of its hooks, which could then never run again. */
-function isRetainedByName({ settings }: Scope, ref: Ref): boolean {
-  const rules = settings.rules.filter(({ match }) => match?.kind ?? match?.name);
-  return new RuleSet({ ...settings, rules }).for(ref).option("retain") === true;
+  /** Claims would be out of reach without it, though it does not own them. */
+  readonly wouldOrphanClaims?: boolean;
 }
 
 async function retentionOf(
@@ -36,12 +36,12 @@ async function retentionOf(
 ): Promise<Retention | undefined> {
   const own = scope.rules.for(ref);
   const rule = own.option("retain");
+  if (cause === "update") return rule && isVolume(ref) ? "rule" : undefined;
   if (isTemporary(cause)) return rule && isRetainedByName(scope, ref) ? "rule" : undefined;
   const isReplaced = cause === "replace" || cause === "recreate";
   // A replaced object is still declared, so today's rules are all there is to it.
   if (rule ?? (!isReplaced && record?.retain)) return "rule";
   if (rule === false || cause === "recreate" || (isReplaced && own.option("allowDestroy"))) return undefined;
-
   const object = live ?? record?.applied?.declared;
   if (object && isKeptByHelm(object)) return "helm";
   if (!isCrd(ref) || isReplaced) return undefined;
@@ -54,7 +54,11 @@ async function retentionOf(
 }
 
 /** Whether another resource may have taken the object over. In the other cases, this one has it or none has. */
-const MAY_BE_MOVING: readonly Cause[] = ["prune", "rename", "remove"];
+const MAY_BE_MOVING: readonly Cause[] = ["prune", "rename", "remove", "partialDestroy"];
+
+/** A recreation leaves all that the object owns, and what a hook's Job owns is made to go with it. */
+const takesNothing = (cause: Cause, live: KubeDocument) =>
+  cause === "recreate" || (isTemporary(cause) && !mayOwnData(live));
 
 export interface Judgement<C extends Candidate = Candidate> {
   readonly candidate: C;
@@ -62,54 +66,96 @@ export interface Judgement<C extends Candidate = Candidate> {
   readonly decision: Decision;
 }
 
+export interface GateOptions {
+  /** What the run's writes do to the workloads. `null` while it is too early to tell, so that nothing counts as needed. */
+  readonly planned?: readonly PlannedUse[] | null;
+}
+
+async function readSurroundings(scope: Scope, cause: Cause, starts: readonly KubeDocument[]) {
+  const { session, stack, due } = scope;
+  if (starts.length === 0 || !session) return { scope, cause, graph: new Graph(starts), recorded: new Map() };
+  const fresh = (due && !isTemporary(cause)) || starts.some(isContainerKind);
+  const [graph, inventory] = await Promise.all([readAround(session, starts, fresh), stack.inventory()]);
+  const entries = (inventory?.resources ?? [])
+    .flatMap((resource) => resource.records.map((record) => ({ resource, record })))
+    // Of an object that has moved, the record that is not dropped counts.
+    .sort((a, b) => Number(!a.record.dropped) - Number(!b.record.dropped));
+  return { scope, cause, graph, inventory, recorded: new Map(entries.map((one) => [keyOf(one.record.ref), one])) };
+}
+
 /** Puts objects that would go together before the gate. */
 export async function askGate<C extends Candidate>(
   scope: Scope,
   purpose: Purpose,
   candidates: readonly C[],
+  { planned = scope.stack.plannedUses() }: GateOptions = {},
 ): Promise<Judgement<C>[]> {
   if (candidates.length === 0) return [];
   const { cause } = purpose;
   const unwanted = MAY_BE_MOVING.includes(cause) ? await scope.stack.seesWholeProgram() : known(true as const);
-  const dependents = scope.session && new Dependents(scope.session);
-  const leaving = await Promise.all(
-    candidates.map(async (candidate) => ({
-      ...candidate,
-      candidate,
-      retention: await retentionOf(scope, cause, candidate),
-    })),
+  const asked = await Promise.all(
+    candidates.map(async (candidate) => ({ candidate, retention: await retentionOf(scope, cause, candidate) })),
   );
+  const starts = asked.flatMap(({ candidate: { live }, retention }) =>
+    live && !retention && !takesNothing(cause, live) ? [live] : [],
+  );
+  const leaving = new Map<string, Leaving>(
+    asked.map(({ candidate, retention }) => [keyOf(candidate.ref), { retention }]),
+  );
+  const around: Surroundings = { ...(await readSurroundings(scope, cause, starts)), leaving, planned: planned ?? [] };
 
-  const lossOf = async ({ ref, live, record, retention }: (typeof leaving)[number]): Promise<Evidence["loss"]> => {
-    if (cause === "recreate" || isTemporary(cause)) return known(NO_LOSS);
-    if (retention) return unknown("it is retained");
-    if (!live || !dependents) return unknown("it could not be read");
-    return known(await findLoss({ scope, cause, dependents, leaving }, ref, live, record));
+  const consequencesOf = async (
+    { live, record }: C,
+    allowDestroy: boolean,
+  ): Promise<Pick<Evidence, "loss" | "needed">> => {
+    if (cause === "recreate" || (live && takesNothing(cause, live))) return { loss: known(NO_LOSS) };
+    if (!live) return { loss: unknown("it could not be read") };
+    const write = { before: live, after: purpose.cause === "update" ? purpose.after : undefined };
+    const lost = lostWith(around, write);
+    // An operator may have to let go of a Secret before its successor can make it, so a rule can insist.
+    const needed = planned && (await findNeed(around, allowDestroy ? [live] : [live, ...lost], record?.hashed));
+    return { loss: known(await judgeLoss(around, write, { lost, record })), needed: needed ?? undefined };
   };
-  return Promise.all(
-    leaving.map(async (one) => {
-      const { candidate, ref, live, record, retention, keepsData } = one;
-      const object = live ?? record?.applied?.declared ?? { ...ref, metadata: { name: ref.name } };
-      const loss = await lossOf(one);
-      // A Namespace or a CRD that has only just been created holds no more than can be seen in it.
-      const isEmpty =
-        cause === "rollback" && (isNamespace(ref) || isCrd(ref)) && loss.known && loss.value.dependents.length === 0;
-      const evidence: Evidence = {
-        ref,
-        purpose,
-        live: live ? known(live) : unknown("it could not be read"),
-        unwanted,
-        rules: scope.rulesUnknown ?? known(true),
-        retention,
-        held: live !== undefined && isHeld(live),
-        protect: scope.protect,
-        allowDestroy: !keepsData && scope.rules.for(ref).option("allowDestroy") === true,
-        holdsData: candidate.leadsToData === true || (!isEmpty && holdsData(object)),
-        loss,
-      };
-      return { candidate, evidence, decision: gate(evidence) };
-    }),
-  );
+  const judge = async ({ candidate, retention }: (typeof asked)[number]): Promise<Judgement<C>> => {
+    const { ref, live, record, keepsData } = candidate;
+    const allowDestroy = !keepsData && scope.rules.for(ref).option("allowDestroy") === true;
+    const { loss, needed } = retention
+      ? { loss: unknown("it is retained") }
+      : await consequencesOf(candidate, allowDestroy);
+    // Where a Namespace or a CRD has only just been created, or is asked to go, what can be seen in it is all that counts.
+    const isJustAContainer =
+      isContainerKind(ref) &&
+      loss.known &&
+      (cause === "remove" || (cause === "rollback" && loss.value.dependents.length === 0));
+    const evidence: Evidence = {
+      ref,
+      purpose,
+      live: live ? known(live) : unknown("it could not be read"),
+      unwanted,
+      rules: scope.rulesUnknown ?? known(true),
+      retention,
+      held: live !== undefined && isHeld(live),
+      needed,
+      protect: scope.protect || (cause === "update" && around.recorded.get(keyOf(ref))?.resource.protect === true),
+      allowDestroy,
+      holdsData:
+        candidate.wouldOrphanClaims === true ||
+        (!isJustAContainer && holdsData(live ?? record?.applied?.declared ?? stubOf(ref))),
+      loss,
+    };
+    return { candidate, evidence, decision: gate(evidence) };
+  };
+
+  // An object that turns out to stay keeps what it needs, and its Namespace.
+  for (;;) {
+    const judgements = await Promise.all(asked.map(judge));
+    const staying = judgements.filter(
+      ({ evidence: { ref, retention }, decision: { refusal } }) =>
+        refusal && refusal.reason !== "unproven" && !retention && !leaving.get(keyOf(ref))?.stays,
+    );
+    if (staying.length === 0 || asked.length === 1) return judgements;
+    for (const { candidate } of staying) leaving.set(keyOf(candidate.ref), { stays: true });
+  }
 }
 
 export async function askGateAbout(scope: Scope, purpose: Purpose, candidate: Candidate): Promise<Judgement> {

@@ -1,6 +1,7 @@
 // The one function that allows a delete, for a prune, a destroy, a replacement, a hook or a rollback. It asks nothing
 // itself: it is given evidence, and what is not known counts against the delete.
-import { isBuiltin } from "../../kinds/kinds";
+import { isClaim } from "../../graph/owners";
+import { isBuiltin, isStatefulSet } from "../../kinds/kinds";
 import type { Known, Unknown } from "../../model/known";
 import { uidOf } from "../../model/object";
 import type { KubeDocument, Ref } from "../../model/object";
@@ -11,10 +12,11 @@ import type { Permit } from "../../model/permit";
  * - `rename`: its resource is gone, and another has taken its place without this object.
  * - `remove`: an up no longer has its resource.
  * - `destroy`: the stack is being destroyed.
+ * - `partialDestroy`: a destroy names some resources.
  * - `rollback`: an up that failed has created it.
  * - `temporary`: it was made to be thrown away, as a hook's Job or a StatefulSet's pod is.
  */
-export type RemovalCause = "prune" | "rename" | "remove" | "destroy" | "rollback" | "temporary";
+export type RemovalCause = "prune" | "rename" | "remove" | "destroy" | "partialDestroy" | "rollback" | "temporary";
 
 /** What the server has said about a replacement. */
 export interface ServerWord {
@@ -26,6 +28,8 @@ export interface ServerWord {
 
 export type Purpose =
   | { readonly cause: RemovalCause }
+  /** The object stays, and becoming `after` makes Kubernetes delete something. */
+  | { readonly cause: "update"; readonly after: KubeDocument }
   | ({ readonly cause: "replace" } & ServerWord)
   /** A replacement of what is temporary. */
   | ({ readonly cause: "rerun" } & ServerWord)
@@ -36,15 +40,28 @@ export type Cause = Purpose["cause"];
 
 export const isTemporary = (cause: Cause) => cause === "temporary" || cause === "rerun";
 
+export const isDestroy = (cause: Cause) => cause === "destroy" || cause === "partialDestroy";
+/** Whether the user has asked for this write, so that an `allowDestroy` rule can be meant for it. */
+export const mayBeAllowed = (cause: Cause) => cause !== "rollback" && !isTemporary(cause);
+
 /** `maybeChartCrds`: an earlier release did not record where a CRD came from, and there is no telling. */
 export type Retention = "rule" | "helm" | "chartCrds" | "maybeChartCrds";
 
 /** Why something that would go with the object must stay. */
 export interface Obstacle {
   readonly ref: Ref;
-  readonly reason: "declared" | "protected" | "held" | "retained" | "otherStack" | "otherDeployer";
+  /** `unexported`: another resource of the stack has it, and the state that says how could not be read. */
+  readonly reason: "declared" | "protected" | "held" | "unexported" | "retained" | "otherStack" | "otherDeployer";
   /** The resource, stack or deployer that has it. */
   readonly by?: string;
+}
+
+/** A workload that stays needs the object, or something that would go with it. */
+export interface Needed {
+  readonly ref: Ref;
+  readonly by: Ref;
+  /** Only one of its old revisions does. */
+  readonly past: boolean;
 }
 
 /** What Kubernetes deletes along with the object. */
@@ -71,6 +88,7 @@ export interface Evidence {
   readonly rules: Known<true>;
   readonly retention?: Retention;
   readonly held: boolean;
+  readonly needed?: Needed;
   readonly protect: boolean;
   readonly allowDestroy: boolean;
   readonly holdsData: boolean;
@@ -80,6 +98,7 @@ export interface Evidence {
 export type Refusal =
   | { readonly reason: "retained"; readonly by: Retention }
   | { readonly reason: "held" | "protected" | "operator" }
+  | { readonly reason: "needed"; readonly needed: Needed }
   | { readonly reason: "obstacle"; readonly obstacle: Obstacle }
   | { readonly reason: "unmanaged" | "data"; readonly refs: Ref[] }
   | { readonly reason: "unread"; readonly what: string[] }
@@ -91,18 +110,21 @@ export type Decision =
   | { readonly permit: Permit; readonly refusal?: undefined }
   | { readonly permit?: undefined; readonly refusal: Refusal };
 
-/** No destroy gets past the first of these, so it is the one to name. */
+/** An obstacle that a destroy cannot get past by leaving the container in place. */
+export const blocksDestroy = ({ reason }: Obstacle) => ["declared", "protected", "held", "unexported"].includes(reason);
+
+/** Reports first the obstacles that also block a destroy, and then claims. */
 function gravest(obstacles: readonly Obstacle[]): Obstacle | undefined {
-  const gravity = ({ reason, ref }: Obstacle) =>
-    2 * Number(["declared", "protected", "held"].includes(reason)) + Number(ref.kind === "PersistentVolumeClaim");
+  const gravity = (obstacle: Obstacle) => 2 * Number(blocksDestroy(obstacle)) + Number(isClaim(obstacle.ref));
   return obstacles.toSorted((a, b) => gravity(b) - gravity(a))[0];
 }
 
-function whatKeepsIt({ purpose: { cause }, retention, held }: Evidence): Refusal | undefined {
+function whatKeepsIt({ purpose: { cause }, retention, held, needed }: Evidence): Refusal | undefined {
   // A hold blocks deletion in an up, not in a destroy. A pruned object stays managed until its hold is lifted.
   if (held && cause === "prune") return { reason: "held" };
   if (retention) return { reason: "retained", by: retention };
-  return held && cause !== "destroy" ? { reason: "held" } : undefined;
+  if (held && cause !== "destroy") return { reason: "held" };
+  return needed && { reason: "needed", needed };
 }
 
 function whatWouldBeLost(evidence: Evidence, loss: Loss | undefined): Refusal | undefined {
@@ -110,18 +132,20 @@ function whatWouldBeLost(evidence: Evidence, loss: Loss | undefined): Refusal | 
   const { cause } = purpose;
   const obstacle = gravest(loss?.obstacles.filter(({ reason }) => !allowDestroy || reason !== "otherDeployer") ?? []);
   if (obstacle) return { reason: "obstacle", obstacle };
-  // Removing a whole resource, or destroying the stack, is a request to delete its objects. Pulumi guards those.
-  const isRequested = cause === "remove" || cause === "destroy" || isTemporary(cause);
-  if (evidence.protect && !isRequested) return { reason: "protected" };
+  // Pulumi itself refuses to remove or destroy a protected resource.
+  const isRequested = isDestroy(cause) || isTemporary(cause);
+  if (evidence.protect && !isRequested && cause !== "remove") return { reason: "protected" };
   // The `allowDestroy` of the last up may be a `retain` by now.
   if (!rules.known && !isTemporary(cause)) return { reason: "rulesUnknown", because: rules.because };
   if (allowDestroy) return undefined;
 
+  // A StatefulSet's own `whenScaled: Delete` is a request too.
+  if (cause === "recreate" || (cause === "update" && isStatefulSet(ref))) return undefined;
   if (loss?.unmanaged.length) return { reason: "unmanaged", refs: loss.unmanaged };
-  if (!isRequested && cause !== "recreate") {
-    if (holdsData || loss?.data.length) return { reason: "data", refs: loss?.data ?? [] };
-    if (cause === "replace" && !isBuiltin(ref)) return { reason: "operator" };
+  if ((holdsData && !isRequested) || (loss?.data.length && !isDestroy(cause))) {
+    return { reason: "data", refs: loss?.data ?? [] };
   }
+  if (cause === "replace" && !isBuiltin(ref)) return { reason: "operator" };
   return loss?.unread.length ? { reason: "unread", what: loss.unread } : undefined;
 }
 

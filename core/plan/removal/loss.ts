@@ -1,63 +1,77 @@
-// Kubernetes deletes a Namespace's contents, a CRD's instances and what an object owns, whoever they belong to.
-import { CLAIM, isClaim, ownerRefsOf } from "../../graph/owners";
-import { WORKLOADS } from "../../graph/read";
-import { definedKind, holdsData, isBuiltin, isCrd, isNamespace, quirksOf } from "../../kinds/kinds";
+// Sorts what the graph says would go with a write into what the gate needs to know.
+import { stubOf } from "../../graph/graph";
+import type { Unread, Write } from "../../graph/graph";
+import {
+  CLAIM,
+  controllerOf,
+  holds,
+  isClaim,
+  isContainerKind,
+  isRoutine,
+  isVolume,
+  ownerRefsOf,
+} from "../../graph/owners";
+import { runsOnce } from "../../kinds/completion";
+import { holdsData, isBuiltin, isCrd, isNamespace, quirksOf } from "../../kinds/kinds";
+import { UserError } from "../../model/errors";
 import { dig } from "../../model/json";
-import { FIELD_MANAGER, marksOf, writtenByUs } from "../../model/marks";
+import { FIELD_MANAGER } from "../../model/marks";
 import { groupKind, keyOf, refOf } from "../../model/object";
-import type { KubeDocument, Ref } from "../../model/object";
+import type { KubeDocument, Ref, Type } from "../../model/object";
 import type { PublicRecord } from "../../model/state";
 import { nameGlob } from "../../rules/name-glob";
-import type { Scope } from "../scope";
-import type { Dependents } from "./dependents";
+import { isDestroy, mayBeAllowed } from "./gate";
 import type { Loss } from "./gate";
-import { findObstacles } from "./obstacles";
-import type { Removal } from "./obstacles";
+import { isDropped, isOurs, obstacleOf } from "./standing";
+import type { Surroundings } from "./standing";
 
 export const NO_LOSS: Loss = { dependents: [], obstacles: [], unmanaged: [], data: [], unread: [] };
 
-interface Search extends Removal {
-  readonly dependents: Dependents;
+/** Of the built-in kinds only those that hold data are expected to own any. */
+export const mayOwnData = (object: KubeDocument) => !isBuiltin(object) || holdsData(object);
+
+/** What is planned or recorded inside these Namespaces and CRDs, and is not among the graph's objects. */
+function unseenInside({ scope, graph, recorded }: Surroundings, containers: readonly KubeDocument[]): KubeDocument[] {
+  if (containers.length === 0) return [];
+  const isUnread = (ref: Ref) => graph.unread.some((type) => groupKind(type) === groupKind(ref));
+  const records = [...recorded.values()].map(({ record }) => record.ref).filter(isUnread);
+  return [...scope.stack.declarations().map(({ ref }) => ref), ...records]
+    .filter((ref) => !graph.get(ref) && containers.some((container) => holds(container, ref)))
+    .map(stubOf);
 }
 
-/** A cluster-scoped object may own these too. */
-const CLUSTER_DATA = ["Namespace", "PersistentVolume"].map((kind) => ({ apiVersion: "v1", kind }));
-
-async function mayKeepClaims({ settings, stack }: Scope): Promise<boolean> {
-  const byRule = settings.rules.some(({ retain, match }) => retain && nameGlob(match?.kind ?? "*")(CLAIM.kind));
-  const recorded = (await stack.inventory())?.resources.flatMap(({ records }) => records) ?? [];
-  return byRule || [...recorded, ...stack.declarations()].some(({ ref }) => isClaim(ref));
-}
-
-/**
- * Whether it matters that claims cannot be listed, as under the documented role. Of the built-in kinds only a
- * StatefulSet owns any, and says so. Whoever removes a whole resource asks for its data to go, unless something keeps it.
- */
-async function needsClaims({ scope, cause }: Search, live: KubeDocument): Promise<boolean> {
-  if (isBuiltin(live) && !holdsData(live)) return false;
-  return (cause !== "remove" && cause !== "destroy") || mayKeepClaims(scope);
-}
-
-async function findOwned(search: Search, ref: Ref, live: KubeDocument): Promise<Loss> {
-  const { dependents } = search;
-  const custom = !isBuiltin(ref);
-  if (!custom && !ref.namespace) return NO_LOSS;
-  const [data, workloads] = await Promise.all([
-    dependents.ownedBy(live, ref.namespace ? [CLAIM] : [CLAIM, ...CLUSTER_DATA]),
-    custom ? dependents.ownedBy(live, WORKLOADS) : undefined,
-  ]);
-  // A pod's ephemeral volume goes at every restart, and is no data.
-  const lasting = data.objects.filter((object) => custom || !ownerRefsOf(object).some(({ kind }) => kind === "Pod"));
-  const objects = [...lasting, ...(workloads?.objects ?? [])];
-  const keys = new Set(objects.map((object) => keyOf(refOf(object))));
-  const isOwned = (other: Ref) => keys.has(keyOf(other));
-  return {
-    dependents: objects.map(refOf),
-    obstacles: objects.length > 0 ? await findObstacles(search, { objects, unreadable: [] }, isOwned) : [],
-    unmanaged: [],
-    data: lasting.map(refOf),
-    unread: data.unreadable.length > 0 && (await needsClaims(search, live)) ? data.unreadable.map(groupKind) : [],
+/** The kinds that could not be read, as far as something of value may be among them. */
+function findUnread({ scope, cause, graph, inventory, recorded }: Surroundings, { before, after }: Write): string[] {
+  const isKept = (kind: Type) =>
+    [...recorded.values()].some(
+      ({ record: { ref, retain }, resource }) =>
+        groupKind(ref) === groupKind(kind) &&
+        (ref.namespace === before.metadata.namespace || !before.metadata.namespace) &&
+        (resource.protect || (scope.rules.for(ref).option("retain") ?? retain)),
+    );
+  // Whoever destroys a stack asks for its data to go, unless something keeps it.
+  const mayKeepClaims = () =>
+    !inventory ||
+    scope.settings.rules.some(({ retain, match }) => retain && nameGlob(match?.kind ?? "*")(CLAIM.kind)) ||
+    [...recorded.values()].some(({ record }) => isClaim(record.ref));
+  const matters = (kind: Unread) => {
+    if (isNamespace(before)) return holds(before, kind);
+    if (kind.namespace !== before.metadata.namespace) return false;
+    const isData = isClaim(kind) && mayOwnData(before) && !isClaim(before) && (!isDestroy(cause) || mayKeepClaims());
+    return holds(before, kind) || isData || (isKept(kind) && !after);
   };
+  // A server's error says nothing about the next attempt. One operator's broken API need not stop every delete, though.
+  const failed = graph.unread.find((kind) => kind.failure && (isBuiltin(kind) || matters(kind)));
+  if (failed) {
+    throw new UserError(
+      `Nothing was deleted, since ${groupKind(failed)} objects could not be listed to see what would go along: ${failed.failure}. Try again.`,
+    );
+  }
+  const down = isNamespace(before) ? (graph.absent.unavailable ?? []) : [];
+  return [
+    ...new Set(graph.unread.filter(matters).map(groupKind)),
+    ...down.map((api) => `the API ${api}, which is down`),
+  ];
 }
 
 function wasAdopted(live: KubeDocument, record: PublicRecord | undefined): boolean {
@@ -67,51 +81,70 @@ function wasAdopted(live: KubeDocument, record: PublicRecord | undefined): boole
   return writers.some(({ manager }) => manager !== FIELD_MANAGER);
 }
 
-/** Whether it is a workload, a claim or an instance that someone outside this stack put there. */
-function isUnmanaged({ marks }: Scope, container: Ref, adopted: boolean, object: KubeDocument): boolean {
-  if (ownerRefsOf(object).length > 0 || (marksOf(object).stack === marks.stack && writtenByUs(object))) return false;
-  if (isCrd(container)) return true;
-  // A StatefulSet leaves its claims behind. In a Namespace that we made, those of a deleted one were ours.
-  const byController = object.metadata.managedFields?.some(
-    ({ manager, fieldsV1 }) => manager === "kube-controller-manager" && dig(fieldsV1, "f:spec", "f:accessModes"),
-  );
-  if (isClaim(object)) return adopted || !byController;
-  const isHook = writtenByUs(object) && object.metadata.annotations?.["helm.sh/hook"] !== undefined;
+/** A pod's ephemeral volume goes at every restart. A volume that nothing owns goes only with its claim. */
+const isData = (object: KubeDocument) =>
+  isClaim(object)
+    ? controllerOf(object)?.kind !== "Pod"
+    : (isVolume(object) || isNamespace(object)) && ownerRefsOf(object).length > 0;
+
+/** Whether it is a claim, a workload or an instance that someone outside this stack put into the container. */
+function isUnmanaged({ scope, cause, graph }: Surroundings, container: Container, object: KubeDocument): boolean {
+  const owners = graph.ownersOf(object);
+  if (isRoutine(object) || [object, ...owners].some((one) => isOurs(scope, one))) return false;
+  // A destroy takes what the stack made, with the pods, Jobs and custom resources that were put there by hand.
+  const takesMore = cause === "destroy" && !container.adopted;
+  if (isClaim(object)) {
+    // A StatefulSet leaves its claims behind. In a Namespace that we made, those of a deleted one were ours.
+    const isLeftOver = object.metadata.managedFields?.some(
+      ({ manager, fieldsV1 }) => manager === "kube-controller-manager" && dig(fieldsV1, "f:spec", "f:accessModes"),
+    );
+    return isData(object) && (container.adopted || !isLeftOver || owners.length > 0);
+  }
   const { runsPods, startsJobs } = quirksOf(object);
-  return !isHook && (runsPods ?? startsJobs ?? false);
+  if (runsPods ?? startsJobs) return !takesMore || !runsOnce(object);
+  return !takesMore && isCrd(container.live) && holds(container.live, object) && ownerRefsOf(object).length === 0;
 }
 
-/** What Kubernetes puts into every Namespace, or makes from other objects, tells a reader nothing. */
-function isWorthListing(object: KubeDocument): boolean {
-  const routine = ["ServiceAccount default", "ConfigMap kube-root-ca.crt"].includes(
-    `${object.kind} ${object.metadata.name}`,
+interface Container {
+  readonly live: KubeDocument;
+  readonly adopted: boolean;
+}
+
+/** What Kubernetes would delete because of a write. It may be an update, such as of a StatefulSet's size. */
+export function lostWith(around: Surroundings, write: Write): KubeDocument[] {
+  const { graph } = around;
+  return graph.lossOf(write, (object) => isDropped(around, object)).filter((object) => !graph.isOnItsWayOut(object));
+}
+
+export async function judgeLoss(
+  around: Surroundings,
+  write: Write,
+  { lost, record }: { lost: readonly KubeDocument[]; record?: PublicRecord },
+): Promise<Loss> {
+  const { scope, cause, graph, leaving } = around;
+  const containers = write.after ? [] : [write.before, ...lost].filter(isContainerKind);
+  const obstacles = await Promise.all(
+    [...lost, ...unseenInside(around, containers)]
+      .filter((one) => one !== write.before)
+      .map((one) => obstacleOf(around, one)),
   );
-  return isClaim(object) || (!routine && object.kind !== "Endpoints" && ownerRefsOf(object).length === 0);
-}
-
-async function findContents(search: Search, ref: Ref, live: KubeDocument, record?: PublicRecord): Promise<Loss> {
-  const { scope, cause, dependents, leaving } = search;
-  const found = await dependents.contentsOf(live);
-  const isInside = (other: Ref) => (isCrd(ref) ? groupKind(other) === definedKind(live) : other.namespace === ref.name);
-  const leavingKeys = new Set(leaving.map((candidate) => keyOf(candidate.ref)));
-  const listed = found.objects
-    .filter((object) => isWorthListing(object) && !leavingKeys.has(keyOf(refOf(object))))
+  // What leaves with it has a plan of its own, which names what that owns.
+  const isLeaving = (object: KubeDocument) => object !== write.before && leaving.has(keyOf(refOf(object)));
+  const others = lost
+    .filter((object) => !isLeaving(object) && (isClaim(object) ? isData(object) : !isRoutine(object)))
     .sort((a, b) => Number(isClaim(b)) - Number(isClaim(a)));
-  const adopted = wasAdopted(live, record);
-  // A destroy takes what the stack made, with whatever was put there by hand.
-  const takesAll = cause === "destroy" && !adopted;
+  const listed = others.filter((object) => isClaim(object) || !graph.ownersOf(object).some(isLeaving));
+  const guarded = others.filter(
+    (object) => !mayBeAllowed(cause) || scope.rules.for(refOf(object)).option("allowDestroy") !== true,
+  );
+  const container = { live: write.before, adopted: wasAdopted(write.before, record) };
+  const isSomeoneElses = (object: KubeDocument) =>
+    containers.length > 0 && !graph.ownersOf(object).includes(write.before) && isUnmanaged(around, container, object);
   return {
     dependents: listed.map(refOf),
-    obstacles: await findObstacles(search, found, isInside),
-    unmanaged: takesAll ? [] : listed.filter((object) => isUnmanaged(scope, ref, adopted, object)).map(refOf),
-    data: [],
-    unread: [
-      ...found.unreadable.map(groupKind),
-      ...(found.unavailable ?? []).map((api) => `the API ${api}, which is down`),
-    ],
+    obstacles: obstacles.filter((obstacle) => obstacle !== undefined),
+    unmanaged: guarded.filter(isSomeoneElses).map(refOf),
+    data: guarded.filter(isData).map(refOf),
+    unread: findUnread(around, write),
   };
-}
-
-export function findLoss(search: Search, ref: Ref, live: KubeDocument, record?: PublicRecord): Promise<Loss> {
-  return isNamespace(ref) || isCrd(ref) ? findContents(search, ref, live, record) : findOwned(search, ref, live);
 }

@@ -1,43 +1,32 @@
 // Plans the removal of recorded objects, for a prune, a removed resource or a destroy.
-import { renamedReleaseAdvice } from "./renamed-release";
-import { isStatefulSet, rankOf } from "../../kinds/kinds";
-import { about, isApiError } from "../../kube/errors";
+import { isStatefulSet } from "../../kinds/kinds";
+import { isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
 import { isLive } from "../../kube/reader";
 import type { Reading } from "../../kube/reader";
-import type { AbandonOperation, ChangeSet, DeleteOperation, Operation } from "../../model/change-set";
 import { dig, objectsIn } from "../../model/json";
-import { HOLD_ANNOTATION } from "../../model/marks";
 import { describeRef, keyOf, refOf } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
-import type { ObjectPlan } from "../../model/plan";
 import { UNCONFIRMED } from "../../model/state";
 import type { PublicRecord } from "../../model/state";
 import { savedCopyRef } from "../by-kind/saved-copy";
-import { deleteOperation, timeoutFor, untilGone } from "../object/operations";
 import { stillOurs } from "../object/ownership";
+import { onHold } from "../object/write";
 import { misspeltRetain } from "../rule-warnings";
 import type { Scope } from "../scope";
-import { decideWait, inOrderOf, waveOf } from "../waves";
 import { askGate } from "./evidence";
-import type { Candidate, Judgement } from "./evidence";
+import type { Candidate, GateOptions, Judgement } from "./evidence";
+import { blocksDestroy, isDestroy } from "./gate";
 import type { RemovalCause } from "./gate";
-import { findStillReferenced } from "./hashed-config";
-import { describeLoss, describeObstacle, describeRefusal, describeRetention } from "./refusals";
+import { inTurn, planDelete } from "./in-turn";
+import type { Removal, RemovalPlan } from "./in-turn";
+import { describeRefusal, describeRetention, whyItStays } from "./refusals";
+import { renamedReleaseAdvice } from "./renamed-release";
 import { afterKilledMove } from "./unrecorded";
 
 interface Recorded extends Candidate {
   readonly record: PublicRecord;
   readonly unreadable?: ApiError;
-}
-
-/** What becomes of one object. */
-export interface Removal {
-  readonly candidate: Candidate;
-  readonly plan: ObjectPlan;
-  /** A delete that a preview cannot prove has a plan and no operation. */
-  readonly operation?: DeleteOperation | AbandonOperation;
-  readonly problem?: string;
 }
 
 /** The recorded objects that are still there, still this resource's, and not moving to another resource. */
@@ -75,11 +64,7 @@ async function findCandidates(
 }
 
 /** A StatefulSet that is missing in the midst of its recreation has left pods, which nothing would ever delete. */
-async function unfinishedProblems(
-  { session, stack }: Scope,
-  records: readonly PublicRecord[],
-  readings: Map<string, Reading> | undefined,
-): Promise<string[]> {
+async function unfinishedProblems({ session, stack }: Scope, { records, readings }: Departure): Promise<string[]> {
   const missing = records.filter(
     ({ ref, uid }) =>
       uid === UNCONFIRMED && isStatefulSet(ref) && !readings?.get(keyOf(ref)) && !stack.declarationOf(ref),
@@ -92,71 +77,43 @@ async function unfinishedProblems(
   return (await Promise.all(problems)).flat();
 }
 
-function planAbandon(candidate: Recorded, why: string): Removal {
+function planAbandon(candidate: Recorded, why: string): Removal<Recorded> {
   const { ref, live, record } = candidate;
   const plan = withNote({ ...emptyPlan(ref), abandoned: true }, why);
   const uid = live?.metadata.uid ?? record.uid;
   return { candidate, plan, operation: { verb: "abandon", key: keyOf(ref), ref, plan, uid } };
 }
 
-export function planDelete(
-  scope: Scope,
-  { candidate, evidence, decision }: Judgement<Candidate & { unreadable?: ApiError }>,
-): Removal {
-  const { ref, unreadable } = candidate;
-  const { permit, refusal } = decision;
-  const { dependents, notes } = describeLoss(evidence);
-  const plan = withNote({ ...emptyPlan(ref, "delete"), ...(dependents && { dependents }) }, ...notes);
-  if (permit) return { candidate, plan, operation: deleteOperation(permit, plan) };
-  if (refusal.reason === "unproven" && scope.preview)
-    return { candidate, plan: { ...plan, unverified: refusal.because } };
-  const unread = unreadable && !scope.preview ? about(ref, unreadable).message : undefined;
-  return { candidate, plan, problem: unread ?? describeRefusal(evidence, refusal) };
-}
-
-/** Some refusals only mean that the object stays. */
-function planOne(scope: Scope, cause: RemovalCause, judgement: Judgement<Recorded>): Removal {
+/** Some refusals only mean that the object stays. Nothing is said of old config that a later up comes back to. */
+function planOne(scope: Scope, given: RemovalCause, judgement: Judgement<Recorded>): Removal<Recorded> | [] {
   const { candidate, evidence, decision } = judgement;
-  const { refusal } = decision;
+  const [{ refusal }, { ref, live }, { cause }] = [decision, candidate, evidence.purpose];
   if (refusal?.reason === "retained") return planAbandon(candidate, describeRetention(cause, refusal.by));
-  if (refusal?.reason === "held") {
-    const hold = candidate.live?.metadata.annotations?.[HOLD_ANNOTATION];
-    const note = "It is no longer declared, and will be deleted once the hold is lifted.";
-    const plan = withNote({ ...emptyPlan(candidate.ref), held: true, hold }, note);
+  const held = refusal?.reason === "held" && live && onHold(emptyPlan(ref), live);
+  if (held) {
+    const plan = withNote(held, "It is no longer declared, and will be deleted once the hold is lifted.");
     // If its resource is leaving the state, no later up could delete it.
     return { candidate, plan, problem: cause === "prune" ? undefined : describeRefusal(evidence, refusal) };
   }
-  const obstacle = refusal?.reason === "obstacle" ? refusal.obstacle : undefined;
-  if (cause === "destroy" && obstacle && ["retained", "otherStack", "otherDeployer"].includes(obstacle.reason)) {
-    return planAbandon(candidate, `It is left in place, since it holds ${describeObstacle(obstacle)}.`);
+  if (refusal?.reason === "needed") {
+    const [why, neededBy] = [whyItStays(ref, refusal), describeRef(refusal.needed.by)];
+    if (given === "remove") {
+      const left = planAbandon(candidate, `It is left in place, since ${why}. It will not be managed any more.`);
+      return { ...left, plan: { ...left.plan, neededBy } };
+    }
+    if (refusal.needed.past || (candidate.record.hashed && given === "rename")) return [];
+    const note = `It is no longer declared, and stays for now, since ${why}. The first up after that ends deletes it.`;
+    return { candidate, plan: withNote({ ...emptyPlan(ref), neededBy }, note) };
   }
+  const isOthers =
+    refusal?.reason === "unmanaged" || (refusal?.reason === "obstacle" && !blocksDestroy(refusal.obstacle));
+  if (isOthers && isDestroy(cause))
+    return planAbandon(candidate, `It is left in place, since ${whyItStays(ref, refusal)}.`);
   return planDelete(scope, judgement);
 }
 
-/** Abandons first, then deletes in the reverse of the order of creation. */
-export function toWaves(scope: Scope, removals: readonly Removal[]): Operation[][] {
-  const { rules, settings } = scope;
-  const deletions = removals.flatMap(({ candidate, operation }) =>
-    operation?.verb === "delete" ? { ...candidate, operation } : [],
-  );
-  const groups = inOrderOf(deletions, ({ ref }) => -waveOf(rules, ref)).flatMap((wave) =>
-    inOrderOf(wave, ({ ref }) => -rankOf(ref)),
-  );
-  return [
-    removals.flatMap(({ operation }) => (operation?.verb === "abandon" ? operation : [])),
-    ...groups.flatMap((group) => [
-      group.map(({ operation }) => operation),
-      group
-        .filter(({ ref, record, live }) =>
-          decideWait(rules.for(ref).option("wait") ?? record?.wait, settings.wait, live),
-        )
-        .map(({ operation, live }) => untilGone(operation, timeoutFor(scope, "delete", live))),
-    ]),
-  ].filter((wave) => wave.length > 0);
-}
-
 /** On the plan that most needs it, and on every refusal. */
-function withAdvice(removals: readonly Removal[], advice: string): Removal[] {
+function withAdvice(removals: readonly Removal<Recorded>[], advice: string): Removal<Recorded>[] {
   const first = removals.find(({ problem }) => problem) ?? removals.find(({ plan }) => plan.action === "delete");
   return removals.map((removal) => ({
     ...removal,
@@ -165,54 +122,46 @@ function withAdvice(removals: readonly Removal[], advice: string): Removal[] {
   }));
 }
 
-/**
- * Plans the removal of recorded objects, under the rules as they are now. Call it once the program has declared all
- * that it is going to, since an object that another resource declares is moving and not going. `readings` is absent if
- * the cluster cannot be asked.
- */
-export async function planRemovals(
-  scope: Scope,
-  given: RemovalCause,
-  records: readonly PublicRecord[],
-  readings: Map<string, Reading> | undefined,
-): Promise<ChangeSet> {
-  const candidates = await findCandidates(scope, records, readings);
+/** The objects that a resource lets go of. `readings` is absent if the cluster cannot be asked. */
+export interface Departure extends GateOptions {
+  readonly cause: RemovalCause;
+  readonly records: readonly PublicRecord[];
+  readonly readings: Map<string, Reading> | undefined;
+}
+
+/** What becomes of each object, under the rules and in the cluster as they are now. */
+export async function judgeRemovals(scope: Scope, departure: Departure): Promise<Removal<Recorded>[]> {
+  const candidates = await findCandidates(scope, departure.records, departure.readings);
   const advice = renamedReleaseAdvice(
     scope.stack,
     candidates.map(({ record }) => record),
   );
-  const cause = advice && given === "remove" ? "rename" : given;
-  const hashed = candidates.filter(({ record }) => record.hashed && cause !== "destroy").map(({ ref }) => ref);
-  const stillReferenced = await findStillReferenced(scope, hashed, given === "remove");
-
-  const withRuleWarnings = async (removal: Removal): Promise<Removal> => {
-    const { plan } = removal;
-    return plan.action === "delete"
-      ? { ...removal, plan: withNote(plan, ...(await misspeltRetain(scope, plan))) }
-      : removal;
-  };
+  const cause = advice && departure.cause === "remove" ? "rename" : departure.cause;
   // Under its new name, a StatefulSet starts with empty claims, and the password of the old ones is pruned.
   const judged = candidates.map((candidate) => {
-    const object = candidate.live ?? candidate.record.applied?.declared;
-    return {
-      ...candidate,
-      leadsToData: advice !== undefined && objectsIn(dig(object, "spec", "volumeClaimTemplates")).length > 0,
-    };
+    const templates = dig(candidate.live ?? candidate.record.applied?.declared, "spec", "volumeClaimTemplates");
+    return { ...candidate, wouldOrphanClaims: advice !== undefined && objectsIn(templates).length > 0 };
   });
-  const planned = (await askGate(scope, { cause }, judged)).flatMap((judgement) => {
-    const { candidate, evidence } = judgement;
-    const isInUse = candidate.record.hashed && stillReferenced.has(keyOf(candidate.ref));
-    if (!isInUse || evidence.retention || evidence.held) return planOne(scope, cause, judgement);
-    // After a prune or a rename, a later up comes back to it.
-    return given === "remove" ? planAbandon(candidate, "It is left in place, since a revision still uses it.") : [];
+  const judgements = await askGate(scope, { cause }, judged, departure);
+  const planned = judgements.flatMap((judgement) => planOne(scope, departure.cause, judgement));
+  return Promise.all(
+    (advice ? withAdvice(planned, advice) : planned).map(async ({ plan, ...removal }) => ({
+      ...removal,
+      plan: plan.action === "delete" ? withNote(plan, ...(await misspeltRetain(scope, plan))) : plan,
+    })),
+  );
+}
+
+/** Call it once the program has declared all that it will, since an object that another resource declares is moving. */
+export async function planRemovals(scope: Scope, departure: Departure): Promise<RemovalPlan> {
+  const plan = inTurn(scope, await judgeRemovals(scope, departure), async (now, candidates) => {
+    const records = candidates.map(({ record }) => record);
+    const readings = await now.session.reader.read(
+      records.map(({ ref }) => ref),
+      now.marks.stack,
+      true,
+    );
+    return judgeRemovals(now, { ...departure, records, readings });
   });
-  const removals = await Promise.all((advice ? withAdvice(planned, advice) : planned).map(withRuleWarnings));
-  return {
-    waves: toWaves(scope, removals),
-    plans: removals.map(({ plan }) => plan),
-    problems: [
-      ...removals.flatMap(({ problem }) => problem ?? []),
-      ...(await unfinishedProblems(scope, records, readings)),
-    ],
-  };
+  return { ...plan, problems: [...plan.problems, ...(await unfinishedProblems(scope, departure))] };
 }

@@ -1,11 +1,13 @@
 // The gate's answers in words, each with its way out.
 import { dump } from "js-yaml";
-import { isCrd, isNamespace } from "../../kinds/kinds";
+import { isContainerKind } from "../../graph/owners";
+import { isStatefulSet } from "../../kinds/kinds";
 import { firstFew } from "../../model/errors";
 import { HOLD_ANNOTATION } from "../../model/marks";
-import { describeRef } from "../../model/object";
+import { describeRef, keyOf } from "../../model/object";
 import type { Ref } from "../../model/object";
-import type { Cause, Evidence, Obstacle, Refusal, Retention } from "./gate";
+import { isDestroy } from "./gate";
+import type { Cause, Evidence, Needed, Obstacle, Refusal, Retention } from "./gate";
 
 /** Those that hold data come first. */
 const someKinds = (kinds: readonly string[]) =>
@@ -23,6 +25,7 @@ export function describeObstacle({ ref, reason, by }: Obstacle): string {
     declared: `the resource "${by}" still declares`,
     protected: `the protected resource "${by}" holds`,
     held: "is on hold",
+    unexported: "another resource may keep, as `pulumi stack export` failed",
     retained: "is retained",
     otherStack: `the stack ${by} manages`,
     otherDeployer: `${by} manages`,
@@ -35,6 +38,7 @@ function wayPast(ref: Ref, { reason }: Obstacle): string {
     declared: "Remove that too",
     protected: "Unprotect and remove that first",
     held: `Remove its ${HOLD_ANNOTATION} annotation`,
+    unexported: "Make that command work",
     retained: "Delete that by hand if it may go",
     otherStack: "Remove that from its stack first",
     otherDeployer: `To allow that, ${allowDestroyRule(ref)}`,
@@ -51,12 +55,17 @@ const RETAINED: Record<Retention, string> = {
 
 /** The note for an object that stays when its resource lets go of it. */
 export function describeRetention(cause: Cause, by: Retention): string {
-  const start = cause === "destroy" || cause === "remove" ? "Its resource is deleted." : "It is no longer declared.";
+  const start = isDestroy(cause) || cause === "remove" ? "Its resource is deleted." : "It is no longer declared.";
   return `${start} It is ${RETAINED[by]}, and will not be managed any more.`;
 }
 
+function describeNeed({ ref: needed, by, past }: Needed, ref: Ref): string {
+  const what = keyOf(needed) === keyOf(ref) ? "it" : `${describeRef(needed)}, which would go with it`;
+  return `${past ? "a revision of " : ""}${describeRef(by)} uses ${what}`;
+}
+
 /** Why an object stays, where that is no error: "it is retained". */
-export function whyItStays(refusal: Refusal): string {
+export function whyItStays(ref: Ref, refusal: Refusal): string {
   switch (refusal.reason) {
     case "retained":
       return `it is ${RETAINED[refusal.by]}`;
@@ -64,10 +73,12 @@ export function whyItStays(refusal: Refusal): string {
       return "it is on hold";
     case "protected":
       return "its resource is protected";
+    case "needed":
+      return describeNeed(refusal.needed, ref);
     case "obstacle":
       return `it holds ${describeObstacle(refusal.obstacle)}`;
     case "unmanaged":
-      return `it holds ${firstFew(refusal.refs.map(describeRef))}`;
+      return `it holds what this stack does not manage: ${firstFew(refusal.refs.map(describeRef))}`;
     case "data":
     case "operator":
       return "it may hold data";
@@ -82,8 +93,11 @@ export function whyItStays(refusal: Refusal): string {
 /** The error for a delete that the program asks for and the gate refuses. */
 export function describeRefusal({ ref, purpose, holdsData }: Evidence, refusal: Refusal): string {
   const isReplaced = "successor" in purpose;
-  const start = `${describeRef(ref)} would be ${isReplaced ? "replaced" : "deleted"}, and`;
-  const orRetain = isReplaced ? "" : "; to keep it unmanaged, use retain: true instead";
+  const isChanged = isReplaced || purpose.cause === "update";
+  const fate =
+    isStatefulSet(ref) && purpose.cause === "update" ? "lose a replica" : `be ${isReplaced ? "replaced" : "deleted"}`;
+  const start = `${describeRef(ref)} would ${fate}, and`;
+  const orRetain = isChanged ? "" : "; to keep it unmanaged, use retain: true instead";
   const allow = `To allow that, ${allowDestroyRule(ref)}${orRetain}.`;
   switch (refusal.reason) {
     case "retained":
@@ -94,8 +108,10 @@ export function describeRefusal({ ref, purpose, holdsData }: Evidence, refusal: 
       return `${describeRef(ref)} is annotated ${HOLD_ANNOTATION}, so it was not deleted. Remove the annotation, then run again.`;
     case "protected":
       return `${start} its resource is protected. Undo the change, or remove the protect option first.`;
+    case "needed":
+      return `${start} ${describeNeed(refusal.needed, ref)}.`;
     case "obstacle": {
-      const keep = isReplaced ? "undo the change" : `give ${describeRef(ref)} a retain rule`;
+      const keep = isChanged ? "undo the change" : `give ${describeRef(ref)} a retain rule`;
       return `${start} with it ${describeObstacle(refusal.obstacle)}. ${wayPast(ref, refusal.obstacle)}, or ${keep}.`;
     }
     case "unmanaged":
@@ -107,9 +123,9 @@ export function describeRefusal({ ref, purpose, holdsData }: Evidence, refusal: 
     case "operator":
       return `${start} its operator may delete what it stands for, data included. ${allow}`;
     case "unread":
-      return isNamespace(ref) || isCrd(ref)
+      return isContainerKind(ref)
         ? `${start} what is in it could not all be read: ${someKinds(refusal.what)}. Make that readable; or ${allowDestroyRule(ref)}${orRetain}.`
-        : `${start} whether it owns PersistentVolumeClaims could not be read. Grant list on them; or ${allowDestroyRule(ref)}.`;
+        : `${start} whether it owns ${someKinds(refusal.what.map((kind) => kind.replace(/\..*|$/, "s")))} could not be read. Grant list on them; or ${allowDestroyRule(ref)}.`;
     case "rulesUnknown":
       return `${start} ${refusal.because}, so a retain rule for ${holdsData ? "its data" : "it"} may have been missed. Make \`pulumi config\` work in the program's folder, or delete it with kubectl.`;
     case "unproven":
@@ -119,7 +135,7 @@ export function describeRefusal({ ref, purpose, holdsData }: Evidence, refusal: 
 
 /** What a plan says of a delete: what goes with it, and what of that is not known. */
 export function describeLoss({ ref, loss }: Evidence): { dependents?: string[]; notes: string[] } {
-  const isContainer = isNamespace(ref) || isCrd(ref);
+  const isContainer = isContainerKind(ref);
   const unread = isContainer
     ? "What is in it, which is deleted with it, could not all be read."
     : "What it owns, which is deleted with it, could not be read.";

@@ -90,7 +90,7 @@ async function judgeIdleWorkload({ session }: Scope, { plan }: ObjectChange): Pr
 }
 
 /** Asks the cluster only about an object that changes. */
-export async function withIndirectRollout(scope: Scope, change: ObjectChange): Promise<ObjectChange> {
+export async function withIndirectRollout<C extends ObjectChange>(scope: Scope, change: C): Promise<C> {
   const { plan } = change;
   if (plan.action === "none" || plan.action === "create" || plan.rollout === true || change.problem) return change;
   if (!quirksOf(plan).rolling) {

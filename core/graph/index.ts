@@ -1,0 +1,2 @@
+// What owns and what uses what.
+export type { PlannedUse } from "./needs";
