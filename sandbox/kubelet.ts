@@ -21,16 +21,34 @@ async function start(client: Client, pod: Pod): Promise<void> {
   }
 }
 
+const BARE = "!pod-template-hash,!controller-revision-hash,!job-name";
+
+const hasNewImage = ({ spec, status }: Pod) =>
+  status.phase !== "Succeeded" &&
+  status.phase !== "Failed" &&
+  spec.containers.some(({ name, image }) =>
+    status.containerStatuses?.some((one) => one.name === name && one.image !== image),
+  );
+
+/** The pods that are new, and those of no workload whose containers have to start again. */
+async function findWork(client: Client): Promise<Pod[]> {
+  const list = (selector: Record<string, string>) =>
+    client.request<{ items: Pod[] }>("GET", "/api/v1/pods", { query: { ...selector, resourceVersion: "0" } }).then(
+      ({ items }) => items,
+      () => [],
+    );
+  const [pending, bare] = await Promise.all([
+    list({ fieldSelector: "status.phase=Pending" }),
+    list({ labelSelector: BARE }),
+  ]);
+  return [...pending.filter(({ status }) => !status.startTime), ...bare.filter(hasNewImage)];
+}
+
 /** Stands in for the kubelet by setting pod status, which lets the real controllers finish rollouts and Jobs. */
 export async function runKubelet(client: Client): Promise<never> {
   const starting = new Set<string>();
   for (; ; await sleep(150)) {
-    const list = await client
-      .request<{ items: Pod[] }>("GET", "/api/v1/pods", {
-        query: { fieldSelector: "status.phase=Pending", resourceVersion: "0" },
-      })
-      .catch(() => ({ items: [] }));
-    for (const pod of list.items.filter(({ metadata, status }) => !status.startTime && !starting.has(metadata.uid))) {
+    for (const pod of (await findWork(client)).filter(({ metadata }) => !starting.has(metadata.uid))) {
       starting.add(pod.metadata.uid);
       // The cached list may still have the pod for a moment after its status is set.
       void start(client, pod)

@@ -11,7 +11,7 @@ interface Container {
 export interface Pod {
   metadata: { name: string; namespace: string; uid: string };
   spec: { restartPolicy: string; containers: Container[]; initContainers?: Container[] };
-  status: { startTime?: string };
+  status: { startTime?: string; phase?: string; containerStatuses?: Container[] };
 }
 
 interface ContainerStatus extends JsonObject {

@@ -98,12 +98,12 @@ export class Sender {
 
   private async replace(operation: ReplaceOperation): Promise<void> {
     const { cluster } = this.context.session;
-    const { key, ref, permit, generation, fallback } = operation;
+    const { key, ref, permit, generation, podsFirst, fallback } = operation;
     if (generation !== undefined && (await cluster.get(ref))?.metadata.generation !== generation) {
       throw new ApiError(409, { message: "it changed after it was planned" });
     }
     this.outcome.unconfirmed.add(key);
-    if (!(await cluster.delete(permit))) {
+    if (!(await cluster.delete(permit, { podsFirst }))) {
       const problems = await waitUntilGone(this.context, [
         { ...operation, verb: "wait", until: "gone", uid: permit.uid },
       ]);

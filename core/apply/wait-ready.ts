@@ -3,6 +3,7 @@ import { readinessOfOwned } from "../health/health";
 import { mayHavePods, PodReader } from "../health/reader";
 import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { endOf, runsOnce } from "../kinds/completion";
+import { whyPodLags } from "../kinds/pod-changes";
 import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
 import { conditionOf, tracksGeneration } from "../kinds/status";
@@ -105,6 +106,8 @@ class ReadyWait {
       return because("it is still running, or suspended");
     }
     const hasFailed = readiness.state === "failed";
+    const lag = !hasFailed && this.written && whyPodLags(this.operation.plan, this.written, live);
+    if (lag) return because(lag);
     const doubt = readiness.state === "silent" || readiness.state === "unknown" ? readiness.state : undefined;
     if (doubt || this.mayBeOldStatus(live)) {
       const canReport = (await this.context.session.cluster.discovery.find(live))?.hasStatus;

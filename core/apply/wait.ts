@@ -138,6 +138,7 @@ export const gaveUp = ({ signal }: ApplyContext, { timeout }: WaitOperation) =>
 
 function whyStillThere(live: KubeDocument): string {
   const finalizers = live.metadata.finalizers ?? [];
+  if (finalizers.join() === "foregroundDeletion") return "its pods have not stopped";
   // A Namespace says in its conditions what is left in it.
   const conditions = objectsIn(dig(live, "status", "conditions")).filter(
     ({ type, status }) => `${type}`.startsWith("Namespace") && status === "True",

@@ -13,8 +13,8 @@ interface Quirks {
   readonly holdsData?: true;
   /** It runs pods, which go when it is replaced. */
   readonly runsPods?: true;
-  /** Its containers restart in place when their images change. */
-  readonly restartsOnImage?: true;
+  /** Its containers restart in place for some changes, such as of their images. */
+  readonly restartsInPlace?: true;
   /** It starts Jobs from a template. */
   readonly startsJobs?: true;
   /** How many of its pods follow a change of `spec.template` at once. */
@@ -68,7 +68,7 @@ const QUIRKS: Record<string, Quirks> = {
     ...config,
     holdsData: true,
   },
-  Pod: { runsPods: true, restartsOnImage: true },
+  Pod: { runsPods: true, restartsInPlace: true },
   ReplicationController: { runsPods: true },
   "ReplicaSet.apps": { runsPods: true },
   "Job.batch": { runsPods: true },

@@ -4,6 +4,7 @@ import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { isBuiltin, partitionOf, replicasOf, updatesOnDelete } from "./kinds";
+import { checkResize } from "./pod-changes";
 import {
   conditionOf,
   failed,
@@ -64,14 +65,16 @@ const BUILTIN_CHECKS: Record<string, (object: KubeDocument) => Readiness> = {
   ReplicationController: replicaSet,
   "Job.batch"(object) {
     if (isTrue(object, "Failed")) return failed(reasonOf(conditionOf(object, "Failed")));
-    return isTrue(object, "Complete") || dig(object, "spec", "suspend") === true
-      ? READY
-      : waiting("it has not finished");
+    if (isTrue(object, "Complete")) return READY;
+    if (dig(object, "spec", "suspend") !== true) return waiting("it has not finished");
+    const running = statusCount(object, "active") + statusCount(object, "terminating");
+    return running > 0 ? waiting(`it is suspended, and ${running} of its pods have yet to stop`) : READY;
   },
   Pod(object) {
     const phase = dig(object, "status", "phase");
     if (phase === "Failed") return failed("it failed");
-    return phase === "Succeeded" || isTrue(object, "Ready") ? READY : waiting(`it is ${phase} and not ready`);
+    if (phase === "Succeeded") return READY;
+    return checkResize(object) ?? (isTrue(object, "Ready") ? READY : waiting(`it is ${phase} and not ready`));
   },
   Service(object) {
     return dig(object, "spec", "type") !== "LoadBalancer" || hasAddress(object)

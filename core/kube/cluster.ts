@@ -29,6 +29,7 @@ export interface LogOptions {
 export interface WriteOptions extends Pick<RequestOptions, "onWarning" | "lookFor"> {
   /** @default "kubesteady" */
   readonly fieldManager?: string;
+  readonly subresource?: string;
 }
 
 const PAGE_SIZE = "2000";
@@ -149,8 +150,8 @@ export class Cluster {
     return this.write("POST", refOf(object), { body: object }, dryRun, options);
   }
 
-  /** True if the object is gone already. */
-  async delete({ ref, uid, savedCopy }: Permit): Promise<boolean> {
+  /** True if the object is gone already. With `podsFirst`, it stays until what it owns is gone. */
+  async delete({ ref, uid, savedCopy }: Permit, { podsFirst }: { podsFirst?: boolean } = {}): Promise<boolean> {
     if (!ref.name) throw new Error(`A delete of a ${ref.kind} without a name would delete them all.`);
     if (savedCopy) await this.apply(savedCopy, false);
     const resource = await this.discovery.findAnyVersion(ref);
@@ -158,7 +159,8 @@ export class Cluster {
     this.writes++;
     try {
       // A policy is always sent, since without one a Job would leave its pods behind.
-      const body = { preconditions: { uid }, propagationPolicy: savedCopy ? "Orphan" : "Background" };
+      const cascade = podsFirst ? "Foreground" : "Background";
+      const body = { preconditions: { uid }, propagationPolicy: savedCopy ? "Orphan" : cascade };
       const answer = await this.client.request<KubeDocument>("DELETE", pathOf(resource, ref.namespace, ref.name), {
         body,
       });
@@ -175,7 +177,7 @@ export class Cluster {
     ref: Ref,
     options: RequestOptions,
     dryRun: boolean,
-    { fieldManager = FIELD_MANAGER, ...callbacks }: WriteOptions,
+    { fieldManager = FIELD_MANAGER, subresource, ...callbacks }: WriteOptions,
   ): Promise<KubeDocument> {
     const resource = await this.discovery.find(ref);
     if (!resource)
@@ -188,7 +190,8 @@ export class Cluster {
       fieldValidation: "Strict",
       dryRun: dryRun ? "All" : undefined,
     };
-    const path = pathOf(resource, ref.namespace, method === "POST" ? undefined : ref.name);
+    const own = pathOf(resource, ref.namespace, method === "POST" ? undefined : ref.name);
+    const path = subresource ? `${own}/${subresource}` : own;
     try {
       return await this.client.request<KubeDocument>(method, path, { ...options, query, ...callbacks });
     } finally {

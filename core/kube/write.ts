@@ -26,7 +26,8 @@ export function sendWrite(
     return cluster.apply(withMetadata(body, { resourceVersion: BEFORE_ANY_VERSION }), dryRun, callbacks);
   }
   const { ref, body, preconditions, fieldManager } = operation;
-  const options = { fieldManager, ...callbacks };
+  const subresource = operation.verb === "patch" ? operation.subresource : undefined;
+  const options = { fieldManager, subresource, ...callbacks };
   if (Array.isArray(body)) return cluster.patch(ref, body, dryRun, options);
   const guarded = withMetadata(body as KubeDocument, preconditions);
   return operation.verb === "patch"

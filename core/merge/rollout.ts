@@ -1,11 +1,13 @@
 // Whether a change replaces running pods, as far as the object itself tells.
-import { isBuiltin, quirksOf, replicasOf } from "../kinds/kinds";
+import { endOf } from "../kinds/completion";
+import { isBuiltin, isJob, quirksOf, replicasOf } from "../kinds/kinds";
+import { restartsContainer } from "../kinds/pod-changes";
 import { isPodSpec } from "../kinds/references";
 import { isPausedByReloader } from "../kinds/reloader";
 import { dig, field, hasUnknown, UNKNOWN } from "../model/json";
 import type { Json } from "../model/json";
 import type { KubeDocument } from "../model/object";
-import { endsWith, metadataKey, overlaps } from "../model/path";
+import { metadataKey, overlaps } from "../model/path";
 import type { Path } from "../model/path";
 import type { Difference } from "./diff";
 
@@ -43,11 +45,19 @@ function because(causes: readonly Difference[]): Rollout {
   return { rollout: certain ? true : "unknown", causes };
 }
 
+/** The Job controller deletes the pods that it may no longer run, and their work is lost. */
+function stopsPodsOfJob({ path, before, after }: Difference, live: KubeDocument): boolean {
+  if (endOf(live) || dig(live, "spec", "suspend") === true) return false;
+  if (overlaps(path, ["spec", "suspend"])) return after === true || after === UNKNOWN;
+  return overlaps(path, ["spec", "parallelism"]) && (after === UNKNOWN || Number(after ?? 1) < Number(before));
+}
+
 /** Whether these differences replace running pods, and which of them do. */
 export function predictRollout(live: KubeDocument, after: KubeDocument, differences: readonly Difference[]): Rollout {
-  const { rolling, behind, restartsOnImage } = quirksOf(live);
+  const { rolling, behind, restartsInPlace } = quirksOf(live);
   const under = (...names: string[]) => differences.filter(({ path }) => overlaps(path, names));
-  if (restartsOnImage) return because(differences.filter(({ path }) => endsWith(path, "image")));
+  if (restartsInPlace) return because(differences.filter(({ path }) => restartsContainer(path, live, after)));
+  if (isJob(live)) return because(differences.filter((change) => stopsPodsOfJob(change, live)));
   if (!rolling) {
     // What an operator does about a changed pod template is up to the operator.
     const causes = isBuiltin(live) ? [] : differences.filter(({ path }) => insidePodTemplate(live, path));

@@ -54,6 +54,7 @@ export interface PatchOperation extends Update {
   readonly verb: "patch";
   /** A JSON merge patch; or, if it is a list, a JSON patch that carries its own tests. */
   readonly body: Json;
+  readonly subresource?: "resize";
 }
 
 /** Deletes the object, waits until it is gone, and creates `body`. */
@@ -64,6 +65,8 @@ export interface ReplaceOperation extends OnObject {
   readonly literal?: boolean;
   /** `body` is a copy of the object at this generation, and is outdated if the object has a later one. */
   readonly generation?: number;
+  /** The old object stays until its pods are gone, so that the new ones never run beside them. */
+  readonly podsFirst?: boolean;
   /** What is created if the server refuses `body` after all. A dry run does not check everything. */
   readonly fallback?: KubeDocument;
   /** In seconds. */
@@ -116,8 +119,11 @@ export interface PodCriteria {
 
 export interface WaitOperation extends OnObject {
   readonly verb: "wait";
-  /** "served" waits for the object's kind, and "exists" for a Namespace that something else may be making. */
-  readonly until: "ready" | "gone" | "served" | "exists";
+  /**
+   * "served" waits for the object's kind, "exists" for a Namespace that something else may be making, and "drained" for
+   * the pods that the run has ended, before the object is deleted.
+   */
+  readonly until: "ready" | "gone" | "served" | "exists" | "drained";
   /** The object that must go. A successor of the same name does not count. */
   readonly uid?: string;
   /** In seconds. */

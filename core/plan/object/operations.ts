@@ -1,5 +1,6 @@
 // Builds the operations on one declared object.
 import { annotatedTimeout, WAIT_FOR } from "../../kinds/await-annotations";
+import { endOf, forbidsOverlap } from "../../kinds/completion";
 import type { Draft } from "../../merge/draft";
 import type {
   ApplyOperation,
@@ -42,8 +43,10 @@ export function createOperation(scope: Scope, target: Target, plan: ObjectPlan):
   };
 }
 
-export function replaceOperation(create: CreateOperation, permit: Permit): ReplaceOperation {
-  return { ...create, verb: "replace", permit };
+/** A hook's or a Job's last run has mostly ended, and then there are no pods to wait for. */
+export function replaceOperation(create: CreateOperation, permit: Permit, old?: KubeDocument): ReplaceOperation {
+  const podsFirst = old && !endOf(old) && [old, create.body].some(forbidsOverlap);
+  return { ...create, verb: "replace", permit, podsFirst };
 }
 
 export const deferred = (target: Target, plan: ObjectPlan): DeferredOperation => ({

@@ -1,7 +1,8 @@
 // Plans the deletion and creation that a change to an immutable field needs.
+import { isService } from "../../kinds/allocations";
 import { isClaim } from "../../graph/owners";
 import { replacementRolls, runsOnce } from "../../kinds/completion";
-import { holdsData } from "../../kinds/kinds";
+import { holdsData, isJob } from "../../kinds/kinds";
 import { catchApiError, isApiError } from "../../kube/errors";
 import type { Draft } from "../../merge/draft";
 import { recordDraftOfNew } from "../../merge/observe";
@@ -14,6 +15,7 @@ import type { KubeDocument } from "../../model/object";
 import type { Permit } from "../../model/permit";
 import { withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
+import { planResize } from "../by-kind/resize";
 import { copyWithChanges, SAVED, savedCopyOf } from "../by-kind/saved-copy";
 import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "../by-kind/statefulset";
 import { askGateAbout } from "../removal/evidence";
@@ -68,7 +70,7 @@ async function recreation(scope: Scope, update: ObjectChange, draft: Draft, word
   const judgement = await askGateAbout(scope, purpose, { ref: target.ref, live });
   const { operations, problem } = whenDue(scope, target, plan, judgement, (permit) => [
     ...expansions,
-    { ...replaceOperation(create, permit), generation: draft.live.metadata.generation },
+    { ...replaceOperation(create, permit, draft.live), generation: draft.live.metadata.generation },
     // What is left is the same as after an up that stopped here. See unfinished-recreation.ts.
     deferred(target, plan),
   ]);
@@ -79,6 +81,14 @@ async function recreation(scope: Scope, update: ObjectChange, draft: Draft, word
 function fallbackFor({ marks }: Scope, { ref, record }: Target, live: KubeDocument): KubeDocument | undefined {
   if (!record || runsOnce(ref) || holdsData(live)) return undefined;
   return withMarks(atSizeOf(live, record.applied.declared), marks);
+}
+
+/** What the users of an object notice while it is replaced. */
+function interruptionBy(live: KubeDocument): string[] {
+  if (isService(live)) return ["This means downtime: clients cannot reach it until they use the new Service."];
+  if (!replacementRolls(live)) return [];
+  if (isJob(live)) return ["Its running pods are stopped, and the new Job starts once they are gone."];
+  return ["This means downtime: all of its pods stop before a new one is ready."];
 }
 
 async function replacement(scope: Scope, update: ObjectChange, draft: Draft, word: ServerWord): Promise<ObjectChange> {
@@ -104,6 +114,7 @@ async function replacement(scope: Scope, update: ObjectChange, draft: Draft, wor
     },
     ...notes,
     ...claims.notes,
+    ...interruptionBy(draft.live),
     ...(isClaim(target.ref) ? ["A claim goes only once no pod uses it, so scale its workloads to 0 first."] : []),
     ...(lost.length > 0 ? [`What others set is lost with the old object: ${lost.join(", ")}.`] : []),
   );
@@ -111,7 +122,7 @@ async function replacement(scope: Scope, update: ObjectChange, draft: Draft, wor
   const steps = whenDue(scope, target, plan, judgement, (permit) => [
     // First, so that an interrupted replacement cannot skip them.
     ...claims.expansionsFor(target, plan),
-    { ...replaceOperation(create, permit), fallback: fallbackFor(scope, target, draft.live) },
+    { ...replaceOperation(create, permit, draft.live), fallback: fallbackFor(scope, target, draft.live) },
   ]);
   return { ...update, ...steps, plan, recordDraft: recordDraftOfNew(target.normalized.manifest) };
 }
@@ -138,6 +149,8 @@ async function savingProblem(scope: OnlineScope, { target }: ObjectChange, draft
 
 /** For a change that the server will not make in place, or a Job that is to run again. */
 export async function planReplace(scope: OnlineScope, update: ObjectChange, draft: Draft): Promise<ObjectChange> {
+  const resized = await planResize(scope, update, draft);
+  if (resized) return resized;
   const { target, plan } = update;
   const successor = canKeepPods(draft.live, draft.expected) ? draft.expected : successorOf(target, draft);
   const create = { ...createOperation(scope, target, plan), body: withMarks(successor, scope.marks) };
