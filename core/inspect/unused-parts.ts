@@ -31,7 +31,7 @@ export class MatchedObjects {
     const masked = (pick: (object: Inspected) => KubeDocument | undefined) =>
       this.objects.map((object) => {
         const { ref, normalized } = object.target;
-        return new Redactor(ref, normalized.secrets, []).value([], pick(object) ?? normalized.manifest) as KubeDocument;
+        return new Redactor(ref, normalized.secrets).value([], pick(object) ?? normalized.manifest) as KubeDocument;
       });
     const documents = masked(({ live }) => live);
     const declaredKeys = metadataKeysOf(masked(() => undefined));

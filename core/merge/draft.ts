@@ -161,10 +161,6 @@ export class Draft {
     });
   }
 
-  get redactor(): Mask {
-    return this.mask.redactor;
-  }
-
   get recordDraft(): RecordDraft {
     const { authors, unobserved } = this.findings;
     return {

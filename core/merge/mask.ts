@@ -24,10 +24,6 @@ export class Mask {
     this.knownSecrets = new Redactor(type, paths);
   }
 
-  get redactor(): Mask {
-    return this;
-  }
-
   path(path: Path): Path {
     return this.knownSecrets.path(this.unrecorded ? maskUnrecordedKeys(this.unrecorded, path) : path);
   }

@@ -153,7 +153,7 @@ async function planAgainst(
   }
   // Only the server knows which fields an item that stays for another patch cannot do without.
   if (!keepSharedItems && merge.dropped.length > 0) return planAgainst(scope, request, live, true);
-  const problem = objectProblem(scope, target, check.error, mask.redactor);
+  const problem = objectProblem(scope, target, check.error, mask);
   const advice = " To leave its fields as they are, give the object a retain rule.";
   return { ...local, problem: removed ? `The patch cannot be taken back. ${problem}${advice}` : problem };
 }

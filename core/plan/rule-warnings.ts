@@ -68,7 +68,7 @@ class Matched {
       .flatMap((ofKind) => ofKind.slice(0, SAMPLE))
       .map((change) => {
         // The keys of a map may be secret, and a warning would quote them.
-        const redactor = new Redactor(change.target.ref, change.target.normalized.secrets, []);
+        const redactor = new Redactor(change.target.ref, change.target.normalized.secrets);
         return { change, shown: documentsOf(change).map((document) => redactor.value([], document) as KubeDocument) };
       });
   }

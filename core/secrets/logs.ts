@@ -3,7 +3,7 @@
 const QUOTE = "  | ";
 
 /** A heading and the quoted lines under it. */
-const QUOTED_LOG = /\n.*(?:\n {2}\| .*)+/g;
+const QUOTED_LOG = /\n[^\n]*(?:\n {2}\| [^\n]*)+/g;
 
 /** A container's masked log, as lines of an error. */
 export const quoteLog = (heading: string, lines: readonly string[]) => [heading, ...lines.map((line) => QUOTE + line)];

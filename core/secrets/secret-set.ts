@@ -110,6 +110,7 @@ export class SecretSet {
   private readonly writers = new Set<string>();
   private readonly names = new PlainTexts();
   private readonly plain = new PlainTexts();
+  private sawHolder = false;
   // A run that shows nothing needs no index, so each is brought up to date when it is used.
   private readonly unread: Holder[] = [];
   private readonly unreadTexts: SecretText[] = [];
@@ -126,7 +127,9 @@ export class SecretSet {
     this.writers.add(patch ?? keyOf(ref));
     for (const [name] of paths) addTo(this.fields, keyOf(ref), typeof name === "string" ? name : EVERY_FIELD);
     this.names.add(() => [`${ref.namespace}/${ref.name}`]);
-    if (paths.length > 0 || isSecretKind(ref)) this.unread.push(holder);
+    if (paths.length === 0 && !isSecretKind(ref)) return;
+    this.unread.push(holder);
+    this.sawHolder = true;
   }
 
   /** For an object as the program has it now, whose other values are thus known to be plain. */
@@ -161,6 +164,11 @@ export class SecretSet {
   /** Objects that are not the stack's, of which only Secrets are known to hold any. */
   learnLive(objects: readonly KubeDocument[]): void {
     for (const object of objects) this.learnObject({ ref: refOf(object), document: object });
+  }
+
+  /** Whether any object has a secret, which a pod could thus be given. The kubeconfig's credentials do not count. */
+  get isInCluster(): boolean {
+    return this.sawHolder;
   }
 
   get isEmpty(): boolean {

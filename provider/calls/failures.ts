@@ -46,7 +46,7 @@ function reasonToStore({ secrets, host }: Run, message: string): string {
     return "The update failed. Its reason is printed with this run's messages, and is not stored since the stack's secrets could not be read to mask it.";
   }
   const { rest, logs } = takeLogs(message);
-  if (!logs || secrets.isEmpty) return message;
+  if (!logs || !secrets.isInCluster) return message;
   host.say(logs);
   return `${rest}\nThe log is printed with this run's messages. It is not stored, since it may hold a secret.`;
 }

@@ -1,6 +1,7 @@
 import { settleAll } from "../../core/model";
 import type { ObjectPlan, State } from "../../core/model";
 import { PlannedPatch } from "../../core/patch";
+import { maskPlan } from "../../core/secrets";
 import { findStrays, planDrift } from "../../core/set";
 import { JoinedPlans } from "../../core/shown";
 import type { Run } from "../run/run";
@@ -21,7 +22,7 @@ export function straysOnce(scope: StoredScope): Promise<ObjectPlan[]> {
 
 /** Compares what these resources last applied with the cluster, under today's rules and credentials. */
 export async function findDrift(run: Run, states: readonly ComparedState[]): Promise<ObjectPlan[]> {
-  for (const { records, patch } of states) run.secrets.learn({ records, patch });
+  for (const state of states) run.secrets.learn(state);
   const compare = async (scope: StoredScope, state: State) =>
     state.patch
       ? [(await PlannedPatch.ofLastUp(scope, state)).drift]
@@ -35,5 +36,5 @@ export async function findDrift(run: Run, states: readonly ComparedState[]): Pro
   const all = found.flatMap(({ state, plans }) =>
     run.clusters.length === 1 ? plans : plans.map((plan) => ({ ...plan, cluster: state.cluster.server })),
   );
-  return JoinedPlans.of(all);
+  return JoinedPlans.of(all).map((plan) => maskPlan(run.secrets, plan));
 }

@@ -29,7 +29,6 @@ export async function carryOutRemoval(run: Run, scope: RunScope & OnlineScope, r
 }
 
 export async function remove(run: Run, state: State): Promise<void> {
-  run.secrets.learn(state);
   const removal = await readStored(run, state, (stored) => planRemoval(run, stored, state, !state.live));
   const { scope, changeSet } = removal;
   if (changeSet.waves.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {

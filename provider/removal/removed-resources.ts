@@ -3,6 +3,7 @@ import { ClusterError } from "../../core/kube";
 import { emptyPlan, UserError, withNote } from "../../core/model";
 import type { ChangeSet, RecordedState } from "../../core/model";
 import { combine, RuleSet } from "../../core/rules";
+import { maskPlan } from "../../core/secrets";
 import { NO_NOTES } from "../engine/host";
 import type { Host, PlanEntry } from "../engine/host";
 import { planPatchRemoval } from "../calls/patches";
@@ -99,7 +100,7 @@ export async function planRemovedResources(
   return {
     entries: resources.map((resource, index) => ({
       cluster: stateOf(resource).cluster,
-      plans: removals[index]?.plans ?? [],
+      plans: removals[index]?.plans.map((plan) => maskPlan(run.secrets, plan)) ?? [],
     })),
     problems: removals.flatMap(({ problems }) => problems),
   };

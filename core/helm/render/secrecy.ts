@@ -44,7 +44,7 @@ export function mapsWithSecretKeys(manifest: KubeDocument, dummy: KubeDocument |
 
 /** A secret may also choose between two fields of a built-in kind, whose names are shown in any case. */
 function canHideKey(manifest: KubeDocument, map: Pointer, key: string): boolean {
-  const shown = new Redactor(manifest, secretPaths(manifest, [map]), []).value([], manifest);
+  const shown = new Redactor(manifest, secretPaths(manifest, [map])).value([], manifest);
   return valueAt(shown, [...map, key]) === undefined;
 }
 
@@ -125,7 +125,7 @@ export function refuseSecretInKeys(
 ): void {
   if (marked.length === 0) return;
   const telling = dummy ? secrets : secrets.filter(({ length }) => length >= TELLING_IN_KEY);
-  walk(new Redactor(manifest, secretPaths(manifest, marked), []).value([], manifest), (map, pointer) => {
+  walk(new Redactor(manifest, secretPaths(manifest, marked)).value([], manifest), (map, pointer) => {
     const other = valueAt(dummy, pointer);
     const inItsPlace = keysOnlyIn(other, map).join(" ") || undefined;
     // A field that is merely missing there is one that a secret turns on.

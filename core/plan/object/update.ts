@@ -50,7 +50,7 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Updat
     if (error && mayNeedReplacement(target.ref, error)) return planReplace(scope, local, draft);
     // When its turn has come, a replacement has the server's word or fails with the server's error.
     if (check.verdict === "unchecked" && !(error && scope.due && draft.looksImmutable)) return guess(check.because);
-    const problem = objectProblem(scope, target, error, draft.redactor);
+    const problem = objectProblem(scope, target, error, draft.mask);
     return error?.onlyPortTaken ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
   }
   const { answer, warnings } = check;

@@ -6,7 +6,7 @@ import { envOf, podTemplate, web } from "../../support/manifests";
 
 const rolloutsOf = (templates, { secrets = [], numbers = templates.map((_, index) => index + 1) } = {}) => {
   const revisions = templates.map((template, index) => ({ number: numbers[index], template: podTemplate(template) }));
-  return pastRollouts(web(templates.at(-1)), revisions, new Redactor(web(), secrets, []));
+  return pastRollouts(web(templates.at(-1)), revisions, new Redactor(web(), secrets));
 };
 
 test("no value of an old revision is shown, but for images, resources and stamps", () => {
