@@ -36,7 +36,7 @@ export function printAnswer(command: string, { format }: AnswerOptions, answer: 
     `${JSON.stringify({ version: 1, kubesteadyVersion: VERSION, command, ...secrets.maskData(answer) }, null, 2)}\n`;
   const views = {
     text: () => renderLines(secrets.maskData(lines), usesColour(process.stdout)),
-    markdown: () => `${fence(lines).text}\n`,
+    markdown: () => `${fence(secrets.maskData(lines)).text}\n`,
     json,
   };
   process.stdout.write(views[format]());

@@ -2,8 +2,8 @@
 import * as path from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { describeError } from "../core/model";
-import { GATES, hasChanges, RULE_GATES } from "../core/report";
-import type { Gate, Report, RuleGate } from "../core/report";
+import { GATES, hasChanges, RULE_GATES, STATUS_GATES } from "../core/report";
+import type { Gate, Report, RuleGate, StatusGate } from "../core/report";
 import { drift } from "./commands/drift";
 import { explain } from "./commands/explain";
 import type { ExplainOptions } from "./commands/explain";
@@ -15,6 +15,7 @@ import { preview } from "./commands/preview";
 import { readCheckout } from "./comment/checkout";
 import { addRenderCommand } from "./commands/render";
 import { rules } from "./commands/rules";
+import { status } from "./commands/status";
 import { currentJob } from "./comment/ci";
 import { publish } from "./comment/publish";
 import type { CommentMode } from "./comment/publish";
@@ -49,16 +50,18 @@ function failOn(subject: string, choices: readonly string[]): Option {
   return new Option("--fail-on <list>", description).argParser(parse).default([], "none");
 }
 
+function failFor(subject: string, tripped: readonly string[]): void {
+  if (tripped.length === 0) return;
+  console.error(`${subject} what --fail-on forbids: ${tripped.join(", ")}.`);
+  process.exitCode = EXIT.gate;
+}
+
 /** Sets the exit code of a report. `changesFail` says whether any change makes it 2. */
 function conclude(report: Report, gates: readonly Gate[], changesFail: boolean): void {
   const tripped = gates.filter((gate) => GATES[gate](report) > 0);
   if (report.error !== undefined) process.exitCode = EXIT.error;
-  else if (tripped.length > 0) {
-    console.error(
-      `The ${report.command === "drift" ? "report" : "plan"} has what --fail-on forbids: ${tripped.join(", ")}.`,
-    );
-    process.exitCode = EXIT.gate;
-  } else if (changesFail && hasChanges(report)) process.exitCode = EXIT.changes;
+  else if (tripped.length > 0) failFor(`The ${report.command === "drift" ? "report" : "plan"} has`, tripped);
+  else if (changesFail && hasChanges(report)) process.exitCode = EXIT.changes;
 }
 
 function parseNumber(text: string): number {
@@ -132,6 +135,15 @@ reportCommand("drift", "compare what was last deployed with the cluster; exit 2 
 const questionCommand = (name: string, description: string) =>
   stackCommand(name, description).addOption(formatOption("-o, --format <format>"));
 
+questionCommand("status", "list what the stack runs, and whether it is healthy")
+  .option("--full", "list every object")
+  .addOption(failOn("the stack", Object.keys(STATUS_GATES)))
+  .action(async (options: StackOptions & AnswerOptions & { failOn: StatusGate[] }) => {
+    const objects = await status(new Stack(options), options);
+    const tripped = options.failOn.filter((gate) => objects.some(STATUS_GATES[gate]));
+    failFor("The stack has", tripped);
+  });
+
 questionCommand("explain", "say what decides each key and differing field of an object, and who wrote it")
   .usage("<Kind/name> [key] [options]")
   .argument("<object...>", "an object, such as deploy/web, and perhaps an annotation, a label or a field's path")
@@ -145,9 +157,7 @@ questionCommand("rules", "say what each of the stack's rules matches now")
   .action(async (options: StackOptions & AnswerOptions & { failOn: RuleGate[] }) => {
     const found = await rules(new Stack(options), options);
     const tripped = options.failOn.filter((gate) => found.rules.some(RULE_GATES[gate]));
-    if (tripped.length === 0) return;
-    console.error(`The rules have what --fail-on forbids: ${tripped.join(", ")}.`);
-    process.exitCode = EXIT.gate;
+    failFor("The rules have", tripped);
   });
 
 questionCommand("history", "say when pods rolled, what changed and why; needs no stack")

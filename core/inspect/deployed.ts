@@ -33,14 +33,14 @@ export interface Deployed {
   readonly objects: readonly Inspected[];
 }
 
-function draftOf(rules: RuleSet, { target: { ref, normalized, record }, live }: Inspected): Draft {
+function draftOf(rules: RuleSet, { target: { ref, normalized, record }, live }: Omit<Inspected, "plan">): Draft {
   return new Draft(normalized, record?.applied, live ?? normalized.manifest, rules.for(ref));
 }
 
 export const maskOf = (rules: RuleSet, object: Inspected): Mask => draftOf(rules, object).mask;
 
 /** The changes of pod template labels and annotations that wait for the workload's next rollout, masked. */
-export function pendingChanges(rules: RuleSet, object: Inspected): Change[] {
+export function pendingChanges(rules: RuleSet, object: Omit<Inspected, "plan">): Change[] {
   const keys = object.live ? stillPostponed(object.target.record?.applied, object.live) : [];
   return keys.length > 0 ? draftOf(rules, object).describePostponed(keys) : [];
 }

@@ -13,8 +13,10 @@ export { GATES, gravestFirst, hasChanges, withoutRestartedReaders } from "./repo
 export type { Gate, PolicyViolation, Report, ReportedObject, ResourceStep } from "./report";
 export { RULE_GATES, ruleUseLines } from "./rule-use";
 export type { RuleGate } from "./rule-use";
+export { STATUS_GATES, statusLines } from "./status";
+export type { StatusGate } from "./status";
 export { suggestedConfig } from "./suggestions";
 export { renderDiagnostics, renderLines, renderText, usesColour } from "./text";
-export { plural } from "./words";
+export { listed, plural } from "./words";
 export { describeRollback } from "./rollback";
 export { summarize } from "./summary";

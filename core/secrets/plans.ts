@@ -20,7 +20,7 @@ function maskWhere(isSecret: (text: string) => boolean, secrets: SecretSet, valu
 }
 
 /** For a value that was read from the cluster. */
-const maskLiveValue = (secrets: SecretSet, holder: Ref, value: Json | undefined) =>
+export const maskLiveValue = (secrets: SecretSet, holder: Ref, value: Json | undefined) =>
   maskWhere((text) => secrets.isInLiveValue(text, keyOf(holder)), secrets, value);
 
 export function maskPlan<Plan extends ObjectPlan>(secrets: SecretSet, plan: Plan): Plan {

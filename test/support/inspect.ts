@@ -1,6 +1,7 @@
-// `kubesteady explain` and `kubesteady rules` on a TestStack.
+// `kubesteady explain`, `rules` and `status` on a TestStack.
 import { parseObjectName, rulesInUse } from "../../core/inspect";
 import { explainObjects, inspectResources } from "../../provider/inspect/inspect";
+import { readStatus } from "../../provider/inspect/status";
 import { Run } from "../../provider/run/run";
 import { decodeState } from "../../provider/stored/outputs";
 
@@ -15,3 +16,8 @@ export const explained = async (stack, name, { namespace, ...question } = {}) =>
   (await explainObjects(...opened(stack), parseObjectName(name, namespace), question))[0];
 
 export const rulesOf = async (stack) => rulesInUse(await inspectResources(...opened(stack)));
+
+export function statusOf(stack) {
+  const [run, states] = opened(stack);
+  return readStatus(run, states);
+}
