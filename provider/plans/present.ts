@@ -7,6 +7,7 @@ import type { ChangeSet, ObjectPlan, Outcome } from "../../core/model";
 import type { OnlineScope } from "../../core/plan";
 import type { PlanEntry } from "../engine/host";
 import type { Run, RunScope } from "../run/run";
+import { isRendering } from "./rendered";
 
 async function hasSeveralClusters(run: Run): Promise<boolean> {
   return run.clusters.length > 1 || spansClusters(await run.stack.inventory());
@@ -35,6 +36,8 @@ export class DriftRefusal extends UserError {}
 
 /** Stops the run, before any write, if these plans may not be carried out. */
 export function assertAllowed(run: Run, plans: readonly ObjectPlan[], problems: readonly string[]): void {
+  // What the program declares does not depend on whether an update would be allowed.
+  if (isRendering(run.preview)) return;
   throwIfAny(problems, plans.some(hasDrift) ? DriftRefusal : UserError);
   run.approval.assertCovers(plans);
 }
