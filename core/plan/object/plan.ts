@@ -5,6 +5,7 @@ import { withNote } from "../../model/plan";
 import { mayBeUnfinished, planUnfinished } from "../by-kind/unfinished-recreation";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
 import { withLastFailure } from "./after-failure";
+import { controllerMadeProblem } from "./controller-made";
 import { planCreate, planRecreation } from "./create";
 import { objectProblem } from "./dry-run";
 import { planFromState } from "./offline";
@@ -56,5 +57,5 @@ export async function planObject(
   attempt = 1,
 ): Promise<ObjectChange> {
   const change = await planWrite(scope, target, { reading, number: attempt }, (now) => planReading(scope, target, now));
-  return withNotes(scope, change);
+  return { ...withNotes(scope, change), problem: controllerMadeProblem(change) ?? change.problem };
 }
