@@ -2,6 +2,7 @@ import type { ClusterSession } from "../kube/session";
 import type { KubeDocument } from "../model/object";
 import type { ChangeSet, Outcome } from "../model/change-set";
 import type { Activity } from "./activity";
+import type { EndedPods } from "./ended-pods";
 
 /**
  * Plans the operations with this key against the cluster as it is now, with the object's own plan first. Undefined if
@@ -14,10 +15,14 @@ export interface ApplyContext {
   readonly session: ClusterSession;
   /** The value of the stack label, which keeps lists small. */
   readonly stack: string;
+  /** The id of the resource. */
+  readonly owner: string;
   /** Aborted when the user cancels the run. */
   readonly signal: AbortSignal;
   /** Shared by all the resources of the run. */
   readonly activity: Activity;
+  /** Shared too. */
+  readonly endedPods: EndedPods;
   /** A failure is not left for the next up, so its error gives no advice about that. */
   readonly rollsBack?: boolean;
   /** Shows progress and warnings. */

@@ -2,3 +2,4 @@
 export { Activity } from "./activity";
 export { applyChangeSet } from "./apply";
 export type { PlanAgain } from "./context";
+export { EndedPods } from "./ended-pods";

@@ -19,7 +19,8 @@ import { describeRef, keyOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
 import { JobTtls } from "./job-ttl";
-import { waitUntilExists, waitUntilGone, waitUntilServed, withRetries } from "./wait";
+import { waitUntilExists, waitUntilGone, waitUntilObserved, waitUntilServed, withRetries } from "./wait";
+import { waitUntilDrained } from "./wait-drained";
 import { waitUntilReady } from "./wait-ready";
 
 /** An error that already names its object, and holds no secret. */
@@ -82,14 +83,24 @@ export class Sender {
     const problems = await Promise.all([
       waitUntilServed(this.context, until("served")),
       waitUntilExists(this.context, until("exists")),
+      waitUntilObserved(this.context, until("observed")),
       waitUntilGone(
         this.context,
         until("gone").filter(({ uid }) => !this.gone.has(uid)),
       ),
       waitUntilReady(this.context, until("ready"), this.outcome, this.jobTtls),
+      ...until("drained").map((operation) => waitUntilDrained(this.context, operation)),
     ]);
     await this.jobTtls.restore(until("ready").map(({ key }) => key));
     throwIfAny(problems.flat());
+    for (const operation of operations) this.noteEndedPods(operation);
+  }
+
+  private noteEndedPods({ until, key, ref, uid, plan }: WaitOperation): void {
+    const { endedPods, session } = this.context;
+    if (until === "gone") endedPods.noteDeleted(session, ref, uid);
+    const live = until === "ready" && plan.action !== "create" ? this.outcome.objects.get(key) : undefined;
+    if (live) endedPods.noteWritten(session, live);
   }
 
   finish(): Promise<void> {

@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PodReader } from "../health/reader";
 import type { Trouble } from "../health/trouble";
+import { notObserved } from "../kinds/readiness";
 import { isApiError, PREREQUISITES_WITHIN } from "../kube/errors";
 import type { Reading } from "../kube/reader";
 import type { WaitOperation } from "../model/change-set";
@@ -16,7 +17,7 @@ import { ProgressLines } from "./progress-lines";
 const SOONEST = 200;
 
 /** Ends early when the run is cancelled. */
-async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   // Every resource that waits listens to this one signal, and Node takes more than ten listeners for a leak.
   setMaxListeners(0, signal);
   await sleep(milliseconds, undefined, { signal }).catch(() => undefined);
@@ -135,6 +136,22 @@ export async function poll<Wait extends { readonly operation: WaitOperation }>(
 
 export const gaveUp = ({ signal }: ApplyContext, { timeout }: WaitOperation) =>
   signal.aborted ? "when the run was cancelled" : `after ${timeout} s`;
+
+export async function waitUntilObserved(
+  context: ApplyContext,
+  operations: readonly WaitOperation[],
+): Promise<string[]> {
+  const waits = operations.map((operation) => ({ operation }));
+  const open = await poll(context, waits, new Map(), (_wait, live) =>
+    Promise.resolve(live && notObserved(live) ? { reason: "its controller has not seen the change" } : undefined),
+  );
+  return Promise.all(
+    open.map(async ({ operation, reason }) => {
+      const mask = await context.masker(operation.key);
+      return `${describeRef(operation.ref)}: ${mask(reason)} ${gaveUp(context, operation)}. The next up goes on from here.`;
+    }),
+  );
+}
 
 function whyStillThere(live: KubeDocument): string {
   const finalizers = live.metadata.finalizers ?? [];

@@ -24,7 +24,7 @@ import { checkOperator, isNotReconciled } from "./status-operators";
 
 export type { Readiness };
 
-const notObserved = (object: KubeDocument) =>
+export const notObserved = (object: KubeDocument) =>
   statusCount(object, "observedGeneration") < (object.metadata.generation ?? 0);
 
 function replicaSet(object: KubeDocument): Readiness {

@@ -120,10 +120,10 @@ export interface PodCriteria {
 export interface WaitOperation extends OnObject {
   readonly verb: "wait";
   /**
-   * "served" waits for the object's kind, "exists" for a Namespace that something else may be making, and "drained" for
-   * the pods that the run has ended, before the object is deleted.
+   * "served" waits for the object's kind, "exists" for a Namespace that something else may be making, "observed" for
+   * its controller to see its last change, and "drained" for the pods that the run has ended, before it is deleted.
    */
-  readonly until: "ready" | "gone" | "served" | "exists" | "drained";
+  readonly until: "ready" | "gone" | "served" | "exists" | "observed" | "drained";
   /** The object that must go. A successor of the same name does not count. */
   readonly uid?: string;
   /** In seconds. */

@@ -5,7 +5,7 @@ import { planEvent } from "../helm/hooks/event";
 import type { PlannedEvent } from "../helm/hooks/event";
 import type { PlannedHook } from "../helm/hooks/planned-hook";
 import { runsOnce } from "../kinds/completion";
-import { definedKind, isCrd, isSecretKind, isStatefulSet } from "../kinds/kinds";
+import { definedKind, isCrd, isSecretKind } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { inSequence, oneByOne } from "../model/change-set";
 import type { ChangeSet, Outcome, WaitOperation } from "../model/change-set";
@@ -16,7 +16,6 @@ import type { ObjectPlan } from "../model/plan";
 import type { Staying } from "../model/rollback";
 import type { ObjectRecord, State } from "../model/state";
 import { creation } from "../plan/object/create";
-import { deferred } from "../plan/object/operations";
 import type { RemovalPlan } from "../plan/removal/in-turn";
 import { plannedUsesOf } from "../plan/removal/in-use";
 import type { ObjectChange, OnlineScope } from "../plan/scope";
@@ -25,10 +24,10 @@ import { asChangeSet } from "../set/again";
 import type { Replanner } from "../set/again";
 import type { SetPlan } from "../set/set-plan";
 import { planCreated } from "./created";
+import { findFailedBefore, HAD_FAILED } from "./failed-before";
 import { findIrreversible } from "./irreversible";
 import { asItRan, declaring, newPasswords, planWayBack } from "./object";
 import type { WayBack, Write } from "./object";
-import { planStuckPods } from "./stuck-pods";
 
 /** An up that has failed. */
 export interface FailedUp {
@@ -39,8 +38,6 @@ export interface FailedUp {
   /** The state that it would leave. */
   readonly state: State;
 }
-
-const podsKey = (key: string) => `pods of ${key}`;
 
 /** `up` is the plan that is undone. */
 function obstacleTo({ problem, plan, removals = [] }: WayBack, up: ObjectPlan): string | undefined {
@@ -62,8 +59,10 @@ export class Rollback {
   /** What goes back to a state in which it was not ready either, and is not awaited. */
   readonly unreadyBefore: Ref[] = [];
   private readonly records: Map<string, ObjectRecord>;
+  private readonly failedBefore: Set<string>;
 
   private constructor(readonly up: FailedUp) {
+    this.failedBefore = findFailedBefore(up.scope, up.set.changes);
     this.records = new Map(up.state.records.map((record) => [keyOf(record.ref), record]));
   }
 
@@ -77,8 +76,6 @@ export class Rollback {
     const scope = { ...this.up.scope, due: true };
     const write = this.writes.get(key);
     if (write) return asChangeSet((write.wayBack = await planWayBack(scope, write, attempt)));
-    const set = [...this.writes].find(([other]) => podsKey(other) === key)?.[1];
-    if (set) return planStuckPods(scope, set.before);
     return (await this.deletes?.planAgain(key, soFar)) ?? planHookAgain(scope, this.hooks, key, soFar);
   }
 
@@ -95,14 +92,10 @@ export class Rollback {
     for (const change of done.changes.values()) this.planReturns(change);
 
     const changes = [...this.writes.values()].map(({ wayBack }) => wayBack);
-    const stuckPods = changes
-      .filter(({ target, plan }) => isStatefulSet(target.ref) && plan.rollout)
-      .map(({ target, plan }) => ({ ...deferred(target, plan), key: podsKey(target.key) }));
     const waves = [
       ...writesInReverse(scope, changes),
       ...deletes.waves,
       this.returning.flatMap(({ operations }) => operations),
-      stuckPods,
       this.waits(changes, outcome),
     ];
     this.changeSet = inSequence(
@@ -156,6 +149,7 @@ export class Rollback {
     const written = outcome.written.get(key) ?? (plan.action === "replace" ? undefined : expected);
     const [before, record] = [done.before.get(key), this.records.get(key)];
     if (!before || !written || !record) return void this.staying.push({ ref, reason: "its write was cut short" });
+    if (this.failedBefore.has(key) && changesSpec(plan)) return void this.staying.push({ ref, reason: HAD_FAILED });
 
     const irreversible = findIrreversible(plan, before, written);
     if (irreversible && !irreversible.stays) return void this.staying.push({ ref, reason: irreversible.reason });

@@ -59,6 +59,8 @@ export function carryOut(
       say: (line) => run.host.say(line),
       warnOnce: (line) => run.warnOnce(line),
       activity: run.activity,
+      endedPods: run.endedPods,
+      owner: scope.marks.owner,
       masker: (key, ownWords) => run.secrets.masker(key, ownWords),
       learnSecrets: (secrets) => run.secrets.learnLive(secrets),
       planAgain,

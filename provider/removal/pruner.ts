@@ -68,5 +68,7 @@ export async function prune(run: Run, id: string): Promise<void> {
   run.program.catchUp();
   const { scope } = planned;
   if (!isOnline(scope)) throw new Error("Pulumi asked to prune a set whose kubeconfig is not known.");
-  await carryOutRemoval(run, scope, await planned.prune.planAgain(scope, planned.shown));
+  await run.endedPods.duringRemoval(scope.marks.owner, async () =>
+    carryOutRemoval(run, scope, await planned.prune.planAgain(scope, planned.shown)),
+  );
 }

@@ -28,7 +28,11 @@ export async function carryOutRemoval(run: Run, scope: RunScope & OnlineScope, r
   if (failure !== undefined) throw new UserError(failure);
 }
 
-export async function remove(run: Run, state: State): Promise<void> {
+export function remove(run: Run, state: State): Promise<void> {
+  return run.endedPods.duringRemoval(state.marks.owner, () => planAndRemove(run, state));
+}
+
+async function planAndRemove(run: Run, state: State): Promise<void> {
   const removal = await readStored(run, state, (stored) => planRemoval(run, stored, state, !state.live));
   const { scope, changeSet } = removal;
   if (changeSet.waves.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {

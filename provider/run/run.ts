@@ -1,5 +1,5 @@
 // All that lives between two of Pulumi's calls.
-import { Activity } from "../../core/apply";
+import { Activity, EndedPods } from "../../core/apply";
 import { stackId, UNKNOWN } from "../../core/model";
 import type { Access, Program, RecordedState } from "../../core/model";
 import { combine, RuleSet } from "../../core/rules";
@@ -21,6 +21,7 @@ export type { RunScope };
 export class Run {
   readonly progress = new Progress();
   readonly activity = new Activity();
+  readonly endedPods = new EndedPods();
   readonly pending = new PendingPlans();
   /** All that is shown through it is masked. */
   readonly host: Host;

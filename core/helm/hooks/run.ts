@@ -115,7 +115,9 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
     { ...hook.plan, action: isTemporary ? "create" : "replace" },
     "What its last run left is deleted first.",
   );
-  const steps = whenDue(scope, target, plan, judgement, (permit) => [{ ...replaceOperation(create, permit), plan }]);
+  const steps = whenDue(scope, target, plan, judgement, (permit) => [
+    { ...replaceOperation(create, permit, live), plan },
+  ]);
   return { plan, ...steps, ...(check?.refusal && { problem: successorProblem(scope, target, check.refusal) }) };
 }
 

@@ -43,9 +43,8 @@ export function createOperation(scope: Scope, target: Target, plan: ObjectPlan):
   };
 }
 
-/** A hook's or a Job's last run has mostly ended, and then there are no pods to wait for. */
-export function replaceOperation(create: CreateOperation, permit: Permit, old?: KubeDocument): ReplaceOperation {
-  const podsFirst = old && !endOf(old) && [old, create.body].some(forbidsOverlap);
+export function replaceOperation(create: CreateOperation, permit: Permit, old: KubeDocument): ReplaceOperation {
+  const podsFirst = !endOf(old) && [old, create.body].some(forbidsOverlap);
   return { ...create, verb: "replace", permit, podsFirst };
 }
 

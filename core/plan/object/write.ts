@@ -13,6 +13,7 @@ import { describeRef } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
 import { describeDrift, emptyPlan, hasDrift, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
+import { withStuckPods } from "../by-kind/stuck-pods";
 import { askGateAbout } from "../removal/evidence";
 import { describeRefusal } from "../removal/refusals";
 import { withIndirectRollout } from "../restarts/indirect-rollouts";
@@ -96,7 +97,8 @@ export async function planWrite<C extends ObjectChange>(
   for (let { reading, number } = first; number <= CONFLICT_ATTEMPTS; number++) {
     const proposed = await propose({ reading, number });
     if (proposed) {
-      const change = await withLoss(scope, await withIndirectRollout(scope, proposed));
+      const predicted = await withIndirectRollout(scope, proposed);
+      const change = await withStuckPods(scope, await withLoss(scope, predicted));
       const operations = change.operations.map((one) =>
         one.plan === proposed.plan ? { ...one, plan: change.plan } : one,
       );

@@ -74,7 +74,11 @@ export function inTurn<C extends Candidate>(
       const first = group.find(({ plan }) => isNamespace(plan)) ?? group[0];
       return first ? { group, plan: first.plan, key: `deletes from ${keyOf(first.plan)}` } : [];
     });
-  const turns = groups.map(({ key, plan }): Operation[] => [{ verb: "deferred", key, ref: plan, plan }]);
+  const timeout = timeoutFor(scope, "delete");
+  const turns = groups.flatMap(({ key, plan }): Operation[][] => [
+    [{ verb: "wait", until: "drained", key, ref: plan, plan, timeout }],
+    [{ verb: "deferred", key, ref: plan, plan }],
+  ]);
   const plannedAt = Date.now();
   return {
     ...atOnce(scope, removals),

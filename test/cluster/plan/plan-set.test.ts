@@ -1,6 +1,7 @@
 import { Activity } from "../../../core/apply/activity";
 import * as pulumi from "@pulumi/pulumi";
 import { applyChangeSet } from "../../../core/apply/apply";
+import { EndedPods } from "../../../core/apply/ended-pods";
 import { Replanner } from "../../../core/set/again";
 import { planSet, resolveSet } from "../../../core/set/plan";
 import { combine } from "../../../core/rules/combine-settings";
@@ -36,6 +37,7 @@ test("planning writes nothing, and its ChangeSet can be carried out after a JSON
   const { written, failure } = await applyChangeSet(copy, {
     ...context,
     activity: new Activity(),
+    endedPods: new EndedPods(),
     say: () => undefined,
     masker: async () => String,
     planAgain: async (...step) => JSON.parse(JSON.stringify(await new Replanner(scope, set).planAgain(...step))),

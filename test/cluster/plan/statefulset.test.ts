@@ -1,4 +1,4 @@
-import { cluster, eventually, READ_ONLY, unique } from "../../support/cluster";
+import { cluster, eventually, READ_ONLY, unique, READ_ONLY } from "../../support/cluster";
 import { claim, web } from "../../support/manifests";
 import { proxied } from "../../support/proxy";
 import { deployed, RESTARTED_AT } from "../../support/stack";
@@ -128,9 +128,54 @@ test("a claim template does not change while a partition holds pods at an old re
   );
 });
 
-test("a failed wait says to delete a broken pod that is on an old revision", async () => {
-  const { space, stack } = await deployed([web({ kind: "StatefulSet", image: "broken" })]);
-  await eventually(async () => expect(await space.kubectl("get pods")).toContain("ImagePullBackOff"));
-  Object.assign(stack.config, { wait: true, timeout: 2 });
-  await expect(stack.declare(web({ kind: "StatefulSet" })).up()).rejects.toThrow("pod web-0 is on an old revision");
+describe("a broken pod on an old revision", () => {
+  const set = (options = {}) => web({ kind: "StatefulSet", ...options });
+  const NAMED = [expect.stringMatching(/^Pod web-0 has not become ready/)];
+
+  async function stuck(options = {}) {
+    const world = await deployed([set({ image: "broken", ...options })]);
+    await eventually(async () => expect(await world.space.kubectl("get pods")).toContain("ImagePullBackOff"));
+    world.stack.config.wait = true;
+    return world;
+  }
+
+  test("is named by the plan of the fix, and replaced", async () => {
+    const { stack } = await stuck();
+    expect(await stack.declare(set()).converge()).toMatchObject([{ rollout: true, notes: NAMED }]);
+  });
+
+  test("is replaced for a fix that a Patch makes", async () => {
+    const { space, stack } = await deployed([], { wait: true });
+    await space.create(set({ image: "broken" }));
+    await eventually(async () => expect(await space.kubectl("get pods")).toContain("ImagePullBackOff"));
+    const { selector, ...spec } = set().spec;
+    stack.program = { fix: { patch: { ...set(), spec } } };
+    expect(await stack.converge()).toMatchObject([{ rollout: true, notes: NAMED }]);
+  });
+
+  test("is replaced when the StatefulSet is created again around it", async () => {
+    const { stack } = await stuck({ spec: { podManagementPolicy: "Parallel" } });
+    expect(await stack.declare(set()).converge()).toMatchObject([
+      { action: "replace", notes: expect.arrayContaining(NAMED) },
+    ]);
+  });
+
+  test("stays without the permission to delete it, and a later up replaces it", async () => {
+    const { space, stack } = await stuck();
+    const kubeconfig = await space.account([...READ_ONLY, { apiGroups: ["apps"], resources: ["*"], verbs: ["*"] }]);
+    stack.program.app = { objects: [set()], kubeconfig };
+    await expect(stack.up()).rejects.toThrow(/Pod .*web-0: .*cannot delete.*Grant that permission/);
+    expect(await stack.declare(set()).up()).toMatchObject([
+      { action: "none", rollout: true, notes: expect.arrayContaining(NAMED) },
+    ]);
+    await stack.expectEmpty();
+  });
+
+  test("is left alone below a partition", async () => {
+    const { space, stack } = await stuck();
+    const spec = { updateStrategy: { rollingUpdate: { partition: 1 } } };
+    stack.config.wait = false;
+    expect((await stack.declare(set({ spec })).up())[0].notes).toBeUndefined();
+    expect(await space.kubectl("get pods")).toContain("ImagePullBackOff");
+  });
 });
