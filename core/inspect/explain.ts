@@ -40,7 +40,8 @@ const stopsUp = ({ settings }: OnlineScope, plan: ObjectPlan) =>
 
 /** Not every change of an object that rolls is a cause of that. */
 function rolloutFor(plan: ObjectPlan, change: Change): ObjectPlan["rollout"] {
-  if (changesConfig({ ...plan, changes: [change] })) return plan.restarts ? true : plan.rollout;
+  if (changesConfig({ ...plan, changes: [change] }))
+    return (plan.restarts ?? plan.restartingReaders) ? true : plan.rollout;
   const byController = plan.rollout === "unknown" && !plan.changes.some(({ rollout }) => rollout);
   return change.rollout || plan.action === "replace" || byController ? plan.rollout : false;
 }

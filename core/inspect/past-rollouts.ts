@@ -1,12 +1,12 @@
 // What changed from each revision of a workload to the next, and what the evidence says of why.
-import { RELOADER_ANNOTATION, reloaderVariableAt, stampWriterAt } from "../kinds/stamps";
+import { causesIn, RELOADER_ANNOTATION, reloaderVariableAt, stampWriterAt } from "../kinds/stamps";
 import { diff } from "../merge/diff";
 import type { Difference } from "../merge/diff";
 import { Ownership } from "../merge/ownership";
 import type { PastRollout, TemplateChange } from "../model/inspection";
 import { dig, equal, field, walk } from "../model/json";
 import type { Json } from "../model/json";
-import { FIELD_MANAGER } from "../model/marks";
+import { FIELD_MANAGER, RESTART_STAMP } from "../model/marks";
 import type { KubeDocument } from "../model/object";
 import { isPatchManager } from "../model/patch";
 import { formatPath, overlaps } from "../model/path";
@@ -77,6 +77,9 @@ function causeOf(
   const onlyStamps = stamps.length > 0 && stamps.length === differences.length;
   if (onlyStamps && set.length === 0) return { cause: "stamp-removed", needless: true };
   const isOurs = (manager: string) => manager === FIELD_MANAGER || isPatchManager(manager);
+  // A template that comes back brings its stamp along.
+  const restart = reused ? undefined : set.find(({ path }) => path.at(-1) === RESTART_STAMP);
+  if (restart) return { cause: "up", configs: causesIn(`${restart.after as string}`) };
   if (managers.length > 0 && managers.every(isOurs)) return { cause: "up" };
   if (reused) return { cause: "undo" };
   const tools = distinct(set.flatMap(({ path }) => stampWriterAt(path) ?? []));

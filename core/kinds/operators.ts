@@ -1,5 +1,5 @@
 // What widely used operators do to their own resources, and to other objects when one of those changes.
-import { dig, isEmptyContainer, isObject } from "../model/json";
+import { dig, isEmptyContainer } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
@@ -30,13 +30,4 @@ export function isDroppedByOperator(type: Type, path: Path, value: Json | undefi
 export function deletesItsJobs(object: KubeDocument): boolean {
   const strategy = dig(object, "spec", "rolloutStrategy") || dig(object, "spec", "rollout", "strategy");
   return groupKind(object) === "ScaledJob.keda.sh" && strategy !== "gradual";
-}
-
-/** The Secret that cert-manager writes for a Certificate, without its data. */
-export function issuedSecretOf(object: KubeDocument): KubeDocument | undefined {
-  const name = dig(object, "spec", "secretName");
-  if (groupKind(object) !== "Certificate.cert-manager.io" || typeof name !== "string") return undefined;
-  const template = dig(object, "spec", "secretTemplate");
-  const metadata = { ...(isObject(template) ? template : {}), name, namespace: object.metadata.namespace };
-  return { apiVersion: "v1", kind: "Secret", metadata };
 }

@@ -45,3 +45,6 @@ export function stampWriterAt(path: Path): string | undefined {
   const found = metadataKey(path);
   return found?.type === "annotations" ? WRITERS.find(([pattern]) => pattern.test(found.key))?.[1] : undefined;
 }
+
+/** What the stamp of `restartOnConfigChange` says, such as `PORT in ConfigMap settings`. */
+export const causesIn = (stamp: string) => stamp.split("; ").map((mark) => mark.replace(/ #\d+$/, ""));

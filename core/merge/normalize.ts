@@ -1,7 +1,7 @@
 import { COPY_ANNOTATIONS, isBuiltin, isCrd, isSecretKind } from "../kinds/kinds";
 import { clone, field, isObject, keysOf, setField, UNKNOWN, walk } from "../model/json";
 import type { Json, JsonObject, Pointer } from "../model/json";
-import { isMarkKey } from "../model/marks";
+import { isMarkKey, isRestartMark } from "../model/marks";
 import type { KubeDocument, Metadata } from "../model/object";
 import { isPatchManager } from "../model/patch";
 import { formatPath } from "../model/path";
@@ -36,8 +36,8 @@ export function stripServerFields(object: KubeDocument, alsoDrop: readonly strin
 }
 
 /**
- * A live object without the annotations that hold a copy of it, secrets included. Of `managedFields` it keeps only the
- * top-level fields that Patches have written, since their secrets may be in those.
+ * A live object without the annotations that hold a copy of it, secrets included, and those that mark a restart as due.
+ * Of `managedFields` it keeps only the top-level fields that Patches have written, since their secrets may be in those.
  */
 export function withoutCopies(live: KubeDocument): KubeDocument {
   const { managedFields, annotations, ...metadata } = live.metadata;
@@ -51,7 +51,7 @@ export function withoutCopies(live: KubeDocument): KubeDocument {
     ...live,
     metadata: {
       ...metadata,
-      annotations: without(annotations ?? {}, (key) => COPY_ANNOTATIONS.includes(key)),
+      annotations: without(annotations ?? {}, (key) => COPY_ANNOTATIONS.includes(key) || isRestartMark(key)),
       ...(patches.length > 0 && { managedFields: patches }),
     },
   };

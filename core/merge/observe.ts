@@ -16,6 +16,7 @@ import { Ownership } from "./ownership";
 import { entryOf } from "./position";
 import { idByContent } from "./record-address";
 import { findRepeats } from "./repeats";
+import { isRestartMark } from "../model/marks";
 
 interface Cursor {
   readonly path: Path;
@@ -50,6 +51,7 @@ class Observer {
   private observeMap(declared: Json | undefined, live: Json | undefined, cursor: Cursor): Json | undefined {
     const result: JsonObject = {};
     for (const key of keysOf(declared, live)) {
+      if (isRestartMark(key)) continue;
       const inner = { ...cursor, path: [...cursor.path, key], owners: cursor.owners.at(key) };
       const entry = (map: Json | undefined) => entryOf(map, inner.path, this.schema);
       setField(result, key, this.observe(entry(declared), entry(live), inner));

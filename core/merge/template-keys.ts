@@ -1,7 +1,7 @@
 // The labels and annotations of a workload's pod template, where a write may differ from the program: a change waits for
 // the next rollout, or a restart stamp is added.
 import { quirksOf } from "../kinds/kinds";
-import { dig, equal, isObject, keysOf } from "../model/json";
+import { dig, equal, isObject, keysOf, objectsIn } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
 import type { Applied, TemplateKey } from "../model/state";
@@ -68,7 +68,14 @@ export function findPostponable(
       const names = keysOf(dig(manifest, ...METADATA, type), dig(written, ...METADATA, type));
       return [...names].map((key) => ({ type, key }));
     });
+  // The server refuses a template that the workload's own selector does not pick.
+  const selectors = [manifest, live].map((version) => dig(version, "spec", "selector"));
+  const selected = new Set<unknown>([
+    ...keysOf(...selectors.map((selector) => dig(selector, "matchLabels"))),
+    ...selectors.flatMap((selector) => objectsIn(dig(selector, "matchExpressions"))).map(({ key }) => key),
+  ]);
   return keys.flatMap((key) => {
+    if (key.type === "labels" && selected.has(key.key)) return [];
     const [path, wanted, now] = [pathOf(key), valueOf(manifest, key), valueOf(live, key)];
     if (equal(wanted, now) || !rules.postponingRule(path) || rules.createOnly(path)) return [];
     if (!last) return { ...key, value: now };

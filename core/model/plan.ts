@@ -65,6 +65,10 @@ export interface ObjectPlan extends Ref {
   readonly restarter?: string;
   /** The workloads that read this ConfigMap or Secret only when their pods start, and that do not restart. */
   readonly keepOldValues?: string[];
+  /** The workloads that read what changes in this ConfigMap or Secret, and have `restartOnConfigChange`. */
+  readonly restartingReaders?: string[];
+  /** Why its next pod cannot start after this up. */
+  readonly cannotStart?: string[];
   /** Changes of its pod template that this up leaves for the next rollout, by a `withNextRollout` rule. */
   readonly postponed?: Change[];
   /** Stack config that would spare its pods this rollout, or restart those that keep old values. */
@@ -126,6 +130,8 @@ export function changesSpec({ changes }: ObjectPlan): boolean {
   return changes.some(({ path }) => !/^metadata\b/.test(path));
 }
 
+export const editsTemplate = ({ changes }: ObjectPlan) => changes.some(({ path }) => /^spec\.template\b/.test(path));
+
 /** `spec.replicas by kubectl-scale, spec.paused` */
 export function describeDrift(changes: readonly Change[]): string {
   const drifted = changes.filter(({ cause, undeclared }) => cause === "drift" && !undeclared);
@@ -145,6 +151,7 @@ export function isNoteworthy(plan: ObjectPlan): boolean {
     plan.missing ??
     plan.unverified ??
     plan.postponed ??
+    plan.cannotStart ??
     plan.notes ??
     plan.warnings;
   return plan.action !== "none" || plan.rollout !== false || marked !== undefined || hasUndeclared(plan);

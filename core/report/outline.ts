@@ -98,7 +98,8 @@ function objectSection(plan: ObjectPlan, body: Body, style: Style, asides: strin
 /** Whether its heading says nothing that the shared changes do not. */
 function isPlain(plan: ObjectPlan): boolean {
   const special = plan.rollout !== false || stopsPods(plan) || plan.restarts || plan.hook || plan.patch;
-  return ["update", "none"].includes(plan.action) && !special && !plan.abandoned && !plan.keepOldValues;
+  const readers = plan.keepOldValues ?? plan.restartingReaders;
+  return ["update", "none"].includes(plan.action) && !special && !plan.abandoned && !readers;
 }
 
 export function outline(allPlans: readonly ObjectPlan[], style: Style): Outline {

@@ -45,6 +45,7 @@ export const oldValuesText = (workloads: string, count: number) =>
 export function podsText(plan: ObjectPlan): string | undefined {
   if (stopsPods(plan)) return "pods will stop: scaled to 0";
   const parts = plan.restarts?.length ? [`${restarterOf(plan)} restarts ${listed(plan.restarts, 10)}`] : [];
+  if (plan.restartingReaders) parts.push(`restartOnConfigChange is on for ${listed(plan.restartingReaders, 10)}`);
   if (plan.rollout !== false) {
     const outcome = `${isConfig(plan) ? "pods that use it" : "pods"} ${plan.rollout === true ? "will" : "may"} roll`;
     const because = causes(plan);

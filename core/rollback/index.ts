@@ -3,4 +3,5 @@ export { withIrreversible } from "./mark";
 export { planPatchBack, whyPatchStays } from "./patch";
 export { Rollback } from "./plan";
 export type { FailedUp } from "./plan";
+export { planRestartsBack } from "./restarts";
 export { stateAfter, summarize } from "./result";

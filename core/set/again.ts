@@ -29,14 +29,15 @@ export class Replanner {
     this.before = new Map(set.changes.map(({ target, live }) => [target.key, live]));
   }
 
-  async planAgain(key: string, attempt: number, soFar: Outcome): Promise<ChangeSet | undefined> {
+  /** `amended` takes the place of the object's target. */
+  async planAgain(key: string, attempt: number, soFar: Outcome, amended?: Target): Promise<ChangeSet | undefined> {
     const earlier = this.changes.get(key);
     if (!earlier) {
       const hooks = [...this.set.releaseChanges.values()].flatMap((change) => change.hooks);
       return planHookAgain(this.scope, hooks, key, soFar);
     }
     const scope = { ...this.scope, due: true };
-    const target = await this.withTrueScope(earlier.target);
+    const target = await this.withTrueScope(amended ?? earlier.target);
     const planned = await planObject(scope, target, await scope.session.reader.get(target.ref), attempt);
     const [change = planned] = await withMovedPorts(scope, [planned], this.set.dropped);
     this.changes.set(key, change);

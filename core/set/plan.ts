@@ -5,7 +5,7 @@ import { resolveReleases } from "../helm/release/resolve";
 import { isCrd, isNamespace } from "../kinds/kinds";
 import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
-import { inSequence } from "../model/change-set";
+import { inSequence, oneByOne } from "../model/change-set";
 import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
 import type { Program } from "../model/program";
@@ -18,6 +18,8 @@ import { readObjects, withTrueRefs } from "../plan/read";
 import { changesRecord } from "../plan/record";
 import { inheritHashedConfig } from "../plan/removal/hashed-config";
 import { findUnreferenced } from "../plan/removal/in-use";
+import type { Writer } from "../plan/restarts/ledger";
+import { planRestarts } from "../plan/restarts/plan-restarts";
 import { withRuleWarnings } from "../plan/rule-warnings";
 import { isOnline } from "../plan/scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "../plan/scope";
@@ -98,7 +100,7 @@ function changesSettings({ scope: { settings, marks }, access }: ResolvedSet, st
   return !sameAccess || !sameWaits || marks.stack !== state.marks.stack;
 }
 
-export async function planSet(set: ResolvedSet): Promise<SetPlan> {
+export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan> {
   const { scope, program, state, targets } = set;
   const readings = scope.session && (await readObjects(scope.session, scope.marks.stack, state, targets));
   const planned =
@@ -112,11 +114,13 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
   const withPorts = await withMovedPorts(scope, planned, dropped);
-  const { changes: noted, waits } = await withMissingNamespaces(scope, await withRuleWarnings(scope, withPorts));
+  const restarts = await planRestarts(writer, withPorts);
+  const { changes: noted, waits } = await withMissingNamespaces(scope, await withRuleWarnings(scope, restarts.changes));
   const { changes, changeSet, releaseChanges } = await planReleases(scope, set.releases, noted);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
   const changed =
     !state ||
+    restarts.hasWork ||
     changesReleases(set.releases, releaseChanges) ||
     program.unknown !== undefined ||
     changesSettings(set, state) ||
@@ -132,7 +136,7 @@ export async function planSet(set: ResolvedSet): Promise<SetPlan> {
   return {
     ...set,
     changes,
-    changeSet: inSequence(waits, changeSet),
+    changeSet: inSequence(waits, changeSet, oneByOne([], restarts.others)),
     releaseChanges,
     dropped: [...inherited, ...dropped],
     unreferenced,

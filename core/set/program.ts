@@ -3,6 +3,7 @@ import { isCrd } from "../kinds/kinds";
 import type { Program } from "../model/program";
 import type { Access, State } from "../model/state";
 import { plannedUsesOf } from "../plan/removal/in-use";
+import type { RestartLedger, Writer } from "../plan/restarts/ledger";
 import type { RunningStack, Scope, Target } from "../plan/scope";
 import { definitionIn } from "../plan/targets";
 import { definitionsIn, planSet, resolveSet } from "./plan";
@@ -11,10 +12,11 @@ import type { SetPlan } from "./set-plan";
 export interface ProgramPlan extends SetPlan {
   /** The names of the CRDs in its charts' `crds/`. */
   readonly chartCrds: string[];
+  readonly writer: Writer;
 }
 
 export async function planProgram(
-  scope: Scope & { readonly stack: RunningStack },
+  scope: Scope & { readonly stack: RunningStack & { readonly restarts: RestartLedger } },
   program: Program,
   access: Access,
   state?: State,
@@ -39,11 +41,15 @@ export async function planProgram(
     if (isCrd(manifest)) stack.definitions.set(...definitionIn(manifest, false));
   }
 
-  const planned = await planSet({ ...resolved, targets });
+  const writer = stack.restarts.open(scope, program.urn);
+  const planned = await planSet({ ...resolved, targets }, writer).catch((error: unknown) => {
+    writer.phase = "failed";
+    throw error;
+  });
   stack.notePlanned(program.urn, plannedUsesOf(planned.changes));
   for (const [kind, definition] of definitionsIn(planned.changes)) stack.definitions.set(kind, definition);
   for (const { target, live } of planned.changes) if (live) stack.secrets.learnTarget(target, live);
   for (const { hooks } of planned.releaseChanges.values())
     for (const { target } of hooks) stack.secrets.learnTarget(target);
-  return { ...planned, chartCrds };
+  return { ...planned, chartCrds, writer };
 }

@@ -1,8 +1,8 @@
 // Pulumi's check, diff, create and update, for a KubeObject or a Manifests.
-import type { PlanAgain } from "../../core/apply";
 import { keyOf, UserError } from "../../core/model";
 import type { Program, State } from "../../core/model";
-import { isOnline, planRemovals } from "../../core/plan";
+import { isOnline, planRemovals, Restarts } from "../../core/plan";
+import type { Steps } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
 import { planProgram, Replanner } from "../../core/set";
 import { assertAllowed, carryOut, report } from "../plans/present";
@@ -11,6 +11,7 @@ import type { Run, RunScope } from "../run/run";
 import { encodeState } from "../stored/outputs";
 import type { Outputs } from "../stored/outputs";
 import { PartialFailure } from "./failures";
+import { finishRestarts, undoRestarts } from "./restarts";
 import { rollBack, wantsRollback } from "./rollback";
 
 async function plan(
@@ -44,6 +45,7 @@ async function propose(run: Run, set: PendingSet): Promise<void> {
   assertAllowed(run, plans, changeSet.problems);
   await run.approval.assertCoversPrune(set);
   run.pending.sets.set(program.urn, set);
+  set.writer.notePlanned({ willWrite: set.changed });
   if (set.changed) run.progress.noteChanges(program.urn);
 }
 
@@ -82,8 +84,8 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
 
   const cluster = await scope.session.cluster.identify();
   const replanner = new Replanner(scope, set);
-  const planAgain: PlanAgain = async (key, attempt, soFar) => {
-    const changeSet = await replanner.planAgain(key, attempt, soFar);
+  const planAgain: Steps["planAgain"] = async (key, ...rest) => {
+    const changeSet = await replanner.planAgain(key, ...rest);
     // Its kind may be served only now, and in another scope than was guessed.
     const ref = replanner.changes.get(key)?.target.ref;
     if (ref) scope.stack.declare(urn, [ref], scope.rules);
@@ -92,7 +94,11 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   // A first up has nothing to go back to, unless it is that of a resource which was renamed.
   const hasPast = isUpdate || set.changes.some(({ formerOwner }) => formerOwner !== undefined);
   const rollsBack = () => hasPast && wantsRollback(run, scope);
-  const outcome = await carryOut(run, scope, set.changeSet, planAgain, rollsBack());
+  const restarts = new Restarts(set.writer, run.host.signal);
+  const steps = restarts.around({ changeSet: set.changeSet, planAgain });
+  const own = await carryOut(run, scope, steps.changeSet, steps.planAgain, rollsBack());
+  restarts.noteOutcome(own, replanner.changes);
+  const outcome = await finishRestarts(run, scope, restarts, { outcome: own, rollsBack: rollsBack() });
   const state = replanner.stateAfter(outcome, cluster);
   const { failure } = outcome;
   const id = state.marks.owner;
@@ -102,7 +108,7 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
   }
   if (rollsBack()) {
     const back = await rollBack(run, { scope, set, done: replanner, outcome, state });
-    const message = `${failure}\n${back.result}`;
+    const message = `${failure}\n${back.result}${await undoRestarts(run, scope, restarts)}`;
     throw isUpdate || back.state.records.length > 0
       ? new PartialFailure(message, id, encodeState(back.state))
       : new UserError(message);

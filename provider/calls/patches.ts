@@ -1,8 +1,9 @@
 // Pulumi's calls for a Patch.
-import { UserError } from "../../core/model";
-import type { ChangeSet, ObjectPlan, Program, State } from "../../core/model";
+import { oneByOne, UserError } from "../../core/model";
+import type { ObjectPlan, Program, State } from "../../core/model";
 import { patchIn, PlannedPatch } from "../../core/patch";
-import { isOnline, plansOf } from "../../core/plan";
+import { isOnline, planRestarts, plansOf, Restarts } from "../../core/plan";
+import type { Writer } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
 import { assertAllowed, carryOut, report } from "../plans/present";
 import { removalCause } from "../removal/remove";
@@ -13,9 +14,10 @@ import type { Outputs } from "../stored/outputs";
 import { readStored } from "../stored/scope";
 import type { StoredScope } from "../stored/scope";
 import { PartialFailure } from "./failures";
+import { finishRestarts, undoRestarts } from "./restarts";
 import { rollPatchBack, wantsRollback } from "./rollback";
 
-async function plan(run: Run, program: Program, state?: State): Promise<PendingPatch | undefined> {
+async function plan(run: Run, program: Program, state?: State): Promise<Omit<PendingPatch, "writer"> | undefined> {
   const { scope, access } = await run.openProgram(program, state);
   const [desired] = program.objects;
   if (!desired) {
@@ -31,20 +33,25 @@ async function plan(run: Run, program: Program, state?: State): Promise<PendingP
   return { scope, patch: await PlannedPatch.ofProgram(scope, program, desired, access, state) };
 }
 
-/** With the workloads that Reloader restarts for it. */
-async function plansWithReloads(scope: RunScope, change: PlannedPatch["change"]): Promise<ObjectPlan[]> {
+/** Its plans, with the workloads that restart for it. Without a `writer`, kubesteady itself restarts none. */
+async function withRestarts(scope: RunScope, change: PlannedPatch["change"], writer?: Writer) {
   const { target, expected } = change;
   const whole = expected && { ...target, normalized: { ...target.normalized, manifest: expected } };
-  const changeSet: ChangeSet = { waves: [], plans: withIrreversible(scope, plansOf(change), [change]), problems: [] };
   const changes = [{ ...change, target: whole ?? target }];
-  return (await scope.stack.reloads.addTo({ scope, changes, changeSet, changed: false })).changeSet.plans;
+  const { others = [], hasWork = false } = writer ? await planRestarts(writer, changes) : {};
+  const changeSet = oneByOne([], [...withIrreversible(scope, plansOf(change), [change]), ...others]);
+  const { plans } = (await scope.stack.reloads.addTo({ scope, changes, changeSet, changed: false })).changeSet;
+  return { plans, hasWork };
 }
 
-async function propose(run: Run, urn: string, { scope, patch }: PendingPatch): Promise<void> {
-  const plans = await plansWithReloads(scope, { ...patch.change, plan: patch.plan });
+/** Returns whether it has a workload to restart. */
+async function propose(run: Run, urn: string, { scope, patch }: Omit<PendingPatch, "writer">): Promise<boolean> {
+  const writer = scope.stack.restarts.open(scope, urn);
+  const { plans, hasWork } = await withRestarts(scope, { ...patch.change, plan: patch.plan }, writer);
   const { target, manager } = patch.request;
   assertAllowed(run, await report(run, scope, { urn, plans, patch: { ref: target.ref, manager } }), patch.problems);
-  run.pending.patches.set(urn, { scope, patch });
+  run.pending.patches.set(urn, { scope, patch, writer });
+  return hasWork;
 }
 
 export async function checkNewPatch(run: Run, program: Program): Promise<void> {
@@ -57,15 +64,19 @@ export async function diffPatch(run: Run, program: Program, state: State): Promi
   if (!planned) return "update";
   // Pulumi checks the patch of the other object as a resource of its own, and deletes the old one last.
   if (!planned.patch.request.last) return planned.scope.session ? "replace" : "update";
-  await propose(run, program.urn, planned);
-  return (await planned.patch.changesState(state)) ? "update" : "same";
+  const hasRestarts = await propose(run, program.urn, planned);
+  return hasRestarts || (await planned.patch.changesState(state)) ? "update" : "same";
 }
 
 /** Writes the values, and then their ownership. Call it in the patch's turn. */
-async function write(run: Run, scope: StoredScope, patch: PlannedPatch) {
+async function write(run: Run, scope: StoredScope, patch: PlannedPatch, restarts: Restarts) {
   const { target, manager } = patch.request;
   const writing = patch.startWrite(scope);
-  const outcome = await carryOut(run, scope, writing.changeSet, (...step) => writing.planAgain(...step));
+  const { changeSet, planAgain } = restarts.around({
+    changeSet: writing.changeSet,
+    planAgain: (key, attempt, soFar) => writing.planAgain(key, attempt, soFar),
+  });
+  const outcome = await carryOut(run, scope, changeSet, planAgain);
   const record = await writing.recordAfter(outcome);
   if (record) scope.stack.patchesOn(target.ref).written.set(manager, record);
   return { writing, outcome, record };
@@ -79,17 +90,19 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
   const { change } = patch;
   const { target, manager } = patch.request;
   const cluster = await scope.session.cluster.identify();
-  const { writing, outcome, record } = await scope.stack.patchesOn(target.ref).inTurn(() => write(run, scope, patch));
+  const restarts = new Restarts(planned.writer, run.host.signal);
+  const { writing, outcome, record } = await scope.stack
+    .patchesOn(target.ref)
+    .inTurn(() => write(run, scope, patch, restarts));
+  const rollsBack = wantsRollback(run, scope);
   const waited =
-    record && outcome.failure === undefined
-      ? await carryOut(run, scope, writing.wait, undefined, wantsRollback(run, scope))
-      : outcome;
-  let { failure } = waited;
+    record && outcome.failure === undefined ? await carryOut(run, scope, writing.wait, undefined, rollsBack) : outcome;
+  let { failure } = await finishRestarts(run, scope, restarts, { outcome: waited, rollsBack });
   const written = outcome.written.get(target.key) ?? writing.change.expected;
   if (failure !== undefined && record && writing.before && written && wantsRollback(run, scope)) {
     const patched = { target, plan: change.plan, manager, before: writing.before, written };
     const { isBack, result } = await rollPatchBack(run, scope, patched, writing.wait);
-    failure += `\n${result}`;
+    failure += `\n${result}${await undoRestarts(run, scope, restarts)}`;
     if (isBack) {
       scope.stack.patchesOn(target.ref).written.delete(manager);
       // Without a new state, Pulumi keeps the old one.
@@ -108,16 +121,24 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
 export function planPatchRemoval(run: Run, state: State) {
   return readStored(run, state, async (scope) => {
     const { patch, retained } = await PlannedPatch.ofRemoval(scope, state, removalCause(run));
+    const writer = scope.stack.restarts.open(scope);
     // It is replaced by itself, as with `--replace`, and its successor takes its record over.
     if (scope.stack.patchesOn(patch.request.target.ref).declares(patch.request.manager))
-      return { scope, patch, plans: [] };
+      return { scope, patch, writer, plans: [] };
     const kept = { ...patch.change.plan, notes: ["The patch is removed. Its values are retained."] };
-    return { scope, patch, plans: retained ? [kept] : await plansWithReloads(scope, patch.change) };
+    // A destroy is about to delete the workloads too.
+    const restarting = removalCause(run) === "remove" ? writer : undefined;
+    return {
+      scope,
+      patch,
+      writer,
+      plans: retained ? [kept] : (await withRestarts(scope, patch.change, restarting)).plans,
+    };
   });
 }
 
 async function takeBack(run: Run, state: State): Promise<void> {
-  const { scope, patch, plans } = await planPatchRemoval(run, state);
+  const { scope, patch, writer, plans } = await planPatchRemoval(run, state);
   if (plans.length === 0) return;
   if (patch.change.operations.length > 0 && run.progress.mustWaitToDelete(state.marks.owner)) {
     throw new UserError(
@@ -126,7 +147,9 @@ async function takeBack(run: Run, state: State): Promise<void> {
   }
   assertAllowed(run, await report(run, scope, { plans }), patch.problems);
   // What it leaves is someone else's to keep ready, so there is no wait.
-  const { failure } = (await write(run, scope, patch)).outcome;
+  const restarts = new Restarts(writer, run.host.signal);
+  const { outcome } = await write(run, scope, patch, restarts);
+  const { failure } = await finishRestarts(run, scope, restarts, { outcome, rollsBack: false });
   if (failure !== undefined) throw new UserError(failure);
 }
 

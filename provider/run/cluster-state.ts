@@ -2,7 +2,7 @@ import type { PlannedUse } from "../../core/graph";
 import { describeRef, isSameCluster, keyOf, spansClusters, throwIfAny } from "../../core/model";
 import type { ClusterId, Known, Ref, StackInventory } from "../../core/model";
 import { PatchLedger } from "../../core/patch";
-import { ReloadTracker } from "../../core/plan";
+import { ReloadTracker, RestartLedger } from "../../core/plan";
 import type { Declaration, KindDefinition, RunningStack, Scope } from "../../core/plan";
 import type { RuleSet } from "../../core/rules";
 import type { SecretSet } from "../../core/secrets";
@@ -30,6 +30,7 @@ export class ClusterRunState implements RunningStack {
   readonly definitions = new Map<string, KindDefinition>();
   readonly plans = new JoinedPlans();
   readonly reloads = new ReloadTracker();
+  readonly restarts = new RestartLedger();
   private readonly declaredBy = new Map<string, Declaration & { urn: string }>();
   private readonly patchLedgers = new Map<string, PatchLedger>();
   private readonly plannedBy = new Map<string, readonly PlannedUse[]>();

@@ -1,6 +1,7 @@
 // `check` or `diff` makes a plan, and a later call carries out that very plan.
 import type { ChangeSet } from "../../core/model";
 import type { PlannedPatch } from "../../core/patch";
+import type { Writer } from "../../core/plan";
 import type { ProgramPlan, Prune } from "../../core/set";
 import type { RunScope } from "./cluster-state";
 
@@ -9,6 +10,7 @@ export type PendingSet = ProgramPlan & { readonly scope: RunScope };
 export interface PendingPatch {
   readonly scope: RunScope;
   readonly patch: PlannedPatch;
+  readonly writer: Writer;
 }
 
 /** What a companion resource has shown, and will remove when Pulumi deletes its old self. */

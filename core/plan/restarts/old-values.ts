@@ -1,35 +1,25 @@
-// A running container never sees a new value in its environment, or in a file that is mounted with `subPath`.
-import { quirksOf, replicasOf } from "../../kinds/kinds";
-import { dig, objectsIn } from "../../model/json";
-import type { JsonObject } from "../../model/json";
+// Pods that go on as they are, though what they were made from has changed.
+import { isActive } from "../../graph/graph";
+import { quirksOf, replicasOf, updatesOnDelete } from "../../kinds/kinds";
+import { groupKind } from "../../model/object";
 import type { KubeDocument } from "../../model/object";
-import { formatPath } from "../../model/path";
+import { editsTemplate, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import { SECRET } from "../../secrets/redact";
+import type { ObjectChange } from "../scope";
+import { changedKeysReadBy } from "./config-change";
+import type { ChangedConfig } from "./config-change";
 
-/** Whether the workload's pods go on with what this changed ConfigMap or Secret held when they started. */
-export function keepsOldValues(workload: KubeDocument, { kind, name, changes }: ObjectPlan): boolean {
-  if (!quirksOf(workload).rolling || replicasOf(workload) === 0) return false;
-  const source = kind === "Secret" ? "secret" : "configMap";
-  const isChanged = (key: unknown) =>
-    changes.some(({ path }) => path === "data" || path.includes(SECRET) || path === formatPath(["data", `${key}`]));
-  const podSpec = dig(workload, "spec", "template", "spec");
-  const inContainers = (list: string) =>
-    objectsIn(dig(podSpec, "containers")).flatMap((container) => objectsIn(container[list]));
+/** A running container never sees a new value in its environment, or in a file that is mounted with `subPath`. */
+export function keepsOldValues(workload: KubeDocument, config: ChangedConfig): boolean {
+  const hasPods = groupKind(workload) === "Pod" || (quirksOf(workload).rolling && replicasOf(workload) > 0);
+  if (!hasPods || !isActive(workload) || config.isFirst) return false;
+  // The kubelet stops following an immutable object, so its other files stay too.
+  return changedKeysReadBy(workload, config, config.wasImmutable ? undefined : ["env", "subPath"]) !== undefined;
+}
 
-  const readsChangedKey = (variable: JsonObject) => {
-    const reference = dig(variable, "valueFrom", `${source}KeyRef`);
-    return dig(reference, "name") === name && isChanged(dig(reference, "key"));
-  };
-  const mountsChangedKey = ({ name: volumeName, subPath }: JsonObject) => {
-    const volume = objectsIn(dig(podSpec, "volumes")).find((one) => one.name === volumeName);
-    const item = objectsIn(dig(volume, source, "items")).find(({ path }) => path === subPath);
-    const isOurs = dig(volume, source, kind === "Secret" ? "secretName" : "name") === name;
-    return subPath !== undefined && isOurs && isChanged(item?.key ?? subPath);
-  };
-  return (
-    inContainers("envFrom").some((from) => dig(from, `${source}Ref`, "name") === name) ||
-    inContainers("env").some(readsChangedKey) ||
-    inContainers("volumeMounts").some(mountsChangedKey)
-  );
+const ON_DELETE = "Its pods keep the old template until someone deletes them, since its update strategy is OnDelete.";
+
+export function withOldTemplateNote({ plan, live, expected }: ObjectChange): ObjectPlan {
+  const staysBehind = live && expected && updatesOnDelete(expected) && replicasOf(live) > 0 && replicasOf(expected) > 0;
+  return staysBehind && plan.rollout === false && editsTemplate(plan) ? withNote(plan, ON_DELETE) : plan;
 }

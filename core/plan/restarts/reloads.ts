@@ -1,30 +1,29 @@
-// Joins changed ConfigMaps and Secrets to the workloads that Reloader restarts for them.
+// Joins changed ConfigMaps and Secrets to those who read them. For each reader there are three answers: a controller
+// restarts it, which is predicted and awaited here; kubesteady does, in plan-restarts.ts; or it keeps the old values.
 import { isConfig, isJob, quirksOf } from "../../kinds/kinds";
-import { issuedSecretOf } from "../../kinds/operators";
 import { readinessOf } from "../../kinds/readiness";
-import { pausePeriodOf, reloadsFor, RUNS_ON_RELOAD, usesReloader } from "../../kinds/reloader";
+import { pausePeriodOf, RUNS_ON_RELOAD } from "../../kinds/reloader";
+import { hasRestarter, newRestarterOf, RELOADER, restarterOf } from "../../kinds/restarters";
+import { secretsWrittenFor } from "../../kinds/secret-sources";
 import { followsTemplate } from "../../merge/rollout";
 import type { ChangeSet, WaitOperation } from "../../model/change-set";
-import { marksOf } from "../../model/marks";
+import { groupBy } from "../../model/group";
+import { isHeld, marksOf } from "../../model/marks";
 import { describeRef, keyOf, refOf } from "../../model/object";
 import type { KubeDocument, Type } from "../../model/object";
-import { changesSpec, emptyPlan, withNote } from "../../model/plan";
+import { changesSpec, editsTemplate, emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import { UNKNOWN_TEXT } from "../../secrets/redact";
-import { describeKinds } from "./indirect-rollouts";
 import { waitOptions } from "../object/operations";
-import { NamespaceWorkloads } from "./namespace-workloads";
-import { keepsOldValues } from "./old-values";
+import { restartsOnConfigChange } from "../record";
 import type { ObjectChange, Scope } from "../scope";
 import { decideWait } from "../waves";
+import { changedConfigOf, changedKeysReadBy, readReaders, unlistedIn, workloadsIn } from "./config-change";
+import type { ChangedConfig } from "./config-change";
+import { describeKinds } from "./indirect-rollouts";
+import { keepsOldValues, withOldTemplateNote } from "./old-values";
+import { recordedReaders } from "./plan-restarts";
 
-export interface ChangedConfig {
-  readonly object: KubeDocument;
-  /** False if its only changes are to values that are not known yet. */
-  readonly certain: boolean;
-}
-
-/** A workload with Reloader's annotations. */
+/** A workload that asks a controller to restart it. */
 interface Watcher {
   readonly live: KubeDocument;
   /** What it is after this up. */
@@ -34,43 +33,99 @@ interface Watcher {
   readonly scope?: Scope;
 }
 
-/** Reloader compares a hash of the data, and by default ignores a create. */
+/** A restart that the change of one config brings about, or may. */
+interface Reload {
+  readonly config: ChangedConfig;
+  readonly restarter: string;
+  readonly certain: boolean;
+}
+
+/** Whether it changes the data of a ConfigMap or a Secret in place. */
 export function changesConfig(plan: ObjectPlan): boolean {
   const changesData = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
   return isConfig(plan) && changesData && ["update", "adopt"].includes(plan.action);
 }
 
+const nameOf = (object: KubeDocument) => describeRef(refOf(object));
 const notListed = (types: Type[]) => `no permission to list ${describeKinds(types)}, which Reloader may restart`;
 
-/** Whether the change of this config makes the workload's pods roll, or a Job run. */
-function effectOf({ live, next }: Watcher, { object, certain }: ChangedConfig): ObjectPlan["rollout"] {
-  if (!RUNS_ON_RELOAD[live.kind] && !followsTemplate(live, next)) return false;
-  // Config is written first, so Reloader may see the workload before or after this up changes what it watches.
-  const [before, after] = [reloadsFor(live, object), reloadsFor(next, object)];
-  if (!before && !after) return false;
-  return (before && after && certain) || "unknown";
+/** Those of these changes that make the workload's pods roll, or a Job run. */
+function reloadsOf({ live, next }: Watcher, configs: readonly ChangedConfig[]): Reload[] {
+  if (!RUNS_ON_RELOAD[live.kind] && !followsTemplate(live, next)) return [];
+  return configs.flatMap((config) => {
+    // Config is written first, so the controller may see the workload before or after this up changes what it watches.
+    const [before, after] = [restarterOf(live, config), restarterOf(next, config)];
+    const restarter = before ?? after;
+    return restarter ? { config, restarter, certain: before === after && config.certain } : [];
+  });
 }
 
-function withCauses(plan: ObjectPlan, watcher: Watcher, causes: readonly ChangedConfig[]): ObjectPlan {
-  const certain = causes.some((config) => effectOf(watcher, config) === true);
-  const isRace = !certain && causes.some((config) => config.certain);
-  const pause = pausePeriodOf(watcher.next);
+/** For a plan's `restarter`. */
+function restartersIn(names: readonly string[]): string | undefined {
+  const text = [...new Set(names)].join(" or ");
+  return text === RELOADER ? undefined : text;
+}
+
+function withCauses(plan: ObjectPlan, watcher: Watcher, reloads: readonly Reload[]): ObjectPlan {
+  const certain = reloads.some((reload) => reload.certain);
+  const isRace = !certain && reloads.some(({ config }) => config.certain);
+  const restarter = restartersIn(reloads.map((reload) => reload.restarter));
+  const name = restarter ?? RELOADER;
   const reloaded: ObjectPlan = {
     ...plan,
     rollout: plan.rollout === true || certain || "unknown",
-    reloadedBy: causes.map(({ object }) => describeRef(refOf(object))),
+    reloadedBy: reloads.map(({ config }) => nameOf(config.object)),
+    restarter,
     rolloutReason:
       plan.rolloutReason ??
-      (isRace && !plan.rollout ? "what Reloader watches changes in the same up" : RUNS_ON_RELOAD[plan.kind]),
+      (isRace && !plan.rollout ? `what ${name} watches changes in the same up` : RUNS_ON_RELOAD[plan.kind]),
   };
-  return pause ? withNote(reloaded, `Reloader pauses it for ${pause.text} before it rolls.`) : reloaded;
+  const pause = restarter === undefined && pausePeriodOf(watcher.next);
+  if (pause) return withNote(reloaded, `Reloader pauses it for ${pause.text} before it rolls.`);
+  const twice = `It may roll twice: ${name} restarts it when its config is written, and its pod template changes too.`;
+  return plan.changes.some(({ rollout }) => rollout) ? withNote(reloaded, twice) : reloaded;
 }
 
 /** The plan of a workload whose annotations stay as they are, with the restart that these changes bring about, if any. */
 export function withReloads(plan: ObjectPlan, workload: KubeDocument, configs: readonly ChangedConfig[]): ObjectPlan {
   const watcher = { live: workload, next: workload };
-  const causes = usesReloader(workload) ? configs.filter((config) => effectOf(watcher, config)) : [];
-  return causes.length > 0 ? withCauses(plan, watcher, causes) : plan;
+  const reloads = reloadsOf(watcher, configs);
+  return reloads.length > 0 ? withCauses(plan, watcher, reloads) : plan;
+}
+
+/** What a workload's own write leads to, beyond what its pod template shows. */
+function withOwnEffects(change: ObjectChange): ObjectPlan {
+  const { live, expected } = change;
+  const plan = withOldTemplateNote(change);
+  const restarter = live && expected && followsTemplate(live, expected) && newRestarterOf(live, expected);
+  if (!restarter || plan.rollout !== false) return plan;
+  return {
+    ...plan,
+    rollout: "unknown",
+    rolloutReason: `${restarter} stamps the pod template of a workload that opts in`,
+  };
+}
+
+/** Whether a changed resource leads to a new Secret is up to its operator, so the restart is neither certain nor awaited. */
+async function whyNewSecretMayRoll({ session }: Scope, source: KubeDocument, object: KubeDocument): Promise<string[]> {
+  if (!session) return [];
+  const graph = await readReaders(session, object.metadata.namespace);
+  const watchers = workloadsIn(graph).flatMap((live) =>
+    reloadsOf({ live, next: live }, [{ object, source, certain: false }]).map(({ restarter }) => ({ live, restarter })),
+  );
+  const condition = source.kind === "Certificate" ? "cert-manager issues it again" : "its Secret changes";
+  const reasons = groupBy(watchers, ({ restarter }) => restarter).map(
+    (group) => `${group[0].restarter} restarts ${group.map(({ live }) => nameOf(live)).join(", ")} if ${condition}`,
+  );
+  const unlisted = unlistedIn(graph);
+  return reasons.length > 0 || unlisted.length === 0 ? reasons : [notListed(unlisted)];
+}
+
+interface Planned {
+  readonly scope: Scope;
+  readonly changes: ObjectChange[];
+  readonly changeSet: ChangeSet;
+  readonly changed: boolean;
 }
 
 /** Config and workloads may be in different resources, planned in any order, so this lasts for a run. */
@@ -79,50 +134,54 @@ export class ReloadTracker {
   private readonly watchers = new Map<string, Watcher>();
   /** Each workload as it was when config that it watches was last planned, and so not yet written. */
   private readonly beforeReload = new Map<string, KubeDocument>();
-  private readonly workloads = new NamespaceWorkloads();
 
   /** Adds the restarts to a resource's plans, with the plans of other resources' workloads, and a wave that awaits them. */
-  async addTo<Planned extends { scope: Scope; changes: ObjectChange[]; changeSet: ChangeSet; changed: boolean }>(
-    set: Planned,
-  ): Promise<Planned> {
+  async addTo<Resource extends Planned>(set: Resource): Promise<Resource> {
     const { scope, changes, changeSet } = set;
-    const plans = new Map<string, ObjectPlan>();
-    const rolling = new Set(changeSet.plans.filter(({ rollout }) => rollout === true).map(describeRef));
+    const plans = new Map(changeSet.plans.filter(({ hook }) => !hook).map((plan) => [keyOf(plan), plan]));
     const ownConfigs: ChangedConfig[] = [];
-    for (const { target, plan } of changes.filter((change) => changesConfig(change.plan))) {
-      const certain = plan.changes.some(({ after }) => after !== UNKNOWN_TEXT);
-      const config = { object: target.normalized.manifest, certain };
-      ownConfigs.push(config);
-      plans.set(target.key, await this.withRestarts(scope, plan, config, rolling));
-    }
-    for (const { target, plan } of changes.filter((change) => changesSpec(change.plan))) {
-      const secret = issuedSecretOf(target.normalized.manifest);
-      const reason = secret && (await this.whyReissueMayRoll(scope, secret));
-      if (reason) plans.set(target.key, { ...plan, rollout: "unknown", rolloutReason: reason });
+    for (const given of changes.filter(({ plan }) => plan.action !== "none")) {
+      const change = { ...given, plan: plans.get(keyOf(given.plan)) ?? given.plan };
+      const config = changedConfigOf(change);
+      // Nobody can have started with an object that is made for the first time, and Reloader ignores a create.
+      if (config?.isFirst) continue;
+      if (config) ownConfigs.push(config);
+      const plan = config ? await this.withReaders(scope, change.plan, config, plans) : withOwnEffects(change);
+      const source = change.target.normalized.manifest;
+      const secrets = changesSpec(plan) ? secretsWrittenFor(source) : [];
+      const reasons = (await Promise.all(secrets.map((one) => whyNewSecretMayRoll(scope, source, one)))).flat();
+      plans.set(
+        keyOf(plan),
+        reasons.length > 0 ? { ...plan, rollout: "unknown", rolloutReason: reasons.join("; ") } : plan,
+      );
     }
 
     // From here on nothing is awaited, so that of two resources planned together, the later one sees the earlier.
     for (const config of ownConfigs) this.configs.set(keyOf(refOf(config.object)), config);
     for (const { target, plan, live, expected: next = live } of changes) {
-      if (!live || !next || !(usesReloader(live) || usesReloader(next))) continue;
+      if (!live || !next || !(hasRestarter(live) || hasRestarter(next))) continue;
       if (plan.action === "create" || (plan.action === "replace" && isJob(live))) this.watchers.delete(target.key);
-      else this.watchers.set(target.key, { live, next, plan, scope });
+      else this.watchers.set(target.key, { live, next, plan: plans.get(target.key) ?? plan, scope });
     }
-    if (this.configs.size === 0 && plans.size === 0) return set;
 
     const waits: WaitOperation[] = [];
     for (const [key, watcher] of this.watchers) {
-      const causes = [...this.configs.values()].filter((config) => effectOf(watcher, config));
-      const ownCauses = causes.filter((config) => ownConfigs.includes(config));
-      if ((watcher.scope === scope ? causes : ownCauses).length === 0) continue;
-      if (watcher.plan) plans.set(key, withCauses(watcher.plan, watcher, causes));
-      if (ownCauses.length > 0 && !this.beforeReload.has(key)) this.beforeReload.set(key, watcher.live);
-      for (const { object } of ownCauses) {
-        const configPlan = plans.get(keyOf(refOf(object))) ?? emptyPlan(refOf(object));
-        const restarts = [...(configPlan.restarts ?? []), describeRef(refOf(watcher.live))];
-        plans.set(keyOf(configPlan), { ...configPlan, restarts });
+      if (watcher.scope !== scope && ownConfigs.length === 0) continue;
+      const reloads = reloadsOf(watcher, [...this.configs.values()]);
+      const own = reloads.filter(({ config }) => ownConfigs.includes(config));
+      if ((watcher.scope === scope ? reloads : own).length === 0) continue;
+      if (watcher.plan) plans.set(key, withCauses(plans.get(key) ?? watcher.plan, watcher, reloads));
+      if (own.length > 0 && !this.beforeReload.has(key)) this.beforeReload.set(key, watcher.live);
+      for (const { config, restarter } of own) {
+        const plan = plans.get(keyOf(refOf(config.object))) ?? emptyPlan(refOf(config.object));
+        const earlier = plan.restarts ? (plan.restarter ?? RELOADER).split(" or ") : [];
+        const restarts = [...(plan.restarts ?? []), nameOf(watcher.live)];
+        plans.set(keyOf(plan), { ...plan, restarts, restarter: restartersIn([...earlier, restarter]) });
       }
-      if (causes.some((config) => effectOf(watcher, config) === true)) waits.push(...this.waitFor(scope, key, watcher));
+      // kubesteady awaits the restarts that it would otherwise make itself.
+      const declared = plans.get(key);
+      const isOurs = declared?.restartedFor && !editsTemplate(declared);
+      if (!isOurs && reloads.some(({ certain }) => certain)) waits.push(...this.waitFor(scope, key, watcher));
     }
 
     const ownKeys = new Set(changeSet.plans.map(keyOf));
@@ -133,43 +192,55 @@ export class ReloadTracker {
       changed: set.changed || waits.length > 0,
       changeSet: {
         ...changeSet,
-        plans: [...changeSet.plans.map((plan) => plans.get(keyOf(plan)) ?? plan), ...others],
+        plans: [...changeSet.plans.map((plan) => (plan.hook ? plan : (plans.get(keyOf(plan)) ?? plan))), ...others],
         waves: waits.length > 0 ? [...changeSet.waves, waits] : changeSet.waves,
       },
     };
   }
 
-  /** Looks for who watches a config in its namespace, and marks its plan if some kinds could not be listed. */
-  private async withRestarts(
+  /** Looks for who reads a config in its namespace, and says in its plan who does not restart, or could not be listed. */
+  private async withReaders(
     scope: Scope,
     plan: ObjectPlan,
-    { object }: ChangedConfig,
-    rolling: ReadonlySet<string>,
+    config: ChangedConfig,
+    beside: ReadonlyMap<string, ObjectPlan>,
   ): Promise<ObjectPlan> {
     if (!scope.session) return plan;
-    const { workloads, unlisted } = await this.workloads.in(scope.session.cluster, plan.namespace);
-    for (const live of workloads.filter(usesReloader)) {
+    const graph = await readReaders(scope.session, plan.namespace);
+    const workloads = workloadsIn(graph);
+    for (const live of workloads.filter(hasRestarter)) {
       const key = keyOf(refOf(live));
       if (!this.watchers.get(key)?.plan) this.watchers.set(key, { live, next: live });
-      if (reloadsFor(live, object)) this.beforeReload.set(key, live);
+      if (restarterOf(live, config)) this.beforeReload.set(key, live);
     }
-    const unaware = workloads
-      .filter((live) => keepsOldValues(live, plan) && !reloadsFor(live, object))
-      .map((live) => describeRef(refOf(live)))
-      .filter((name) => !rolling.has(name));
-    if (unaware.length > 0) plan = { ...plan, keepOldValues: unaware };
-    if (unlisted.length === 0) return plan;
-    return { ...plan, rollout: "unknown", rolloutReason: notListed(unlisted) };
-  }
-
-  /** Whether a changed Certificate is issued again is up to cert-manager, so the restart is neither certain nor awaited. */
-  private async whyReissueMayRoll({ session }: Scope, secret: KubeDocument): Promise<string | undefined> {
-    if (!session) return undefined;
-    const { workloads, unlisted } = await this.workloads.in(session.cluster, secret.metadata.namespace);
-    const watchers = workloads.filter((live) => effectOf({ live, next: live }, { object: secret, certain: false }));
-    const names = watchers.map((live) => describeRef(refOf(live))).join(", ");
-    if (names) return `Reloader restarts ${names} if cert-manager issues it again`;
-    return unlisted.length > 0 ? notListed(unlisted) : undefined;
+    const recorded = await recordedReaders(scope, config);
+    const isRestartedByUs = async (live: KubeDocument) => {
+      const { owner = "" } = marksOf(live);
+      const own = beside.get(keyOf(refOf(live)));
+      if (own) return own.restartedFor !== undefined && own.rollout !== false;
+      const follows = followsTemplate(live, live) && !isHeld(live);
+      return follows && recorded.some((one) => nameOf(one) === nameOf(live)) && !(await scope.stack.leavesOut(owner));
+    };
+    const [restarting, stale]: [KubeDocument[], KubeDocument[]] = [[], []];
+    const users = new Set(graph.usersOf(plan).map(({ object }) => object));
+    for (const live of workloads.filter((one) => users.has(one) && changedKeysReadBy(one, config))) {
+      if (reloadsOf({ live, next: live }, [config]).length > 0) continue;
+      if (await isRestartedByUs(live)) restarting.push(live);
+      else if (beside.get(keyOf(refOf(live)))?.rollout !== true && keepsOldValues(live, config)) stale.push(live);
+    }
+    const couldOptIn = (live: KubeDocument) =>
+      marksOf(live).stack === scope.marks.stack &&
+      quirksOf(live).rolling?.(live) &&
+      !recorded.some((one) => nameOf(one) === nameOf(live)) &&
+      !restartsOnConfigChange(scope, refOf(live));
+    const unlisted = config.isNew ? [] : unlistedIn(graph);
+    return {
+      ...plan,
+      ...(restarting.length > 0 && { restartingReaders: restarting.map(nameOf) }),
+      ...(stale.length > 0 && { keepOldValues: stale.map(nameOf) }),
+      ...(stale.some(couldOptIn) && { offer: { restartOnConfigChange: true } }),
+      ...(unlisted.length > 0 && { rollout: "unknown", rolloutReason: notListed(unlisted) }),
+    };
   }
 
   private waitFor(scope: Scope, key: string, { live, next, plan, scope: declarer }: Watcher): WaitOperation[] {
