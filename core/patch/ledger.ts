@@ -48,6 +48,11 @@ export class PatchLedger {
     throwIfAny(problems);
   }
 
+  /** What the running program's patches set, each by path. */
+  declaredValues(): Declared["values"][] {
+    return [...this.declared.values()].map(({ values }) => values);
+  }
+
   /** Whether the running program has a patch with this manager. */
   declares(manager: string): boolean {
     return [...this.declared.values()].some((patch) => patch.manager === manager);

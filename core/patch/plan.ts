@@ -74,10 +74,12 @@ async function fieldsOfOtherPatches(request: PatchRequest, fields: readonly Fiel
   const sameFields = last?.uid === live.metadata.uid && equal(ids(fields), ids(last?.fields ?? []));
   const stored = sameFields ? [] : (await request.stored()).filter((record) => !written.has(record.manager));
   // A patch that replaces itself has no record yet, and takes over that of its old self.
-  return [...written.values(), ...stored]
+  const recorded = [...written.values(), ...stored]
     .filter((record) => record.uid === live.metadata.uid && (!last || record.manager !== manager))
-    .flatMap((record) => record.fields)
-    .filter(({ path, observed }) => equal(readField(live, path), observed));
+    .flatMap((record) => record.fields);
+  // Whoever takes a field over has written nothing in a preview, and a set never writes a value that is there already.
+  const takenOver = last?.fields.filter((field) => request.staysDeclared?.(field)) ?? [];
+  return [...recorded, ...takenOver].filter(({ path, observed }) => equal(readField(live, path), observed));
 }
 
 async function mergeInto(

@@ -8,7 +8,7 @@ import { equal, UNKNOWN } from "../model/json";
 import { keyOf, uidOf } from "../model/object";
 import type { KubeDocument, Ref } from "../model/object";
 import { patchManager } from "../model/patch";
-import type { PatchRecord } from "../model/patch";
+import type { PatchedField, PatchRecord } from "../model/patch";
 import { withNote, withoutDryRun } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import type { Desired, Program } from "../model/program";
@@ -19,6 +19,7 @@ import { plannedUsesOf } from "../plan/removal/in-use";
 import { isOnline, revertingDrift } from "../plan/scope";
 import type { OnlineScope, RunningStack, Scope, Target } from "../plan/scope";
 import { PatchWrite } from "./change-set";
+import { idOf, isItemKey } from "./fields";
 import type { PatchLedger } from "./ledger";
 import { declaredValues, emptyPatchPlan, patchTarget, planPatch, recordedTarget, recordPatch } from "./plan";
 import type { PatchChange } from "./plan";
@@ -94,26 +95,34 @@ export class PlannedPatch {
 
   /** For a program that declares exactly what was last applied. */
   static ofLastUp(scope: PatchScope & OnlineScope, state: State): Promise<PlannedPatch> {
-    return PlannedPatch.ofRecord({ ...revertingDrift(scope), preview: true }, state, false);
+    return PlannedPatch.ofRecord({ ...revertingDrift(scope), preview: true }, state);
   }
 
   /** With `retained`, it gives up its fields and leaves their values. So does a destroy, for an object on hold. */
-  static async ofRemoval(scope: PatchScope & OnlineScope, state: State, cause: RemovalCause) {
+  static async ofRemoval(scope: PatchScope & OnlineScope, state: State, cause: RemovalCause, inSet?: Target) {
     const patch = patchIn(state);
+    const declared = [...scope.stack.patchesOn(patch.ref).declaredValues(), ...(inSet ? [declaredValues(inSet)] : [])];
+    const staysDeclared = ({ path, value }: PatchedField) =>
+      !isItemKey(path) &&
+      declared.some((values) => values.has(idOf(path)) && equal(values.get(idOf(path))?.value, value));
     if (!(scope.rules.for(patch.ref).option("retain") ?? patch.retain)) {
-      const takenBack = await PlannedPatch.ofRecord(scope, state, true);
+      const takenBack = await PlannedPatch.ofRecord(scope, state, { removed: true, staysDeclared });
       if (!takenBack.change.plan.held || cause !== "destroy") return { patch: takenBack, retained: false };
     }
     // As if each field had been so before.
     const fields = patch.fields.map((field) => ({ ...field, original: { ...field.original, value: field.observed } }));
     const recorded = { ...state, patch: { ...patch, fields, orders: [] } };
-    return { patch: await PlannedPatch.ofRecord(scope, recorded, true), retained: true };
+    return { patch: await PlannedPatch.ofRecord(scope, recorded, { removed: true }), retained: true };
   }
 
-  private static async ofRecord(scope: PatchScope & OnlineScope, state: State, removed: boolean) {
+  private static async ofRecord(
+    scope: PatchScope & OnlineScope,
+    state: State,
+    removal: Pick<PatchRequest, "removed" | "staysDeclared"> = {},
+  ) {
     const last = patchIn(state);
     const target = recordedTarget(last);
-    const request = { ...requestFor(scope, target, last.manager, last), removed };
+    const request = { ...requestFor(scope, target, last.manager, last), ...removal };
     const change = await planPatch(scope, request, await readTarget(scope, target, state));
     return new PlannedPatch(scope, request, change, state);
   }

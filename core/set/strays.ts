@@ -1,8 +1,8 @@
 // Objects that this stack wrote and that its state does not know, as after the import of an older state.
+import { storedKinds } from "../graph/read";
 import { catchApiError, isApiError } from "../kube/errors";
-import { groupBy } from "../model/group";
 import { marksOf, OWNER_LABEL, STACK_LABEL, writtenByUs } from "../model/marks";
-import { groupKind, keyOf, kubectlTarget, refOf } from "../model/object";
+import { keyOf, kubectlTarget, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
@@ -12,18 +12,11 @@ import type { OnlineScope } from "../plan/scope";
 /** Where a kind cannot be listed in the whole cluster, it looks in these namespaces. What cannot be listed is left out. */
 async function listLabelled({ session: { cluster }, marks }: OnlineScope, namespaces: readonly string[]) {
   const options = { labelSelector: `${STACK_LABEL}=${marks.stack}`, metadataOnly: true };
-  const types = [...(await cluster.discovery.all()).resources].flatMap(([apiVersion, served]) =>
-    served.flatMap(({ kind, namespaced, verbs }) =>
-      verbs?.includes("delete") ? { apiVersion, kind, namespaced } : [],
-    ),
-  );
-  const lists = groupBy(types, groupKind)
-    .map(([preferred]) => preferred)
-    .map(async (type) => {
-      const list = (namespace?: string) => catchApiError(cluster.list(type, { ...options, namespace }));
-      const everywhere = await list();
-      return isApiError(everywhere) && type.namespaced ? Promise.all(namespaces.map(list)) : [everywhere];
-    });
+  const lists = storedKinds(await cluster.discovery.all()).map(async (type) => {
+    const list = (namespace?: string) => catchApiError(cluster.list(type, { ...options, namespace }));
+    const everywhere = await list();
+    return isApiError(everywhere) && type.namespaced ? Promise.all(namespaces.map(list)) : [everywhere];
+  });
   return (await Promise.all(lists)).flat().flatMap((list): KubeDocument[] => (isApiError(list) ? [] : list));
 }
 

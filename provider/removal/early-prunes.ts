@@ -17,8 +17,8 @@ export class EarlyPrunes {
   private readonly sets = new Set<string>();
   /** By the id of the companion. */
   private readonly undecided = new Map<string, Prunable>();
-  /** What the preview has shown of each, so far. */
-  private readonly shown = new Map<Prunable, ObjectPlan[]>();
+  /** What the preview has shown of each so far, and how many changes of what workloads use it knew by then. */
+  private readonly shown = new Map<Prunable, { plans: ObjectPlan[]; uses: number }>();
 
   constructor(private readonly run: Run) {}
 
@@ -34,10 +34,8 @@ export class EarlyPrunes {
   async plan(urn: string, id: string): Promise<boolean> {
     const prunable = await findPrunable(this.run, urn);
     if (!prunable) return false;
-    const changeSet = await prunable.plan();
     this.undecided.set(id, prunable);
-    if (this.run.preview) await this.show(prunable, changeSet);
-    return hasWork(changeSet);
+    return hasWork(await (this.run.preview ? this.show(prunable) : prunable.plan()));
   }
 
   /** For a companion that gets no turn in this run. A new one has no old self to delete. */
@@ -49,16 +47,17 @@ export class EarlyPrunes {
 
   /** A preview makes no call at its end, so it corrects what it has shown whenever another resource has been planned. */
   async revise(): Promise<void> {
-    for (const [prunable, plans] of [...this.shown]) {
-      const moves = plans.flatMap((plan) => {
+    for (const [prunable, shown] of [...this.shown]) {
+      const moves = shown.plans.flatMap((plan) => {
         const successor = plan.hook ? undefined : prunable.scope.stack.declarationOf(plan);
         return successor ? `${describeRef(plan)} is not pruned after all. It moves to "${successor.resource}".` : [];
       });
+      const needsChanged = shown.uses !== prunable.scope.stack.plannedUses().length;
       // Another call may be revising it already.
-      if (moves.length === 0 || this.shown.get(prunable) !== plans) continue;
+      if ((moves.length === 0 && !needsChanged) || this.shown.get(prunable) !== shown) continue;
       this.shown.delete(prunable);
       for (const move of moves) this.run.host.say(move);
-      await this.show(prunable, await prunable.plan());
+      await this.show(prunable);
     }
   }
 
@@ -68,12 +67,16 @@ export class EarlyPrunes {
     if (prunable) await proposePrune(this.run, prunable, id);
   }
 
-  private async show(prunable: Prunable, { plans, problems }: ChangeSet): Promise<void> {
+  private async show(prunable: Prunable): Promise<ChangeSet> {
+    const uses = prunable.scope.stack.plannedUses().length;
+    const changeSet = await prunable.plan();
+    const { plans, problems } = changeSet;
     await report(this.run, prunable.scope, { urn: prunable.urn, plans, provisional: { problems } });
     for (const problem of problems)
       this.run.host.say(`Unless it moves to another resource, up will fail and not prune it: ${problem}`);
-    this.shown.set(prunable, plans);
+    this.shown.set(prunable, { plans, uses });
     // A resource may have been planned meanwhile.
     await this.revise();
+    return changeSet;
   }
 }

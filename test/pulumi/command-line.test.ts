@@ -128,3 +128,32 @@ test("a large set that fails under gRPC's header limit says why, and the next up
     expect(await isAlive(space, configMap("c"))).toBe(false);
   },
 );
+
+test("where only ps shows the command line, a message hides no --target, and the variable wins over it", async () => {
+  const { space, project, program } = await newProject();
+  const [outer, data] = [namespace(`${space.name}-own`), inNamespace(`${space.name}-own`, claim())];
+  program(set("outer", [outer]) + set("app", [data]));
+  await project.up();
+  // The provider believes that it runs on macOS.
+  project.write({ "darwin.js": `Object.defineProperty(process, "platform", { value: "darwin" });` });
+  const destroy = async (name, env) => {
+    const args = ["destroy", "-fy", "-m", "a -- b", "--target", await urnOf(project, name), "--target-dependents"];
+    return (await project.attempt("pulumi", args, { NODE_OPTIONS: `--require ${project.folder}/darwin.js`, ...env }))
+      .output;
+  };
+  expect(await destroy("outer")).toContain(`and with it PersistentVolumeClaim ${outer.metadata.name}/data`);
+  expect(await destroy("app", { KUBESTEADY_PULUMI_COMMAND: "destory" })).toContain(
+    "does not name up, preview, refresh or destroy",
+  );
+  expect(await isAlive(space, data)).toBe(true);
+});
+
+test("a new stack with the former name of a renamed one does not take its objects", async () => {
+  const { space, project, program, pulumi } = await newProject();
+  program(set("app", [configMap("c")]));
+  await project.up();
+  await project.run("pulumi", "stack", "rename", "prod");
+  await project.run("pulumi", "stack", "init", "dev");
+  await project.run("pulumi", "config", "set", "kubesteady:namespace", space.name);
+  expect((await pulumi("up", "--yes", "--skip-preview")).output).toContain("belongs to another stack");
+});

@@ -10,7 +10,7 @@ import { emptyPlan, withNote } from "../../model/plan";
 import { UNCONFIRMED } from "../../model/state";
 import type { PublicRecord } from "../../model/state";
 import { savedCopyRef } from "../by-kind/saved-copy";
-import { stillOurs } from "../object/ownership";
+import { lostItsLabels, stillOurs } from "../object/ownership";
 import { onHold } from "../object/write";
 import { misspeltRetain } from "../rule-warnings";
 import type { Scope } from "../scope";
@@ -163,5 +163,11 @@ export async function planRemovals(scope: Scope, departure: Departure): Promise<
     );
     return judgeRemovals(now, { ...departure, records, readings });
   });
-  return { ...plan, problems: [...plan.problems, ...(await unfinishedProblems(scope, departure))] };
+  const unlabelled = departure.records.flatMap((record) => {
+    const live = departure.readings?.get(keyOf(record.ref));
+    const isLeft = isLive(live) && lostItsLabels(live, record) && !scope.stack.declarationOf(record.ref);
+    return isLeft ? withNote(emptyPlan(record.ref), "It has lost this stack's labels, so it is left in place.") : [];
+  });
+  const problems = [...plan.problems, ...(await unfinishedProblems(scope, departure))];
+  return { ...plan, plans: [...plan.plans, ...unlabelled], problems };
 }

@@ -178,13 +178,13 @@ describe("after an older state is imported", () => {
   test.each([
     ["a destroy", (stack) => stack.destroy()],
     ["a prune", (stack) => stack.declare().up()],
-  ])("%s leaves a claim that was given up since", async (_what, remove) => {
+  ])("%s leaves a claim that was given up since, and says so", async (_what, remove) => {
     const { space, stack } = await deployed([claim()]);
     const older = new Map(stack.state);
     stack.config.rules = [{ retain: true }];
     await stack.declare().up();
     Object.assign(stack, { state: older }).config.rules = [{ allowDestroy: true }];
-    await remove(stack);
+    expect(await remove(stack)).toMatchObject([{ notes: [expect.stringContaining("lost this stack's labels")] }]);
     expect((await space.get(claim())).metadata.deletionTimestamp).toBeUndefined();
   });
 
