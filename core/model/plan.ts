@@ -101,6 +101,8 @@ export interface ObjectPlan extends Ref {
   readonly irreversible?: string;
   /** Why it is still not ready after the last up, where this one changes nothing about that. */
   readonly unready?: string;
+  /** It is a workload that lacks ready pods before this change: `0 of 2 pods are ready`. */
+  readonly unhealthy?: string;
   /** What the server warned of, such as a deprecated API. */
   readonly warnings?: string[];
   /** Why the server has not checked this plan. */

@@ -43,6 +43,7 @@ function notesCell(plan: ObjectPlan): string {
     ...breaking.slice(0, MAX_NAMED).map((text) => `⚠️ ${code(text.replace(/: .*/s, ""))}`),
     plan.dependents?.length && `**deletes ${someOf(plan.dependents)} too**`,
     plan.unready && "⏳ **still not ready**",
+    plan.unhealthy && !plan.unready && `⚠️ **unhealthy already**: ${plan.unhealthy}`,
     plan.irreversible && `**irreversible**: ${prose(plan.irreversible)}`,
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
@@ -85,7 +86,7 @@ const objectRow = (plan: ObjectPlan) =>
 /** Whether its row would say no more than what happens to it. */
 function isRoutine(plan: ObjectPlan): boolean {
   const marked = plan.held ?? plan.hook ?? plan.patch ?? plan.notes ?? plan.warnings ?? plan.keepOldValues;
-  if (plan.irreversible ?? plan.unready) return false;
+  if (plan.irreversible ?? plan.unready ?? plan.unhealthy) return false;
   const breaks = isCrd(plan) && summariseCrd(plan.changes).breaking.length > 0;
   return priorityOf(plan) !== Priority.high && !marked && !breaks && !hasDrift(plan) && !hasUndeclared(plan);
 }

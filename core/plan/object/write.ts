@@ -3,6 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Graph } from "../../graph/graph";
 import { isStatefulSet, TTL_WHILE_AWAITED } from "../../kinds/kinds";
+import { podShortage } from "../../kinds/pod-counts";
+import { statusIsOutdated } from "../../kinds/status";
 import { CONFLICT_ATTEMPTS, isApiError, keepsChanging } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
 import type { Reading } from "../../kube/reader";
@@ -81,6 +83,14 @@ async function withLoss<C extends ObjectChange>(scope: Scope, change: C): Promis
   };
 }
 
+/** So that nobody blames the change for it, or counts on old pods to serve meanwhile. */
+function withHealth<C extends ObjectChange>(change: C): C {
+  const { plan, live } = change;
+  const isReported = live && dig(live, "status", "observedGeneration") !== undefined && !statusIsOutdated(live);
+  const unhealthy = isReported && plan.action !== "none" && plan.action !== "create" ? podShortage(live) : undefined;
+  return unhealthy ? { ...change, plan: { ...plan, unhealthy } } : change;
+}
+
 /** What was read of an object, and how often a write to it has been tried. It counts from 1. */
 export interface Attempt {
   readonly reading: Reading;
@@ -97,7 +107,7 @@ export async function planWrite<C extends ObjectChange>(
   for (let { reading, number } = first; number <= CONFLICT_ATTEMPTS; number++) {
     const proposed = await propose({ reading, number });
     if (proposed) {
-      const predicted = await withIndirectRollout(scope, proposed);
+      const predicted = withHealth(await withIndirectRollout(scope, proposed));
       const change = await withStuckPods(scope, await withLoss(scope, predicted));
       const operations = change.operations.map((one) =>
         one.plan === proposed.plan ? { ...one, plan: change.plan } : one,

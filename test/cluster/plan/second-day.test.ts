@@ -1,3 +1,4 @@
+import { renderDiagnostics } from "../../../core/report";
 import { eventually, Space } from "../../support/cluster";
 import { claim, configMap, web } from "../../support/manifests";
 import { deployed, TestStack } from "../../support/stack";
@@ -81,3 +82,21 @@ test.each([[[]], [[{ allowDestroy: true }]]])(
     expect((await space.get(claim())).spec.resources.requests.storage).toBe("3Gi");
   },
 );
+
+test("a plan that touches a workload with no ready pods says so, also for a Patch, and an empty plan stays empty", async () => {
+  const broken = { replicas: 2, image: "broken:1" };
+  const { space, stack } = await deployed([web(broken)]);
+  await space.revision();
+  await stack.expectEmpty();
+
+  const plans = await stack.declare(web({ replicas: 2 })).preview();
+  expect(plans).toMatchObject([{ action: "update", unhealthy: "0 of 2 pods are ready" }]);
+  expect(renderDiagnostics(plans)).toContain("unhealthy already: 0 of 2 pods are ready");
+  const patch = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web", labels: { a: "b" } } };
+  stack.program = { app: { objects: [web(broken)] }, edit: { patch } };
+  expect(await stack.preview()).toMatchObject([{ unhealthy: "0 of 2 pods are ready" }]);
+
+  await stack.declare(web({ replicas: 2 })).up();
+  await space.kubectl("rollout status deploy/web");
+  expect((await stack.declare(web({ replicas: 3 })).preview()).map(({ unhealthy }) => unhealthy)).toEqual([undefined]);
+});
