@@ -6,6 +6,7 @@ import type { Steps } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
 import { planProgram, Replanner } from "../../core/set";
 import { assertAllowed, carryOut, report } from "../plans/present";
+import { isRendering, sendRendered } from "../plans/rendered";
 import type { PendingSet } from "../run/pending-plans";
 import type { Run, RunScope } from "../run/run";
 import { encodeState } from "../stored/outputs";
@@ -42,6 +43,7 @@ async function propose(run: Run, set: PendingSet): Promise<void> {
       chartCrds,
     },
   });
+  if (isRendering(run.preview)) await sendRendered(set);
   assertAllowed(run, plans, changeSet.problems);
   await run.approval.assertCoversPrune(set);
   run.pending.sets.set(program.urn, set);

@@ -3,6 +3,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import type { Applied, ClusterId } from "../../core/model";
+import type { PendingSet } from "../run/pending-plans";
 
 const VARIABLE = "KUBESTEADY_RENDER";
 const CIPHER = "aes-256-gcm";
@@ -17,6 +18,8 @@ export interface RenderedResource {
   readonly hooks: number;
   /** Some of its sources or names are not known before an update. */
   readonly incomplete: boolean;
+  /** Where a chart's values might not be those that are live. */
+  readonly guesses: string[];
 }
 
 interface Channel {
@@ -27,8 +30,21 @@ interface Channel {
 /** For the provider. */
 export const isRendering = (preview: boolean) => preview && process.env[VARIABLE] !== undefined;
 
+async function describe({ scope, program, targets, releases: { current } }: PendingSet): Promise<RenderedResource> {
+  return {
+    urn: program.urn,
+    cluster: await scope.stack.identify?.(),
+    objects: targets.map(({ normalized }) => ({ declared: normalized.manifest, secrets: normalized.secrets })),
+    secretTexts: current.flatMap(({ release }) => release.secretTexts ?? []),
+    hooks: current.flatMap(({ hooks }) => hooks).length,
+    incomplete: program.unknown !== undefined,
+    guesses: current.flatMap(({ guesses }) => guesses),
+  };
+}
+
 /** For the provider, if it `isRendering`. */
-export function sendRendered(resource: RenderedResource): void {
+export async function sendRendered(set: PendingSet): Promise<void> {
+  const resource = await describe(set);
   const { file, key } = JSON.parse(process.env[VARIABLE] ?? "") as Channel;
   const nonce = randomBytes(12);
   const cipher = createCipheriv(CIPHER, Buffer.from(key, "base64"), nonce);
