@@ -1,6 +1,6 @@
 // What an object's pods add to the verdict of its status: why they are not ready, whether they stay ready, and when to
 // give up on them.
-import { runsPods } from "../graph/revisions";
+import { isWorkload } from "../graph/revisions";
 import type { Workload } from "../graph/revisions";
 import { readinessOfOwned } from "../health/health";
 import { createdAt, runsToEnd, writtenAt } from "../health/pod";
@@ -76,7 +76,7 @@ export class PodWatch {
     if (own.failed) return { ...own, troubles: told };
 
     // A custom resource's status answers for the pods that it had before.
-    const counts = ({ pod }: Trouble) => runsPods(live) || unsure === true || !pod || this.isNew(pod);
+    const counts = ({ pod }: Trouble) => isWorkload(live) || unsure === true || !pod || this.isNew(pod);
     const overdue = sight.workloads.filter(({ object }, index) =>
       this.clocksOf(object).note(object, troubles[index]?.filter(counts) ?? [], sight.now),
     );
@@ -85,7 +85,7 @@ export class PodWatch {
     this.noteProgress();
     const recheckIn = this.attempts.isUrgent ? URGENT_LOOKS : own.recheckIn;
     // A Deployment's status quotes the same refusal.
-    const reason = runsPods(live) && told.some(({ pod }) => !pod) ? "it lacks pods" : own.reason;
+    const reason = isWorkload(live) && told.some(({ pod }) => !pod) ? "it lacks pods" : own.reason;
     return { ...own, reason, recheckIn, troubles: told, stuck: this.isStuck() };
   }
 
@@ -103,8 +103,8 @@ export class PodWatch {
   private isDoneWhenReady(live: KubeDocument): boolean {
     const { plan } = this.operation;
     const onlyMetadata = ["update", "adopt"].includes(plan.action) && !changesSpec(plan) && plan.rollout === false;
-    const startsNoPod = runsPods(live) && onlyMetadata && !this.isResumed;
-    return startsNoPod || this.limits.stableFor === 0 || isJob(live) || (runsPods(live) && endOf(live) !== undefined);
+    const startsNoPod = isWorkload(live) && onlyMetadata && !this.isResumed;
+    return startsNoPod || this.limits.stableFor === 0 || isJob(live) || (isWorkload(live) && endOf(live) !== undefined);
   }
 
   private async look(live: KubeDocument, reader: PodReader): Promise<Sight> {
@@ -141,7 +141,7 @@ export class PodWatch {
 
   /** A custom resource's workloads: all if its status does not say, and else those that have changed since our write. */
   private judgeOwned(live: KubeDocument, { unsure }: StatusVerdict): Verdict | undefined {
-    if (runsPods(live) || this.hasOwnCriteria) return undefined;
+    if (isWorkload(live) || this.hasOwnCriteria) return undefined;
     const matters = ({ object }: Workload) => unsure === true || writtenAt(object) >= (this.newSince ?? 0);
     const readiness = readinessOfOwned(this.sight?.workloads.filter(matters) ?? []);
     return readiness && readiness.state !== "ready" ? { reason: readiness.reason } : undefined;
@@ -164,7 +164,7 @@ export class PodWatch {
     if (left <= 0 || this.limits.stableFor === 0) return undefined;
     const reason = `its new pods have not stayed ready for ${this.limits.stableFor} s yet`;
     const areClean = left < Infinity && ![...this.clocks.values()].some(({ areRunning }) => areRunning);
-    return { reason, recheckIn: left, settling: areClean };
+    return { reason, recheckIn: left, overtime: areClean ? (this.limits.stableFor + 5) * 1000 : 0 };
   }
 
   private clocksOf(workload: KubeDocument): GiveUpClocks {

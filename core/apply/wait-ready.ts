@@ -182,14 +182,14 @@ function whatNext({ rollsBack, signal }: ApplyContext, { operation, failed }: Op
 }
 
 function warnOfUnread(context: ApplyContext, { pods, operation }: ReadyWait): void {
-  const unread = pods?.sight?.unread ?? [];
-  if (unread.length === 0) return;
-  const kinds = unread.map((kind) => `${kind.toLowerCase()}s`).join(" and ");
+  const kind = ["Pod", "ReplicaSet", "Event"].find((needed) => pods?.sight?.unread.includes(needed));
+  if (!kind) return;
   const where = operation.ref.namespace ? `namespace ${operation.ref.namespace}` : "the cluster";
-  const effect = unread.every((kind) => kind === "Event")
-    ? "cannot see a failing probe or volume"
-    : "goes by each object's status alone, without stableFor and giveUpAfter";
-  context.warnOnce(`warning: The ${kinds} of ${where} could not be listed, so the wait ${effect}.`);
+  const effect =
+    kind === "Event"
+      ? "cannot see a failing probe or volume"
+      : "goes by each object's status alone, without stableFor and giveUpAfter";
+  context.warnOnce(`warning: The ${kind.toLowerCase()}s of ${where} could not be listed, so the wait ${effect}.`);
 }
 
 function howItEnded(context: ApplyContext, { operation, failed }: Open, waited: number): string {

@@ -65,8 +65,8 @@ export interface Verdict {
   readonly troubles?: readonly Trouble[];
   /** It has a broken pod, so it is not on its way to anything that another pod could be waiting for. */
   readonly stuck?: boolean;
-  /** All is well, and only has to stay so for a moment. The timeout does not cut that short. */
-  readonly settling?: boolean;
+  /** All is well and only has to stay so, for which it may run this many milliseconds past its timeout. */
+  readonly overtime?: number;
   /** The next look should come no later than this, in milliseconds. */
   readonly recheckIn?: number;
 }
@@ -83,7 +83,7 @@ export interface Round {
   readonly pods: PodReader;
 }
 
-const isLate = ({ operation, settling }: Open, waited: number) => !settling && waited >= operation.timeout * 1000;
+const isLate = ({ operation, overtime = 0 }: Open, waited: number) => waited >= operation.timeout * 1000 + overtime;
 
 /**
  * Polls until every wait is over, or one has failed or run out of time. Returns those that stopped it, and those that

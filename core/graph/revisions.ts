@@ -1,6 +1,6 @@
 // Which workloads an object stands for, and which of their pods are of the latest revision.
 import { endOf } from "../kinds/completion";
-import { partitionOf, quirksOf, updatesOnDelete } from "../kinds/kinds";
+import { isBuiltin, partitionOf, quirksOf, updatesOnDelete } from "../kinds/kinds";
 import { statusIsOutdated } from "../kinds/status";
 import { dig, equal, isObject } from "../model/json";
 import type { Json } from "../model/json";
@@ -17,7 +17,8 @@ export interface Workload {
   readonly oldPods: KubeDocument[];
 }
 
-export const runsPods = (type: Type) => quirksOf(type).runsPods === true;
+/** A custom resource, even an Argo Rollout, runs pods only through the workloads that it owns. */
+export const isWorkload = (type: Type) => isBuiltin(type) && quirksOf(type).runsPods === true;
 
 const labelOf = (object: KubeDocument, name: string) => object.metadata.labels?.[name];
 
@@ -78,12 +79,12 @@ function isOldRevision(owned: KubeDocument, owner: KubeDocument): boolean {
  * is no part of a rollout, and neither is a Job or a Pod that has succeeded.
  */
 export function workloadsOf(graph: Graph, object: KubeDocument): Workload[] {
-  if (runsPods(object)) return [workloadOf(graph, object)];
+  if (isWorkload(object)) return [workloadOf(graph, object)];
   const owned = graph.ownedBy(object);
-  const starters = owned.filter((one) => runsPods(one) || quirksOf(one).startsJobs);
+  const starters = owned.filter((one) => isWorkload(one) || quirksOf(one).startsJobs);
   const inner = new Set(starters.flatMap((one) => graph.ownedBy(one)));
   return owned
-    .filter((one) => runsPods(one) && !inner.has(one) && !one.metadata.deletionTimestamp)
+    .filter((one) => isWorkload(one) && !inner.has(one) && !one.metadata.deletionTimestamp)
     .filter((one) => endOf(one) !== "succeeded" && !isOldRevision(one, object))
     .map((one) => workloadOf(graph, one));
 }

@@ -1,7 +1,7 @@
 // Reads the pods behind objects, and their events.
 import { Graph } from "../graph/graph";
 import { POD, readGraph, WORKLOADS } from "../graph/read";
-import { runsPods, workloadsOf } from "../graph/revisions";
+import { isWorkload, workloadsOf } from "../graph/revisions";
 import type { Workload } from "../graph/revisions";
 import { isBuiltin } from "../kinds/kinds";
 import { isTrue } from "../kinds/status";
@@ -32,7 +32,7 @@ export interface Sight {
   readonly unread: readonly string[];
 }
 
-export const mayHavePods = (type: Type) => runsPods(type) || !isBuiltin(type);
+export const mayHavePods = (type: Type) => isWorkload(type) || !isBuiltin(type);
 
 function selectorOf(object: KubeDocument): string | undefined {
   const labels = dig(object, "spec", "selector", "matchLabels");
@@ -70,14 +70,14 @@ export class PodReader {
   async see(object: KubeDocument): Promise<Sight> {
     // What has been read is at least as new as this.
     const now = this.session.cluster.client.now();
-    const graphs = runsPods(object) ? [await this.ofWorkload(object)] : await this.ofOwner(object);
+    const graphs = isWorkload(object) ? [await this.ofWorkload(object)] : await this.ofOwner(object);
     const workloads = graphs.flatMap((graph) => workloadsOf(graph, object));
     const namespaces = new Set(workloads.filter(needsEvents).map((workload) => workload.object.metadata.namespace));
     const events = await Promise.all([...namespaces].map((namespace) => this.eventsIn(namespace)));
     // A custom resource that is seen to own no pods has none to follow, whatever else could not be listed.
     const unread = graphs
       .flatMap((graph) => graph.unread.map(({ kind }) => kind))
-      .filter((kind) => runsPods(object) || kind === POD.kind || kind === REPLICA_SET.kind);
+      .filter((kind) => isWorkload(object) || kind === POD.kind || kind === REPLICA_SET.kind);
     return {
       workloads,
       eventsOf: ({ metadata }) => events.flatMap((byUid) => byUid?.get(metadata.uid) ?? []),
@@ -117,7 +117,7 @@ export class PodReader {
     const namespaces = new Set(
       outline
         .ownedBy(object)
-        .filter(runsPods)
+        .filter(isWorkload)
         .map(({ metadata }) => metadata.namespace),
     );
     return namespaces.size === 0 ? [outline] : Promise.all([...namespaces].map((namespace) => read(namespace, false)));

@@ -83,6 +83,6 @@ export function troublesOf(
   { eventsOf, now }: { readonly eventsOf: EventsOf; readonly now: number },
   isFine: (pod: KubeDocument) => boolean,
 ): Trouble[] {
-  const pods = tellingPods(workload).filter((pod) => !isFine(pod));
+  const pods = tellingPods(workload).filter((pod) => !isLasting(pod) || !isFine(pod));
   return [...refusal(workload, eventsOf), ...pods.flatMap((pod) => podTroubles(pod, eventsOf(pod), now))];
 }
