@@ -27,7 +27,7 @@ export interface Events {
 const WANTED = /"policyEvent":|"resOutputsEvent":\{"metadata":\{"op":"(create|update)[^}]*"type":"kubernetes:/;
 
 // eslint-disable-next-line no-control-regex
-const withoutColours = (text: string) => text.replace(/<\{%.*?%\}>|\u001b\[[\d;]*m/g, "");
+export const withoutColours = (text: string) => text.replace(/<\{%.*?%\}>|\u001b\[[\d;]*m/g, "");
 
 /** `log` is a path, or a descriptor, which is closed. */
 export async function readEvents(log: string | number): Promise<Events> {

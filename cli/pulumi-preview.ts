@@ -8,7 +8,7 @@ import { PLAN_FILE_VARIABLE } from "../provider/engine/host";
 import type { PlanEntry } from "../provider/engine/host";
 import { APPROVED_PLAN_VARIABLE } from "../provider/plans/approved";
 import { openEventLog } from "./event-log";
-import { readEvents } from "./events";
+import { readEvents, withoutColours } from "./events";
 import { relayPrompts } from "./prompts";
 import type { PulumiStep } from "./pulumi-kubernetes/plan-step";
 import { secrets } from "./secrets";
@@ -40,13 +40,17 @@ function failureOf({ stderr, code }: Finished, digest: Digest | undefined, stopp
   const diagnostics = digest?.diagnostics ?? [];
   const errors = diagnostics
     .filter(({ severity }) => severity === "error")
-    .map(({ message }) => message.trim().replace(/^error: /, ""));
+    .map(({ message }) =>
+      withoutColours(message)
+        .trim()
+        .replace(/^error: /, ""),
+    );
   // When a resource of the plugin fails, Pulumi and the program also report that the run is being shut down.
   const isEcho = (message: string) => /the client connection is closing|resource monitor shut down/i.test(message);
   const causes = errors.filter((message) => !/^preview failed$/i.test(message));
   const specific = causes.every(isEcho) ? causes : causes.filter((message) => !isEcho(message));
   if (specific.length === 0 && stoppedByPolicy) return "A mandatory policy is violated.";
-  const fallback = [...diagnostics.map(({ message }) => message), stderr].join("").trim();
+  const fallback = withoutColours([...diagnostics.map(({ message }) => message), stderr].join("")).trim();
   return [...new Set(specific)].join("\n") || fallback || `pulumi preview ended with code ${code} and no plan.`;
 }
 

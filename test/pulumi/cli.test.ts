@@ -117,12 +117,12 @@ test("the action keeps one comment, hides others' env values, and replaces a sta
     expect(text).not.toContain("hunter2");
   }
 
-  program(`throw new Error("the program is broken");`);
+  program(`throw new Error("the program is \\x1b[31mbroken\\x1b[39m");`);
   expect((await action()).code).toBe(1);
   expect(forge.comments).toEqual([
     expect.objectContaining({ body: expect.stringMatching(/The preview failed[^]*the program is broken/) }),
   ]);
-  expect(forge.comments[0].body).not.toContain("nginx");
+  expect(forge.comments[0].body).not.toMatch(/nginx|u001b|\[\d+m/);
 
   program(app("nginx:2"));
   forge.fault = ({ method }) =>
