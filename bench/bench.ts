@@ -16,6 +16,7 @@ export class Bench {
   readonly rows: string[] = [];
   readonly targets: string[] = [];
   readonly behaviours: string[] = [];
+  readonly verdicts: string[] = [];
   readonly cluster: Cluster;
   private namespaces = 0;
 

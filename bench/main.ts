@@ -12,8 +12,18 @@ import { INSPECTION } from "./scenarios/inspection";
 import { LANGUAGES } from "./scenarios/languages";
 import { LARGE_OBJECTS } from "./scenarios/large-objects";
 import { PEERS } from "./scenarios/peers";
+import { VERDICTS } from "./scenarios/verdicts";
 
-const SCENARIOS = { ...BEHAVIOUR, ...PEERS, ...GROWTH, ...INSPECTION, ...CHARTS, ...LARGE_OBJECTS, ...LANGUAGES };
+const SCENARIOS = {
+  ...BEHAVIOUR,
+  ...PEERS,
+  ...GROWTH,
+  ...INSPECTION,
+  ...CHARTS,
+  ...LARGE_OBJECTS,
+  ...LANGUAGES,
+  ...VERDICTS,
+};
 
 const { values: flags } = parseArgs({
   options: {
@@ -50,4 +60,5 @@ inSandbox(["tofu", "helm"], async (sandbox) => {
   printTable(["Target", "Bound", "Measured", ""], bench.targets);
   printTable(["Work", "Round trip", "Median, s", "Runs", "API requests", "Peak MB", "Node processes, MB"], bench.rows);
   printTable(["Tool", "Change", "Plan shows it", "Plan names who", "Next deploy", "Error"], bench.behaviours);
+  printTable(["Release", "pulumi up", "helm upgrade --wait", "kubectl rollout status"], bench.verdicts);
 });

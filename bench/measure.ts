@@ -64,12 +64,16 @@ export async function measure({ project, line: [program, ...args] }: Command, ku
   return { seconds: (performance.now() - start) / 1000, megabytes, nodeMegabytes };
 }
 
-export function summarize(samples: readonly Sample[]): Sample {
-  const sorted = samples.map(({ seconds }) => seconds).sort((a, b) => a - b);
+export function median(figures: readonly number[]): number {
+  const sorted = figures.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   const central = sorted.slice(Math.floor(middle), Math.ceil(middle) + 1);
+  return central.reduce((sum, figure) => sum + figure) / central.length;
+}
+
+export function summarize(samples: readonly Sample[]): Sample {
   return {
-    seconds: central.reduce((sum, seconds) => sum + seconds) / central.length,
+    seconds: median(samples.map(({ seconds }) => seconds)),
     megabytes: Math.max(...samples.map(({ megabytes }) => megabytes)),
     nodeMegabytes: Math.max(...samples.map(({ nodeMegabytes }) => nodeMegabytes)),
   };
