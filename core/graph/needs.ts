@@ -33,9 +33,12 @@ function usesOfPods(object: KubeDocument | undefined): Use[] {
 }
 
 export function plannedUse(ref: Ref, { before, after }: Partial<Write>, replacesPods: boolean): PlannedUse {
-  const keysIn = (object?: KubeDocument) => usesOfPods(object).map((use) => keyOf(use.ref));
-  const [had, has] = [keysIn(before), keysIn(after)];
-  const [starts, stops] = [has.filter((key) => !had.includes(key)), had.filter((key) => !has.includes(key))];
+  const [had, has] = [usesOfPods(before), usesOfPods(after)];
+  const keys = (uses: Use[]) => uses.map((use) => keyOf(use.ref));
+  const required = (uses: Use[]) => keys(uses.filter(({ optional }) => !optional));
+  const without = (all: string[], others: string[]) => all.filter((key) => !others.includes(key));
+  const starts = without(required(has), required(had));
+  const stops = [...without(keys(had), keys(has)), ...without(required(had), required(has))];
   return { ref, starts, stops, replacesPods };
 }
 

@@ -9,7 +9,7 @@ import { definedKind, isCrd, isSecretKind } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { inSequence, oneByOne } from "../model/change-set";
 import type { ChangeSet, Outcome, WaitOperation } from "../model/change-set";
-import { describeRef, groupKind, keyOf } from "../model/object";
+import { describeRef, groupKind, keyOf, uidOf } from "../model/object";
 import type { Ref, Type } from "../model/object";
 import { changesSpec } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
@@ -156,7 +156,11 @@ export class Rollback {
     const passwords = newPasswords(before, written, this.variantsOf(change));
     const sent = { ...written, metadata: { uid: before.metadata.uid, ...written.metadata } };
     const stays = [...(irreversible?.stays ?? []), ...passwords];
-    const write = { target, before, written: sent, record, stays, formerOwner: change.formerOwner };
+    const owner = change.formerOwner;
+    const former = owner
+      ? { owner, applied: (await scope.stack.lastApplied(owner, uidOf(before))) ?? record.applied }
+      : undefined;
+    const write = { target, before, written: sent, record, stays, former };
     const wayBack = await planWayBack(scope, write);
     const obstacle = obstacleTo(wayBack, plan);
     if (obstacle) return void this.staying.push({ ref, reason: obstacle });

@@ -9,7 +9,7 @@ import type { ReleaseRecord } from "../model/release";
 import type { RollbackSummary } from "../model/rollback";
 import { UNCONFIRMED } from "../model/state";
 import type { ObjectRecord, State } from "../model/state";
-import { asItRan, withFieldsOf } from "./object";
+import { withFieldsOf } from "./object";
 import type { Write } from "./object";
 import type { Rollback } from "./plan";
 
@@ -45,11 +45,6 @@ function withWhatStays(old: ObjectRecord, { record, stays }: Write): ObjectRecor
   };
 }
 
-function asMovedBack(record: ObjectRecord, { before, formerOwner }: Write): ObjectRecord | undefined {
-  const applied = { ...record.applied, declared: asItRan(before, record), observed: undefined };
-  return formerOwner ? { ...record, applied, owner: formerOwner, pending: undefined } : undefined;
-}
-
 function recordsAfter(rollback: Rollback, outcome: Outcome): ObjectRecord[] {
   const { set, state, outcome: failed } = rollback.up;
   const olds = new Map(set.state?.records.map((record) => [keyOf(record.ref), record]));
@@ -65,7 +60,7 @@ function recordsAfter(rollback: Rollback, outcome: Outcome): ObjectRecord[] {
     }
     // An object that was adopted or moved has its former marks again. The resource that it came from may have
     // forgotten it meanwhile, so this one keeps it on record under that label.
-    if (!old) return wasReached ? left && write && asMovedBack(left, write) : left;
+    if (!old) return wasReached ? left && write?.former && { ...left, ...write.former, pending: undefined } : left;
     const live = outcome.objects.get(key) ?? outcome.written.get(key) ?? write?.written;
     const pending = awaited.includes(key) ? !outcome.ready.has(key) : old.pending;
     // A delete goes by the recorded `retain`, and one that this up brought is not lost.

@@ -140,9 +140,9 @@ function whatWouldBeLost(evidence: Evidence, loss: Loss | undefined): Refusal | 
   if (allowDestroy) return undefined;
 
   // A StatefulSet's own `whenScaled: Delete` is a request too.
-  if (cause === "recreate" || (cause === "update" && isStatefulSet(ref))) return undefined;
+  if (cause === "update" && isStatefulSet(ref)) return undefined;
   if (loss?.unmanaged.length) return { reason: "unmanaged", refs: loss.unmanaged };
-  if ((holdsData && !isRequested) || (loss?.data.length && !isDestroy(cause))) {
+  if ((holdsData && !isRequested && cause !== "recreate") || (loss?.data.length && !isDestroy(cause))) {
     return { reason: "data", refs: loss?.data ?? [] };
   }
   if (cause === "replace" && !isBuiltin(ref)) return { reason: "operator" };

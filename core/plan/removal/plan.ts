@@ -101,7 +101,7 @@ function planOne(scope: Scope, given: RemovalCause, judgement: Judgement<Recorde
       const left = planAbandon(candidate, `It is left in place, since ${why}. It will not be managed any more.`);
       return { ...left, plan: { ...left.plan, neededBy } };
     }
-    if (refusal.needed.past || (candidate.record.hashed && given === "rename")) return [];
+    if (refusal.needed.past) return [];
     const note = `It is no longer declared, and stays for now, since ${why}. The first up after that ends deletes it.`;
     return { candidate, plan: withNote({ ...emptyPlan(ref), neededBy }, note) };
   }
@@ -131,7 +131,9 @@ export interface Departure extends GateOptions {
 
 /** What becomes of each object, under the rules and in the cluster as they are now. */
 export async function judgeRemovals(scope: Scope, departure: Departure): Promise<Removal<Recorded>[]> {
-  const candidates = await findCandidates(scope, departure.records, departure.readings);
+  // A renamed set has taken over its old hashed config.
+  const records = departure.records.filter(({ hashed }) => !hashed || departure.cause !== "rename");
+  const candidates = await findCandidates(scope, records, departure.readings);
   const advice = renamedReleaseAdvice(
     scope.stack,
     candidates.map(({ record }) => record),

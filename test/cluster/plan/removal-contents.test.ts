@@ -1,8 +1,9 @@
 import { unique } from "../../support/cluster";
-import { claim, configMap, namespace, web, widgets } from "../../support/manifests";
+import { claim, configMap, namespace, podTemplate, web, widgets } from "../../support/manifests";
 import { inNamespace, isAlive } from "../../support/operator";
 import { fail, proxied } from "../../support/proxy";
 import { deployed, TestStack } from "../../support/stack";
+import { claimTemplate } from "../../support/volumes";
 
 const CONTAINERS = {
   "a Namespace": (name) => ({ container: namespace(name), inside: inNamespace(name, claim()) }),
@@ -65,7 +66,8 @@ describe.each(Object.keys(CONTAINERS))("%s", (kind) => {
   });
 
   test("goes together with what is in it", async () => {
-    const { space, stack, container } = await deployBoth();
+    const { space, stack, container, inside } = await deployBoth();
+    stack.config.rules.push({ match: { kind: inside.kind }, allowDestroy: true });
     stack.program = {};
     await stack.up();
     expect(await isAlive(space, container)).toBe(false);
@@ -91,20 +93,43 @@ test.each([
   stack.program = {};
   const others = `${theirs.kind} ${name}/${theirs.metadata.name}`;
   await expect(stack.up()).rejects.toThrow(`what this stack does not manage: ${others}`);
-  await expect(stack.destroy()).rejects.toThrow("allowDestroy: true");
-  expect(await isAlive(space, namespace(name))).toBe(true);
+  expect(await stack.destroy()).toMatchObject([{ abandoned: true, notes: [expect.stringContaining(others)] }]);
+  expect(await isAlive(space, inNamespace(name, theirs))).toBe(true);
+  await Object.assign(stack, { program: { labelled: { manifest: namespace(name) } } }).up();
+  stack.program = {};
   stack.config.rules = [{ match: { name }, allowDestroy: true }];
   expect(await stack.up()).toMatchObject([{ action: "delete", dependents: [others] }]);
 });
 
-test("a destroy takes the stack's own Namespace with what others put there, and names it", async () => {
+test.each([
+  ["claim", claim()],
+  ["Deployment", web({ replicas: 0 })],
+])("a destroy leaves the stack's own Namespace for someone's %s, and says why", async (_what, theirs) => {
   const name = unique();
-  const { space, stack } = await deployed([namespace(name)]);
+  const { space, stack } = await deployed([namespace(name), inNamespace(name, configMap("ours"))]);
+  await space.create(inNamespace(name, theirs));
+  const notes = [expect.stringContaining(`does not manage: ${theirs.kind} ${name}/${theirs.metadata.name}`)];
+  expect(await stack.destroy()).toMatchObject([{ name, abandoned: true, notes }, { action: "delete" }]);
+  expect(await isAlive(space, inNamespace(name, theirs))).toBe(true);
+  expect(await isAlive(space, namespace(name))).toBe(true);
+});
+
+test("a destroy takes the stack's own Namespace with its StatefulSet's claims and what was forgotten there", async () => {
+  const name = unique();
+  const database = web({ kind: "StatefulSet", spec: { volumeClaimTemplates: [claimTemplate("data", "1Gi")] } });
+  const { space, stack } = await deployed([namespace(name), inNamespace(name, database)], { wait: true });
   await space.create(inNamespace(name, configMap("theirs")));
-  await space.create(inNamespace(name, claim()));
-  expect(await stack.destroy()).toMatchObject([
-    { action: "delete", dependents: [`PersistentVolumeClaim ${name}/data`, `ConfigMap ${name}/theirs`] },
-  ]);
+  await space.create({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name: "debug", namespace: name },
+    spec: podTemplate().spec,
+  });
+  const [{ action, dependents }] = await stack.destroy();
+  const [data, ...others] = dependents;
+  expect([action, data]).toEqual(["delete", `PersistentVolumeClaim ${name}/data-web-0`]);
+  expect(others.sort()).toEqual([`ConfigMap ${name}/theirs`, `Pod ${name}/debug`]);
+  expect(await space.get(namespace(name))).toBeUndefined();
 });
 
 describe("a Namespace that holds someone else's claim", () => {
@@ -114,7 +139,7 @@ describe("a Namespace that holds someone else's claim", () => {
     await space.create(inNamespace(name, claim()));
     stack.program = {};
     const survives = async () => expect(await isAlive(space, namespace(name))).toBe(true);
-    return { name, proxy, stack, survives };
+    return { name, space, proxy, stack, survives };
   }
 
   test("is not removed or destroyed while claims cannot be listed", async () => {
@@ -137,7 +162,7 @@ describe("a Namespace that holds someone else's claim", () => {
   });
 
   test("is not removed on a server with no aggregated discovery, or while an API is down", async () => {
-    const { proxy, stack, survives } = await deployWithClaim();
+    const { name, space, proxy, stack, survives } = await deployWithClaim();
     const groups = [];
     proxy.intercept = ({ url }, response) => {
       if (url === "/apis/down.example.com/v1") return fail(response, 503, "ServiceUnavailable");
@@ -145,6 +170,7 @@ describe("a Namespace that holds someone else's claim", () => {
       return answer !== undefined && !!response.end(JSON.stringify(answer));
     };
     await expect(stack.up()).rejects.toThrow(/what this stack does not manage: PersistentVolumeClaim/);
+    await space.delete(inNamespace(name, claim()));
     groups.push({ name: "down.example.com", versions: [{ groupVersion: "down.example.com/v1" }] });
     await expect(stack.destroy()).rejects.toThrow("the API down.example.com/v1, which is down");
     await survives();

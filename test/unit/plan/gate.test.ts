@@ -11,7 +11,7 @@ const live = { ...ref, metadata: { name: "shop", uid: "1234" } };
 const rarely = (odd, usual) => fc.oneof({ weight: 5, arbitrary: fc.constant(usual) }, { weight: 1, arbitrary: odd });
 const fact = (value) => rarely(fc.constant(unknown("nobody knows")), known(value));
 const flag = rarely(fc.constant(true), false);
-const reasons = ["declared", "protected", "held", "retained", "otherStack", "otherDeployer"];
+const reasons = ["declared", "protected", "held", "unexported", "retained", "otherStack", "otherDeployer"];
 const loss = fc.record({
   dependents: fc.constant([]),
   obstacles: rarely(fc.subarray(reasons.map((reason) => ({ ref: claim, reason, by: "prod" }))), []),
@@ -23,7 +23,9 @@ const word = { immutable: fact(true), successor: fact(true) };
 const evidence = fc.record({
   ref: fc.constant(ref),
   purpose: fc.oneof(
-    fc.record({ cause: fc.constantFrom("prune", "rename", "remove", "destroy", "rollback", "temporary") }),
+    fc.record({
+      cause: fc.constantFrom("prune", "rename", "remove", "destroy", "partialDestroy", "rollback", "temporary"),
+    }),
     fc.record({ cause: fc.constantFrom("replace", "rerun"), ...word }),
     fc.record({ cause: fc.constant("recreate"), savedCopy: fc.constant(live), ...word }),
   ),
@@ -32,6 +34,7 @@ const evidence = fc.record({
   rules: fact(true),
   retention: rarely(fc.constantFrom("rule", "helm", "chartCrds", "maybeChartCrds"), undefined),
   held: flag,
+  needed: rarely(fc.constant({ ref: claim, by: claim, past: false }), undefined),
   protect: flag,
   allowDestroy: fc.boolean(),
   holdsData: flag,
@@ -40,7 +43,7 @@ const evidence = fc.record({
     { weight: 1, arbitrary: fc.constant(unknown("nobody knows")) },
   ),
 });
-const check = (predicate) => fc.assert(fc.property(evidence, predicate), { seed: 1, numRuns: 3000 });
+const check = (predicate) => fc.assert(fc.property(evidence, predicate), { seed: 1, numRuns: 4000 });
 
 test("a permit needs every piece of evidence, and nothing that keeps the object", () => {
   let permits = 0;
@@ -51,7 +54,9 @@ test("a permit needs every piece of evidence, and nothing that keeps the object"
     const { cause, immutable = known(true), successor = known(true), savedCopy } = given.purpose;
     expect([given.live, given.unwanted, given.loss, immutable, successor].filter((one) => !one.known)).toEqual([]);
     expect(permit).toEqual({ ref, uid: "1234", savedCopy });
-    expect([given.retention, given.held && cause !== "destroy"]).toEqual([undefined, false]);
+    expect([given.retention, given.needed, given.held && cause !== "destroy"]).toEqual([undefined, undefined, false]);
+    if (cause === "remove" && !given.allowDestroy)
+      expect([given.holdsData, given.loss.value.data]).toEqual([false, []]);
     expect(given.rules.known || cause === "temporary" || cause === "rerun").toBe(true);
     const { obstacles, unmanaged, unread } = given.loss.value;
     expect(obstacles.filter(({ reason }) => reason !== "otherDeployer")).toEqual([]);
@@ -79,6 +84,6 @@ test("every refusal has words, which name the object", () => {
     const { refusal } = gate(given);
     if (!refusal) return;
     expect(describeRefusal(given, refusal)).toMatch(/^Namespace shop .*\.$/);
-    expect(describeRefusal(given, refusal) + whyItStays(refusal)).not.toContain("undefined");
+    expect(describeRefusal(given, refusal) + whyItStays(ref, refusal)).not.toContain("undefined");
   });
 });
