@@ -5,16 +5,19 @@ import { inSandbox } from "./sandbox";
 import { tryChart } from "./trials/chart";
 import { tryManifests } from "./trials/manifests";
 
-const [given, assignment = "trial=changed"] = process.argv.slice(2);
+const [given, assignment = "trial=changed", newer] = process.argv.slice(2);
 if (!given) {
-  console.error("Name a folder of manifests, or a chart and a value to change: npm run trial -- <folder> [key=value]");
+  console.error(
+    "Name a folder of manifests, or a chart and a value to change: npm run trial -- <folder> [key=value] [newer chart]",
+  );
   process.exit(1);
 }
 // npm runs scripts at the root, and says where it was called.
-const source = path.resolve(process.env.INIT_CWD ?? ".", given);
+const resolve = (name: string) => path.resolve(process.env.INIT_CWD ?? ".", name);
+const source = resolve(given);
 
 if (source.endsWith(".tgz") || fs.existsSync(path.join(source, "Chart.yaml"))) {
-  inSandbox(["helm"], (sandbox) => tryChart(sandbox, source, assignment));
+  inSandbox(["helm"], (sandbox) => tryChart(sandbox, { chart: source, assignment, newer: newer && resolve(newer) }));
 } else {
   inSandbox([], (sandbox) => tryManifests(sandbox, source));
 }

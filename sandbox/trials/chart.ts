@@ -1,8 +1,11 @@
-// A chart: install, a changed value and destroy; then the takeover of a release that Helm installed.
+// A chart: install, a changed value, a newer version and destroy; then the takeover of a release that Helm installed.
+import * as path from "node:path";
 import { Cluster, connect } from "../../core/kube";
 import { equal, UserError } from "../../core/model";
 import type { Json, ObjectPlan } from "../../core/model";
-import { plural } from "../../core/report";
+import { plural, renderText } from "../../core/report";
+import type { Report } from "../../core/report";
+import { SECRET } from "../../core/secrets";
 import { Project } from "../project";
 import type { Sandbox } from "../sandbox";
 import { destroy, expectEmpty, PROJECT_FILE, reportOf, SETTINGS, step } from "./steps";
@@ -64,38 +67,59 @@ function summarize(plans: readonly ObjectPlan[]): string {
   ].join(", ");
 }
 
-export async function tryChart({ folder, env, kubeconfig }: Sandbox, chart: string, assignment: string): Promise<void> {
+/** Of the whole plan as text. */
+function maskedLines(report: Report): string {
+  const lines = renderText(report, { full: true }).split("\n").filter(Boolean);
+  return `${lines.filter((line) => line.includes(SECRET)).length} of ${plural(lines.length, "line")} masked`;
+}
+
+export interface ChartTrial {
+  readonly chart: string;
+  /** `key=value` */
+  readonly assignment: string;
+  /** A later version of the chart. */
+  readonly newer?: string;
+}
+
+export async function tryChart(
+  { folder, env, kubeconfig }: Sandbox,
+  { chart, assignment, newer }: ChartTrial,
+): Promise<void> {
   const changedValues = valuesFrom(assignment);
   const cluster = new Cluster(connect({ kubeconfig }));
   const project = Project.create(folder, env, { "Pulumi.yaml": PROJECT_FILE });
-  const declare = (namespace: string, values: Json, adopt: boolean) =>
+  const declare = (helm: { chart: string; namespace: string; values?: Json }, { adopt = false } = {}) =>
     project.write({
-      "index.js": `const helm = ${JSON.stringify({ chart, namespace, values })};
+      "index.js": `const helm = ${JSON.stringify(helm)};
         new (require("kubesteady").Manifests)("trial", { helm, adopt: ${adopt}, ${SETTINGS} });`,
     });
   for (const namespace of ["ours", "helms"]) await project.run("kubectl", "create", "namespace", namespace);
   await project.run("pulumi", "stack", "init", "trial");
 
-  declare("ours", {}, false);
+  declare({ chart, namespace: "ours" });
   await step("install", async () => void (await project.up()));
   await step("empty preview", () => expectEmpty(project, "preview"));
-  await step(`upgrade to ${assignment}`, async () => {
-    declare("ours", changedValues, false);
-    const [before, { objects }] = await Promise.all([snapshot(cluster, "ours"), reportOf(project, "preview")]);
+  const upgradeTo = async (version: string) => {
+    declare({ chart: version, namespace: "ours", values: changedValues });
+    const [before, report] = await Promise.all([snapshot(cluster, "ours"), reportOf(project, "preview")]);
+    const { objects } = report;
     await project.up();
     const announced = objects.filter(({ kind, action, rollout }) => (kind === "Secret" ? action !== "none" : rollout));
     const changed = changedBetween(before, await snapshot(cluster, "ours")).filter((name) => !name.startsWith("Pod "));
     const unexpected = changed.filter((name) => !announced.some((plan) => name === `${plan.kind} ${plan.name}`));
     if (unexpected.length > 0) throw new UserError(`The plan did not say that these change: ${unexpected.join(", ")}.`);
-    return `${summarize(objects)}, ${plural(changed.filter((name) => name.startsWith("Secret ")).length, "Secret")} changed`;
-  });
+    return `${summarize(objects)}, ${plural(changed.filter((name) => name.startsWith("Secret ")).length, "Secret")} changed, ${maskedLines(report)}`;
+  };
+  await step(`upgrade to ${assignment}`, () => upgradeTo(chart));
+  if (newer) await step(`upgrade to ${path.basename(newer)}`, () => upgradeTo(newer));
+  await step("empty preview", () => expectEmpty(project, "preview"));
   await step("destroy", () => destroy(project));
 
   // What the destroy has kept is in Helm's way.
   const flags = ["--namespace=helms", "--take-ownership"];
   await step("helm install", async () => void (await project.run("helm", "install", "trial", chart, ...flags)));
   await step("takeover", async () => {
-    declare("helms", {}, true);
+    declare({ chart, namespace: "helms" }, { adopt: true });
     const before = await snapshot(cluster, "helms");
     await project.up();
     const changed = changedBetween(before, await snapshot(cluster, "helms"));
