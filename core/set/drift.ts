@@ -1,3 +1,4 @@
+import { withLiveGenerated } from "../helm/release/follow-live";
 import { normalize } from "../merge/normalize";
 import { pathOf } from "../merge/template-keys";
 import { keyOf } from "../model/object";
@@ -41,7 +42,8 @@ export async function planLastUp(given: OnlineScope, stored: State, only?: reado
     return { key: keyOf(ref), ref, desired, normalized, unserved, record: { ...record, pending: undefined } };
   });
   const readings = await readObjects(scope.session, state.marks.stack, state, targets);
-  return (await withRuleWarnings(scope, await planTargets(scope, targets, readings))).map(asDrift);
+  const expected = withLiveGenerated(targets, state.releases ?? [], readings);
+  return (await withRuleWarnings(scope, await planTargets(scope, expected, readings))).map(asDrift);
 }
 
 export async function planDrift(scope: OnlineScope, stored: State): Promise<ObjectPlan[]> {

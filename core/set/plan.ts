@@ -1,7 +1,8 @@
 // Plans all the objects of one Pulumi resource.
+import { withLiveGenerated } from "../helm/release/follow-live";
 import { planReleases } from "../helm/release/plan";
 import { changesReleases } from "../helm/release/record";
-import { resolveReleases } from "../helm/release/resolve";
+import { resolveReleases, unchangedIn } from "../helm/release/resolve";
 import { isCrd, isNamespace } from "../kinds/kinds";
 import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
@@ -105,7 +106,7 @@ export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan
   const readings = scope.session && (await readObjects(scope.session, scope.marks.stack, state, targets));
   const planned =
     isOnline(scope) && readings
-      ? await planTargets(scope, targets, readings)
+      ? await planTargets(scope, withLiveGenerated(targets, unchangedIn(set.releases), readings), readings)
       : await Promise.all(targets.map((target) => planFromState(scope, target, "the cluster is not known yet")));
 
   const declared = new Set(targets.map(({ key }) => key));

@@ -9,7 +9,11 @@ export interface Candidate {
   readonly variants: Variants;
   /** What was last applied, or else what is live. */
   readonly previous?: KubeDocument;
+  /** The record of its generated values, where it has been read. It may be newer than what the state knows. */
+  readonly live?: KubeDocument;
   readonly previousVariants?: Variants;
   /** Whether the user has asked for a new value there. */
   readonly regenerates?: (pointer: Pointer) => boolean;
+  /** Whether `helm.regenerate` names that field, so that the user knows of it. */
+  readonly isNamed?: (pointer: Pointer) => boolean;
 }

@@ -3,6 +3,8 @@
 import { isSecretKind } from "../../kinds/kinds";
 import { referencesIn } from "../../kinds/references";
 import { keysOf, valueAt } from "../../model/json";
+import type { Json, Pointer } from "../../model/json";
+import { FIELD_MANAGER } from "../../model/marks";
 import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { counterpart } from "./fields";
@@ -18,7 +20,11 @@ export function isChecksum(manifest: KubeDocument, { pointer, other }: Variant):
 const varying = ({ generated = [], offline = [] }: Variants) =>
   [...generated, ...offline].map(({ pointer }) => pointer);
 
-function dataChanges({ manifest, previous, variants }: Candidate, onlyVarying: boolean): boolean {
+function dataChanges(
+  { manifest, variants }: Candidate,
+  previous: KubeDocument | undefined,
+  onlyVarying: boolean,
+): boolean {
   const allData = ["data", "stringData", "binaryData"].flatMap((map) =>
     [...keysOf(manifest[map], previous?.[map])].map((key) => [map, key]),
   );
@@ -36,8 +42,7 @@ function coveredConfig({ manifest }: Candidate, all: readonly Candidate[]): Cand
   return configs.some(isUsed) ? configs.filter(isUsed) : configs;
 }
 
-/** Call it once all other generated values are settled. */
-export function checksumIsOutdated(
+function checksumIsOutdated(
   candidate: Candidate,
   { pointer, standalone }: Variant,
   all: readonly Candidate[],
@@ -47,5 +52,27 @@ export function checksumIsOutdated(
   const earlier = candidate.previousVariants?.offline?.filter(({ pointer: at }) => at.at(-1) === pointer.at(-1)) ?? [];
   const canCompare = predicted !== undefined && earlier.length > 0;
   if (canCompare && !earlier.some(({ other }) => other === predicted)) return true;
-  return !standalone && coveredConfig(candidate, all).some((config) => dataChanges(config, canCompare));
+  return (
+    !standalone && coveredConfig(candidate, all).some((config) => dataChanges(config, config.previous, canCompare))
+  );
+}
+
+/** Whether we wrote it, and not `kubectl rollout undo`, whose checksum is that of older config. */
+function isOurs({ metadata }: KubeDocument, pointer: Pointer): boolean {
+  const end = pointer.findIndex((key) => typeof key === "number");
+  const keys = (end < 0 ? pointer : pointer.slice(0, end)).map((key) => `f:${key}`);
+  const entries = metadata.managedFields?.filter(({ manager }) => manager === FIELD_MANAGER) ?? [];
+  return entries.some(({ fieldsV1 }) => valueAt(fieldsV1, keys) !== undefined);
+}
+
+/** Undefined if the checksum must be new. Call it once all other generated values are settled. */
+export function checksumToKeep(candidate: Candidate, variant: Variant, all: readonly Candidate[]): Json | undefined {
+  const { manifest, live, previous } = candidate;
+  const [inCluster, recorded] = [live, previous].map((version) => counterpart(manifest, variant.pointer, version));
+  const isNewerThanState =
+    live && inCluster !== undefined && (live === previous || (inCluster !== recorded && isOurs(live, variant.pointer)));
+  if (!isNewerThanState) return checksumIsOutdated(candidate, variant, all) ? undefined : (inCluster ?? recorded);
+  // It goes with the config that is live.
+  const changes = (config: Candidate) => dataChanges(config, config.live ?? config.previous, false);
+  return !variant.standalone && coveredConfig(candidate, all).some(changes) ? undefined : inCluster;
 }

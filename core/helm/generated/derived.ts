@@ -1,5 +1,4 @@
-// A chart may encode or hash a value that it has generated. The result has to go with the value that is kept.
-import { createHash } from "node:crypto";
+// A chart may encode a value that it has generated. The result has to go with the value that is kept.
 import { RANDOM_MARK } from "../../model/release";
 import { saltedInputs } from "./text";
 
@@ -26,15 +25,6 @@ export function encodesGenerated(text: string, other: string, old: string | unde
   if (!marked.some((piece) => piece.includes(RANDOM_MARK))) return false;
   return pieces(text).length === marked.length && (old === undefined || pieces(old).length > 0);
 }
-
-/** A SHA-1, SHA-256 or SHA-512. */
-export const isDigest = (part: string) => [40, 64, 128].includes(part.length) && /^[0-9a-f]+$/.test(part);
-
-/** The same kind of digest as `like`. */
-export const digestLike = (like: string, text: string) =>
-  createHash(like.length === 40 ? "sha1" : `sha${like.length * 4}`)
-    .update(text, "latin1")
-    .digest("hex");
 
 /** Whether a text from the predictable copy of the chart has a salted hash of a generated value. */
 export const saltsGenerated = (other: string) =>

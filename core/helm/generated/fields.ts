@@ -30,6 +30,10 @@ export function counterpart(
   return theirs;
 }
 
+/** Where a field of a rendered object stands in what was applied. */
+export const asApplied = (manifest: KubeDocument, pointer: Pointer): Pointer =>
+  isSecretKind(manifest) && pointer[0] === "stringData" ? ["data", ...pointer.slice(1)] : pointer;
+
 /** Turns a field's value into its bytes, one character for each, and back. */
 export interface Codec {
   decode(value: Json | undefined): string;

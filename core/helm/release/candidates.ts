@@ -52,20 +52,40 @@ export async function candidatesOf(
     (records.get(id) ?? hookRecords.get(id))?.applied.declared ??
     stored?.hooks.find((hook) => hook.id === id)?.manifest;
   const takesOverOnGuess = release.denied !== undefined && !hasPast(history);
-  const needsLive = (part: Part) => !lastApplied(part) && (release.variants[part.id] || takesOverOnGuess);
-  const lives = await readLive(scope, parts.filter(needsLive));
-  const randomlyNamed = hasPast(history) ? undefined : await findRandomlyNamed(scope, release, parts);
+  // A release that stays as it is gets its live values later, from what the plan reads anyway.
+  const mayChange = !stored || stored.pending !== undefined || stored.digest !== release.digest || targets.length > 0;
+  const needsLive = (part: Part) =>
+    lastApplied(part) ? mayChange && release.variants[part.id] : release.variants[part.id] || takesOverOnGuess;
+  // Its name may be generated too.
+  const asLastNamed = (part: Part) => ({ id: part.id, manifest: lastApplied(part) ?? part.manifest });
+  const [lives, randomlyNamed] = await Promise.all([
+    readLive(scope, parts.filter(needsLive).map(asLastNamed)),
+    findRandomlyNamed(
+      scope,
+      release,
+      parts.filter((part) => !lastApplied(part)),
+      {
+        taken: parts.map((part) => asLastNamed(part).manifest),
+        mayBeHelms: !hasPast(history),
+      },
+    ),
+  ]);
+  // With no record of what was asked for, no entry is new, and any can say that the user knows of a field.
+  const named = stored ? targets : Object.keys(release.regenerate ?? {});
 
   return new Map(
     parts.map((part): [string, Candidate] => {
       const { id, manifest } = part;
       const mayBeEdited = release.variants[id] ?? release.denied;
       const regenerates = (pointer: Pointer) => targets.some((target) => covers(target, manifest, pointer));
+      const live = lives.get(id) ?? randomlyNamed.get(id);
       const candidate = {
         manifest: mayBeEdited ? structuredClone(manifest) : manifest,
         variants: release.variants[id] ?? {},
-        previous: lastApplied(part) ?? lives.get(id) ?? randomlyNamed?.get(id),
+        previous: lastApplied(part) ?? live,
+        live,
         previousVariants: stored?.variants[id],
+        isNamed: (pointer: Pointer) => named.some((target) => covers(target, manifest, pointer)),
         regenerates: targets.length > 0 ? regenerates : undefined,
       };
       return [id, candidate];

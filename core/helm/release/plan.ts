@@ -88,6 +88,7 @@ export async function planReleases(
     changes.push(...explained(resolved, own, event));
     problems.push(...problemsOf(scope, resolved, event));
     if (!event) continue;
+    problems.push(...resolved.mismatches);
     const attempt = attemptOf(resolved);
     const notesFor = (id: string) => [
       ...generatedNotes(resolved, id, event),

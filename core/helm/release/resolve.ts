@@ -32,6 +32,8 @@ export interface ResolvedRelease {
   readonly warnings: Map<string, string[]>;
   /** What would be overwritten on a guess. */
   readonly guesses: string[];
+  /** New values that would not match those that are kept. */
+  readonly mismatches: string[];
 }
 
 export interface Releases {
@@ -43,6 +45,9 @@ export interface Releases {
   /** The keys of records that stand for hooks, as earlier releases of kubesteady kept them. They are never pruned. */
   readonly hookRecords: Set<string>;
 }
+
+export const unchangedIn = ({ current }: Releases) =>
+  current.filter(({ status }) => status === "unchanged").map(({ stored, release }) => stored ?? release);
 
 /** Helm leaves a CRD or a Namespace that exists as it is. An install takes back a CRD that a removal left behind. */
 async function withoutForeign(
@@ -105,16 +110,20 @@ function hiddenByDenial(release: Release, { stored, records }: History, revision
 function settleGenerated(
   release: Release,
   candidates: Map<string, Candidate>,
-): Pick<ResolvedRelease, "made" | "warnings"> {
+): Pick<ResolvedRelease, "made" | "warnings" | "mismatches"> {
   const said = new Map<Candidate, string[]>();
-  const newFields = keepGenerated([...candidates.values()], release.looksUpOnlyItself === true, (candidate, warning) =>
-    said.set(candidate, [...(said.get(candidate) ?? []), warning]),
-  );
+  const mismatches: string[] = [];
+  const newFields = keepGenerated([...candidates.values()], {
+    looksUpOnlyItself: release.looksUpOnlyItself,
+    warn: (candidate, warning) => said.set(candidate, [...(said.get(candidate) ?? []), warning]),
+    refuse: (problem) => mismatches.push(problem),
+  });
   const byId = (list: (candidate: Candidate) => string[] | undefined) =>
     new Map([...candidates].map(([id, candidate]) => [id, list(candidate) ?? []]));
   return {
     made: byId((candidate) => newFields.get(candidate)?.map((at) => describeField(candidate.manifest, at))),
     warnings: byId((candidate) => said.get(candidate)),
+    mismatches,
   };
 }
 
@@ -130,7 +139,7 @@ async function resolveRelease(
   const objects = await withoutForeign(scope, rendered, history);
 
   const candidates = await candidatesOf(scope, release, objects, history);
-  const { made, warnings } = settleGenerated(release, candidates);
+  const generated = settleGenerated(release, candidates);
   const hooks = release.hooks.map((hook) => ({ ...hook, manifest: (candidates.get(hook.id) ?? hook).manifest }));
 
   const status = statusOf(scope, release, objects, candidates, history);
@@ -154,7 +163,7 @@ async function resolveRelease(
           ...withInstalledValues(release, settled, objects, history, revision),
           ...hiddenByDenial(release, history, revision),
         ];
-  return { release, stored, status, revision, objects: declared, hooks, made, warnings, guesses };
+  return { release, stored, status, revision, objects: declared, hooks, guesses, ...generated };
 }
 
 export async function resolveReleases(scope: Scope, program: Program, state: State | undefined): Promise<Releases> {

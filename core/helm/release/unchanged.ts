@@ -2,14 +2,12 @@
 // whatever a new render makes of `lookup`, `.Capabilities` or `.Release.IsUpgrade`.
 import { Draft } from "../../merge/draft";
 import { normalize } from "../../merge/normalize";
-import { isSecretKind } from "../../kinds/kinds";
 import { setAt, valueAt } from "../../model/json";
-import type { Pointer } from "../../model/json";
 import { changedLeaves } from "../../model/leaves";
 import type { KubeDocument } from "../../model/object";
 import type { ChartOrigin, Release } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
-import { counterpart } from "../generated/fields";
+import { asApplied, counterpart } from "../generated/fields";
 import type { Candidate } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
 import { withAppliedAnswers } from "./as-applied";
@@ -24,10 +22,6 @@ export function asRecorded(
   const { declared: manifest, secrets = [], sensitive } = applied;
   return { manifest, recordedSecrets: secrets, sensitive, hashed, keep: now?.keep ?? keep, origin: now?.origin, chart };
 }
-
-/** Where a field of a rendered object stands in what was applied. */
-const asApplied = (manifest: KubeDocument, pointer: Pointer): Pointer =>
-  isSecretKind(manifest) && pointer[0] === "stringData" ? ["data", ...pointer.slice(1)] : pointer;
 
 /**
  * For a record with no digest to go by: whether the same chart and values could have made it. Earlier releases of

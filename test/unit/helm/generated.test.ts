@@ -16,7 +16,7 @@ function settle(fresh, other, old, more = {}) {
     variants: { generated: [{ pointer, other }] },
     ...more,
   };
-  const made = keepGenerated([candidate], false).get(candidate);
+  const made = keepGenerated([candidate]).get(candidate);
   return { text: candidate.manifest.data.text, isNew: made.length > 0 };
 }
 
@@ -72,7 +72,7 @@ describe("a password in a Secret and in a variable", () => {
     },
   ];
   const values = (candidates) => {
-    keepGenerated(candidates, false);
+    keepGenerated(candidates);
     return [candidates[0].manifest.stringData.password, candidates[1].manifest.data.url];
   };
 
@@ -98,7 +98,7 @@ test("a variable is found by its name when another is put before it", () => {
       generated: [{ pointer: ["spec", "template", "spec", "containers", 0, "env", 1, "value"], other: MARK }],
     },
   };
-  keepGenerated([candidate], false);
+  keepGenerated([candidate]);
   expect(candidate.manifest.spec.template.spec.containers[0].env[1].value).toBe("OLDOLD");
 });
 
@@ -117,7 +117,7 @@ describe("a checksum of a generated Secret", () => {
       previous: secret({ stringData: { password: "OLDOLD", user: "ann" } }),
       variants: { generated: [{ pointer: ["stringData", "password"], other: MARK }] },
     };
-    keepGenerated([workload, config], false);
+    keepGenerated([workload, config]);
     return workload.manifest.spec.template.metadata.annotations.sum === "11111111" ? "kept" : "new";
   }
 
@@ -149,19 +149,23 @@ describe("what is made from a generated password", () => {
       variants: { generated },
       regenerates: (pointer) => pointer[1] === regenerate,
     };
-    const warnings = [];
-    keepGenerated([candidate], false, (_candidate, warning) => warnings.push(warning));
-    return [candidate.manifest.data, warnings];
+    const [warnings, problems] = [[], []];
+    keepGenerated([candidate], {
+      warn: (_candidate, warning) => warnings.push(warning),
+      refuse: (problem) => problems.push(problem),
+    });
+    return [candidate.manifest.data, warnings, problems];
   }
 
   test("takes a new user beside the kept password", () => {
-    expect(settleAll(fields("ann", OLD, "$2a$old"))).toEqual([fields("bob", OLD, "$2a$old"), []]);
+    expect(settleAll(fields("ann", OLD, "$2a$old"))).toEqual([fields("bob", OLD, "$2a$old"), [], []]);
   });
 
-  test("has the kept password in a new field, or the plan warns", () => {
+  test("has the kept password in a new field, or the update stops", () => {
     expect(settleAll({ pw: OLD })).toEqual([
       fields("bob", OLD, "$2a$new"),
-      [expect.stringMatching(/data.ht .* is new/)],
+      [],
+      [expect.stringMatching(/data.ht is new.* helm.regenerate/)],
     ]);
   });
 
@@ -169,10 +173,45 @@ describe("what is made from a generated password", () => {
     expect(settleAll(fields("bob", OLD, "$2a$old"), "pw")).toEqual([
       fields("bob", FRESH, "$2a$old"),
       [expect.stringMatching(/data.ht .* is kept/)],
+      [],
     ]);
   });
 });
 
 test("a random part that touches a changed value is reported as new", () => {
   expect(settle("twoNEWNEW", `two${MARK}`, "oneOLDOLD")).toEqual({ text: "twoNEWNEW", isNew: true });
+});
+
+test("a copy in another case, encoded, hashed or cut short is in step with the kept password, or the update stops", () => {
+  const steps = [
+    (text) => text.toLowerCase(),
+    (text) => text.toUpperCase(),
+    (text) => text.slice(0, 12),
+    (text) => text.slice(2),
+    (text) => text.replaceAll("a", "4"),
+    (text) => createHash("sha1").update(text).digest("hex"),
+    base64,
+  ];
+  const password = (start) => fc.stringMatching(/^[A-Za-z]{16}$/).map((rest) => start + rest);
+  const chain = fc.array(fc.constantFrom(...steps), { minLength: 1, maxLength: 2 });
+  fc.assert(
+    fc.property(password("aFr3"), password("aOl7"), chain, (fresh, old, functions) => {
+      const convert = (text) => functions.reduce((value, step) => step(value), text);
+      const candidate = {
+        manifest: configMap("c", { pw: fresh, copy: convert(fresh) }),
+        previous: configMap("c", { pw: old }),
+        variants: {
+          generated: [
+            { pointer: ["data", "pw"], other: MARK },
+            { pointer: ["data", "copy"], other: convert(MARK) },
+          ],
+        },
+      };
+      const problems = [];
+      keepGenerated([candidate], { refuse: (problem) => problems.push(problem) });
+      expect(candidate.manifest.data.pw).toBe(old);
+      if (problems.length === 0) expect(candidate.manifest.data.copy).toBe(convert(old));
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
 });
