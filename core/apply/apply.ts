@@ -84,8 +84,10 @@ class Application {
     if (!next) throw await this.reported(operation, conflict);
     await this.runInstead(operation, next, retry);
 
-    const difference = outer ? undefined : describeDifference(retry.shown, retry.done);
-    if (difference) this.context.say(`warning: ${difference}`);
+    // Deletes have their turn in groups, so there may be several plans.
+    const done = retry.shown.action === "delete" ? next.plans : [retry.done];
+    for (const difference of outer ? [] : done.flatMap((plan) => describeDifference(retry.shown, plan) ?? []))
+      this.context.say(`warning: ${difference}`);
     return true;
   }
 

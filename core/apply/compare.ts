@@ -27,6 +27,7 @@ export function escalationProblem(shown: ObjectPlan, graver: Escalation): string
 export function describeDifference(shown: ObjectPlan, next: ObjectPlan): string | undefined {
   const start = `${describeRef(next)} changed in the cluster after it was planned`;
   if (next.held) return `${start}: it is on hold now, and is left as it is.`;
+  if (shown.action === "delete" && next.action === "none") return [`${start}.`, ...(next.notes ?? [])].join(" ");
   const changes = newChanges(shown, next);
   if (changes) return `${start}, so this up also changes ${changes}.`;
   if (next.action === shown.action && next.changes.length === shown.changes.length) return undefined;
