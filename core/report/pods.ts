@@ -1,13 +1,22 @@
 // Why an object's pods roll or stop, in words.
-import { isBuiltin, isConfig } from "../kinds/kinds";
+import { isBuiltin, isConfig, isJob } from "../kinds/kinds";
 import { RESTART_STAMP } from "../model/marks";
 import { formatPath } from "../model/path";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
-import { stopsPods } from "../shown/graver";
+import { stopsPods as scalesToZero } from "../shown/graver";
 import { listed } from "./words";
 
-export { stopsPods };
+/** Why its pods stop with none to take their place, if they do. */
+export function whyPodsStop(plan: ObjectPlan): string | undefined {
+  if (scalesToZero(plan)) return "scaled to 0";
+  if (!isJob(plan) || plan.action === "replace" || plan.rollout !== true) return undefined;
+  const causes = plan.changes.filter(({ rollout }) => rollout).map(({ path }) => path);
+  if (causes.includes("spec.suspend")) return "suspended";
+  return causes.includes("spec.parallelism") ? "lower parallelism" : undefined;
+}
+
+export const stopsPods = (plan: ObjectPlan) => whyPodsStop(plan) !== undefined;
 
 /** The reason for a rollout that is possible, but not certain. */
 export function whyUncertain(plan: ObjectPlan): string {
@@ -43,7 +52,7 @@ export const oldValuesText = (workloads: string, count: number) =>
 
 /** What happens to pods because of this object. Undefined where a reader would not wonder. */
 export function podsText(plan: ObjectPlan): string | undefined {
-  if (stopsPods(plan)) return "pods will stop: scaled to 0";
+  if (stopsPods(plan)) return `pods will stop: ${whyPodsStop(plan)}`;
   const parts = plan.restarts?.length ? [`${restarterOf(plan)} restarts ${listed(plan.restarts, 10)}`] : [];
   if (plan.restartingReaders) parts.push(`restartOnConfigChange is on for ${listed(plan.restartingReaders, 10)}`);
   if (plan.rollout !== false) {

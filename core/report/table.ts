@@ -9,7 +9,7 @@ import { nameOf } from "./lines";
 import { code, prose } from "./markup";
 import { describeMembers, Priority, priorityOf } from "./outline";
 import type { Outline } from "./outline";
-import { oldValuesText, restarterOf, rollingChanges, stopsPods, whyUncertain } from "./pods";
+import { oldValuesText, restarterOf, rollingChanges, stopsPods, whyPodsStop, whyUncertain } from "./pods";
 import { otherSteps, shortUrn, stepMayRoll } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -62,7 +62,7 @@ function notesCell(plan: ObjectPlan): string {
 }
 
 function podsCell(plan: ObjectPlan): string {
-  if (stopsPods(plan)) return "🛑 **pods stop**: scaled to 0";
+  if (stopsPods(plan)) return `🛑 **pods stop**: ${whyPodsStop(plan)}`;
   if (plan.restarts?.length) return `🔄 restarts ${someOf(plan.restarts)}`;
   if (plan.rollout === false) return "";
   const paths = rollingChanges(plan).map(({ path }) => path.replace(/^spec\.template\.(spec\.|metadata\.)?/, ""));

@@ -8,12 +8,14 @@ import type { ChangeSet } from "../model/change-set";
 import { isHeld } from "../model/marks";
 import { describeRef, uidOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
+import { changesSpec } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { patchOperation } from "../patch/plan";
 import { onObject } from "../plan/object/operations";
 import { onHold, planWrite } from "../plan/object/write";
 import { revertingDrift } from "../plan/scope";
 import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
+import { HAD_FAILED, wasUnready } from "./failed-before";
 import { findIrreversible } from "./irreversible";
 
 export interface PatchedObject {
@@ -22,11 +24,14 @@ export interface PatchedObject {
   readonly manager: string;
   readonly before: KubeDocument;
   readonly written: KubeDocument;
+  /** The last up of this patch did not see the object ready. */
+  readonly wasPending?: boolean;
 }
 
 /** Why it stays as it is, if it does. A patch's record cannot say that only some of its fields went back. */
-export async function whyPatchStays({ session }: OnlineScope, { target, plan, before, written }: PatchedObject) {
-  const now = await session.reader.get(target.ref).catch(() => undefined);
+export async function whyPatchStays(scope: OnlineScope, { target, plan, before, written, wasPending }: PatchedObject) {
+  if (wasPending && changesSpec(plan) && wasUnready(scope, target, before)) return HAD_FAILED;
+  const now = await scope.session.reader.get(target.ref).catch(() => undefined);
   return isLive(now) && isHeld(now) ? "it is on hold" : findIrreversible(plan, before, written)?.reason;
 }
 

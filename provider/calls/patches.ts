@@ -100,7 +100,8 @@ export async function applyPatch(run: Run, urn: string): Promise<{ id: string; o
   let { failure } = await finishRestarts(run, scope, restarts, { outcome: waited, rollsBack });
   const written = outcome.written.get(target.key) ?? writing.change.expected;
   if (failure !== undefined && record && writing.before && written && wantsRollback(run, scope)) {
-    const patched = { target, plan: change.plan, manager, before: writing.before, written };
+    const wasPending = patch.request.last?.pending;
+    const patched = { target, plan: change.plan, manager, before: writing.before, written, wasPending };
     const { isBack, result } = await rollPatchBack(run, scope, patched, writing.wait);
     failure += `\n${result}${await undoRestarts(run, scope, restarts)}`;
     if (isBack) {
