@@ -1,6 +1,6 @@
 // From a resource's args to the program that the provider gets.
 import type { CustomTimeouts } from "@pulumi/pulumi";
-import { collectReleases } from "../core/helm";
+import { collectReleases, isSkippedHook, skippedHookPlan } from "../core/helm";
 import { looksNamespaced, parseDuration } from "../core/kinds";
 import { emptyPlan, refOf, UNKNOWN, UserError } from "../core/model";
 import type { ObjectPlan, Program, Rule, Settings } from "../core/model";
@@ -94,7 +94,11 @@ export async function build(
   const loaded = await definition.load(resolver, destination, surroundings.stack);
   const namespace = loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "";
   const { sources: collected, releases } = collectReleases(resolveHashes(loaded, namespace));
-  const sources = definition.single ? collected.map((source) => withSecretFields(source, secretOutputs)) : collected;
+  // A resource of one object asks for that very object.
+  const skipped = new Set(definition.single ? [] : collected.filter(({ manifest }) => isSkippedHook(manifest)));
+  const sources = definition.single
+    ? collected.map((source) => withSecretFields(source, secretOutputs))
+    : collected.filter((source) => !skipped.has(source));
   if (resolver.sawUnknown && !preview) {
     throw new UserError(
       "Some of its inputs are not known, since they come from resources that this up leaves out. Include those too.",
@@ -107,6 +111,9 @@ export async function build(
     return [...Object.values(rest), effective].includes(UNKNOWN);
   };
   const unknown = sources.filter(isUnknown).map(standIn);
+  const skippedHooks = [...skipped]
+    .filter((source) => !isUnknown(source))
+    .map(({ manifest }) => skippedHookPlan(manifest, namespace));
   const withoutKubeconfig = ({ kubeconfig, ...rest }: Settings) => rest;
   const program: Program = {
     urn,
@@ -118,6 +125,7 @@ export async function build(
     pruned: !definition.single || sources.some(({ hashed }) => hashed) || (deletesFirst === true && !definition.patch),
     objects: sources.filter((source) => !isUnknown(source)).map(({ plainName, ...desired }) => desired),
     releases,
+    skippedHooks: skippedHooks.length > 0 ? skippedHooks : undefined,
     unknown: unknown.length > 0 ? unknown : undefined,
     stackSettings: withoutKubeconfig(stackSettings),
     ownSettings: { ...withoutKubeconfig(own), rules: [...(own.rules ?? []), ...rules] },

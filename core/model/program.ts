@@ -45,6 +45,8 @@ export interface Program {
   readonly patch?: { readonly hasDependencies: boolean };
   readonly objects: Desired[];
   readonly releases?: Release[];
+  /** Helm hooks among its plain sources that are not applied. */
+  readonly skippedHooks?: ObjectPlan[];
   /** Stand-ins for objects, or whole sources, whose identity is not known yet. */
   readonly unknown?: ObjectPlan[];
   readonly stackSettings: Settings;

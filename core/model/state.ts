@@ -111,6 +111,8 @@ export interface State {
   /** For a `Patch`, which has no records, since it owns no object. */
   readonly patch?: PatchRecord;
   readonly releases?: ReleaseRecord[];
+  /** The keys of the program's `skippedHooks`, which a plan has told of. */
+  readonly skippedHooks?: string[];
   /** By object, the secret values that it had at earlier ups, newest first. `kubectl rollout undo` brings them back. */
   readonly formerSecrets?: Record<string, string[]>;
 }

@@ -96,6 +96,7 @@ export function nextState(set: SetPlan, changes: readonly ObjectChange[], outcom
     timeout,
     records: [...declared, ...dropped].filter((record) => records.get(keyOf(record.ref)) === record),
     releases: nextReleases(set, [...declared, ...dropped], outcome),
+    skippedHooks: program.skippedHooks?.map(keyOf),
     live: live ? withoutCopies(live) : set.state?.live,
   };
 }

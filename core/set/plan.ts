@@ -1,4 +1,5 @@
 // Plans all the objects of one Pulumi resource.
+import { newlySkippedHooks } from "../helm/hooks/skipped";
 import { withLiveGenerated } from "../helm/release/follow-live";
 import { planReleases } from "../helm/release/plan";
 import { changesReleases } from "../helm/release/record";
@@ -119,8 +120,10 @@ export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan
   const { changes: noted, waits } = await withMissingNamespaces(scope, await withRuleWarnings(scope, restarts.changes));
   const { changes, changeSet, releaseChanges } = await planReleases(scope, set.releases, noted);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
+  const skipped = newlySkippedHooks(program, state);
   const changed =
     !state ||
+    skipped.length > 0 ||
     restarts.hasWork ||
     changesReleases(set.releases, releaseChanges) ||
     program.unknown !== undefined ||
@@ -137,7 +140,7 @@ export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan
   return {
     ...set,
     changes,
-    changeSet: inSequence(waits, changeSet, oneByOne([], restarts.others)),
+    changeSet: inSequence(waits, changeSet, oneByOne([], [...restarts.others, ...skipped])),
     releaseChanges,
     dropped: [...inherited, ...dropped],
     unreferenced,
