@@ -8,16 +8,15 @@ import type { KubeDocument, Ref } from "../model/object";
 import type { SecretPath } from "../model/path";
 import { writtenBy } from "../model/state";
 import type { Applied, State } from "../model/state";
-import { encodedIn, spellingsOf } from "./encodings";
-import { contentsOf, lookOf, Runs, tokensOf } from "./parts";
-import type { Look } from "./parts";
-import { PlainTexts } from "./plain-texts";
+import { spellingsOf } from "./encodings";
+import { Finder, isTrivial } from "./finder";
+import { lookOf } from "./parts";
 import { Redactor, SECRET } from "./redact";
-import { PREFIX, replaceSpans, TextIndex } from "./text-index";
+import { replaceSpans } from "./text-index";
 import type { Span } from "./text-index";
 
 /** One version of an object. */
-export interface Holder {
+interface Holder {
   readonly ref: Ref;
   readonly document: Json | undefined;
   /** Where it is secret. A Secret's data always is. */
@@ -32,7 +31,7 @@ interface Planned {
   readonly record?: { readonly applied: Applied };
 }
 
-export type Remembered = Pick<State, "records" | "patch" | "releases" | "formerSecrets">;
+type Remembered = Pick<State, "records" | "patch" | "releases" | "formerSecrets">;
 
 interface SecretText {
   readonly text: string;
@@ -41,38 +40,13 @@ interface SecretText {
   readonly incidental?: boolean;
 }
 
-/** A text to look for: a secret value, or only a part of one. */
-interface Wanted {
-  readonly look: Look;
-  readonly whole: boolean;
-}
-
-/** A shorter secret is too likely to be part of an innocent word, or to be someone's own value. */
-const SHORTEST_SUBSTRING = 6;
-
 /** Such as a pod's ServiceAccount token, which is in no Secret. */
 const JSON_WEB_TOKEN = /eyJ[\w-]+\.[\w-]+\.[\w-]+/g;
-
-const KEYWORD = /^(true|false|null)$/i;
 
 const EVERY_FIELD = "";
 
 const addTo = (sets: Map<string, Set<string>>, key: string, item: string) =>
   sets.set(key, (sets.get(key) ?? new Set<string>()).add(item));
-
-const WORD_CHARACTER = /[\p{L}\p{N}_+]/u;
-
-const standsAlone = (text: string, { start, end }: Span) =>
-  !WORD_CHARACTER.test(text.charAt(start - 1)) && !WORD_CHARACTER.test(text.charAt(end));
-
-/** The rest of a word would tell how the secret goes on. */
-function toWholeWords(text: string, { start, end }: Span): Span {
-  const joins = (before: number) =>
-    WORD_CHARACTER.test(text.charAt(before)) && WORD_CHARACTER.test(text.charAt(before + 1));
-  while (joins(start - 1)) start--;
-  while (joins(end - 1)) end++;
-  return { start, end };
-}
 
 const spansOf = (text: string, pattern: RegExp): Span[] =>
   [...text.matchAll(pattern)].map(({ 0: match, index }) => ({ start: index, end: index + match.length }));
@@ -89,18 +63,8 @@ function textsIn(document: Json | undefined): string[] {
   return texts;
 }
 
-/**
- * How much is masked depends on who wrote the text, so that a secret such as "admin" does not spoil every plan:
- *
- * - `mask`, for our own words and the program's values, takes what cannot be there by chance.
- * - `isInLiveValue`, for what others wrote into an object, adds ordinary words and encodings.
- * - `maskQuoted`, for the cluster's errors, events and logs, adds short values and any part of a secret.
- */
 export class SecretSet {
-  /** With whether each is incidental. */
-  private readonly values = new Map<string, boolean>();
-  private readonly wanted = new TextIndex<Wanted>();
-  private readonly runs = new Runs();
+  private readonly finder = new Finder();
   /** By object, its secrets that are too short or too common to look for in text about others. */
   private readonly ownOnly = new Map<string, Set<string>>();
   /** By object, the secrets that it once had, and the top-level fields in which it has any. */
@@ -108,17 +72,15 @@ export class SecretSet {
   private readonly fields = new Map<string, Set<string>>();
   /** The keys of the objects that the stack declares, and the field managers of its Patches. */
   private readonly writers = new Set<string>();
-  private readonly names = new PlainTexts();
-  private readonly plain = new PlainTexts();
   private sawHolder = false;
-  // A run that shows nothing needs no index, so each is brought up to date when it is used.
+  private sawText = false;
+  // A run that shows nothing needs no index, so these wait until something is looked for.
   private readonly unread: Holder[] = [];
   private readonly unreadTexts: SecretText[] = [];
-  private readonly withoutRuns: string[] = [];
 
   /** Learns texts that are secret. `key` is the object that they belong to, if any. */
   add(texts: Iterable<string>, key?: string): void {
-    for (const text of texts) this.unreadTexts.push({ text, key });
+    for (const text of texts) this.note({ text, key });
   }
 
   /** Learns the secret values of an object, whether it is live, recorded or declared. */
@@ -126,7 +88,7 @@ export class SecretSet {
     const { ref, paths = [], patch } = holder;
     this.writers.add(patch ?? keyOf(ref));
     for (const [name] of paths) addTo(this.fields, keyOf(ref), typeof name === "string" ? name : EVERY_FIELD);
-    this.names.add(() => [`${ref.namespace}/${ref.name}`]);
+    this.finder.names.add(() => [`${ref.namespace}/${ref.name}`]);
     if (paths.length === 0 && !isSecretKind(ref)) return;
     this.unread.push(holder);
     this.sawHolder = true;
@@ -137,7 +99,7 @@ export class SecretSet {
     const { ref, document, paths = [] } = holder;
     this.learnObject(holder);
     const hasNone = paths.length === 0 && !isSecretKind(ref);
-    this.plain.add(() => textsIn(hasNone ? document : new Redactor(ref, paths).value([], document)));
+    this.finder.plain.add(() => textsIn(hasNone ? document : new Redactor(ref, paths).value([], document)));
   }
 
   /** An object that is being planned, or with `live` what the cluster has of it. */
@@ -156,7 +118,7 @@ export class SecretSet {
     }
     for (const [key, values] of Object.entries(state.formerSecrets ?? {})) {
       for (const value of values) addTo(this.former, key, value);
-      for (const text of values) this.unreadTexts.push({ text, key, incidental: true });
+      for (const text of values) this.note({ text, key, incidental: true });
     }
     for (const { secretTexts = [] } of state.releases ?? []) this.add(secretTexts);
   }
@@ -172,11 +134,12 @@ export class SecretSet {
   }
 
   get isEmpty(): boolean {
-    return this.unread.length + this.unreadTexts.length + this.values.size + this.ownOnly.size === 0;
+    return !this.sawHolder && !this.sawText;
   }
 
+  /** For our own words. Text from the cluster needs `maskQuoted`. */
   mask(text: string): string {
-    return replaceSpans(text, this.unmistakableIn(text), SECRET);
+    return replaceSpans(text, this.find.inOwnWords(text), SECRET);
   }
 
   /** `mask` for each string and key of a report. */
@@ -190,7 +153,7 @@ export class SecretSet {
 
   /** Whether `mask` would find anything in it. */
   isIn(value: Json | undefined): boolean {
-    return !this.isEmpty && this.unmistakableIn(textsIn(value).join("\0")).length > 0;
+    return !this.isEmpty && this.find.inOwnWords(textsIn(value).join("\0")).length > 0;
   }
 
   /** For a top-level field of a live object. */
@@ -211,30 +174,18 @@ export class SecretSet {
     return this.writers.has(manager);
   }
 
-  /** `key` is the object that has this value. */
+  /** For a value that was read from the object with this key. */
   isInLiveValue(text: string, key = ""): boolean {
-    if (this.isEmpty) return false;
-    if (this.former.get(key)?.has(text)) return true;
-    const isTelling = (found: string, { whole, look }: Wanted) =>
-      found.length >= SHORTEST_SUBSTRING && (whole || look !== "word" || found === text) && !this.isPlain(found);
-    const find = (within: string) => [
-      ...this.unmistakableIn(within),
-      ...this.wanted
-        .findIn(within)
-        .filter((span) => standsAlone(within, span) && isTelling(within.slice(span.start, span.end), span.note)),
-    ];
-    return find(text).length > 0 || this.encoded(text, find).length > 0;
+    return this.former.get(key)?.has(text) === true || (!this.isEmpty && this.find.inLiveValue(text).length > 0);
   }
 
-  /** `key` is the object that the text is about. Its own secrets are masked however short they are. */
+  /** For the cluster's errors, events and logs. The secrets of the object with this key are masked however short they are. */
   maskQuoted(text: string, key?: string): string {
-    this.catchUp();
-    for (const value of this.withoutRuns.splice(0)) for (const content of contentsOf(value)) this.runs.add(content);
+    const { find } = this;
     const own = [...(this.ownOnly.get(key ?? "") ?? [])];
     const maskPiece = (piece: string) => {
       const spans = [
-        ...this.anyPartIn(piece),
-        ...this.encoded(piece, (reading) => this.anyPartIn(reading, SHORTEST_SUBSTRING - 1)),
+        ...find.inQuote(piece),
         ...spansOf(piece, JSON_WEB_TOKEN),
         ...own.filter((value) => piece.includes(value)).flatMap((value) => spansOf(piece, asWord(value))),
       ];
@@ -244,40 +195,8 @@ export class SecretSet {
     return text.split(SECRET).map(maskPiece).join(SECRET);
   }
 
-  private isPlain(text: string): boolean {
-    return this.names.has(text) || this.plain.has(text);
-  }
-
-  private unmistakableIn(text: string): Span[] {
-    this.catchUp();
-    return this.wanted.findIn(text).filter((span) => {
-      const [found, { look, whole }] = [text.slice(span.start, span.end), span.note];
-      if (look === "random") return whole ? !this.names.has(found) : !this.isPlain(found);
-      return look === "phrase" && whole && standsAlone(text, span) && !this.isPlain(found);
-    });
-  }
-
-  private anyPartIn(text: string, shortest = PREFIX): Span[] {
-    const listed = this.wanted.findIn(text).filter((span) => {
-      const [found, { look, whole }] = [text.slice(span.start, span.end), span.note];
-      if (found.length < shortest) return false;
-      if (!whole) return standsAlone(text, span) && !this.isPlain(found);
-      const isName = look !== "random" && this.names.has(found);
-      return !isName && (found.length >= SHORTEST_SUBSTRING || standsAlone(text, span));
-    });
-    const isTelling = ({ start, end }: Span) => !this.isPlain(text.slice(start, end).replace(/^\W+|\W+$/g, ""));
-    const runs = this.runs.findIn(text).filter(isTelling);
-    return [...listed, ...runs.map((span) => toWholeWords(text, span))];
-  }
-
-  /** The stretches in which `find` has something once they are decoded, once or twice. */
-  private encoded(text: string, find: (reading: string) => Span[], depth = 2): Span[] {
-    const hasSecret = (reading: string) =>
-      find(reading).length > 0 || (depth > 1 && this.encoded(reading, find, depth - 1).length > 0);
-    return this.isEmpty ? [] : encodedIn(text).filter(({ readings }) => readings.some(hasSecret));
-  }
-
-  private catchUp(): void {
+  /** The finder, with all that has been learnt so far. */
+  private get find(): Finder {
     for (const { ref, document, paths = [] } of this.unread.splice(0)) {
       const key = keyOf(ref);
       const { values, incidental, keys } = new Redactor(ref, paths).secretsIn(document);
@@ -286,31 +205,18 @@ export class SecretSet {
       for (const text of keys.flatMap(spellingsOf)) if (text) addTo(this.ownOnly, key, text);
     }
     for (const secret of this.unreadTexts.splice(0)) this.read(secret);
+    return this.finder;
   }
 
   private read({ text, key, incidental = false }: SecretText): void {
     if (!text.trim() || text === UNKNOWN || text === SECRET) return;
-    if (text.trim().length >= PREFIX && !KEYWORD.test(text)) this.index(text, incidental);
+    if (!isTrivial(text)) this.finder.add(text, { incidental });
     else if (key !== undefined) for (const spelling of spellingsOf(text)) addTo(this.ownOnly, key, spelling);
   }
 
-  private index(value: string, incidental: boolean): void {
-    const wasIncidental = this.values.get(value);
-    if (wasIncidental === false || wasIncidental === incidental) return;
-    this.values.set(value, incidental);
-    this.withoutRuns.push(value);
-    // An image inside a secret manifest may look random, and is no secret where the program has it in plain.
-    const own = lookOf(value.trim());
-    const look = incidental && own === "random" ? "phrase" : own;
-    for (const spelling of spellingsOf(value)) this.wanted.set(spelling, { look, whole: true });
-    // A file has too many ordinary words for each to be taken for a password.
-    const isFile = value.trim().includes("\n");
-    const passwordLines = isFile ? (value.match(/^.*(pass|secret|token|key|:\/\/).*/gim) ?? []).join("\n") : value;
-    for (const token of new Set(contentsOf(value).flatMap(tokensOf))) {
-      if (this.wanted.get(token) || KEYWORD.test(token)) continue;
-      const part = { look: lookOf(token), whole: false };
-      if (part.look !== "word" || passwordLines.includes(token)) this.wanted.set(token, part);
-    }
+  private note(secret: SecretText): void {
+    this.unreadTexts.push(secret);
+    this.sawText = true;
   }
 }
 

@@ -2,9 +2,11 @@
 import type { ObjectPlan, State } from "../../core/model";
 import { ignoredTexts, maskPlan, quotesOthers, SecretSet } from "../../core/secrets";
 import type { Host } from "../engine/host";
+import type { StateResource } from "../stored/deployment";
+import { mayHaveSecrets, parsePublicPart } from "../stored/outputs";
 import type { StoredStack } from "../stored/stack";
 
-type Learnable = Pick<State, "records" | "patch" | "releases" | "formerSecrets"> & Partial<Pick<State, "marks">>;
+type Learnable = Pick<State, "marks" | "records" | "patch" | "releases" | "formerSecrets">;
 
 export class RunSecrets extends SecretSet {
   private readonly learntOwners = new Set<string>();
@@ -24,8 +26,8 @@ export class RunSecrets extends SecretSet {
 
   /** `outdated` says that the program declares the resource anew, so what was plain in it may be secret now. */
   learn({ marks, ...state }: Learnable, { outdated = false } = {}): void {
-    if (marks && this.learntOwners.has(marks.owner)) return;
-    if (marks) this.learntOwners.add(marks.owner);
+    if (this.learntOwners.has(marks.owner)) return;
+    this.learntOwners.add(marks.owner);
     this.learnState(state, { outdated });
   }
 
@@ -67,12 +69,15 @@ export class RunSecrets extends SecretSet {
   }
 
   private async learnOthers(): Promise<void> {
-    const resources = (await this.stack.inventory())?.resources;
-    const others = resources?.filter(({ owner }) => !this.learntOwners.has(owner));
-    // A Patch has no records, and all that it wrote is encrypted.
-    const haveSecrets = others?.some(({ records }) => records.length === 0 || records.some(({ applied }) => !applied));
-    const states = haveSecrets ? await this.stack.decryptedStates() : [];
-    this.othersUnread = haveSecrets !== false && states.length === 0;
+    const isUnlearnt = ({ outputs }: StateResource) => {
+      if (typeof outputs?.__state !== "string") return true;
+      const part = parsePublicPart(outputs.__state);
+      return !this.learntOwners.has(part.marks.owner) && mayHaveSecrets(part);
+    };
+    const isReadable = (await this.stack.inventory()) !== undefined;
+    if (isReadable && !(await this.stack.storedResources()).some(isUnlearnt)) return;
+    const states = isReadable ? await this.stack.decryptedStates() : [];
+    this.othersUnread = states.length === 0;
     for (const state of states) this.learn(state);
   }
 }

@@ -1,5 +1,6 @@
 // A state as Pulumi stores it, in the resource's outputs. docs/architecture.md describes the formats.
-import { describeRef, hasSecrets, hooksOn, UserError } from "../../core/model";
+import { isSecretKind } from "../../core/kinds";
+import { describeRef, hasSecrets, hooksOn, UserError, writtenBy } from "../../core/model";
 import type {
   Access,
   Applied,
@@ -26,6 +27,8 @@ type AppliedList = Packed<Applied | null>;
 
 interface PublicPart extends Omit<RecordedState, "records"> {
   readonly version: number;
+  /** Whether the encrypted part has secret values of objects. Absent in what earlier releases stored. */
+  readonly hasSecrets?: boolean;
   /** Earlier releases kept the context here. */
   readonly access?: Pick<Access, "context">;
   /** In format 1, each holds its own `applied`. */
@@ -49,6 +52,10 @@ export function encodeState({ access, live, patch, releases, formerSecrets, reco
     version: STATE_VERSION,
     ...rest,
     hasDeleteHooks: releases?.some(({ hooks }) => hooksOn(hooks, "delete").length > 0) || undefined,
+    hasSecrets:
+      writtenBy({ records, patch }).some(({ ref, applied }) => hasSecrets(applied) || isSecretKind(ref)) ||
+      (releases ?? []).some(({ secretTexts }) => secretTexts?.length) ||
+      formerSecrets !== undefined,
     records: pack(records.map(({ applied, ...record }) => record)),
     applied: pack(records.map(({ applied }) => (isEncrypted(applied) ? null : applied))),
   };
@@ -72,12 +79,20 @@ export function parsePublicPart(text: string): PublicPart {
   );
 }
 
+/** Whether decrypting a state can tell of any secret. */
+export function mayHaveSecrets(part: PublicPart): boolean {
+  if (part.hasSecrets !== undefined) return part.hasSecrets;
+  const { records } = unpacked(part);
+  // A Patch has no records, and all that it wrote is encrypted.
+  return records.length === 0 || records.some(({ applied }) => !applied);
+}
+
 /** The part of the state that can be read without the stack's key. */
 export function decodePublicState(text: string): RecordedState {
   return unpacked(parsePublicPart(text));
 }
 
-function unpacked({ version, access, records, applied = [], ...rest }: PublicPart): RecordedState {
+function unpacked({ version, hasSecrets, access, records, applied = [], ...rest }: PublicPart): RecordedState {
   const list = unpack(applied);
   return { ...rest, records: unpack(records).map((record, i) => (list[i] ? { ...record, applied: list[i] } : record)) };
 }

@@ -111,7 +111,7 @@ export function newMarkFor(config: Config, next: KubeDocument, live: KubeDocumen
   const keys = config.changed && changedKeysReadBy(next, config.changed);
   if (!keys) return undefined;
   const { ref, normalized, record } = config.change.target;
-  const redactor = new Redactor(ref, [...normalized.secrets, ...(record?.applied.secrets ?? [])], []);
+  const redactor = new Redactor(ref, [...normalized.secrets, ...(record?.applied.secrets ?? [])]);
   const left = leftFor(live, config);
   const shown = keys.map((key) => redactor.path(["data", key])[1] as string);
   return markFor(ref, [...(left?.isPaid === false ? keysInMark(left.mark) : []), ...shown], live);

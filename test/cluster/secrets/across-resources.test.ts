@@ -42,6 +42,16 @@ test("the stack is decrypted for a plan only if it shows someone's text and anot
   expect(stack.decryptions).toBe(1);
 });
 
+test("a Patch without secrets is not decrypted for that", async () => {
+  const { space, stack } = await deployed([]);
+  await space.create(configMap("theirs"));
+  stack.program = { app: { objects: [web()] }, note: { patch: configMap("theirs", { note: "plain" }) } };
+  await stack.up();
+  await space.editContainer({ env: envOf("MODE=maintenance") });
+  expect(JSON.stringify(await stack.preview())).toContain("maintenance");
+  expect(stack.decryptions).toBe(0);
+});
+
 test("a plain copy of a secret is stored encrypted, also once the original is left out of a run", async () => {
   const { stack } = await deployed([]);
   const copy = (color) => ({ objects: [configMap("copy", { color, url: "db://shop:Zk4qT8vLw2Xp@db" })] });

@@ -110,11 +110,12 @@ describe("a plan", () => {
     expect(plan.manifest.data).toEqual({ url: "[secret]", "[secret]": "1" });
   });
 
-  test("shows an image that is also inside a manifest that is secret as a whole", () => {
+  test("shows an image or a default that is also inside a manifest that is secret as a whole", () => {
     const [hidden, open] = ["hidden", "open"].map((name) => web({ name, image: "shop:9f8e7d6c5b4a" }));
+    hidden.spec.template.spec.containers[0].imagePullPolicy = "IfNotPresent";
     const secrets = setOf([], open);
     secrets.learnDeclared({ ref: refOf(hidden), document: hidden, paths: [[]] });
-    expect(secrets.mask("shop:9f8e7d6c5b4a")).toBe("shop:9f8e7d6c5b4a");
+    expect(secrets.mask("shop:9f8e7d6c5b4a IfNotPresent")).toBe("shop:9f8e7d6c5b4a IfNotPresent");
   });
 });
 
