@@ -1,4 +1,4 @@
-import { unique } from "../../support/cluster";
+import { READ_ONLY, unique } from "../../support/cluster";
 import { claim, configMap, job, namespace, service, web, widgets } from "../../support/manifests";
 import { deployed } from "../../support/stack";
 
@@ -91,5 +91,29 @@ describe("replacement", () => {
         /would be replaced, and (its resource is protected|it is marked to be retained)/,
       );
     }
+  });
+});
+
+describe("a preview with no dry run agrees with the up", () => {
+  const pod = (...names) => ({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name: "web" },
+    spec: { containers: names.map((name) => ({ name, image: "nginx:1" })) },
+  });
+  const indexed = (completions) => job({ spec: { completionMode: "Indexed", suspend: true, completions } });
+  const history = (revisionHistoryLimit) => web({ kind: "StatefulSet", spec: { revisionHistoryLimit } });
+
+  test.each([
+    ["a Pod's second container", pod("a"), pod("a", "b")],
+    ["an indexed Job's completions", indexed(2), indexed(3)],
+    ["a StatefulSet's revisionHistoryLimit, which older servers do not change in place", history(3), history(4)],
+  ])("on %s", async (_change, before, after) => {
+    const { space, stack } = await deployed([before], { wait: true });
+    stack.declare(after).config.kubeconfig = await space.account(READ_ONLY);
+    const [{ action, rollout, unverified }] = await stack.preview();
+    expect(unverified).toBeDefined();
+    delete stack.config.kubeconfig;
+    expect(await stack.converge()).toMatchObject([{ action, rollout }]);
   });
 });

@@ -171,6 +171,21 @@ describe("a broken pod on an old revision", () => {
     await stack.expectEmpty();
   });
 
+  test("is left alone if it has served and still runs, and the failed wait says to delete it", async () => {
+    const { space, stack } = await deployed([set()], { wait: true });
+    const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "web-0" } };
+    const lastTransitionTime = new Date(Date.now() + 60_000).toISOString();
+    await space.patch(
+      { status: { conditions: [{ type: "Ready", status: "False", lastTransitionTime }] } },
+      "kubelet",
+      pod,
+      "/status",
+    );
+    await eventually(async () => expect((await space.get(set())).status.readyReplicas).toBeUndefined());
+    stack.config.timeout = 3;
+    await expect(stack.declare(set({ image: "nginx:2" })).up()).rejects.toThrow("pod web-0 is on an old revision");
+  });
+
   test("is left alone below a partition", async () => {
     const { space, stack } = await stuck();
     const spec = { updateStrategy: { rollingUpdate: { partition: 1 } } };
