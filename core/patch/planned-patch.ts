@@ -99,8 +99,9 @@ export class PlannedPatch {
   }
 
   /** With `retained`, it gives up its fields and leaves their values. So does a destroy, for an object on hold. */
-  static async ofRemoval(scope: PatchScope & OnlineScope, state: State, cause: RemovalCause, inSet?: Target) {
+  static async ofRemoval(scope: PatchScope & OnlineScope, state: State, cause: RemovalCause) {
     const patch = patchIn(state);
+    const inSet = scope.stack.declarationOf(patch.ref)?.target;
     const declared = [...scope.stack.patchesOn(patch.ref).declaredValues(), ...(inSet ? [declaredValues(inSet)] : [])];
     const staysDeclared = ({ path, value }: PatchedField) =>
       !isItemKey(path) &&

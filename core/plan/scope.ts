@@ -22,6 +22,8 @@ export interface Declaration {
   /** The name of that resource. */
   readonly resource: string;
   readonly rules?: RuleSet;
+  /** Absent where the resource was planned by another process, or not at all. */
+  readonly target?: Target;
 }
 
 /** A custom kind that the program defines. */
@@ -66,7 +68,7 @@ export interface RunningStack extends StackView {
   /** The name of the resource with this URN. */
   nameOf(urn: string): string;
   /** Throws if another resource declares one of them. */
-  declare(urn: string, refs: readonly Ref[], rules: RuleSet): void;
+  declare(urn: string, objects: readonly (Ref | Target)[], rules: RuleSet): void;
   /** Takes the place of what this resource had planned. */
   notePlanned(urn: string, planned: readonly PlannedUse[]): void;
   noteChartCrds(names: readonly string[]): void;

@@ -32,8 +32,7 @@ export async function planProgram(
   const chartCrds = program.objects.flatMap(({ keep, manifest }) => (keep ? manifest.metadata.name : []));
 
   // Before anything is read, since other resources are being planned at the same time.
-  const refs = targets.map(({ ref }) => ref);
-  stack.declare(program.urn, refs, scope.rules);
+  stack.declare(program.urn, targets, scope.rules);
   stack.noteChartCrds(chartCrds);
   for (const target of targets) {
     const { manifest } = target.normalized;

@@ -48,12 +48,14 @@ export class ClusterRunState implements RunningStack {
   }
 
   /** Notes what a resource declares. Pulumi deletes last, and no delete may touch these. */
-  declare(urn: string, refs: readonly Ref[], rules: RuleSet): void {
+  declare(urn: string, objects: Parameters<RunningStack["declare"]>[1], rules: RuleSet): void {
     const resource = resourceName(urn);
     const problems: string[] = [];
-    for (const ref of refs) {
+    for (const object of objects) {
+      const ref = "ref" in object ? object.ref : object;
       const earlier = this.declaredBy.get(keyOf(ref));
-      if (!earlier || earlier.urn === urn) this.declaredBy.set(keyOf(ref), { ref, urn, resource, rules });
+      const target = "ref" in object ? object : earlier?.target;
+      if (!earlier || earlier.urn === urn) this.declaredBy.set(keyOf(ref), { ref, urn, resource, rules, target });
       else {
         const names = `"${earlier.resource}" and "${resource}"`;
         problems.push(`${describeRef(ref)} is declared twice, by the resources ${names}. Remove it from one of them.`);
@@ -66,8 +68,9 @@ export class ClusterRunState implements RunningStack {
     this.plannedBy.set(urn, planned);
   }
 
-  plannedUses(): PlannedUse[] {
-    return [...this.plannedBy.values()].flat();
+  /** Of all resources, or of the one with this URN. */
+  plannedUses(urn?: string): PlannedUse[] {
+    return urn ? [...(this.plannedBy.get(urn) ?? [])] : [...this.plannedBy.values()].flat();
   }
 
   noteChartCrds(names: readonly string[]): void {

@@ -1,6 +1,7 @@
 // An object that several resources of one stack write.
 import { GATES } from "../../../core/report/report";
-import { configMap, web } from "../../support/manifests";
+import { eventually } from "../../support/cluster";
+import { claim, configMap, web } from "../../support/manifests";
 import { report } from "../../support/reports";
 import { APP, deployed, paths } from "../../support/stack";
 
@@ -81,4 +82,64 @@ test("a hotfix at the prompt is not reverted unseen, though a Patch of the objec
     "now needs a rollout that the preview did not show",
   );
   expect((await space.container()).image).toBe("nginx:hot");
+});
+
+describe("a removed Patch", () => {
+  async function patched() {
+    const { space, stack } = await deployed([web()]);
+    stack.program.extra = { patch: stamp("1") };
+    await stack.up();
+    return { space, stack, revision: await space.revision() };
+  }
+
+  test("is in the one plan, and rolls after a confirmed preview", async () => {
+    const { space, stack, revision } = await patched();
+    const plans = await stack.declare(web({ metadata: { labels: { team: "a" } } })).confirmedUp();
+    expect(plans).toMatchObject([{ rollout: true, changes: [{ after: "a" }, { before: "1" }] }]);
+    expect(await space.revision()).toBe(revision + 1);
+  });
+
+  test.each([
+    ["the set", { app: { objects: [web({ annotations: { stamp: "1" } })] } }],
+    ["a Patch of another name", { app: { objects: [web()] }, renamed: { patch: stamp("1") } }],
+  ])("leaves a field that %s now declares", async (_who, program) => {
+    const { space, stack, revision } = await patched();
+    stack.program = program;
+    expect(await stack.confirmedUp()).toMatchObject([{ action: "none", rollout: false }]);
+    expect(await space.revision()).toBe(revision);
+    await stack.expectEmpty();
+  });
+});
+
+describe("claims that appear at the prompt", () => {
+  const database = (replicas) =>
+    web({
+      kind: "StatefulSet",
+      replicas,
+      spec: {
+        volumeClaimTemplates: [claim()],
+        persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete", whenDeleted: "Delete" },
+      },
+    });
+
+  test.each([
+    ["a scale down", (stack) => stack.declare(database(1), configMap("c"))],
+    ["a prune", (stack) => stack.declare(configMap("c"))],
+    ["a removed resource", (stack) => (stack.program = { other: { objects: [configMap("c")] } })],
+  ])("do not go with %s", async (_what, edit) => {
+    const { space, stack } = await deployed([database(1)], { rules: [{ allowDestroy: true }] });
+    const claimOf = (ordinal) => space.get({ ...claim(), metadata: { name: `data-web-${ordinal}` } });
+    await eventually(async () => expect(await claimOf(0)).toBeDefined());
+    edit(stack);
+    const scaleUp = async () => {
+      await space.patch({ spec: { replicas: 2 } }, "someone", database(1));
+      const { name, uid } = (await space.get(database(1))).metadata;
+      const ownerReferences = [{ apiVersion: "apps/v1", kind: "StatefulSet", name, uid }];
+      await space.apply({ ...claim(), metadata: { name: "data-web-1", ownerReferences } }, "kube-controller-manager");
+    };
+    await expect(stack.confirmedUp(scaleUp)).rejects.toThrow(
+      /data-web-1 now needs a delete.* the preview did not show/,
+    );
+    expect((await claimOf(1)).metadata.deletionTimestamp).toBeUndefined();
+  });
 });
