@@ -20,7 +20,7 @@ export function lookOf(text: string): Look {
   const words = text.match(/[\p{L}\p{N}]{6,}/gu) ?? [];
   const isMixed = (word: string) => /\d/.test(word) && /\D/.test(word);
   // Names such as "sha256", "ubuntu22" and "postgres16" mix letters and digits too, but once.
-  const isJumbled = (word: string) => (word.match(/\d+|\p{Lu}\p{Ll}{2,}|\p{Lu}+|\p{Ll}+/gu) ?? []).length >= 4;
+  const isJumbled = (word: string) => (word.match(/\d+|\p{Lu}\p{Ll}+|\p{Lu}+|\p{Ll}+/gu) ?? []).length >= 4;
   if (words.some((word) => isJumbled(word) || (isMixed(word) && text.length > LONGEST_WORD))) return "random";
   const isOneWord = /^(\p{L}+|\d{1,7})$/u.test(text) && text.length <= LONGEST_WORD;
   return isOneWord ? "word" : "phrase";
