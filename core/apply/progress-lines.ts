@@ -1,5 +1,6 @@
 // What is said while waits go on: a new cause at once, and where things stand now and then.
 import { causesOf } from "../health/trouble";
+import { firstFew } from "../model/errors";
 import { isContainer } from "../model/json";
 import type { Json } from "../model/json";
 import { describeRef } from "../model/object";
@@ -45,6 +46,7 @@ export class ProgressLines {
     const causes = causesOf(troubles).map(({ text }) => text);
     const ownWords = !troubles.some(({ routine }) => !routine) && !mayQuote(reason, live?.status);
     const mask = await this.context.masker(operation.key, ownWords);
-    return `${describeRef(operation.ref)}: ${mask([reason, ...causes].join("; "))}`;
+    const hooks = operation.hooksAfter ? `; it holds back ${firstFew(operation.hooksAfter)}` : "";
+    return `${describeRef(operation.ref)}: ${mask([reason, ...causes].join("; "))}${hooks}`;
   }
 }

@@ -1,5 +1,5 @@
 // Waits until objects are ready. Where a sign may never come, it is awaited for a moment only.
-import { readinessOfOwned } from "../health/health";
+import { readinessOfOwned, waitsInInit } from "../health/health";
 import { mayHavePods, PodReader } from "../health/reader";
 import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { endOf, runsOnce } from "../kinds/completion";
@@ -33,6 +33,8 @@ const GRACE = {
   ingressAddress: 10,
   /** Reloader starts the restart that was predicted. It may not be installed. */
   reload: 10,
+  /** An init container finishes by itself, before it is taken to wait for a hook. */
+  init: 10,
 };
 /** Reloader's pause gathers changes into one rollout. Waiting out a long one would defeat that. */
 const MAX_AWAITED_PAUSE = 30;
@@ -58,6 +60,8 @@ class ReadyWait {
   waited = 0;
   private hasAlwaysFailed = true;
   private first?: KubeDocument;
+  /** How long it had waited when its pods were first seen in their init containers. */
+  private inInitSince?: number;
 
   /** `written` is the object as this run last wrote or saw it. */
   constructor(
@@ -92,7 +96,16 @@ class ReadyWait {
     const verdict = this.pods && !isNotReconciled(live) ? await this.pods.judge(live, status, pods) : status.verdict;
     // The workloads that it owns have answered for it.
     if (status.unsure && readinessOfOwned(this.pods?.sight?.workloads ?? [])) this.doubt = undefined;
-    return verdict;
+    return verdict && this.operation.yieldsToHooks ? this.judgeInit(live, verdict) : verdict;
+  }
+
+  /** An init container that waits for a hook may as well crash until then, so that is no failure yet. */
+  private judgeInit(live: KubeDocument, verdict: Verdict): Verdict {
+    const isInInit = !endOf(live) && waitsInInit(this.pods?.sight?.workloads ?? []);
+    this.inInitSince = isInInit ? (this.inInitSince ?? this.waited) : undefined;
+    if (this.inInitSince === undefined) return verdict;
+    const yields = this.waited - this.inInitSince >= Math.min(GRACE.init, this.operation.timeout / 2) * 1000;
+    return { ...verdict, failed: false, yields };
   }
 
   private async judgeStatus(live: KubeDocument): Promise<StatusVerdict> {
@@ -181,6 +194,11 @@ function whatNext({ rollsBack, signal }: ApplyContext, { operation, failed }: Op
     : "It is applied, and the next up waits for it again.";
 }
 
+const hooksHeldBack = ({ hooksAfter }: WaitOperation) =>
+  hooksAfter
+    ? ` It holds back ${firstFew(hooksAfter)}. If it cannot become ready before that has run, give it a rule with wait: false.`
+    : "";
+
 function warnOfUnread(context: ApplyContext, { pods, operation }: ReadyWait): void {
   const kind = ["Pod", "ReplicaSet", "Event"].find((needed) => pods?.sight?.unread.includes(needed));
   if (!kind) return;
@@ -213,7 +231,7 @@ async function describeUnready(
   const { details = [], log = [] } = diagnosis ?? {};
   const mask = await context.masker(operation.key);
   const outcome = howItEnded(context, open, wait.waited);
-  const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".");
+  const why = mask([reason, ...details].join("; ")).replace(/\.?$/, ".") + hooksHeldBack(operation);
   return [`${describeRef(operation.ref)}: ${outcome}: ${why} ${whatNext(context, open)}`.trimEnd(), ...log].join("\n");
 }
 
@@ -225,7 +243,8 @@ export async function waitUntilReady(
   jobTtls: JobTtls,
 ): Promise<string[]> {
   const known = new Map<string, KubeDocument>();
-  const waits = operations.map((planned) => {
+  const due = operations.filter(({ key, repeated }) => !repeated || !outcome.ready.has(key));
+  const waits = due.map((planned) => {
     const object = outcome.objects.get(planned.key);
     // An object whose kind was not served when it was planned may have turned out to be in another scope.
     const operation = object ? { ...planned, ref: refOf(object) } : planned;
@@ -244,6 +263,13 @@ export async function waitUntilReady(
     return verdict;
   });
   for (const { operation, live } of open) if (live) outcome.unready.add(operation.key);
+  const yielded = waits.filter(
+    ({ operation }) => open.length === 0 && operation.yieldsToHooks && !outcome.ready.has(operation.key),
+  );
+  if (yielded.length > 0) {
+    const names = firstFew(yielded.map(({ operation }) => describeRef(operation.ref)));
+    context.say(`The pods of ${names} wait in an init container, so the hooks run now. The wait goes on after them.`);
+  }
   warnOfDoubts(
     context,
     waits.filter(({ operation }) => outcome.ready.has(operation.key)),

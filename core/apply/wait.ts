@@ -67,6 +67,8 @@ export interface Verdict {
   readonly stuck?: boolean;
   /** All is well and only has to stay so, for which it may run this many milliseconds past its timeout. */
   readonly overtime?: number;
+  /** It may be waiting for what comes after it, so it is left unfinished once only its like remain. */
+  readonly yields?: boolean;
   /** The next look should come no later than this, in milliseconds. */
   readonly recheckIn?: number;
 }
@@ -119,7 +121,7 @@ export async function poll<Wait extends { readonly operation: WaitOperation }>(
       const failed = open.filter((item) => item.failed);
       const stoppers = failed.length > 0 ? failed : open.filter((item) => signal.aborted || isLate(item, round.waited));
       if (stoppers.length > 0) return [...new Set([...stoppers, ...open.filter(({ stuck }) => stuck)])];
-      if (open.length === 0) break;
+      if (open.every(({ yields }) => yields)) break;
 
       await progress.tell(open, round.waited);
       await pause(

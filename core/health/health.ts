@@ -1,13 +1,15 @@
 // How an object is doing now, in the words of a failed wait.
 import type { Workload } from "../graph/revisions";
+import { endOf } from "../kinds/completion";
 import { readinessOf } from "../kinds/readiness";
 import type { Readiness } from "../kinds/readiness";
-import { READY, waiting } from "../kinds/status";
+import { isTrue, READY, waiting } from "../kinds/status";
 import type { PodCriteria, ReadinessCriteria } from "../model/change-set";
+import { dig } from "../model/json";
 import { describeRef, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import { readinessCheck } from "../rules/readiness-check";
-import { runsToEnd } from "./pod";
+import { containersOf, runsToEnd } from "./pod";
 import { mayHavePods } from "./reader";
 import type { PodReader } from "./reader";
 import { steadySince } from "./stability";
@@ -24,6 +26,21 @@ export function readinessOfOwned(workloads: readonly Workload[]): Readiness | un
     return waiting(`${describeRef(refOf(object))}: ${readiness.reason}`);
   }
   return lasting.length > 0 ? READY : undefined;
+}
+
+/** An init container has started, and has not succeeded. */
+function isInInit(pod: KubeDocument): boolean {
+  return containersOf(pod).some(({ role, status }) => {
+    const hasStarted =
+      dig(status, "state", "waiting") === undefined || dig(status, "lastState", "terminated") !== undefined;
+    return role === "init container" && hasStarted && dig(status, "state", "terminated", "exitCode") !== 0;
+  });
+}
+
+/** Whether some pods are in an init container, and all others are ready or have ended. */
+export function waitsInInit(workloads: readonly Workload[]): boolean {
+  const unready = workloads.flatMap(({ pods }) => pods).filter((pod) => !isTrue(pod, "Ready") && !endOf(pod));
+  return unready.length > 0 && unready.every(isInInit);
 }
 
 export interface Health {

@@ -134,6 +134,12 @@ export interface WaitOperation extends OnObject {
   readonly pods?: PodCriteria;
   /** The last up did not see it ready, so the pods that it started have yet to prove stable too. */
   readonly resumed?: boolean;
+  /** The Helm hooks that run only after this wait. */
+  readonly hooksAfter?: string[];
+  /** Pods that wait in an init container may need those hooks, and do not hold them back. */
+  readonly yieldsToHooks?: boolean;
+  /** It repeats such a wait after the hooks, and is skipped if that one saw the object ready. */
+  readonly repeated?: boolean;
   /** For a Job or a Pod: it is not enough that it runs. */
   readonly toCompletion?: boolean;
   /** Reloader is expected to restart it. This is the workload from before its config changed. */

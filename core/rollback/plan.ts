@@ -1,6 +1,7 @@
 // Plans the way back from a failed up of one resource, as one more ChangeSet.
 import { randomBytes } from "node:crypto";
 import { planHookAgain } from "../helm/hooks/again";
+import { withHooksAfter } from "../helm/hooks/after";
 import { planEvent } from "../helm/hooks/event";
 import type { PlannedEvent } from "../helm/hooks/event";
 import type { PlannedHook } from "../helm/hooks/planned-hook";
@@ -100,12 +101,14 @@ export class Rollback {
     ];
     this.changeSet = inSequence(
       ...pre.map(({ changeSet }) => changeSet),
-      {
-        waves: waves.filter((wave) => wave.length > 0),
-        plans: [...changes.map(({ plan }) => plan), ...deletes.plans],
-        problems: [],
-      },
-      ...post.map(({ changeSet }) => changeSet),
+      withHooksAfter(
+        {
+          waves: waves.filter((wave) => wave.length > 0),
+          plans: [...changes.map(({ plan }) => plan), ...deletes.plans],
+          problems: [],
+        },
+        post,
+      ),
     );
   }
 
@@ -229,8 +232,11 @@ export class Rollback {
   private waits(changes: readonly ObjectChange[], { unready }: Outcome): WaitOperation[] {
     const { scope, set } = this.up;
     const others = set.changeSet.waves.flat().flatMap((operation) => {
-      const isOther = operation.verb === "wait" && unready.has(operation.key) && !this.reached(operation.key);
-      return isOther && changes.length > 0 && !runsOnce(operation.ref) ? { ...operation, beforeReload: undefined } : [];
+      const isOther =
+        operation.verb === "wait" && !operation.repeated && unready.has(operation.key) && !this.reached(operation.key);
+      return isOther && changes.length > 0 && !runsOnce(operation.ref)
+        ? { ...operation, beforeReload: undefined, hooksAfter: undefined, yieldsToHooks: undefined }
+        : [];
     });
     const wasPending = new Set(set.targets.filter(({ record }) => record?.pending).map(({ key }) => key));
     const all = [...readinessOperations(scope, changes), ...others].filter(

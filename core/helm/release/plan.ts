@@ -9,6 +9,7 @@ import type { ReleaseAttempt, ReleaseEvent } from "../../model/release";
 import type { ObjectChange, Scope } from "../../plan/scope";
 import { toChangeSet, waveOf } from "../../plan/waves";
 import { explained, generatedNotes, maskingNotes } from "./explain";
+import { withHooksAfter } from "../hooks/after";
 import { planEvent } from "../hooks/event";
 import type { PlannedEvent } from "../hooks/event";
 import type { PlannedHook } from "../hooks/planned-hook";
@@ -114,11 +115,13 @@ export async function planReleases(
     { waves: [], plans: [], problems },
     toChangeSet(awaiting, changes.filter(isEarly)),
     ...before.map((hooks) => hooks.changeSet),
-    toChangeSet(
-      scope,
-      changes.filter((change) => !isEarly(change)),
+    withHooksAfter(
+      toChangeSet(
+        scope,
+        changes.filter((change) => !isEarly(change)),
+      ),
+      after,
     ),
-    ...after.map((hooks) => hooks.changeSet),
   );
   return { changes, changeSet, releaseChanges };
 }
