@@ -10,5 +10,6 @@ export { Restarts } from "./restarts/make-restarts";
 export type { Steps } from "./restarts/make-restarts";
 export { planRestarts } from "./restarts/plan-restarts";
 export { changesConfig, ReloadTracker, withReloads } from "./restarts/reloads";
+export { UnmetNeeds } from "./restarts/unmet-needs";
 export { isOnline, plansOf } from "./scope";
 export type { Declaration, KindDefinition, OnlineScope, RunningStack, Scope } from "./scope";

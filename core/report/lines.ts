@@ -121,6 +121,7 @@ export function bodyOf(plan: ObjectPlan, style: Style): Body {
         plan.missing && "missing: it was deleted from the cluster",
         plan.unready && `still not ready since the last up, and up waits for it again: ${plan.unready}`,
         plan.unhealthy && !plan.unready && `unhealthy already: ${plan.unhealthy}`,
+        ...(plan.cannotStart ?? []).map((reason) => `its new pods cannot start: ${reason}`),
         plan.irreversible && `a rollback cannot undo this: ${plan.irreversible}`,
         plan.held && holdText(plan),
         dependents && `deleted along with it: ${dependents}`,

@@ -44,6 +44,7 @@ function notesCell(plan: ObjectPlan): string {
     plan.dependents?.length && `**deletes ${someOf(plan.dependents)} too**`,
     plan.unready && "⏳ **still not ready**",
     plan.unhealthy && !plan.unready && `⚠️ **unhealthy already**: ${plan.unhealthy}`,
+    plan.cannotStart && `⚠️ **new pods cannot start**: ${prose(plan.cannotStart[0] ?? "")}`,
     plan.irreversible && `**irreversible**: ${prose(plan.irreversible)}`,
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,

@@ -126,6 +126,7 @@ export function findings(report: Report): string {
   if (report.error !== undefined) return "";
   const count = (test: (plan: ObjectPlan) => unknown) => report.objects.filter(test).length;
   const counts: [number, string, string][] = [
+    [count(({ cannotStart }) => cannotStart), "has pods that cannot start", "have pods that cannot start"],
     [GATES.drift(report), "has drifted", "have drifted"],
     [GATES.undeclared(report), "has undeclared values", "have undeclared values"],
     [count(({ irreversible }) => irreversible), "cannot be rolled back", "cannot be rolled back"],

@@ -52,7 +52,10 @@ function join(first: ObjectPlan, second: ObjectPlan): ObjectPlan {
   const changes = union(a.changes, b.changes, ({ path, after }) => JSON.stringify([path, after]));
   const changed = new Set(changes.map(({ path }) => path));
   const kept = union(a.kept, b.kept, ({ path }) => path).filter(({ path }) => !changed.has(path));
-  return { ...merge(a, b), ...joinRollouts(a, b), patch: a.patch, changes, kept };
+  // Another resource's restart takes along what the workload's own would leave for later.
+  const waiting = (a.postponed ?? b.postponed)?.filter(({ path }) => !changed.has(path));
+  const postponed = waiting?.length ? waiting : undefined;
+  return { ...merge(a, b), ...joinRollouts(a, b), patch: a.patch, postponed, changes, kept };
 }
 
 /** A hook has a plan for each of its events. */

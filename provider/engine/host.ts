@@ -25,6 +25,8 @@ export interface PlanEntry {
   };
   /** It is a prune that was planned before the program's end. A later one for the same URN takes its place. */
   readonly provisional?: { readonly problems: readonly string[] };
+  /** It says which pods cannot start, as far as the program has been planned. The cluster's next such entry takes its place. */
+  readonly interim?: true;
   /** Values that rules keep in earlier entries, and that have turned out to be secrets of this resource. */
   readonly lateSecrets?: string[];
 }

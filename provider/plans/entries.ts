@@ -8,7 +8,11 @@ const clusterOf = ({ cluster }: PlanEntry) => cluster?.uid ?? cluster?.server;
 /** One plan for each object from all that a finished preview has reported, and why up would refuse a provisional prune. */
 export function joinEntries(all: readonly PlanEntry[]): { plans: ObjectPlan[]; problems: string[] } {
   const last = new Map(all.filter(({ provisional }) => provisional).map((entry) => [entry.urn, entry]));
-  const entries = all.filter((entry) => !entry.provisional || last.get(entry.urn) === entry);
+  const lastInterim = new Map(all.filter(({ interim }) => interim).map((entry) => [clusterOf(entry), entry]));
+  const entries = [
+    ...all.filter((entry) => !entry.interim && (!entry.provisional || last.get(entry.urn) === entry)),
+    ...lastInterim.values(),
+  ];
   const severalClusters = new Set(entries.flatMap((entry) => clusterOf(entry) ?? [])).size > 1;
   const idOf = (entry: PlanEntry, ref: Ref) => `${clusterOf(entry)} ${keyOf(ref)}`;
   const declared = new Set(entries.flatMap((entry) => entry.declared?.refs.map((ref) => idOf(entry, ref)) ?? []));

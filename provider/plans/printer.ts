@@ -19,7 +19,8 @@ export class PlanPrinter {
     private readonly publicLog = hasPublicLog(process.env),
   ) {}
 
-  print({ plans, urn, cluster }: PlanEntry, preview: boolean): void {
+  print({ plans, urn, cluster, interim }: PlanEntry, preview: boolean): void {
+    if (interim) return;
     if (cluster) this.nameClustersOnceSeveral(cluster);
     const news = plans.filter((plan) => isNoteworthy(plan) && !this.printed.has(JSON.stringify(plan)));
     if (news.length === 0) return;

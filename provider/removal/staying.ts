@@ -4,6 +4,7 @@ import { isSwitchedOn, UserError } from "../../core/model";
 import { isCommand, isWhole } from "../engine/command-line";
 import type { Notes, PlanEntry } from "../engine/host";
 import { assertAllowed, report } from "../plans/present";
+import { UnmetNeedsReport } from "../plans/unmet-needs";
 import type { Run } from "../run/run";
 import type { StateResource } from "../stored/deployment";
 import { resourceName } from "../stored/legacy";
@@ -16,19 +17,23 @@ export class StayingResources {
   private readonly notes: Notes<Staying>;
   /** By id, the stored resources that the program has not declared so far. */
   private leftOver?: Promise<Map<string | undefined, StateResource>>;
+  /** It has to wait for the last call too. */
+  private readonly unmetNeeds: UnmetNeedsReport;
   private checking?: Promise<void>;
 
   constructor(private readonly run: Run) {
+    this.unmetNeeds = new UnmetNeedsReport(run);
     this.notes = run.host.notes("staying");
   }
 
   /** Call it when a resource of the program has been planned. A partial run leaves out others that stay too. */
   async note(urn: string, id?: string): Promise<void> {
     const { run } = this;
+    await this.unmetNeeds.note(urn);
     if (!run.preview || !isWhole(run.host.command) || isCommand(run.host.command, "destroy")) return;
     const leftOver = await this.readLeftOver();
     leftOver.delete(id);
-    run.host.wantLastCall(leftOver.size > 0);
+    run.host.wantLastCall(leftOver.size > 0 || !this.unmetNeeds.isEmpty);
     if (!run.approval.isGiven) return;
     const set = run.pending.sets.get(urn);
     const declared = set && {
@@ -44,6 +49,7 @@ export class StayingResources {
   async previewTheOthers(): Promise<void> {
     const { run } = this;
     if (run.progress.failed || isSwitchedOn("KUBESTEADY_CLUSTER_GONE")) return;
+    await this.unmetNeeds.show();
     // Pulumi makes no call for a resource that goes with another.
     const removed = [...(await this.readLeftOver()).values()].filter(({ deletedWith }) => !deletedWith);
     for (const { id = "" } of removed) run.program.noteActedOn(id);

@@ -18,7 +18,7 @@ export const UNREADABLE = "no permission to read it, so it was compared with the
 
 const KEEPS_ITS_NAME =
   "Pods that use it will not roll, since its generated name stays. pulumi-kubernetes would rename it. " +
-  "To roll them, give it a content-hashed name: annotate it kustomize.config.k8s.io/needs-hash.";
+  "To roll them, set restartOnConfigChange, or give it a content-hashed name: annotate it kustomize.config.k8s.io/needs-hash.";
 
 /** Undefined if the object changed meanwhile. */
 async function planReading(scope: OnlineScope, target: Target, { reading, number }: Attempt) {
@@ -44,7 +44,8 @@ function withNotes(scope: Scope, change: ObjectChange): ObjectChange {
   let plan = untouched ? change.plan : withNote(change.plan, ...target.normalized.warnings);
   plan = withLastFailure(scope, { ...change, plan });
   const changesContent = plan.changes.some(({ path }) => /^(data|binaryData)\b/.test(path));
-  if (target.desired.autonamed && plan.action === "update" && changesContent) plan = withNote(plan, KEEPS_ITS_NAME);
+  const restartsNothing = target.desired.autonamed && !scope.settings.restartOnConfigChange;
+  if (restartsNothing && plan.action === "update" && changesContent) plan = withNote(plan, KEEPS_ITS_NAME);
   const operations = change.operations.map((operation) => ({ ...operation, plan }));
   return { ...change, plan, operations };
 }

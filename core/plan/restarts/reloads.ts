@@ -14,7 +14,6 @@ import type { KubeDocument, Type } from "../../model/object";
 import { changesSpec, editsTemplate, emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
 import { waitOptions } from "../object/operations";
-import { restartsOnConfigChange } from "../record";
 import type { ObjectChange, Scope } from "../scope";
 import { decideWait } from "../waves";
 import { changedConfigOf, changedKeysReadBy, readReaders, unlistedIn, workloadsIn } from "./config-change";
@@ -232,7 +231,8 @@ export class ReloadTracker {
       marksOf(live).stack === scope.marks.stack &&
       quirksOf(live).rolling?.(live) &&
       !recorded.some((one) => nameOf(one) === nameOf(live)) &&
-      !restartsOnConfigChange(scope, refOf(live));
+      !scope.settings.restartOnConfigChange &&
+      scope.rules.for(refOf(live)).option("restartOnConfigChange") === undefined;
     const unlisted = config.isNew ? [] : unlistedIn(graph);
     return {
       ...plan,
