@@ -1,12 +1,13 @@
 // New objects in a Namespace that does not exist, and that the program has not declared so far. That is no error yet:
 // another provider's resource may be about to create it.
-import { isBuiltin } from "../kinds/kinds";
+import { isBuiltin, isNamespace } from "../kinds/kinds";
 import type { ChangeSet, WaitOperation } from "../model/change-set";
 import { groupBy } from "../model/group";
 import { UNKNOWN } from "../model/json";
-import { keyOf } from "../model/object";
+import { keyOf, refOf } from "../model/object";
 import { withNote } from "../model/plan";
-import type { ObjectChange, Scope } from "../plan/scope";
+import type { ObjectChange } from "../plan/scope";
+import type { ResolvedSet } from "./set-plan";
 
 interface Missing {
   readonly name: string;
@@ -16,10 +17,15 @@ interface Missing {
 
 const namespaceRef = (name: string) => ({ apiVersion: "v1", kind: "Namespace", name });
 
-async function findMissing({ session, stack }: Scope, changes: readonly ObjectChange[]): Promise<Missing[]> {
+async function findMissing(
+  { scope: { session, stack }, releases }: ResolvedSet,
+  changes: readonly ObjectChange[],
+): Promise<Missing[]> {
   if (!session) return [];
-  // An operator makes a Namespace for such an object as an OpenShift Project.
+  const hooks = releases.current.flatMap(({ release }) => release.hooks.map(({ manifest }) => refOf(manifest)));
+  // A chart's hook may be the Namespace, and an operator makes one for such an object as an OpenShift Project.
   const mayMake = (name: string) =>
+    hooks.some((ref) => isNamespace(ref) && ref.name === name) ||
     changes.some(({ target: { ref } }) => !isBuiltin(ref) && ref.name === name && ref.namespace !== name);
   const found = groupBy(changes, ({ target }) => target.ref.namespace ?? "").map(async (group) => {
     const first = group.find(({ plan }) => plan.action === "create");
@@ -41,10 +47,10 @@ async function findMissing({ session, stack }: Scope, changes: readonly ObjectCh
 
 /** Names each such Namespace in the plan, and gives the waits that come before the set's first write. */
 export async function withMissingNamespaces(
-  scope: Scope,
+  set: ResolvedSet,
   changes: readonly ObjectChange[],
 ): Promise<{ changes: ObjectChange[]; waits: ChangeSet }> {
-  const missing = await findMissing(scope, changes);
+  const missing = await findMissing(set, changes);
   const noted = changes.map((change) => {
     const name = missing.find(({ first }) => first === change)?.name;
     const note = `The Namespace ${name} does not exist. Declare it: unless something else creates it first, up stops before it writes these objects.`;
@@ -52,7 +58,7 @@ export async function withMissingNamespaces(
   });
   const waits = missing.map(({ name, first: { plan } }): WaitOperation => {
     const ref = namespaceRef(name);
-    return { verb: "wait", until: "exists", key: keyOf(ref), ref, plan, timeout: scope.settings.timeout };
+    return { verb: "wait", until: "exists", key: keyOf(ref), ref, plan, timeout: set.scope.settings.timeout };
   });
   return { changes: noted, waits: { waves: waits.length > 0 ? [waits] : [], plans: [], problems: [] } };
 }

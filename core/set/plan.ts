@@ -117,7 +117,7 @@ export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
   const withPorts = await withMovedPorts(scope, planned, dropped);
   const restarts = await planRestarts(writer, withPorts);
-  const { changes: noted, waits } = await withMissingNamespaces(scope, await withRuleWarnings(scope, restarts.changes));
+  const { changes: noted, waits } = await withMissingNamespaces(set, await withRuleWarnings(scope, restarts.changes));
   const { changes, changeSet, releaseChanges } = await planReleases(scope, set.releases, noted);
   const inherited = (await inheritHashedConfig(scope, changes)).filter(isUndeclared);
   const skipped = newlySkippedHooks(program, state);
