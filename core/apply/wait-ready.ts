@@ -5,7 +5,8 @@ import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { endOf, runsOnce } from "../kinds/completion";
 import { whyPodLags } from "../kinds/pod-changes";
 import { hasAddress } from "../kinds/readiness";
-import { isPausedByReloader, pausePeriodOf, wasReloaded } from "../kinds/reloader";
+import { isPausedByReloader, pausePeriodOf } from "../kinds/reloader";
+import { RELOADER, wasRestarted } from "../kinds/restarters";
 import { conditionOf, tracksGeneration } from "../kinds/status";
 import { isNotReconciled } from "../kinds/status-operators";
 import type { Outcome, WaitOperation } from "../model/change-set";
@@ -31,7 +32,7 @@ const GRACE = {
   /** A controller takes back a failure that it reported before the write. */
   recovery: 5,
   ingressAddress: 10,
-  /** Reloader starts the restart that was predicted. It may not be installed. */
+  /** A controller such as Reloader starts the restart that was predicted. It may not be installed. */
   reload: 10,
   /** An init container finishes by itself, before it is taken to wait for a hook. */
   init: 10,
@@ -46,9 +47,12 @@ const DOUBTS = {
   unknown:
     "reported no sign of health that kubesteady knows, so readiness is not known. Add a rule with readyWhen to insist, or with wait: false",
   noAddress: "got no address yet. A later up picks it up",
-  notReloaded: "did not restart, as Reloader was expected to make it. Check that Reloader watches the namespace",
+  notReloaded:
+    "did not restart for its config. Check that the controller that the plan names runs, and watches the namespace",
   paused: "will roll when Reloader's pause period ends, which up does not wait for",
 };
+
+const restarterIn = ({ plan }: WaitOperation) => plan.restarter ?? RELOADER;
 
 /** The wait for one object. */
 class ReadyWait {
@@ -79,7 +83,7 @@ class ReadyWait {
     this.waited = waited;
     this.first ??= this.written ?? live;
     if (this.awaitsReloader(live)) {
-      if (this.isWithin(GRACE.reload)) return { reason: "Reloader has not restarted it yet" };
+      if (this.isWithin(GRACE.reload)) return { reason: `${restarterIn(this.operation)} has not restarted it yet` };
       this.doubt = "notReloaded";
       return undefined;
     }
@@ -151,7 +155,7 @@ class ReadyWait {
 
   private awaitsReloader(live: KubeDocument | undefined): boolean {
     const before = this.operation.beforeReload;
-    return before !== undefined && !(live && wasReloaded(before, live));
+    return before !== undefined && !(live && wasRestarted(before, live));
   }
 
   private judgePause(live: KubeDocument): Verdict | undefined {
@@ -187,7 +191,7 @@ function warnOfDoubts(context: ApplyContext, waits: readonly ReadyWait[]): void 
 
 function whatNext({ rollsBack, signal }: ApplyContext, { operation, failed }: Open): string {
   if (operation.plan.hook) return failed ? "" : "If it needs longer, raise the timeout setting.";
-  if (operation.beforeReload) return "Reloader restarted it for config that this up changed.";
+  if (operation.beforeReload) return `${restarterIn(operation)} restarted it for config that this up changed.`;
   if (rollsBack && !signal.aborted) return "";
   return failed && isJob(operation.ref)
     ? "The next up runs it again."

@@ -180,7 +180,9 @@ export class ReloadTracker {
       // kubesteady awaits the restarts that it would otherwise make itself.
       const declared = plans.get(key);
       const isOurs = declared?.restartedFor && !editsTemplate(declared);
-      if (!isOurs && reloads.some(({ certain }) => certain)) waits.push(...this.waitFor(scope, key, watcher));
+      if (isOurs || !reloads.some(({ certain }) => certain)) continue;
+      const restarter = restartersIn(reloads.map((reload) => reload.restarter));
+      waits.push(...this.waitFor(scope, key, watcher).map((wait) => ({ ...wait, plan: { ...wait.plan, restarter } })));
     }
 
     const ownKeys = new Set(changeSet.plans.map(keyOf));
