@@ -1,5 +1,5 @@
 import { COPY_ANNOTATIONS, isBuiltin, isSecretKind } from "../kinds/kinds";
-import { equal, isObject, UNKNOWN, walk } from "../model/json";
+import { equal, isObject, UNKNOWN } from "../model/json";
 import type { Json, JsonObject, Pointer } from "../model/json";
 import { isIdentity } from "../model/leaves";
 import type { Type } from "../model/object";
@@ -10,9 +10,6 @@ import { matches, pooled } from "./secret-paths";
 
 export const SECRET = "[secret]";
 export const UNKNOWN_TEXT = "[unknown]";
-
-/** A shorter secret is too likely to be part of an innocent value. It is still masked at its own path. */
-const SHORTEST_SUBSTRING = 6;
 
 /** The maps of built-in kinds whose keys users choose. */
 const FREE_MAPS = new Set<unknown>(
@@ -38,65 +35,15 @@ export function mapLeaves(
   );
 }
 
-const GO_ESCAPES: Record<string, string> = {
-  "\x07": "a",
-  "\b": "b",
-  "\f": "f",
-  "\n": "n",
-  "\r": "r",
-  "\t": "t",
-  "\v": "v",
-};
-
-/** As Go's `%q` writes it, which is how the server quotes a value that it rejects. */
-function goQuoted(text: string): string {
-  return text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (char) => {
-    if (char === '"' || char === "\\" || GO_ESCAPES[char]) return `\\${GO_ESCAPES[char] ?? char}`;
-    const code = char.codePointAt(0) ?? 0;
-    if (code < 0x80) return `\\x${code.toString(16).padStart(2, "0")}`;
-    return code < 0x10000 ? `\\u${code.toString(16).padStart(4, "0")}` : `\\U${code.toString(16).padStart(8, "0")}`;
-  });
-}
-
-/** The ways in which a value may turn up in other values and in the server's messages. */
-function spellings(text: string): string[] {
-  const escaped = JSON.stringify(text).slice(1, -1);
-  const lines = text.includes("\n") ? text.split("\n").filter((line) => line.trim().length >= SHORTEST_SUBSTRING) : [];
-  const html = escaped.replace(/[<>&]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
-  return [
-    text,
-    text.trim(),
-    escaped,
-    html,
-    goQuoted(text),
-    JSON.stringify(escaped).slice(1, -1),
-    Buffer.from(text).toString("base64"),
-    ...lines,
-  ];
-}
-
-/** `values` come longest first. A short one is masked only where it stands as a word of its own. */
-export function maskValues(message: string, values: readonly string[]): string {
-  return values.reduce((text, secret) => {
-    if (secret.length >= SHORTEST_SUBSTRING) return text.replaceAll(secret, SECRET);
-    const word = new RegExp(`(?<![\\w.[-])${secret.replace(/[^\w]/g, "\\$&")}(?![\\w\\]-])`, "g");
-    return text.replace(word, SECRET);
-  }, message);
-}
-
-/** Keeps one object's secrets out of plans and messages. */
+/** Masks the positions at which one object is secret. The run's `SecretSet` finds those values anywhere else. */
 export class Redactor {
   private readonly paths: SecretPath[];
   /** Those that the program made secret. */
   private readonly marked: SecretPath[];
-  private readonly keys = new Set<string>();
-  private found?: string[];
 
-  /** `versions` are the documents whose secret values must not be repeated. */
   constructor(
     private readonly type: Type,
     paths: readonly SecretPath[],
-    private readonly versions: readonly (Json | undefined)[] = [],
   ) {
     // A Secret's stringData is planned as the data that it becomes.
     const asData = isSecretKind(type) && paths.some((path) => equal(path as Json, ["stringData"])) ? [["data"]] : [];
@@ -108,9 +55,8 @@ export class Redactor {
     if (value === undefined) return undefined;
     const mask = (leaf: Json, at: Path) => {
       if (leaf === UNKNOWN) return UNKNOWN_TEXT;
-      const copied = (secret: string) => secret.length >= SHORTEST_SUBSTRING && String(leaf).includes(secret);
       const copy = COPY_ANNOTATIONS.includes(metadataKey(at)?.key ?? "");
-      return copy || this.covering(at) || this.secrets().some(copied) ? SECRET : leaf;
+      return copy || this.covering(at) ? SECRET : leaf;
     };
     return mapLeaves(value, path, mask, (at) => this.hidesKeysOf(at));
   }
@@ -129,14 +75,6 @@ export class Redactor {
       const key = Object.fromEntries(shown) as JsonObject;
       return equal(key, step.key) ? step : { ...step, id: formatKey(key) };
     });
-  }
-
-  text(message: string): string {
-    const masked = maskValues(message, this.secrets());
-    return maskValues(
-      masked,
-      [...this.keys].sort((a, b) => b.length - a.length),
-    );
   }
 
   /**
@@ -177,31 +115,5 @@ export class Redactor {
 
   private covering(path: Path): SecretPath | undefined {
     return this.paths.find((secret) => covers(secret, path));
-  }
-
-  /** Longest first, so that a secret which contains another is replaced whole. */
-  secrets(): string[] {
-    if (this.found || this.paths.length === 0) return this.found ?? [];
-    const found = new Set<string>();
-    const identity = new Set<Json | undefined>();
-    for (const version of this.versions) {
-      walk(version, (value, pointer) => {
-        if (/^(apiVersion|kind|metadata,name(space)?)$/.test(pointer.join())) identity.add(value);
-      });
-      mapLeaves(version ?? null, [], (leaf, path) => {
-        if (leaf === null || typeof leaf === "boolean" || identity.has(leaf) || !this.covering(path)) return leaf;
-        // The server quotes a key that it finds invalid. A whole secret text has too many ordinary keys for this.
-        const key = path.at(-1);
-        const isOwnMap = this.marked.some(
-          (secret) => secret.length > 0 && secret.length === path.length - 1 && covers(secret, path),
-        );
-        if (typeof key === "string" && isOwnMap && this.hidesKeysOf(path.slice(0, -1))) this.keys.add(key);
-        const decoded = path[0] === "data" ? Buffer.from(String(leaf), "base64") : undefined;
-        const plain = decoded?.toString("base64") === leaf ? [decoded.toString()] : [];
-        for (const text of [String(leaf), ...plain].flatMap(spellings)) if (text) found.add(text);
-        return leaf;
-      });
-    }
-    return (this.found = [...found].sort((a, b) => b.length - a.length));
   }
 }

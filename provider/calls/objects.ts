@@ -23,7 +23,6 @@ async function plan(
 ): Promise<PendingSet> {
   const opened = await run.openProgram(program, state);
   const scope = { ...opened.scope, ...replacement };
-  if (state) run.secrets.learn(state);
 
   const planned = await planProgram(scope, program, opened.access, state);
   const plans = withIrreversible(scope, planned.changeSet.plans, planned.changes);

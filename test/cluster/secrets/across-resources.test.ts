@@ -47,6 +47,7 @@ test("a Patch without secrets is not decrypted for that", async () => {
   await space.create(configMap("theirs"));
   stack.program = { app: { objects: [web()] }, note: { patch: configMap("theirs", { note: "plain" }) } };
   await stack.up();
+  stack.decryptions = 0;
   await space.editContainer({ env: envOf("MODE=maintenance") });
   expect(JSON.stringify(await stack.preview())).toContain("maintenance");
   expect(stack.decryptions).toBe(0);
