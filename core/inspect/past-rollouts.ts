@@ -66,8 +66,18 @@ function writersOf(workload: KubeDocument, differences: readonly Difference[], s
   });
 }
 
+/** In milliseconds, between the clocks of a person's machine and of the cluster. */
+const CLOCK_SKEW = 120_000;
+
+/** `kubectl rollout restart` writes the time at which it runs, to the second. */
+function isUnlikeKubectl({ path, after }: Difference, began: string | undefined): boolean {
+  if (path.at(-1) !== "kubectl.kubernetes.io/restartedAt") return false;
+  if (typeof after !== "string" || !/^[\d-]{10}T[\d:]{8}(Z|[+-]\d\d:\d\d)$/.test(after)) return true;
+  return began !== undefined && Math.abs(Date.parse(after) - Date.parse(began)) > CLOCK_SKEW;
+}
+
 function causeOf(
-  { reused }: Revision,
+  { reused, time }: Revision,
   differences: readonly Difference[],
   managers: readonly string[],
   workload: KubeDocument,
@@ -82,6 +92,8 @@ function causeOf(
   if (restart) return { cause: "up", configs: causesIn(`${restart.after as string}`) };
   if (managers.length > 0 && managers.every(isOurs)) return { cause: "up" };
   if (reused) return { cause: "undo" };
+  // A program may set kubectl's stamp too, and who wrote a value is forgotten once it has changed again.
+  if (managers.length === 0 && set.some((stamp) => isUnlikeKubectl(stamp, time))) return { cause: "unknown" };
   const tools = distinct(set.flatMap(({ path }) => stampWriterAt(path) ?? []));
   // Keel sets its stamp along with an image.
   if (onlyStamps || tools.includes("Keel")) {

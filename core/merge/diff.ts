@@ -17,6 +17,10 @@ export interface Difference {
   readonly order?: readonly [ItemStep[], ItemStep[]];
 }
 
+/** The API server counts a DaemonSet's templates here, so any change of the template changes it too. */
+const isTemplateCounter = (path: Path) =>
+  path.length === 3 && path[1] === "annotations" && path[2] === "deprecated.daemonset.template.generation";
+
 /** The differences between two versions of an object, with list items lined up by key. */
 export function diff(
   before: KubeDocument,
@@ -24,7 +28,7 @@ export function diff(
   owners: Ownership,
   schema = new Schema(before),
 ): Difference[] {
-  return diffValues({ path: [], before, after }, owners, schema);
+  return diffValues({ path: [], before, after }, owners, schema).filter(({ path }) => !isTemplateCounter(path));
 }
 
 function diffValues(pair: Difference, owners: Ownership, schema: Schema): Difference[] {

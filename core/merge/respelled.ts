@@ -1,5 +1,5 @@
 // An operator that is written in Go reads `240h` and `2048Mi` into typed fields, and writes back `240h0m0s` and `2Gi`.
-// It leaves `readOnly: false` out.
+// It writes `cpu: 2` as `"2"`, and leaves `readOnly: false` out.
 import { parseDuration } from "../kinds/duration";
 import { parseQuantity, sameQuantity } from "../kinds/quantity";
 import type { Schema } from "../kinds/schema";
@@ -9,6 +9,8 @@ import type { Path } from "../model/path";
 
 /** Without a unit, `1.10` and `1.1` may be two versions. */
 const hasUnit = (value: Json | undefined) => typeof value === "string" && /[a-z]$/i.test(value);
+
+const isNumberAsText = (a: Json | undefined, b: Json | undefined) => typeof a === "number" && b === `${a}`;
 
 /** Whether two values of a custom resource differ at most in how they write durations, quantities and empty values. */
 export function isRespelled(schema: Schema, path: Path, a: Json | undefined, b: Json | undefined): boolean {
@@ -26,6 +28,8 @@ export function isRespelled(schema: Schema, path: Path, a: Json | undefined, b: 
     );
   }
   // A container's arguments and variables are only text.
-  if (path.includes("env") || path.includes("args") || !(hasUnit(a) || hasUnit(b))) return false;
+  if (path.includes("env") || path.includes("args")) return false;
+  if (isNumberAsText(a, b) || isNumberAsText(b, a)) return true;
+  if (!hasUnit(a) && !hasUnit(b)) return false;
   return [parseDuration, parseQuantity].some((parse) => parse(a) !== undefined && parse(a) === parse(b));
 }
