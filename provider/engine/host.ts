@@ -2,6 +2,7 @@
 import type { Access, ClusterId, Known, ObjectPlan, Ref, Settings } from "../../core/model";
 import { parseStackConfig } from "../../core/rules";
 import type { Effective } from "../../core/rules";
+import type { PlannedUse } from "../../core/graph";
 import type { Deployment } from "../stored/deployment";
 import type { Command } from "./command-line";
 
@@ -11,6 +12,8 @@ export interface PlanEntry {
   readonly urn?: string;
   /** The id of the resource, if this is the preview of its removal. */
   readonly removed?: string;
+  /** What its writes change about what workloads use. */
+  readonly uses?: PlannedUse[];
   /** What a Patch patches, and as whom. */
   readonly patch?: { readonly ref: Ref; readonly manager: string };
   readonly plans: ObjectPlan[];

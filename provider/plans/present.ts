@@ -22,7 +22,8 @@ export async function report(run: Run, scope: RunScope, entry: Omit<PlanEntry, "
   // A resource that leaves an object alone does not repeat what another does to it.
   const plans = entry.plans.map((own, index) => named(isNoteworthy(own) ? (joined[index] ?? own) : own));
   await run.secrets.prepareFor(plans);
-  run.host.report({ ...entry, plans, cluster }, run.preview);
+  const uses = entry.urn ? scope.stack.plannedUses(entry.urn) : undefined;
+  run.host.report({ ...entry, plans, cluster, uses }, run.preview);
   if (cluster) {
     const writer = { server: cluster.server, owner: scope.marks.owner, urn: entry.urn };
     if (run.preview) run.confirmedPlan.note(writer, entry.plans, joined);

@@ -23,20 +23,16 @@ export interface Removals {
 
 /** Tells the run what the preview's provider learnt about the resources that stay. */
 async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
-  for (const { urn, cluster, declared, patch } of entries) {
-    if (urn && cluster && patch) {
-      const ledger = (await run.clusters.stateOf(() => Promise.resolve(cluster))).patchesOn(patch.ref);
-      ledger.declare({ urn, resource: urn, manager: patch.manager, values: new Map() });
-    }
-    if (!urn || !declared) continue;
+  for (const { urn, cluster, declared, patch, uses } of entries) {
+    if (!urn) continue;
+    const state = cluster && (await run.clusters.stateOf(() => Promise.resolve(cluster)));
+    if (uses) state?.notePlanned(urn, uses);
+    if (patch) state?.patchesOn(patch.ref).declare({ urn, resource: urn, manager: patch.manager, values: new Map() });
+    if (!declared) continue;
     run.program.noteActedOn(declared.owner, urn);
-    if (!cluster) {
-      run.program.noteUnplaced({ urn, refs: declared.refs });
-      continue;
-    }
-    const state = await run.clusters.stateOf(() => Promise.resolve(cluster));
-    state.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
-    state.noteChartCrds(declared.chartCrds);
+    if (!state) run.program.noteUnplaced({ urn, refs: declared.refs });
+    state?.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
+    state?.noteChartCrds(declared.chartCrds);
   }
   run.program.catchUp();
 }

@@ -42,7 +42,10 @@ export class StayingResources {
       chartCrds: set.chartCrds,
       rules: set.scope.settings.rules.flatMap(({ match, retain }) => (retain === undefined ? [] : { match, retain })),
     };
-    this.notes.add([{ urn, id, plans: [], declared, cluster: await set?.scope.stack.identify?.() }]);
+    const stack = (set ?? run.pending.patches.get(urn))?.scope.stack;
+    this.notes.add([
+      { urn, id, plans: [], declared, uses: stack?.plannedUses(urn), cluster: await stack?.identify?.() },
+    ]);
   }
 
   /** The last call of a preview. Shows the plans of the other resources, and throws if the up would refuse one. */
