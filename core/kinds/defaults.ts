@@ -174,6 +174,12 @@ const DEFAULTS: Record<string, Table> = {
   "HorizontalPodAutoscaler.autoscaling": {
     "spec.minReplicas": 1,
     ...under(["spec.behavior.scaleUp", "spec.behavior.scaleDown"], { selectPolicy: "Max" }),
+    "spec.behavior.scaleUp.stabilizationWindowSeconds": 0,
+    "spec.behavior.scaleUp.policies": [
+      { type: "Pods", value: 4, periodSeconds: 15 },
+      { type: "Percent", value: 100, periodSeconds: 15 },
+    ],
+    "spec.behavior.scaleDown.policies": [{ type: "Percent", value: 100, periodSeconds: 15 }],
   },
   "PriorityClass.scheduling.k8s.io": { preemptionPolicy: "PreemptLowerPriority" },
   [`RoleBinding.${RBAC}`]: BINDING,

@@ -193,7 +193,15 @@ function verdict(objects: readonly Placed[]): string {
 
 export function statusLines({ project, stack, resources }: StackStatus, full = false): Line[] {
   const objects = objectsOf(resources);
-  const sections = [[...attentionLines(objects, full), ...notKnownLines(objects, full)], listLines(resources, full)];
+  const unfinished = resources
+    .flatMap(({ charts }) => charts)
+    .flatMap(({ release, pending }) =>
+      pending ? line("warn", `! The ${pending} of the release ${release} has not finished`) : [],
+    );
+  const sections = [
+    [...attentionLines(objects, full), ...unfinished, ...notKnownLines(objects, full)],
+    listLines(resources, full),
+  ];
   return [
     ...sections.flatMap((lines) => (lines.length > 0 ? [...lines, line("quiet", "")] : [])),
     line("plain", `${project}/${stack}: ${verdict(objects)}`),

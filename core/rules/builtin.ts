@@ -137,6 +137,7 @@ export const KUBERNETES_RULES: Record<string, Rule> = {
     fields: ["rules"],
     managers: ["clusterrole-aggregation-controller"],
   },
+  "Kubernetes controllers": { undeclaredOnly: true, managers: CONTROLLERS },
   // A manifest that was saved from a cluster declares these.
   "revision counters": {
     in: "object",
@@ -145,6 +146,5 @@ export const KUBERNETES_RULES: Record<string, Rule> = {
       String.raw`^deprecated\.daemonset\.template\.generation$`,
     ],
   },
-  "Kubernetes controllers": { undeclaredOnly: true, managers: CONTROLLERS },
   patches: { undeclaredOnly: true, managers: ["kubesteady-patch-*"] },
 };

@@ -84,6 +84,7 @@ test("render prints the program's objects, which kubectl takes over with no chan
   });
 
   project.write({ "all.yaml": (await cli("render --show-secrets")).stdout });
+  await project.run("pulumi", "stack", "rm", "--force", "--yes");
   await project.run("kubectl", "apply", "-f", "all.yaml");
   expect((await space.get(secretWith({}))).data).toEqual({ password });
   expect(await space.container()).toMatchObject({ env: envOf("MODE=plain", "TOKEN=open-sesame-42") });

@@ -75,6 +75,10 @@ const WRITTEN = [
   service({ type: "NodePort" }, "outside"),
   configMap("settings", { "app.conf": "a: 1\n\ttabbed \n", empty: "", number: "010", odd: "\u00e9\u0007" }),
   account("web"),
+  {
+    ...autoscaler("other"),
+    spec: { ...autoscaler("other").spec, behavior: { scaleDown: { stabilizationWindowSeconds: 60 } } },
+  },
   claim(),
   cronJob(),
   job({ spec: { parallelism: 2, completions: 1 } }),
