@@ -81,6 +81,8 @@ export interface ObjectPlan extends Ref {
   readonly adoptedFromRelease?: string;
   /** What a created or replaced object will hold. */
   readonly manifest?: Json;
+  /** The ConfigMap or Secret whose place it takes under a new name, and how it differs from what that was deployed as. */
+  readonly predecessor?: { readonly name: string; readonly changes: Change[] };
   /** What Kubernetes deletes along with it. */
   readonly dependents?: string[];
   /** It is a Helm hook that runs on this event. */
@@ -148,6 +150,7 @@ export function hasUndeclared(plan: ObjectPlan): boolean {
 export function isNoteworthy(plan: ObjectPlan): boolean {
   const marked =
     plan.held ??
+    plan.predecessor ??
     plan.unready ??
     plan.abandoned ??
     plan.missing ??

@@ -44,6 +44,7 @@ export function headingOf(plan: ObjectPlan, style: Style, more: string[] = []): 
   const asides = [
     plan.hook && `Helm hook: ${plan.hook}`,
     plan.patch && "a patch of someone else's object",
+    plan.predecessor && `in place of ${plan.predecessor.name}`,
     !style.drift && podsText(plan),
     ...more,
   ].filter(Boolean);
@@ -93,9 +94,9 @@ function holdText({ hold, changes }: ObjectPlan): string {
 }
 
 function newObjectLines(plan: ObjectPlan, style: Style): Line[] {
-  if (plan.manifest === undefined || style.drift) return [];
+  if (plan.manifest === undefined || style.drift || (plan.predecessor && !style.full)) return [];
   const lines = isCrd(plan) && !style.full ? newCrdLines(plan.manifest) : manifestLines(plan.manifest, style);
-  return plan.changes.length === 0 ? lines : [line("quiet", "| the new object:"), ...lines];
+  return plan.changes.length === 0 && !plan.predecessor ? lines : [line("quiet", "| the new object:"), ...lines];
 }
 
 function postponedLines({ postponed }: ObjectPlan, style: Style): Line[] {
@@ -134,6 +135,7 @@ export function bodyOf(plan: ObjectPlan, style: Style): Body {
       ...(summarised ? crd.lines : []),
       ...content,
       ...postponedLines(plan, style),
+      ...(plan.predecessor?.changes ?? []).flatMap((change) => changeLines(change, style)),
       ...newObjectLines(plan, style),
     ],
   };

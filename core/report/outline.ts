@@ -44,7 +44,7 @@ export const grantsAccess = (plan: ObjectPlan) => ACCESS_GROUPS.includes(groupOf
 
 export function priorityOf(plan: ObjectPlan): number {
   if (["delete", "replace"].includes(plan.action) || plan.abandoned) return Priority.high;
-  if (plan.rollout !== false || plan.restarts || plan.cannotStart) return Priority.high;
+  if (plan.rollout !== false || plan.predecessor || plan.restarts || plan.cannotStart) return Priority.high;
   const { runsPods, startsJobs } = quirksOf(plan);
   if (runsPods || startsJobs || grantsAccess(plan)) return Priority.high;
   return isCrd(plan) && summariseCrd(plan.changes).breaking.length === 0 ? Priority.low : Priority.normal;

@@ -49,6 +49,7 @@ function notesCell(plan: ObjectPlan): string {
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
     plan.patch && "a patch",
+    plan.predecessor && `${plural(plan.predecessor.changes.length, "change")} from ${code(plan.predecessor.name)}`,
     plan.postponed && `${plural(plan.postponed.length, "change")} left for its next rollout`,
     plan.keepOldValues && oldValuesText(someOf(plan.keepOldValues), plan.keepOldValues.length),
     plan.action !== "create" && plan.changes.length > 0 && plural(plan.changes.length, "change"),

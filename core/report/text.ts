@@ -116,7 +116,9 @@ export function renderText(report: Report, { colour = false, showIgnored = false
 export function renderDiagnostics(plans: readonly ObjectPlan[]): string {
   const plainCreates = plans.filter(
     (plan) =>
-      plan.action === "create" && !(plan.missing ?? plan.notes ?? plan.warnings ?? plan.hook) && !grantsAccess(plan),
+      plan.action === "create" &&
+      !(plan.missing ?? plan.predecessor ?? plan.notes ?? plan.warnings ?? plan.hook) &&
+      !grantsAccess(plan),
   );
   const unlisted = new Set(plainCreates.slice(MAX_CREATES));
   const listed = plans.filter((plan) => !unlisted.has(plan));

@@ -27,6 +27,7 @@ import { isOnline } from "../plan/scope";
 import type { KindDefinition, ObjectChange, OnlineScope, Scope, Target } from "../plan/scope";
 import { definitionIn, resolveTargets } from "../plan/targets";
 import { withMissingNamespaces } from "./missing-namespaces";
+import { withPredecessors } from "./predecessors";
 import type { ResolvedSet, SetPlan } from "./set-plan";
 
 /** Someone's `kubectl config set-context --namespace` is no request to move a stack. */
@@ -115,7 +116,8 @@ export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan
     !declared.has(keyOf(ref)) && !set.releases.hookRecords.has(keyOf(ref));
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
-  const withPorts = await withMovedPorts(scope, planned, dropped);
+  const compared = await withPredecessors(set, planned, readings);
+  const withPorts = await withMovedPorts(scope, compared, dropped);
   const restarts = await planRestarts(writer, withPorts);
   const { changes: noted, waits } = await withMissingNamespaces(set, await withRuleWarnings(scope, restarts.changes));
   const { changes, changeSet, releaseChanges } = await planReleases(scope, set.releases, noted);
