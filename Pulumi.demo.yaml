@@ -4,3 +4,5 @@ config:
     - ^example\.com/stamp$
   kubesteady:undeclared: remove
   kubesteady:onFailure: rollback
+  # No container runs in the demo, so there is little to watch.
+  kubesteady:stableFor: 1

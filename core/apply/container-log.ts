@@ -2,7 +2,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { usesOf } from "../graph/uses";
 import type { Trouble } from "../health/trouble";
-import type { Cluster } from "../kube/cluster";
 import { isApiError } from "../kube/errors";
 import { groupBy } from "../model/group";
 import { refOf } from "../model/object";
@@ -15,11 +14,16 @@ const MAX_LINE_LENGTH = 300;
 /** The kubelet sends this in place of the log of a container that it has just removed. */
 const REMOVED = "unable to retrieve container logs for ";
 
-/** The Secrets that the pod is given, which need not be the stack's. Throws if one cannot be read. */
-async function readSecretsOf(cluster: Cluster, pod: KubeDocument): Promise<KubeDocument[]> {
+/**
+ * Has the Secrets masked that a pod is given, which need not be the stack's. Its log may quote them, and so may the output
+ * of a probe. Returns whether all could be read.
+ */
+export async function learnSecretsOf(context: ApplyContext, pod: KubeDocument): Promise<boolean> {
   const given = usesOf(pod).filter(({ ref, via }) => ref.kind === "Secret" && via !== "pullSecret");
-  const secrets = await Promise.all(groupBy(given, ({ ref }) => ref.name).map(([{ ref }]) => cluster.get(ref)));
-  return secrets.filter((secret) => secret !== undefined);
+  const reads = groupBy(given, ({ ref }) => ref.name).map(([{ ref }]) => context.session.cluster.get(ref));
+  const results = await Promise.allSettled(reads);
+  context.learnSecrets(results.flatMap((result) => (result.status === "fulfilled" ? (result.value ?? []) : [])));
+  return results.every(({ status }) => status === "fulfilled");
 }
 
 const placeOf = ({ pod, log }: Trouble) => `container ${log?.container} in pod ${pod?.metadata.name}`;
@@ -46,7 +50,7 @@ export class ContainerLogs {
     }
   }
 
-  /** For each container, a heading and the lines under it. */
+  /** For each container, a heading and the lines under it. From then on, the Secrets of its pod are masked. */
   async quote(troubles: readonly Trouble[]): Promise<string[]> {
     const logged = groupBy(troubles, ({ log }) => `${log?.container}`).map(([first]) => first);
     const quoted = await Promise.all(logged.map((trouble) => this.quoteOne(trouble)));
@@ -57,12 +61,11 @@ export class ContainerLogs {
     const { context } = this;
     await this.keep(trouble);
     const log = this.kept.get(placeOf(trouble));
-    if (!log || !trouble.pod) return [];
-    const secrets = await readSecretsOf(context.session.cluster, trouble.pod).catch(() => undefined);
-    if (!secrets)
+    const canMask = trouble.pod && trouble.log && (await learnSecretsOf(context, trouble.pod));
+    if (!log) return [];
+    if (!canMask)
       return [`The log of ${placeOf(trouble)} is not shown, since the pod's Secrets could not be read to mask it.`];
 
-    context.learnSecrets(secrets);
     const mask = await context.masker(this.key);
     const lines = mask(stripVTControlCharacters(log))
       .trimEnd()

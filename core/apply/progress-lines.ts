@@ -4,6 +4,7 @@ import { firstFew } from "../model/errors";
 import { isContainer } from "../model/json";
 import type { Json } from "../model/json";
 import { describeRef } from "../model/object";
+import { learnSecretsOf } from "./container-log";
 import type { ApplyContext } from "./context";
 import type { Open } from "./wait";
 
@@ -43,10 +44,12 @@ export class ProgressLines {
   }
 
   private async describe({ operation, reason, live, troubles = [] }: Open): Promise<string> {
-    const causes = causesOf(troubles).map(({ text }) => text);
-    const ownWords = !troubles.some(({ routine }) => !routine) && !mayQuote(reason, live?.status);
+    const causes = causesOf(troubles);
+    const withOutput = causes.flatMap(({ trouble: { pod, log } }) => (pod && log ? [pod] : []));
+    await Promise.all(withOutput.map((pod) => learnSecretsOf(this.context, pod)));
+    const ownWords = troubles.every(({ routine, log }) => routine && !log) && !mayQuote(reason, live?.status);
     const mask = await this.context.masker(operation.key, ownWords);
     const hooks = operation.hooksAfter ? `; it holds back ${firstFew(operation.hooksAfter)}` : "";
-    return `${describeRef(operation.ref)}: ${mask([reason, ...causes].join("; "))}${hooks}`;
+    return `${describeRef(operation.ref)}: ${mask([reason, ...causes.map(({ text }) => text)].join("; "))}${hooks}`;
   }
 }

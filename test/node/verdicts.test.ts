@@ -1,4 +1,4 @@
-// How an up ends when its pods are not well. The tests mostly wait, and so run side by side.
+// How an up ends when its pods are not well. The tests mostly wait, and run side by side as long as no `describe` parts them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { load } from "js-yaml";
 import { eventually, unique } from "../support/cluster";
@@ -106,19 +106,20 @@ test.concurrent("an evicted pod that lies around is not blamed", async () => {
   expect(error).not.toMatch(/evicted/i);
 });
 
-describe("a release that is ready only at first", () => {
-  const config = { ...LIMITS, stableFor: 10, onFailure: "rollback" };
+const rollingBack = { ...LIMITS, stableFor: 10, onFailure: "rollback" };
 
-  test.concurrent.each([
-    ["exits", { script: `${SERVE} sleep 3; echo lost the lock; exit 1` }, /exit code 1[^]*\| lost the lock/],
-    [
-      "fails its liveness probe",
-      { container: { livenessProbe: { httpGet: { path: "/wrong", port: 8080 } } } },
-      /fails its liveness probe.*statuscode: 404/,
-    ],
-  ])("and then %s is rolled back, and the old version answers again", async (_name, change, cause) => {
+test.concurrent.each([
+  ["exits", { script: `${SERVE} sleep 3; echo lost the lock; exit 1` }, /exit code 1[^]*\| lost the lock/],
+  [
+    "fails its liveness probe",
+    { container: { livenessProbe: { httpGet: { path: "/wrong", port: 8080 } } } },
+    /fails its liveness probe.*statuscode: 404/,
+  ],
+])(
+  "a release that is ready and then %s is rolled back, and the old version answers again",
+  async (_name, change, cause) => {
     const version = (more) => [app({ replicas: 2, drains: 3, ...more }), appService()];
-    const { space, stack } = await running(version(), config);
+    const { space, stack } = await running(version(), rollingBack);
     let error;
     const { answers } = await underRequests(space, async () => {
       error = await failureOf(stack.declare(...version({ version: 2, ...change })));
@@ -127,14 +128,14 @@ describe("a release that is ready only at first", () => {
     expect(error).toMatch(/Rolled back[^]*The old state is ready/);
     expect(answers).toContain("v2");
     expect(answers.slice(-20)).toEqual(Array(20).fill("v1"));
-  });
+  },
+);
 
-  test.concurrent("does not pass at the next up either", async () => {
-    const { stack } = await running([], { ...LIMITS, stableFor: 10, giveUpAfter: 1 });
-    stack.declare(app({ script: `${SERVE} sleep 4; exit 1` }));
-    expect(await failureOf(stack)).toContain("exit code 1");
-    expect(await failureOf(stack)).toContain("exit code 1");
-  });
+test.concurrent("a release that is ready only at first does not pass at the next up either", async () => {
+  const { stack } = await running([], { ...LIMITS, stableFor: 10, giveUpAfter: 1 });
+  stack.declare(app({ script: `${SERVE} sleep 4; exit 1` }));
+  expect(await failureOf(stack)).toContain("exit code 1");
+  expect(await failureOf(stack)).toContain("exit code 1");
 });
 
 test.concurrent("no request fails while a release that never becomes ready is rolled back", async () => {
@@ -148,32 +149,30 @@ test.concurrent("no request fails while a release that never becomes ready is ro
   expect(await containerIds(space)).toEqual(before);
 });
 
-describe("the whole timeout is kept", () => {
-  const SLOW = `sleep 25; ${SERVE} wait`;
-  const impatient = { ...LIMITS, giveUpAfter: 5 };
+const SLOW = `sleep 25; ${SERVE} wait`;
+const impatient = { ...LIMITS, giveUpAfter: 5 };
 
-  test.concurrent("by a slow start", async () => {
-    const { space, stack } = await running([app({ script: SLOW }), appService()], impatient);
-    await eventually(async () => expect(await answerOf(space)).toBe("v1"));
-    expect(stack.said).toContainEqual(expect.stringMatching(/container app is not ready: Readiness probe failed/));
-  });
+test.concurrent("a slow start keeps the whole timeout", async () => {
+  const { space, stack } = await running([app({ script: SLOW }), appService()], impatient);
+  await eventually(async () => expect(await answerOf(space)).toBe("v1"));
+  expect(stack.said).toContainEqual(expect.stringMatching(/container app is not ready: Readiness probe failed/));
+});
 
-  test.concurrent("by a pod that has no node", async () => {
-    const { stack } = await running([], { ...impatient, timeout: 15 });
-    const error = await failureOf(stack.declare(app({ pod: { nodeSelector: { disk: "absent" } } })));
-    expect(error).toMatch(/not ready after 15 s.*it has no node: 0\/1 nodes are available/);
-  });
+test.concurrent("a pod that has no node keeps the whole timeout", async () => {
+  const { stack } = await running([], { ...impatient, timeout: 15 });
+  const error = await failureOf(stack.declare(app({ pod: { nodeSelector: { disk: "absent" } } })));
+  expect(error).toMatch(/not ready after 15 s.*it has no node: 0\/1 nodes are available/);
+});
 
-  test.concurrent("by an app that crashes until its database, in another resource, is up", async () => {
-    const { space, stack } = await running([appService()], impatient);
-    const client = app({ name: "client", script: `nc -w 2 $WEB_SERVICE_HOST 80 </dev/null || exit 1; ${SERVE} wait` });
-    client.spec.selector = { matchLabels: { app: "client" } };
-    client.spec.template.metadata = { labels: { app: "client" } };
-    Object.assign(stack.program, { client: { manifest: client }, database: { manifest: app({ script: SLOW }) } });
-    await stack.up({ sideBySide: true });
-    const [{ status }] = await podsIn(space, "app=client");
-    expect(status.containerStatuses[0].restartCount).toBeGreaterThan(1);
-  });
+test.concurrent("an app may crash until its database, in another resource, is up", async () => {
+  const { space, stack } = await running([appService()], impatient);
+  const client = app({ name: "client", script: `nc -w 2 $WEB_SERVICE_HOST 80 </dev/null || exit 1; ${SERVE} wait` });
+  client.spec.selector = { matchLabels: { app: "client" } };
+  client.spec.template.metadata = { labels: { app: "client" } };
+  Object.assign(stack.program, { client: { manifest: client }, database: { manifest: app({ script: SLOW }) } });
+  await stack.up({ sideBySide: true });
+  const [{ status }] = await podsIn(space, "app=client");
+  expect(status.containerStatuses[0].restartCount).toBeGreaterThan(1);
 });
 
 test.concurrent("a bad image is not kept waiting by a pod that never becomes ready", async () => {
@@ -234,4 +233,19 @@ test.concurrent("the documented role is enough for the cause and the masked log"
   });
   expect(await failureOf(stack.declare(failing))).toMatch(/giveUpAfter.*exit code 1[^]*\| refused \[secret\]$/);
   expect(stack.said.filter((line) => line.startsWith("warning"))).toEqual([]);
+});
+
+test.concurrent("what a probe prints is masked", async () => {
+  const { space, stack } = await running([], { ...LIMITS, timeout: 40 });
+  await space.create(secret("theirs", { PASSWORD: "correct-horse" }));
+  const readinessProbe = {
+    exec: { command: shell("echo denied $PASSWORD; exit 1") },
+    periodSeconds: 1,
+    timeoutSeconds: 10,
+  };
+  const error = await failureOf(
+    stack.declare(app({ container: { readinessProbe, envFrom: [{ secretRef: { name: "theirs" } }] } })),
+  );
+  expect(error).toContain("Readiness probe failed: denied [secret]");
+  expect([error, ...stack.said].join()).not.toContain("correct-horse");
 });
