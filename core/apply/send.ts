@@ -27,10 +27,11 @@ import { waitUntilReady } from "./wait-ready";
 export class ReportedError extends UserError {}
 
 /** Whether the server may well accept this write in a moment. */
-function isTooEarly({ verb, newSchema }: WriteOperation, error: ApiError): boolean {
+function isTooEarly({ verb, newSchema, freedValue }: WriteOperation, error: ApiError): boolean {
   // It has accepted a successor before the delete, and until it does so again there is no such object.
   if (verb === "replace") return !error.conflict;
   if (newSchema && !error.conflict && (error.malformed || [400, 422].includes(error.code))) return true;
+  if (freedValue && error.deniedByWebhook) return true;
   // Another Service may be about to give the port up.
   return error.onlyPortTaken || (verb === "create" && error.lacksPrerequisite);
 }

@@ -83,6 +83,11 @@ export class ApiError extends UserError {
     );
   }
 
+  /** Unlike a policy, a webhook may look at other objects, and at whether the request is a dry run. */
+  get deniedByWebhook(): boolean {
+    return /admission webhook ".*" denied the request/.test(this.status.message ?? "");
+  }
+
   /** How the API server's own validation refuses a change of an immutable field. */
   get immutable(): boolean {
     return CANNOT_CHANGE.some((words) => words.test(this.message));

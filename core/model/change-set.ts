@@ -15,6 +15,8 @@ interface OnObject {
   readonly origin?: string;
   /** An earlier wave changes the schema of its kind, which the server takes a moment to load. */
   readonly newSchema?: boolean;
+  /** An earlier wave frees a value for it, which a webhook takes a moment to notice. */
+  readonly freedValue?: true;
   /** It is a step on the way to the write that `key` stands for, and its result is not recorded. */
   readonly interim?: true;
   /** Goes before the error if it fails. */

@@ -47,6 +47,11 @@ export interface Rule {
    */
   readonly allowDestroy?: boolean;
   /**
+   * False for an object behind a webhook that denies dry runs. Its plan is then not checked by the server.
+   * @default true
+   */
+  readonly dryRun?: boolean;
+  /**
    * Never delete the object: let go of it instead.
    * @default false
    */

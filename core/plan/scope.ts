@@ -54,6 +54,8 @@ export interface StackView {
   chartCrds(owner: string): Promise<string[] | undefined>;
   /** Undefined if there is no telling. */
   madeHere(owner: string): Promise<MadeHere>;
+  /** What the resources that were planned so far do to each object. */
+  readonly plans: { all(): ObjectPlan[] };
   /** Whether a resource may keep all that it has: it is not known that this run plans it or deletes it. */
   leavesOut(owner: string): Promise<boolean>;
   /** Takes the stack's secrets out of text about the object with this key. */
@@ -134,6 +136,10 @@ export interface ObjectChange {
   readonly problem?: string;
   /** `problem` is only that another Service has its node port or its address. */
   readonly portTaken?: boolean;
+  /** `problem` is only that a webhook has denied the dry run, in these words. */
+  readonly denial?: string;
+  /** Among the objects that are written together, a later turn comes after an earlier one. @default 0 */
+  readonly turn?: number;
   /** The plans of objects that `operations` delete to make way for this one. */
   readonly removals?: ObjectPlan[];
   readonly live?: KubeDocument;

@@ -50,7 +50,9 @@ const readiness = (scope: Scope, changes: readonly ObjectChange[]) =>
   changes.filter(isUnsettled).map(({ target, plan }) => waitOperation(scope, target, plan, "ready"));
 
 function writesOf(scope: Scope, changes: readonly ObjectChange[]): Operation[][] {
-  const groups = inOrderOf(changes, stageOf).flatMap((stage) => inOrderOf(stage, ({ target }) => rankOf(target.ref)));
+  const groups = inOrderOf(changes, stageOf)
+    .flatMap((stage) => inOrderOf(stage, ({ target }) => rankOf(target.ref)))
+    .flatMap((rank) => inOrderOf(rank, ({ turn = 0 }) => turn));
   // CRDs are awaited at once, even with `wait: false`, since their objects cannot be applied before that.
   return groups.flatMap((group) => [...sideBySide(group), readiness(scope, group.filter(isDefinition))]);
 }

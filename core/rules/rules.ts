@@ -67,6 +67,7 @@ export type Held = keyof typeof heldRules;
 export const RULE_OPTIONS = [
   "restartOnConfigChange",
   "allowDestroy",
+  "dryRun",
   "retain",
   "wait",
   "wave",

@@ -76,6 +76,7 @@ const rule = map({
   withNextRollout: flag.optional(),
   restartOnConfigChange: flag.optional(),
   allowDestroy: flag.optional(),
+  dryRun: flag.optional(),
   retain: flag.optional(),
   wait: flag.optional(),
   wave: z.preprocess(toNumber, z.int("must be a whole number, such as -1")).optional(),

@@ -14,6 +14,7 @@ import type { Program } from "../model/program";
 import type { Access, ObjectRecord, State } from "../model/state";
 import { hasNewAddress, withMovedPorts } from "../plan/by-kind/service";
 import { planRecreation } from "../plan/object/create";
+import { withEarlierWrites, withRenameAdvice } from "../plan/object/denials";
 import { planFromState } from "../plan/object/offline";
 import { planObject } from "../plan/object/plan";
 import { readObjects, withTrueRefs } from "../plan/read";
@@ -117,7 +118,8 @@ export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan
   // While some names are unknown, any recorded object may still be declared.
   const dropped = program.unknown ? [] : (state?.records ?? []).filter(isUndeclared);
   const compared = await withPredecessors(set, planned, readings);
-  const withPorts = await withMovedPorts(scope, compared, dropped);
+  const ordered = await withRenameAdvice(scope, withEarlierWrites(scope, compared), dropped);
+  const withPorts = await withMovedPorts(scope, [...ordered], dropped);
   const restarts = await planRestarts(writer, withPorts);
   const { changes: noted, waits } = await withMissingNamespaces(set, await withRuleWarnings(scope, restarts.changes));
   const { changes, changeSet, releaseChanges } = await planReleases(scope, set.releases, noted);

@@ -77,9 +77,13 @@ export class JoinedPlans {
     return this.byId.get(idOf(plan)) ?? plan;
   }
 
+  all(): ObjectPlan[] {
+    return [...this.byId.values()];
+  }
+
   static of(plans: readonly ObjectPlan[]): ObjectPlan[] {
     const joined = new JoinedPlans();
     for (const plan of plans) joined.add(plan);
-    return [...joined.byId.values()];
+    return joined.all();
   }
 }

@@ -8,7 +8,7 @@ import type { CreateOperation } from "../../model/change-set";
 import type { KubeDocument } from "../../model/object";
 import { emptyPlan, withNote } from "../../model/plan";
 import type { ObjectPlan } from "../../model/plan";
-import { cannotAsk, dryRun, inconclusive, objectProblem, redactorOf } from "./dry-run";
+import { cannotAsk, denialIn, dryRun, inconclusive, objectProblem, redactorOf, skippedByRule } from "./dry-run";
 import { planFinished } from "../by-kind/job";
 import { createOperation, deferred, waitOperation } from "./operations";
 import { predecessorProblem, shouldExist } from "./ownership";
@@ -59,7 +59,11 @@ async function checkCreation(scope: OnlineScope, target: Target, create: CreateO
   // The port may be held by a Service that is about to be changed or pruned.
   const unverified = inconclusive(answer) ?? (answer.portTaken ? answer.message : undefined);
   if (unverified) return creation(scope, target, { unverified });
-  return { ...creation(scope, target), problem: objectProblem(scope, target, answer) };
+  return {
+    ...creation(scope, target),
+    problem: objectProblem(scope, target, answer),
+    denial: denialIn(scope, target, answer),
+  };
 }
 
 export async function planCreate(scope: OnlineScope, target: Target): Promise<ObjectChange> {
@@ -68,7 +72,7 @@ export async function planCreate(scope: OnlineScope, target: Target): Promise<Ob
   const problem = await predecessorProblem(scope, target);
   // In an up, the write itself is the check.
   if (problem || !scope.preview) return { ...creation(scope, target), problem };
-  const unverified = cannotAsk(target, target.normalized.manifest);
+  const unverified = cannotAsk(target, target.normalized.manifest) ?? skippedByRule(scope, target);
   if (unverified) return creation(scope, target, { unverified });
   return checkCreation(scope, target, createOperation(scope, target, emptyPlan(target.ref, "create")));
 }

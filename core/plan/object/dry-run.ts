@@ -1,6 +1,6 @@
 // When the server can be asked about a manifest, and what its refusals mean.
 import { isBuiltin } from "../../kinds/kinds";
-import { catchApiError } from "../../kube/errors";
+import { catchApiError, isApiError } from "../../kube/errors";
 import type { ApiError } from "../../kube/errors";
 import { describeFailure, sendWrite } from "../../kube/write";
 import type { Mask } from "../../merge/mask";
@@ -16,6 +16,10 @@ export function cannotAsk({ ref, unserved, schemaChanges }: Target, manifest: Ku
   if (unserved) return `the cluster does not serve ${ref.kind} in ${ref.apiVersion} yet`;
   return schemaChanges ? "its definition changes too" : undefined;
 }
+
+/** Why the server is not to be asked about a create or an update of this object, if a rule says so. */
+export const skippedByRule = ({ rules }: Scope, { ref }: Target) =>
+  rules.for(ref).option("dryRun") === false ? "a rule has dryRun: false" : undefined;
 
 export interface DryRun {
   /** What the server would store, or its refusal. */
@@ -53,7 +57,24 @@ export function redactorOf({ ref, normalized }: Target): Redactor {
 }
 
 /** The server's refusal as a problem of the plan. `mask` is that of the live object, if there is one. */
-export function objectProblem({ stack }: Scope, target: Target, error: unknown, mask?: Mask): string {
+export function objectProblem(scope: Scope, target: Target, error: unknown, mask?: Mask): string {
+  const { stack } = scope;
   const { ref, key, desired } = target;
-  return describeFailure({ ref, origin: desired.origin }, error, (text) => stack.mask(mask?.text(text) ?? text, key));
+  const problem = describeFailure({ ref, origin: desired.origin }, error, (text) =>
+    stack.mask(mask?.text(text) ?? text, key),
+  );
+  if (!isApiError(error) || !error.deniedByWebhook) return problem;
+  return skippedByRule(scope, target)
+    ? `${problem} Nothing is deleted for a replacement without a dry run, so delete it with kubectl if the webhook denies only those.`
+    : `${problem} If the webhook denies only dry runs, add the rule { match: { kind: ${ref.kind} }, dryRun: false } to kubesteady:rules.`;
+}
+
+/** The words of a webhook that has denied a dry run, with no secret in them. */
+export function denialIn(
+  { stack }: Scope,
+  { key }: Target,
+  error: ApiError | undefined,
+  mask?: Mask,
+): string | undefined {
+  return error?.deniedByWebhook ? stack.mask(mask?.text(error.message) ?? error.message, key) : undefined;
 }

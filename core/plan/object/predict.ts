@@ -34,14 +34,19 @@ async function askServer(
   const live = await cluster.get({ ...manifest, namespace, name: manifest.metadata.name });
   if (!live || marksOf(live).owner !== owner || isHeld(live)) return undefined;
   const marks = marksOf(live) as Marks;
-  return cluster.apply(withMarks(manifest, marks), true).catch((error: unknown) => {
-    if (!isApiError(error) || !error.denied) throw error;
-    // A preview in CI may only read. The merge knows all but the defaults of what is new.
-    const rules = new RuleSet(destination.settings).for(refOf(live));
+  const rules = new RuleSet(destination.settings).for(refOf(live));
+  // The merge knows all but the defaults of what is new.
+  const merged = () => {
     const { expected } = new Draft(normalized, undefined, live, rules);
     const { labels, annotations, ...fromServer } = live.metadata;
     const metadata = { ...fromServer, ...expected.metadata, generation: UNKNOWN as unknown as number };
     return withMarks({ ...expected, metadata }, marks);
+  };
+  if (rules.option("dryRun") === false) return merged();
+  return cluster.apply(withMarks(manifest, marks), true).catch((error: unknown) => {
+    // A preview in CI may only read.
+    if (!isApiError(error) || !error.denied) throw error;
+    return merged();
   });
 }
 

@@ -10,7 +10,7 @@ import type { ObjectPlan } from "../../model/plan";
 import { whyJobRunsAgain } from "../by-kind/job";
 import type { ObjectChange, OnlineScope, Target } from "../scope";
 import { draftFor } from "./draft-for";
-import { cannotAsk, mayNeedReplacement, objectProblem } from "./dry-run";
+import { cannotAsk, denialIn, mayNeedReplacement, objectProblem, skippedByRule } from "./dry-run";
 import { updateOperation } from "./operations";
 import { classifyOwnership } from "./ownership";
 import { guessReplacement, planReplace } from "./replace";
@@ -40,8 +40,9 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Updat
     return looksImmutable ? guessReplacement(scope, { ...local, plan }, draft, unverified) : withWrite(plan);
   };
 
-  if (leavesHeadless(draft.live, draft.expected) && !cannotAsk(target, draft.declared))
-    return planReplace(scope, local, draft);
+  const mustReplace =
+    leavesHeadless(draft.live, draft.expected) || (skippedByRule(scope, target) && draft.looksImmutable);
+  if (mustReplace && !cannotAsk(target, draft.declared)) return planReplace(scope, local, draft);
 
   const check = await checkUpdate(scope, target, write, draft.declared);
   if (check.verdict === "outdated") return undefined;
@@ -51,6 +52,8 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Updat
     // When its turn has come, a replacement has the server's word or fails with the server's error.
     if (check.verdict === "unchecked" && !(error && scope.due && draft.looksImmutable)) return guess(check.because);
     const problem = objectProblem(scope, target, error, draft.mask);
+    const denial = denialIn(scope, target, error, draft.mask);
+    if (denial) return { ...withWrite(local.plan), problem, denial };
     return error?.onlyPortTaken ? { ...withWrite(local.plan), problem, portTaken: true } : { ...local, problem };
   }
   const { answer, warnings } = check;

@@ -20,7 +20,7 @@ import { askGateAbout } from "../removal/evidence";
 import { describeRefusal } from "../removal/refusals";
 import { withIndirectRollout } from "../restarts/indirect-rollouts";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
-import { cannotAsk, dryRun, inconclusive } from "./dry-run";
+import { cannotAsk, dryRun, inconclusive, skippedByRule } from "./dry-run";
 import { deferred } from "./operations";
 
 /** The plan as it is shown for an object on hold. Undefined if the object is not. */
@@ -43,7 +43,7 @@ export async function checkUpdate(
   write: WriteOperation,
   manifest: KubeDocument,
 ): Promise<Check> {
-  const obstacle = cannotAsk(target, manifest);
+  const obstacle = cannotAsk(target, manifest) ?? skippedByRule(scope, target);
   if (obstacle) return { verdict: "unchecked", because: obstacle };
   const { answer, warnings } = await dryRun(scope, write);
   if (!isApiError(answer)) return { verdict: "accepted", answer, warnings };
