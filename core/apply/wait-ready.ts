@@ -123,7 +123,7 @@ class ReadyWait {
       return because("it is still running, or suspended");
     }
     const hasFailed = readiness.state === "failed";
-    const lag = !hasFailed && this.written && whyPodLags(this.operation.plan, this.written, live);
+    const lag = this.written && whyPodLags(this.operation.plan, this.written, live);
     if (lag) return because(lag);
     const doubt = readiness.state === "silent" || readiness.state === "unknown" ? readiness.state : undefined;
     if (doubt || this.mayBeOldStatus(live)) {

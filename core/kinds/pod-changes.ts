@@ -1,5 +1,5 @@
 // The changes that the kubelet makes to a running Pod: another image, and other resources.
-import { dig, objectsIn } from "../model/json";
+import { dig, equal, objectsIn } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument } from "../model/object";
@@ -59,6 +59,11 @@ const statusOf = (pod: KubeDocument, name: Json | undefined) =>
 export function whyPodLags(plan: ObjectPlan, written: KubeDocument, live: KubeDocument): string | undefined {
   if (groupKind(live) !== "Pod" || plan.action === "create" || plan.action === "replace" || endOf(live))
     return undefined;
+  // Before Kubernetes 1.34, a condition does not say which size it is about.
+  const [then, pending] = [written, live].map((pod) => trueCondition(pod, "PodResizePending"));
+  const isResize = plan.changes.some(({ path }) => path.includes("].resources"));
+  if (pending) return isResize && equal(then, pending) ? "its node has not seen the new size yet" : undefined;
+
   for (const container of lastingContainers(live)) {
     const { name } = container;
     const changes = (field: string) => plan.changes.some(({ path }) => path.includes(`[name=${name}].${field}`));

@@ -4,7 +4,8 @@ import { eventually } from "../support/cluster";
 import { endlessJob, sharedLog, started } from "../support/containers";
 import { snippets } from "../support/docs";
 import { configMap, service } from "../support/manifests";
-import { app, containerIds, podsIn, SERVE } from "../support/node";
+import { app, podsIn, SERVE } from "../support/node";
+import { js, newProject } from "../support/project";
 
 const DRAINS = 8;
 
@@ -85,18 +86,29 @@ describe("a worker that drains can call its Service to the end", () => {
     expect(await space.get(api("old"))).toBeUndefined();
   });
 
-  test.concurrent.each([
-    ["one resource", (objects) => ({ app: { objects } })],
-    ["two resources", ([api, worker]) => ({ api: { objects: [api] }, worker: { objects: [worker] } })],
-  ])("in the destroy of %s", async (_layout, layout) => {
+  test.concurrent("in a destroy", async () => {
     const { space, stack, log, allCallsSucceeded } = await world();
-    stack.program = layout([api("old"), worker(log, "old")]);
     await space.create(backend);
-    await stack.up();
-    await eventually(async () => expect(await containerIds(space)).toHaveLength(2));
+    await stack.declare(api("old"), worker(log, "old")).up();
     await space.kubectl("rollout status deployment/backend");
-    await stack.destroy({ sideBySide: true });
+    await stack.destroy();
     allCallsSucceeded();
+    expect(await space.get(api("old"))).toBeUndefined();
+  });
+
+  test.concurrent("in a pulumi destroy of two resources that do not depend on each other", async () => {
+    const { space, project, program } = await newProject({ "kubesteady:stableFor": 0 });
+    const log = sharedLog(space);
+    await space.create(backend);
+    const resource = (name, manifest) => `new KubeObject("${name}", { manifest: ${js(manifest)} });`;
+    // A pod finds only the Services that were there before it.
+    program(resource("api", api("old")));
+    await project.up();
+    program(resource("api", api("old")) + resource("worker", worker(log, "old")));
+    await project.up();
+    await space.kubectl("rollout status deployment/backend");
+    await project.run("pulumi", "destroy", "--yes", "--skip-preview");
+    expect(log.lines()).toEqual(Array(DRAINS).fill("v1"));
     expect(await space.get(api("old"))).toBeUndefined();
   });
 });
