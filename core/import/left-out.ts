@@ -9,6 +9,7 @@ import { dig } from "../model/json";
 import { marksOf, writtenByUs } from "../model/marks";
 import { groupKind, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
+import { isPatchManager } from "../model/patch";
 import { hookEvents } from "../model/release";
 import { CONTROLLERS } from "../rules/builtin";
 
@@ -67,6 +68,9 @@ function otherDeployerOf(object: KubeDocument): string | undefined {
     : undefined;
 }
 
+/** Only the Patch's stack knows whether what it wrote is secret. */
+export const isPatched = (object: KubeDocument) => managersOf(object).some(isPatchManager);
+
 export interface Wishes {
   /** The user gave this object's name, and so takes it from whoever deployed it. */
   readonly named: boolean;
@@ -85,5 +89,7 @@ export function omissionOf(object: KubeDocument, graph: Graph, { named, withSecr
   if (deployer) return { reason: "deployer", by: deployer, release: helmReleaseOf(object) };
 
   if (isJob(object) && (isTrue(object, "Failed") || deletesItself(object))) return { reason: "would-run-again" };
-  return isSecretKind(object) && !withSecrets ? { reason: "secret" } : undefined;
+  if (withSecrets) return undefined;
+  if (isSecretKind(object)) return { reason: "secret" };
+  return isPatched(object) ? { reason: "patched" } : undefined;
 }

@@ -19,7 +19,7 @@ import { RuleSet } from "../rules/rules";
 import { printYaml } from "../sources/yaml";
 import { fileNamer } from "./files";
 import type { OutputFile } from "./files";
-import { omissionOf } from "./left-out";
+import { isPatched, omissionOf } from "./left-out";
 import { manifestOf } from "./manifest";
 import { clusterScopedNeeds, POINTING_INWARDS } from "./needs";
 import { listAll, matchingNames, matchingSelector, readKinds } from "./read";
@@ -99,7 +99,11 @@ export async function importNamespace(
   const definitionOf = (type: Type) =>
     isBuiltin(type) ? undefined : `${plurals.get(groupKind(type))}.${groupOf(type.apiVersion)}`;
   return {
-    files: written.map(({ file, manifest }) => ({ file, text: printYaml(manifest), secret: isSecretKind(manifest) })),
+    files: written.map(({ file, live, manifest }) => ({
+      file,
+      text: printYaml(manifest),
+      secret: isSecretKind(live) || isPatched(live),
+    })),
     result: {
       namespace,
       args: { files: out, adopt: true, ...ignoredKeys(written.flatMap(({ stamps }) => stamps)) },

@@ -7,12 +7,13 @@ export interface Omission {
    * - `deployer`: another tool marks it as its own.
    * - `stack`: a kubesteady stack has it.
    * - `secret`: it is a Secret, and nobody asked for its data.
+   * - `patched`: a Patch has written to it, perhaps a secret, and nobody asked for secrets.
    * - `would-run-again`: it is a Job that has failed, or that deletes itself.
    * - `terminating`: it is being deleted.
    * - `cluster-scoped`: it is in no namespace, and the imported objects need it.
    */
   readonly reason:
-    "controller" | "deployer" | "stack" | "secret" | "would-run-again" | "terminating" | "cluster-scoped";
+    "controller" | "deployer" | "stack" | "secret" | "patched" | "would-run-again" | "terminating" | "cluster-scoped";
   /** The controller, the tool or the stack. For a cluster-scoped object, the first object that needs it. */
   readonly by?: string;
   /** The Helm release that has it. */

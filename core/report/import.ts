@@ -45,6 +45,8 @@ const WHY: Record<Omission["reason"], (by?: string) => string> = {
   secret: () =>
     "Secrets, since their data would be in the files. They stay in the cluster, and pods keep reading them. " +
     "To manage one, declare it with values from `pulumi config set --secret`, or import it by name with --show-secrets",
+  patched: () =>
+    "Changed by a kubesteady Patch, whose values may be secret. To write one anyway, import it by name with --show-secrets",
   deployer: (by) => `Managed by ${by}. To take an object over anyway, give its name`,
   stack: (by) => `Managed by the stack ${by}. \`kubesteady render\` prints its objects`,
   "cluster-scoped": () =>
