@@ -7,6 +7,7 @@ import type { Cluster } from "../kube/cluster";
 import { catchApiError } from "../kube/errors";
 import { openApiOf } from "../kube/openapi";
 import { heldReplicasAmong } from "../kube/replica-holders";
+import { CONTROLLER_RULES } from "../rules/builtin";
 import { UserError } from "../model/errors";
 import { groupBy } from "../model/group";
 import type { IgnoredKeys, LeftOut, NamespaceImport } from "../model/import";
@@ -86,7 +87,7 @@ export async function importNamespace(
   const writeKind = async (objects: [KubeDocument, ...KubeDocument[]]) => {
     const openApi = isBuiltin(objects[0]) ? undefined : await openApiOf(cluster, objects[0]);
     return objects.map((live) => {
-      const ownRules = rules.for(refOf(live), isAutoscaled(live) ? "replicas" : undefined);
+      const ownRules = rules.for(refOf(live), isAutoscaled(live) ? CONTROLLER_RULES.replicas : undefined);
       return { live, ...manifestOf(live, ownRules, openApi) };
     });
   };

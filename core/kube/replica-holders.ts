@@ -1,8 +1,10 @@
 // Finds the object that sets a workload's replica count, or a Service's selector, in place of the program.
-import { isBuiltin } from "../kinds/kinds";
-import { dig, field } from "../model/json";
-import { groupKind } from "../model/object";
-import type { KubeDocument, Type } from "../model/object";
+import { isBuiltin, replicasOf } from "../kinds/kinds";
+import { dig, field, objectsIn } from "../model/json";
+import { known, unknown } from "../model/known";
+import type { Known } from "../model/known";
+import { groupKind, keyOf, refOf } from "../model/object";
+import type { KubeDocument, Ref, Type } from "../model/object";
 import type { Cluster } from "./cluster";
 import type { ServedApis } from "./discovery";
 import { catchApiError, isApiError } from "./errors";
@@ -10,11 +12,14 @@ import type { ApiError } from "./errors";
 
 export interface Holding {
   readonly holder?: KubeDocument;
+  /** An autoscaler that would hold it, were it not scaled to 0. */
+  readonly switchedOff?: KubeDocument;
   /** The kinds that could not be listed, and may hold it. */
   readonly unlisted: string[];
 }
 
 const HPA = { apiVersion: "autoscaling/v1", kind: "HorizontalPodAutoscaler" };
+const ROLLOUT = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout" };
 const isCanary = ({ apiVersion, kind }: Type) => kind === "Canary" && apiVersion.startsWith("flagger.app/");
 const isRollout = ({ apiVersion, kind }: Type) => kind === "Rollout" && apiVersion.startsWith("argoproj.io/");
 
@@ -65,14 +70,24 @@ async function searchServed(
 
 const targetName = ({ kind, metadata }: KubeDocument) => `${kind}/${metadata.name}`;
 
+const referencesOf = ({ spec }: KubeDocument) =>
+  ["scaleTargetRef", "targetRef", "workloadRef"].flatMap((name) => field(spec, name) ?? []);
+
 /** KEDA and Flagger take a reference without a kind for a Deployment. */
-function targetsOf({ spec }: KubeDocument): string[] {
-  const references = ["scaleTargetRef", "targetRef", "workloadRef"].flatMap((name) => field(spec, name) ?? []);
-  return references.map((reference) => `${field(reference, "kind") ?? "Deployment"}/${field(reference, "name")}`);
+const targetsOf = (object: KubeDocument) =>
+  referencesOf(object).map((reference) => `${field(reference, "kind") ?? "Deployment"}/${field(reference, "name")}`);
+
+type Keys = ReadonlySet<string>;
+
+/** KEDA's autoscaler goes with the ScaledObject that owns it. */
+function isAmong(keys: Keys | undefined, object: KubeDocument): boolean {
+  const { namespace } = object.metadata;
+  const owners = objectsIn(dig(object, "metadata", "ownerReferences")).map((owner) => ({ ...owner, namespace }));
+  return [refOf(object), ...(owners as unknown as Ref[])].some((ref) => keys?.has(keyOf(ref)));
 }
 
-const targets = (workload: KubeDocument) => (candidate: KubeDocument) =>
-  targetsOf(candidate).includes(targetName(workload));
+const targets = (workload: KubeDocument, going?: Keys) => (candidate: KubeDocument) =>
+  targetsOf(candidate).includes(targetName(workload)) && !isAmong(going, candidate);
 
 /** Tells which of these objects, all of one namespace, have their replica count set by another of them. */
 export function heldReplicasAmong(objects: readonly KubeDocument[]): (workload: KubeDocument) => boolean {
@@ -81,17 +96,38 @@ export function heldReplicasAmong(objects: readonly KubeDocument[]): (workload: 
   return (workload) => held.has(targetName(workload));
 }
 
-/** Costs one list. */
-export function autoscalerOf(cluster: Cluster, workload: KubeDocument): Promise<Holding> {
-  return search(cluster, [HPA], workload, targets(workload));
+/** The workloads whose count this object sets, if it is a scaler. */
+export function scaledBy(object: KubeDocument): Ref[] {
+  if (groupKind(object) !== groupKind(HPA) && !mayHoldReplicas(object)) return [];
+  return referencesOf(object).map((reference) => ({
+    apiVersion: `${field(reference, "apiVersion") ?? "apps/v1"}`,
+    kind: `${field(reference, "kind") ?? "Deployment"}`,
+    namespace: object.metadata.namespace,
+    name: `${field(reference, "name")}`,
+  }));
+}
+
+/** Costs one list. `going` are the keys of objects that are as good as deleted. */
+export async function autoscalerOf(cluster: Cluster, workload: KubeDocument, going?: Keys): Promise<Holding> {
+  const { holder, unlisted } = await search(cluster, [HPA], workload, targets(workload, going));
+  const isOff = replicasOf(workload) === 0 && dig(holder, "spec", "minReplicas") !== 0;
+  return isOff ? { switchedOff: holder, unlisted } : { holder, unlisted };
 }
 
 /** Looks among custom resources too, which costs discovery and a list for each likely kind. */
-export async function replicaHolderOf(cluster: Cluster, workload: KubeDocument): Promise<Holding> {
-  const builtin = await autoscalerOf(cluster, workload);
+export async function replicaHolderOf(cluster: Cluster, workload: KubeDocument, going?: Keys): Promise<Holding> {
+  const builtin = await autoscalerOf(cluster, workload, going);
   if (builtin.holder) return builtin;
-  const custom = await searchServed(cluster, mayHoldReplicas, workload, targets(workload));
-  return { holder: custom.holder, unlisted: [...builtin.unlisted, ...custom.unlisted] };
+  const custom = await searchServed(cluster, mayHoldReplicas, workload, targets(workload, going));
+  return { ...builtin, holder: custom.holder, unlisted: [...builtin.unlisted, ...custom.unlisted] };
+}
+
+/** The Rollouts that may name this route. Only a VirtualService can be named from another namespace. */
+export async function rolloutsIn(cluster: Cluster, route: KubeDocument): Promise<Known<KubeDocument[]>> {
+  const everywhere = route.kind === "VirtualService" ? await catchApiError(cluster.list(ROLLOUT)) : undefined;
+  if (everywhere && !isApiError(everywhere)) return known(everywhere);
+  const beside = await catchApiError(cluster.list(ROLLOUT, { namespace: route.metadata.namespace }));
+  return isApiError(beside) ? unknown(beside.message) : known(beside);
 }
 
 /** Flagger points the Service of a Canary at its own copy of the workload. */

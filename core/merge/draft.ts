@@ -178,6 +178,14 @@ export class Draft {
     return this.edited || this.expected !== this.before || reported;
   }
 
+  /** Where someone else's value would be overwritten or reported. */
+  get disputed(): Path[] {
+    const { reasons, retained } = this.findings;
+    return [...reasons.filter(({ foreign }) => foreign), ...retained.filter(({ rule }) => !rule)].map(
+      ({ path }) => path,
+    );
+  }
+
   /** Whether someone else's value at or under this path would be overwritten. */
   overwrites(path: Path): boolean {
     const isInside = (other: Path) => other.length >= path.length && overlaps(other, path);

@@ -14,11 +14,23 @@ export const CONTROLLERS = [
   "k3s",
 ];
 
-/** In force where the cluster has an object that holds a workload's count, or a Service's selector. */
-export const HELD_RULES = {
+export type NamedRules = Record<string, Rule>;
+
+/** In force where another object of the cluster has a controller set these fields. */
+export const CONTROLLER_RULES = {
   replicas: { "autoscaled replicas": { fields: ["spec.replicas"] } },
   selector: { "Flagger's selector": { fields: ["spec.selector"] } },
-} satisfies Record<string, Record<string, Rule>>;
+  certificates: {
+    "GKE's managed certificates": { annotations: [String.raw`^ingress\.gcp\.kubernetes\.io/pre-shared-cert$`] },
+  },
+  /** For want of permission to see which fields a Rollout names. */
+  traffic: {
+    "Argo Rollouts' traffic": {
+      fields: ["spec.*[*].*[*].weight", "spec.weighted.services[*].weight", 'metadata.annotations["*/actions.*"]'],
+      managers: ["rollouts-controller"],
+    },
+  },
+} satisfies Record<string, NamedRules>;
 
 /** Keys are exact or narrow, since users set keys of their own under the same vendors. */
 export const BUILTIN_RULES: Record<string, Rule> = {
@@ -61,6 +73,11 @@ export const BUILTIN_RULES: Record<string, Rule> = {
     match: { apiVersion: "v1", kind: "Service" },
     undeclaredOnly: true,
     fields: ["spec.selector.rollouts-pod-template-hash"],
+  },
+  "Argo Rollouts' subsets": {
+    match: { apiVersion: "networking.istio.io/*", kind: "DestinationRule" },
+    undeclaredOnly: true,
+    fields: ["spec.subsets[*].labels.rollouts-pod-template-hash"],
   },
   "Flagger's scale to zero": {
     match: { kind: "DaemonSet" },

@@ -4,7 +4,8 @@ import { metadataKey } from "../model/path";
 import type { Path } from "../model/path";
 import type { Effective } from "./combine-settings";
 import type { Rule } from "../model/settings";
-import { BUILTIN_RULES, HELD_RULES, KUBERNETES_RULES } from "./builtin";
+import { BUILTIN_RULES, KUBERNETES_RULES } from "./builtin";
+import type { NamedRules } from "./builtin";
 import { covers, mayCover, parseFieldPattern } from "./field-pattern";
 import { anyKeyPattern } from "./key-pattern";
 import type { Test } from "./key-pattern";
@@ -57,13 +58,6 @@ const builtinRules = compileBuiltin(BUILTIN_RULES);
 const kubernetesRules = compileBuiltin(KUBERNETES_RULES);
 const indexOf = (rules: Unordered[], first = 0) =>
   new RuleIndex(rules.map((rule, i) => ({ ...rule, order: first + i })));
-/** These come before all other rules. */
-const indexHeld = (rules: Record<string, Rule>) => indexOf(compileBuiltin(rules), -Object.keys(rules).length);
-const heldRules = { replicas: indexHeld(HELD_RULES.replicas), selector: indexHeld(HELD_RULES.selector) };
-
-/** What another object of the cluster sets in place of the program. */
-export type Held = keyof typeof heldRules;
-
 export const RULE_OPTIONS = [
   "restartOnConfigChange",
   "allowDestroy",
@@ -181,8 +175,10 @@ export class RuleSet {
     return [...found.values()].filter(({ rules }) => rules.length > 0);
   }
 
-  for(ref: Ref, held?: Held): ObjectRules {
-    const extra = held && this.settings.builtinRules ? heldRules[held].groupsFor(ref) : [];
+  /** `ofControllers` are built-in rules that hold for this object only. They come before all others. */
+  for(ref: Ref, ofControllers?: NamedRules): ObjectRules {
+    const compiled = ofControllers && this.settings.builtinRules && compileBuiltin(ofControllers);
+    const extra = compiled ? indexOf(compiled, -compiled.length).groupsFor(ref) : [];
     return new ObjectRules([...extra, ...this.index.groupsFor(ref)], this.settings.undeclared, this.reverts);
   }
 }

@@ -12,6 +12,7 @@ import { findInterruptedWrites } from "../plan/removal/unrecorded";
 import { isOnline } from "../plan/scope";
 import type { OnlineScope } from "../plan/scope";
 import { describeEscalation, Shown } from "../shown/graver";
+import { withCountsHandedBack } from "./counts";
 import type { SetPlan } from "./set-plan";
 
 export class Prune {
@@ -59,9 +60,10 @@ export class Prune {
     return this.withHooks(removal);
   }
 
-  /** Adds the delete hooks of the Helm releases that go. */
-  private withHooks(removal: RemovalPlan): Promise<WithHooks> {
+  /** Adds the delete hooks of the Helm releases that go, and the counts that autoscalers give back. */
+  private async withHooks(plan: RemovalPlan): Promise<WithHooks> {
     const { scope, releases, state } = this.set;
+    const removal = await withCountsHandedBack(scope, plan, this.readings);
     return withDeleteHooks(scope, removal, { releases: releases.departed, records: state?.records ?? [] });
   }
 }

@@ -12,6 +12,7 @@ import { findInterruptedWrites, findUnrecorded } from "../plan/removal/unrecorde
 import type { UnrecordedObject } from "../plan/removal/unrecorded";
 import { isOnline } from "../plan/scope";
 import type { OnlineScope, Scope } from "../plan/scope";
+import { withCountsHandedBack } from "./counts";
 
 interface RemovedResource {
   readonly cause: "remove" | "destroy" | "partialDestroy";
@@ -61,7 +62,7 @@ export async function planResourceRemoval(
   const unrecorded = resource.isSet ? await findUnrecordedOf(scope, resource, state) : [];
   for (const { record, live } of unrecorded) readings.set(keyOf(record.ref), live);
   const records = [...state.records, ...unrecorded.map(({ record }) => record)];
-  const changeSet = await planRecords(scope, resource, records, readings);
+  const changeSet = await withCountsHandedBack(scope, await planRecords(scope, resource, records, readings), readings);
   const whole = stored.hasDeleteHooks ? await resource.decrypted() : stored;
   return withDeleteHooks(scope, changeSet, whole ?? { records: [] }, readings);
 }
