@@ -110,7 +110,10 @@ export function scaledBy(object: KubeDocument): Ref[] {
 /** Costs one list. `going` are the keys of objects that are as good as deleted. */
 export async function autoscalerOf(cluster: Cluster, workload: KubeDocument, going?: Keys): Promise<Holding> {
   const { holder, unlisted } = await search(cluster, [HPA], workload, targets(workload, going));
-  const isOff = replicasOf(workload) === 0 && dig(holder, "spec", "minReplicas") !== 0;
+  // One that has an owner, as KEDA's has, leaves the way to and from 0 to that.
+  const knowsZero =
+    dig(holder, "spec", "minReplicas") === 0 || dig(holder, "metadata", "ownerReferences") !== undefined;
+  const isOff = replicasOf(workload) === 0 && !knowsZero;
   return isOff ? { switchedOff: holder, unlisted } : { holder, unlisted };
 }
 

@@ -1,5 +1,6 @@
 // Declared fields that a controller sets in place of the program, because another object of the cluster says so.
 import { isService } from "../../kinds/allocations";
+import { replicasOf } from "../../kinds/kinds";
 import { mayRouteTraffic, trafficFieldsOf } from "../../kinds/traffic";
 import type { Cluster } from "../../kube/cluster";
 import { autoscalerOf, replicaHolderOf, rolloutsIn, selectorHolderOf } from "../../kube/replica-holders";
@@ -50,9 +51,8 @@ async function findScaler(cluster: Cluster, draft: Draft): Promise<LeftToOthers>
   if (draft.overwrites(REPLICAS)) return judge(live, "replicas", await replicaHolderOf(cluster, live));
   // An undeclared count stays either way. Whether to report it is not worth more than one list in every preview.
   if (lastSetByController(live, REPLICAS)) return { rules: CONTROLLER_RULES.replicas };
-  const autoscaler = await autoscalerOf(cluster, live);
-  const holding = autoscaler.switchedOff ? await replicaHolderOf(cluster, live) : autoscaler;
-  return judge(live, "replicas", { ...holding, unlisted: [] });
+  if (replicasOf(live) === 0) return judge(live, "replicas", await replicaHolderOf(cluster, live));
+  return (await autoscalerOf(cluster, live)).holder ? { rules: CONTROLLER_RULES.replicas } : {};
 }
 
 async function findTrafficRouter(cluster: Cluster, draft: Draft): Promise<LeftToOthers> {

@@ -102,3 +102,21 @@ test("the documented role reads a namespace, and what a role cannot list is name
   await expect(historyOf(space, "deploy/db")).rejects.toThrow(`Did you mean StatefulSet/db -n ${space.name}?`);
   await expect(historyOf(space, "cm/web")).rejects.toThrow("Only a Deployment, a StatefulSet or a DaemonSet");
 });
+
+test("kubectl is not named for a restart stamp that the program set", async () => {
+  const { space, stack } = await deployed([web()]);
+  const stamped = (value) => () => stack.declare(web({ annotations: { [RESTARTED_AT]: value } })).up();
+  const history = await afterSteps(space, "deploy/web", [
+    stamped("2020-01-01T00:00:00Z"),
+    () => space.kubectl("rollout restart deployment/web"),
+    stamped(new Date().toISOString()),
+    stamped("again"),
+  ]);
+  expect(history.workloads[0].rollouts.map(({ cause }) => cause)).toEqual([
+    "created",
+    "unknown",
+    "restart",
+    "unknown",
+    "up",
+  ]);
+});

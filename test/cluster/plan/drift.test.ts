@@ -1,6 +1,7 @@
 import { renderText } from "../../../core/report";
 import { eventually, unique } from "../../support/cluster";
 import { configMap, secret, web, widgets } from "../../support/manifests";
+import { installWidgets } from "../../support/operator";
 import { report } from "../../support/reports";
 import { APP, deployed, paths } from "../../support/stack";
 
@@ -138,4 +139,20 @@ test("the plan names the workloads that keep a changed value until they restart"
   expect(text).toContain(`(no rollout; Deployment ${space.name}/a keeps the old values until it restarts)`);
   expect(text).toMatch(/3 workloads keep the old values until they restart\.\n.*No restarts/);
   expect(readers(await stack.declare(...version("2", "nginx:2")).preview())).toEqual(["a", "file"]);
+});
+
+test("a DaemonSet's own count of its templates is no drift", async () => {
+  const { space, stack } = await deployed([web({ kind: "DaemonSet" })]);
+  await space.kubectl("set image daemonset/web app=nginx:hot");
+  for (const [{ changes }] of [await stack.drift(), await stack.converge()])
+    expect(changes).toMatchObject([{ before: "nginx:hot" }]);
+  expect(stack.said.filter((line) => line.includes("warning"))).toEqual([]);
+});
+
+test("a number that an operator writes back as text is no drift, and another version is", async () => {
+  const { space, stack } = await deployed([]);
+  const { widget } = await installWidgets(space);
+  await stack.declare(widget({ cpu: 2, share: "0.5", version: 1.1, chart: "1.10" })).up();
+  await space.patch({ spec: { cpu: "2", share: 0.5, version: "1.10", chart: 1.1 } }, "operator", widget({}));
+  expect((await stack.drift())[0].changes.map(({ path }) => path).sort()).toEqual(["spec.chart", "spec.version"]);
 });

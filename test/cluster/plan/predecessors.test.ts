@@ -51,11 +51,11 @@ test("secrets stay masked on both sides, and an edit that is left behind is name
   await space.patch({ data: { plain: "hunter2-hand" } }, "kubectl-edit", configMap(name));
   const plans = await stack.declare(...objects("new", undefined)).preview();
   expect(predecessors(plans).map(({ changes }) => changes.map(({ path, before }) => [path, before]))).toEqual([
-    [["data.password", "[secret]"]],
     [
-      ["data.extra", "[secret]"],
       ["data.plain", "old"],
+      ["data.extra", "[secret]"],
     ],
+    [["data.password", "[secret]"]],
   ]);
   expect(plans.find(({ kind }) => kind === "ConfigMap").notes).toEqual([expect.stringContaining("(data.plain)")]);
   expect(JSON.stringify(plans)).not.toMatch(/hunter2|aHVudGVyM/);

@@ -59,3 +59,41 @@ test("the selector of a Canary's Service is left to Flagger", async () => {
   ]);
   expect((await space.get(service())).spec.selector).toEqual(selector);
 });
+
+const hpa = (name = "hpa") => ({
+  apiVersion: "autoscaling/v2",
+  kind: "HorizontalPodAutoscaler",
+  metadata: { name },
+  spec: { scaleTargetRef: WEB, maxReplicas: 40 },
+});
+
+test("a scale to 0 switches an HPA off, and is reported", async () => {
+  const notes = [expect.stringContaining("does nothing while this has 0 replicas")];
+  const { space, stack } = await deployed([web({ replicas: 2 }), hpa()]);
+  await space.kubectl("scale deployment/web --replicas=0");
+  expect(await stack.converge()).toMatchObject([{ changes: [{ before: 0, after: 2, cause: "drift" }], notes }]);
+  await stack.declare(web(), hpa()).up();
+  await space.kubectl("scale deployment/web --replicas=0");
+  expect(await stack.drift()).toMatchObject([{ kept: [{ path: "spec.replicas", reason: "undeclared" }], notes }]);
+});
+
+test.each([
+  ["pruned", { app: [hpa()] }, {}, 2],
+  ["removed with its resource", { scaling: [hpa()] }, {}, 2],
+  ["renamed", { app: [hpa()] }, { app: [hpa("next")] }, 5],
+])("after an HPA is %s, the next plan is empty", async (_how, before, after, replicas) => {
+  const { space, stack } = await deployed([]);
+  const declare = ({ app = [], scaling }) =>
+    (stack.program = {
+      app: { objects: [web({ replicas: 2 }), ...app] },
+      ...(scaling && { scaling: { objects: scaling } }),
+    });
+  declare(before);
+  await stack.up();
+  await space.kubectl("scale deployment/web --replicas=5");
+  declare(after);
+  const changes = (await stack.confirmedUp()).flatMap((plan) => plan.changes);
+  expect(changes).toMatchObject(replicas === 5 ? [] : [{ path: "spec.replicas", before: 5, after: 2 }]);
+  expect((await space.get()).spec.replicas).toBe(replicas);
+  await stack.expectEmpty();
+});
