@@ -83,7 +83,8 @@ export class PodWatch {
     if (overdue.length > 0)
       return { reason: `no progress for ${this.limits.giveUpAfter} s (giveUpAfter)`, failed: true, troubles: told };
     this.noteProgress();
-    const recheckIn = this.attempts.isUrgent ? URGENT_LOOKS : own.recheckIn;
+    const isUrgent = this.attempts.isUrgent || [...this.clocks.values()].some(({ isEasilyMissed }) => isEasilyMissed);
+    const recheckIn = isUrgent ? URGENT_LOOKS : own.recheckIn;
     // A Deployment's status quotes the same refusal.
     const reason = isWorkload(live) && told.some(({ pod }) => !pod) ? "it lacks pods" : own.reason;
     return { ...own, reason, recheckIn, troubles: told, stuck: this.isStuck() };

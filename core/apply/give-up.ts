@@ -24,6 +24,11 @@ export class GiveUpClocks {
     return this.clocks.size > 0;
   }
 
+  /** A StatefulSet replaces a rejected pod at once, so only frequent looks see that it goes on. */
+  get isEasilyMissed(): boolean {
+    return this.clocks.has("admission");
+  }
+
   /** Returns whether it is time to give up. `clusterNow` is the time by the clock of the troubles' timestamps. */
   note(workload: KubeDocument, troubles: readonly Trouble[], clusterNow: number): boolean {
     const now = Date.now();

@@ -76,6 +76,8 @@ test.concurrent("a pod that its node rejects again and again fails the up", asyn
   const { stack } = await running([], LIMITS);
   const pod = { nodeName: "node", nodeSelector: { disk: "absent" } };
   expect(await failureOf(stack.declare(app({ kind: "StatefulSet", pod })))).toMatch(/giveUpAfter.*NodeAffinity/);
+  // It would keep the node busy.
+  await stack.destroy();
 });
 
 test.concurrent("an evicted pod that lies around is not blamed", async () => {
