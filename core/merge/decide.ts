@@ -192,7 +192,7 @@ export function decideUndeclared(context: Context, versions: Versions, position:
   // The first apply to an object without `managedFields` gives all that was there to this manager, whoever wrote it.
   const authorUnknown = owners.unowned ? !hasManagedFields : managers.join() === BEFORE_FIRST_APPLY;
   // A scale to 0 leaves the count with no owner, though it is no default.
-  const isStopped = live === 0 && schema.isReplicaCount(path);
+  const isStopped = live === 0 && schema.builtin && schema.isReplicaCount(path);
   const fromServer = !inAtomicList && !isStopped && (authorUnknown ? !key : owners.unowned);
   if (fromServer || schema.isUnremarkable(path, live)) return { after: live, onlyDefaults: true };
   if (isBookkeeping(path, schema.builtin)) return { after: live };
