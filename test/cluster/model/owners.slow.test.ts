@@ -12,20 +12,43 @@ const GRAPHS = Number(process.env.OWNER_GRAPHS ?? 24);
 
 const weighted = (weights) =>
   fc.oneof(...Object.entries(weights).map(([value, weight]) => ({ weight, arbitrary: fc.constant(value) })));
-const node = fc.record({
-  kind: weighted({ ConfigMap: 3, Secret: 2, Widget: 3, Claim: 2, Deployment: 1, StatefulSet: 1 }),
-  holder: weighted({ a: 3, b: 2, someone: 4 }),
-  guard: weighted({ none: 12, retained: 2, held: 1 }),
-  owners: fc.array(fc.nat(99), { maxLength: 2 }),
-  dropped: fc.boolean(),
-});
+const node = (holders) =>
+  fc.record({
+    kind: weighted({ ConfigMap: 3, Secret: 2, Widget: 3, Claim: 2, Deployment: 1, StatefulSet: 1 }),
+    holder: weighted(holders),
+    guard: weighted({ none: 12, retained: 2, held: 1 }),
+    owners: fc.array(fc.nat(99), { maxLength: 2 }),
+    dropped: fc.boolean(),
+  });
+/** Where the stack has few objects of its own, fewer of its own refusals hide what happens to those of others. */
+const CROWDS = [{ a: 3, b: 2, someone: 4 }, { a: 1, someone: 2 }, { someone: 1 }];
 const scenario = fc.record({
-  nodes: fc.array(node, { minLength: 4, maxLength: 7 }),
-  containers: fc.record({ Namespace: weighted({ a: 1, b: 1, someone: 2 }), CRD: weighted({ a: 1, b: 1, someone: 1 }) }),
+  nodes: fc.oneof(...CROWDS.map((holders) => fc.array(node(holders), { minLength: 3, maxLength: 7 }))),
+  containers: fc.record({ Namespace: weighted({ a: 2, b: 1, someone: 2 }), CRD: weighted({ a: 1, b: 1, someone: 1 }) }),
   dropsContainer: fc.record({ Namespace: weighted({ no: 3, yes: 1 }), CRD: weighted({ no: 1, yes: 1 }) }),
   command: weighted({ prune: 3, remove: 2, destroy: 2 }),
   allowDestroy: fc.boolean(),
 });
+
+/** Shapes that are too rare for a short run to draw. Each object is owned by the one before it. */
+const chain = (command, containers, ...nodes) => ({
+  command,
+  containers,
+  dropsContainer: {},
+  allowDestroy: false,
+  nodes: nodes.map(([kind, holder, guard = "none"], i) => ({
+    kind,
+    holder,
+    guard,
+    owners: i ? [i + 1] : [],
+    dropped: true,
+  })),
+});
+const RARE = [
+  chain("remove", { Namespace: "a", CRD: "someone" }, ["Widget", "someone"], ["Claim", "someone"]),
+  chain("prune", { Namespace: "b", CRD: "b" }, ["ConfigMap", "a"], ["Secret", "someone", "retained"]),
+  chain("destroy", { Namespace: "someone", CRD: "a" }, ["Widget", "someone"], ["Claim", "someone", "retained"]),
+];
 
 function manifestOf(kind, name, widget) {
   const spec = {
@@ -166,7 +189,7 @@ async function play(given) {
 }
 
 test("whatever the garbage collector takes was in the plan, and nothing that must stay goes", async () => {
-  const results = await Promise.all(fc.sample(scenario, { seed: SEED, numRuns: GRAPHS }).map(play));
+  const results = await Promise.all([...RARE, ...fc.sample(scenario, { seed: SEED, numRuns: GRAPHS })].map(play));
   expect(results.flatMap(({ faults }) => faults)).toEqual([]);
   // Or the run would prove nothing.
   expect(results.filter(({ stays }) => stays).length).toBeGreaterThan(GRAPHS / 8);
