@@ -1,10 +1,9 @@
 // Stand-ins for secrets. Whatever changes in a render along with them is made from them, however the chart encodes it.
 import { COPY_ANNOTATIONS } from "../../kinds/kinds";
-import { field, isObject, setAt, valueAt, walk } from "../../model/json";
+import { isObject, setAt, valueAt, walk } from "../../model/json";
 import type { Json, JsonObject, Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import { leavesOf } from "../../model/leaves";
-import { evaluate } from "./evaluate";
 
 /** A certificate authority that signs nothing real, in PEM. A chart that parses a certificate or a key gets these. */
 export interface DummyAuthority {
@@ -17,12 +16,6 @@ const fromBase64 = (text: string) => Buffer.from(text, "base64").toString("latin
 const toBase64 = (text: string) => Buffer.from(text, "latin1").toString("base64");
 
 export const holdsPem = (text: string) => PEM.test(text) || PEM.test(fromBase64(text));
-
-/** Node cannot make a certificate, and Helm can. */
-export async function makeDummyAuthority(scratch: string): Promise<DummyAuthority> {
-  const authority = await evaluate('genCAWithKey "dummy" 1 (genPrivateKey "ecdsa")', scratch);
-  return { certificate: `${field(authority, "Cert")}`.trim(), key: `${field(authority, "Key")}`.trim() };
-}
 
 function otherCharacters(text: string): string {
   return text.replace(/[^]/g, (char) => {

@@ -18,7 +18,7 @@ async function recolored({ prelude = "", made, values = {}, theirs = undefined, 
   await declare("red").up();
   const [plan] = await declare("blue").converge();
   const { data } = await space.get(configMapWith({}));
-  return { stack, plan, made: data.made };
+  return { space, stack, declare, plan, made: data.made };
 }
 
 function expectOnlySecretMasked({ stack, plan, made }) {
@@ -80,8 +80,24 @@ describe("a chart that refuses the dummies", () => {
 
   test("and needs its secrets is masked whole, and the plan says why", async () => {
     const values = { token: pulumi.secret("tk-hunter2") };
-    const { plan } = await recolored({ made: 'required "no token" .Values.token', values, files: schema });
+    const { plan, declare } = await recolored({ made: 'required "no token" .Values.token', values, files: schema });
     expect(plan.changes).toMatchObject([{ before: "[secret]", after: "[secret]" }]);
     expect(plan.notes).toEqual([expect.stringContaining("renders it only with the real secrets")]);
+
+    values.token = "tk-public";
+    expect((await declare("green").up())[0].notes).toEqual([expect.stringContaining("when it was last applied")]);
+    expect((await declare("pink").up())[0].changes).toMatchObject([{ before: "green", after: "pink" }]);
   });
+});
+
+test("what a chart was given or looked up is secret elsewhere too, though its objects hold it only encoded", async () => {
+  const [given, found] = ["Zk3vQ9xLm2Rt7Wp1", "Hb8nC4yJd6Fs0Ga5"];
+  const { space, stack } = await recolored({
+    made: `print .Values.token (${lookup("theirs")}).data.token | b32enc`,
+    values: { token: pulumi.secret(given) },
+    theirs: { token: found },
+  });
+  await space.patch({ metadata: { annotations: { given, found } } }, "someone", configMapWith({}));
+  for (const [{ kept }] of [await stack.preview(), await stack.drift()])
+    expect(kept.map(({ value }) => value)).toEqual(["[secret]", "[secret]"]);
 });
