@@ -67,6 +67,27 @@ test("helm: the generated key stays until a new one is asked for, which is one r
   ]);
 });
 
+test("restart-on-config: only the reader of the changed key restarts", async () => {
+  const { space, project, plan } = await deploy("restart-on-config");
+  expect((await plan("--config=greeting=hi")).objects).toMatchObject([
+    { name: "web", rollout: true, restartedFor: ["GREETING in ConfigMap settings"] },
+    { name: "settings", action: "update" },
+  ]);
+  await project.up("--config=greeting=hi");
+  expect(await space.revision()).toBe(2);
+  expect(await plan()).toMatchObject({ ...NOTHING, objects: [] });
+});
+
+test("next-rollout: the chart's new version restarts nothing, and is pending", async () => {
+  const { space, project, plan, cli } = await deploy("next-rollout");
+  project.write({ "chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.1.0\n" });
+  await project.up();
+  expect(await space.revision()).toBe(1);
+  expect(await plan()).toMatchObject({ ...NOTHING, objects: [] });
+  expect((await cli("explain deploy/web")).stdout).toContain('pending; the next rollout sets it to "web-1.1.0"');
+  expect((await plan("--config=image=nginx:1.28")).objects).toMatchObject([{ rollout: true, changes: { length: 2 } }]);
+});
+
 test("migration-job: a failed migration holds back the new pods", async () => {
   const { space, project } = await deploy("migration-job");
   await expect(project.up("--config=image=crash:2")).rejects.toThrow(/Job .*migrate: failed/);

@@ -1,5 +1,7 @@
-import { renderText } from "../../../core/report";
+import { explanationLines, renderLines, renderText } from "../../../core/report";
+import { parseSettings } from "../../../core/rules";
 import { READ_ONLY } from "../../support/cluster";
+import { explained, rulesOf } from "../../support/inspect";
 import { service, web } from "../../support/manifests";
 import { report } from "../../support/reports";
 import { deployed, paths } from "../../support/stack";
@@ -138,6 +140,7 @@ describe("a label that a selector depends on does not wait", () => {
     stack.program = Object.fromEntries(order === "before" ? entries : entries.reverse());
     const plan = (await stack.converge()).find(({ kind }) => kind === "Deployment");
     expect(plan).toMatchObject({ rollout: true, notes: why("Service") });
+    expect(plan.postponed).toBeUndefined();
     expect((await podLabels(space)).version).toBe("2");
     expect(await stack.drift()).toEqual([]);
   });
@@ -176,3 +179,21 @@ test("the plan offers the rule where it would spare the rollout, and the offer w
   stack.config.rules = [rule];
   expect(await stack.converge()).toMatchObject([{ rollout: false }]);
 });
+
+test("explain shows what is pending, and the rule counts as used", async () => {
+  const { stack } = await deployed([at("1")], { rules: [{ labels: ["^version$"], withNextRollout: true }] });
+  await stack.declare(at("2")).converge();
+  const explanation = await explained(stack, "deploy/web");
+  expect(explanation).toMatchObject({ action: "none", rollout: false });
+  expect(explanation.values[0]).toMatchObject({ path: VERSION, status: "pending", value: "1", deployed: "2" });
+  expect(renderLines(explanationLines(explanation))).toContain('pending; the next rollout sets it to "2"');
+  expect((await rulesOf(stack)).rules).toMatchObject([{ status: "used", unusedParts: [] }]);
+});
+
+test.each([{ fields: ["spec.replicas"] }, { labels: ["a"], in: "object" }, { labels: ["a"], createOnly: true }, {}])(
+  "withNextRollout cannot go with %j",
+  (rule) =>
+    expect(() => parseSettings({ rules: [{ ...rule, withNextRollout: true }] }, "kubesteady:")).toThrow(
+      "has withNextRollout, which needs",
+    ),
+);

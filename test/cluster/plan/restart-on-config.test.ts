@@ -1,8 +1,14 @@
+import { load } from "js-yaml";
 import { renderText } from "../../../core/report";
-import { eventually } from "../../support/cluster";
+import { eventually, folderWith } from "../../support/cluster";
+import { snippets } from "../../support/docs";
+import { explained } from "../../support/inspect";
 import { configMap, secret, web } from "../../support/manifests";
+import { proxied } from "../../support/proxy";
 import { report } from "../../support/reports";
 import { deployed } from "../../support/stack";
+
+afterEach(() => delete process.env.KUBESTEADY_APPROVED_PLAN);
 
 const ON = { restartOnConfigChange: true };
 const STAMP = "kubesteady/restarted-for";
@@ -57,6 +63,7 @@ test("only a workload that reads a changed key restarts, as env or as a file", a
   expect(rolling(plans)).toEqual(["all", "folder", "item", "web"]);
   expect(plans[0].keepOldValues).toEqual([`Deployment ${space.name}/exempt`]);
   expect(renderText(report(plans))).toContain("web  (pods will roll: it reads PORT in ConfigMap settings");
+  expect(plans[0].offer).toBeUndefined();
   expect(await space.revision()).toBe(2);
   expect(await marks(space)).toEqual([]);
   expect(await stack.drift()).toEqual([]);
@@ -306,4 +313,53 @@ describe("a restart that fails", () => {
       expect(await writes(space)).toBe(2);
     },
   );
+});
+
+test("an approved plan covers the restart, and one that lacks it stops the up before the config is written", async () => {
+  const { space, stack } = await deployed([settings("1"), reader()], ON);
+  const approve = async () => {
+    const [, project, name] = stack.name.split("/");
+    delete process.env.KUBESTEADY_APPROVED_PLAN;
+    const plan = report(await stack.preview(), { project, stack: name });
+    process.env.KUBESTEADY_APPROVED_PLAN = `${folderWith({ plan })}/plan`;
+  };
+  await approve();
+  await expect(stack.declare(settings("2"), reader()).up()).rejects.toThrow(
+    /web would roll \(PORT in ConfigMap settings\)/,
+  );
+  expect((await space.get(settings(""))).data.PORT).toBe("1");
+  await approve();
+  expect(rolling(await stack.up())).toEqual(["web"]);
+});
+
+test("explain says that putting an edited value back rolls pods", async () => {
+  const { space, stack } = await deployed([settings("1"), reader()], ON);
+  await space.patch({ data: { PORT: "9" } }, "kubectl-edit", settings(""));
+  expect((await explained(stack, "configmap/settings", { key: "PORT" })).values).toMatchObject([
+    { up: "revert", rollout: true },
+  ]);
+});
+
+test("the documented role is enough, and a preview of an unchanged stack makes no request for it", async () => {
+  const { space, stack } = await deployed([], { wait: true });
+  const role = load(snippets("docs/rbac.md", "yaml")[0]);
+  await space.create({ ...role, metadata: { name: space.name } });
+  Object.assign(stack.config, ON, { kubeconfig: await space.account(space.name) });
+  await stack.declare(settings("1"), reader()).up();
+  expect(await stack.declare(settings("2"), reader()).converge()).toMatchObject([
+    { rollout: false },
+    { rollout: true },
+  ]);
+  expect(stack.said.filter((line) => line.includes("warning"))).toEqual([]);
+
+  const proxy = await proxied();
+  stack.config.kubeconfig = proxy.kubeconfig;
+  const requests = async (restartOnConfigChange) => {
+    Object.assign(stack.config, { restartOnConfigChange, wait: false });
+    await stack.up();
+    const before = proxy.requests.length;
+    await stack.preview();
+    return proxy.requests.length - before;
+  };
+  expect(await requests(true)).toBe(await requests(false));
 });

@@ -1,0 +1,4 @@
+config:
+  kubesteady:rules:
+    - labels: [^helm\.sh/chart$]
+      withNextRollout: true

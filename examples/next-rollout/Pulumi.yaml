@@ -1,0 +1,3 @@
+name: next-rollout
+description: A chart whose version label changes without restarting its pods
+runtime: nodejs

@@ -1,0 +1,2 @@
+config:
+  kubesteady:restartOnConfigChange: true
