@@ -26,8 +26,6 @@ export interface Write {
   readonly written: KubeDocument;
   /** As the failed up would leave it. */
   readonly record: ObjectRecord;
-  /** For an object that has moved here from another resource: that one's owner label, and what it had applied. */
-  readonly former?: Pick<ObjectRecord, "owner" | "applied">;
   /** The fields that do not go back. */
   readonly stays: Pointer[];
 }

@@ -1,7 +1,7 @@
 // Plans the way back from a failed up of one resource, as one more ChangeSet.
 import { randomBytes } from "node:crypto";
-import { planHookAgain } from "../helm/hooks/again";
 import { withHooksAfter } from "../helm/hooks/after";
+import { planHookAgain } from "../helm/hooks/again";
 import { planEvent } from "../helm/hooks/event";
 import type { PlannedEvent } from "../helm/hooks/event";
 import type { PlannedHook } from "../helm/hooks/planned-hook";
@@ -10,7 +10,7 @@ import { definedKind, isCrd, isSecretKind } from "../kinds/kinds";
 import { isApiError } from "../kube/errors";
 import { inSequence, oneByOne } from "../model/change-set";
 import type { ChangeSet, Outcome, WaitOperation } from "../model/change-set";
-import { describeRef, groupKind, keyOf, uidOf } from "../model/object";
+import { describeRef, groupKind, keyOf } from "../model/object";
 import type { Ref, Type } from "../model/object";
 import { changesSpec } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
@@ -159,11 +159,7 @@ export class Rollback {
     const passwords = newPasswords(before, written, this.variantsOf(change));
     const sent = { ...written, metadata: { uid: before.metadata.uid, ...written.metadata } };
     const stays = [...(irreversible?.stays ?? []), ...passwords];
-    const owner = change.formerOwner;
-    const former = owner
-      ? { owner, applied: (await scope.stack.lastApplied(owner, uidOf(before))) ?? record.applied }
-      : undefined;
-    const write = { target, before, written: sent, record, stays, former };
+    const write = { target, before, written: sent, record, stays };
     const wayBack = await planWayBack(scope, write);
     const obstacle = obstacleTo(wayBack, plan);
     if (obstacle) return void this.staying.push({ ref, reason: obstacle });

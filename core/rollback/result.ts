@@ -58,9 +58,8 @@ function recordsAfter(rollback: Rollback, outcome: Outcome): ObjectRecord[] {
     if (wasReached && !isBack(rollback, outcome, key)) {
       return left && outcome.unconfirmed.has(key) ? { ...left, uid: UNCONFIRMED, pending: true } : left;
     }
-    // An object that was adopted or moved has its former marks again. The resource that it came from may have
-    // forgotten it meanwhile, so this one keeps it on record under that label.
-    if (!old) return wasReached ? left && write?.former && { ...left, ...write.former, pending: undefined } : left;
+    // An object that was adopted or moved has its former marks again.
+    if (!old) return wasReached ? undefined : left;
     const live = outcome.objects.get(key) ?? outcome.written.get(key) ?? write?.written;
     const pending = awaited.includes(key) ? !outcome.ready.has(key) : old.pending;
     // A delete goes by the recorded `retain`, and one that this up brought is not lost.

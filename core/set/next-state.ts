@@ -7,6 +7,7 @@ import { withoutCopies } from "../merge/normalize";
 import { rememberWrite } from "../merge/observe";
 import { mayWrite } from "../model/change-set";
 import type { Outcome } from "../model/change-set";
+import { marksOf } from "../model/marks";
 import { keyOf, uidOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import { UNCONFIRMED } from "../model/state";
@@ -79,7 +80,10 @@ export function nextState(set: SetPlan, changes: readonly ObjectChange[], outcom
     const reading = readings?.get(key);
     if (!readings?.has(key) || isApiError(reading)) return true;
     if (!reading) return record.uid === UNCONFIRMED && isStatefulSet(record.ref);
-    return stillOurs(reading, record, scope.marks.owner);
+    // One that has just moved to another resource comes back if that one is rolled back.
+    const hasJustMoved =
+      !record.dropped && uidOf(reading) === record.uid && marksOf(reading).stack === scope.marks.stack;
+    return hasJustMoved || stillOurs(reading, record, scope.marks.owner);
   };
   const dropped = set.dropped.filter(mayRemain).map((record) => ({ ...record, pending: undefined, dropped: true }));
   const records = new Map([...dropped, ...declared].map((record) => [keyOf(record.ref), record]));

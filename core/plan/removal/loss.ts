@@ -128,12 +128,15 @@ export async function judgeLoss(
       .filter((one) => one !== write.before)
       .map((one) => obstacleOf(around, one)),
   );
-  // What leaves with it has a plan of its own, which names what that owns.
   const isLeaving = (object: KubeDocument) => object !== write.before && leaving.has(keyOf(refOf(object)));
   const others = lost
     .filter((object) => !isLeaving(object) && (isClaim(object) ? isData(object) : !isRoutine(object)))
     .sort((a, b) => Number(isClaim(b)) - Number(isClaim(a)));
-  const listed = others.filter((object) => isClaim(object) || !graph.ownersOf(object).some(isLeaving));
+  // What leaves from inside a container has a plan of its own, which names what it owns.
+  const isNamedElsewhere = (object: KubeDocument) =>
+    isContainerKind(write.before) &&
+    graph.ownersOf(object).some((owner) => isLeaving(owner) && !isContainerKind(owner));
+  const listed = others.filter((object) => isClaim(object) || !isNamedElsewhere(object));
   const guarded = others.filter(
     (object) => !mayBeAllowed(cause) || scope.rules.for(refOf(object)).option("allowDestroy") !== true,
   );

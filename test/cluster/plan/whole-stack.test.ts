@@ -296,15 +296,17 @@ describe("a rollback", () => {
     expect([await isAlive(space, secret("token")), await isAlive(space, configMap("unused"))]).toEqual([true, false]);
   });
 
-  test("of a move between two sets leaves the object on record, though the first has forgotten it", async () => {
-    const { space, stack } = await deployed([], ROLLBACK);
+  test("of a move between two sets leaves the object on record, though its set has seen it go", async () => {
+    const { space, stack } = await deployed([], { ...ROLLBACK, timeout: 8 });
     await Object.assign(stack, { program: { to: { objects: [] }, from: { objects: [configMap("moved")] } } }).up();
-    const { from } = stack.program;
-    stack.program = { to: { objects: [configMap("moved", { key: "2" }), FAILING] }, from: { objects: [] } };
-    await expect(stack.up()).rejects.toThrow("Rolled back");
+    const hasMoved = eventually(async () => expect((await space.get(configMap("moved"))).data.key).toBe("2"));
+    stack.program = {
+      to: { objects: [configMap("moved", { key: "2" }), web({ image: "broken" })] },
+      from: { objects: hasMoved.then(() => []) },
+    };
+    await expect(stack.up({ sideBySide: true })).rejects.toThrow("Rolled back");
     expect((await space.get(configMap("moved"))).data).toEqual({ key: "value" });
-    expect(JSON.parse(stack.state.get("to").outputs.__state).records).toMatchObject([{ ref: { name: "moved" } }]);
-    await Object.assign(stack, { program: { to: { objects: [] }, from } }).converge();
+    expect(JSON.parse(stack.state.get("from").outputs.__state).records).toMatchObject([{ ref: { name: "moved" } }]);
     await stack.destroy();
     expect(await isAlive(space, configMap("moved"))).toBe(false);
   });
