@@ -17,7 +17,7 @@ export interface DataChange {
   readonly source?: KubeDocument;
 }
 
-export interface Restarter {
+interface Restarter {
   readonly name: string;
   readonly optsIn: (workload: KubeDocument) => boolean;
   /** For a workload that has opted in. */

@@ -33,7 +33,7 @@ const STAMP_PATH = formatPath(["spec", "template", "metadata", "annotations", RE
 export const rollingChanges = ({ changes, restartedFor }: ObjectPlan) =>
   changes.filter(({ rollout, path }) => rollout && !(restartedFor && path === STAMP_PATH));
 
-export const changedKeysText = (restartedFor: readonly string[]) => `it reads ${restartedFor.join("; ")}`;
+const changedKeysText = (restartedFor: readonly string[]) => `it reads ${restartedFor.join("; ")}`;
 
 function causes(plan: ObjectPlan): string[] {
   const { rollout, reloadedBy, restartedFor, rolloutReason } = plan;

@@ -115,7 +115,7 @@ function onlyRestart(own: ObjectPlan, { action, rollout, changes, notes, ...plan
   return withNote({ ...emptyPlan(own, added.length > 0 && action !== "none" ? "update" : "none"), ...rest }, ...news);
 }
 
-export interface PlannedRestarts {
+interface PlannedRestarts {
   /** The resource's changes, with the restarts of its own workloads. */
   readonly changes: ObjectChange[];
   /** The restarts of other resources' workloads. */
