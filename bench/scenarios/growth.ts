@@ -60,6 +60,16 @@ export const GROWTH: Scenarios = {
       ["Preview 10,000, no rules", withRules([])],
     );
     bench.target("Preview 10,000 with 1,000 rules: time over that with none", ratio, "at most", 1.3);
+
+    const idleRules = Array.from({ length: 1000 }, (_, index) => ({
+      match: { kind: "ConfigMap", name: `team${index}-*` },
+      annotations: [`^t${index}/`],
+    }));
+    const idle = await bench.compare(
+      ["Preview 10,000, 1,000 rules that match nothing", withRules(idleRules)],
+      ["Preview 10,000, no rules, beside the idle ones", withRules([])],
+    );
+    bench.target("Preview 10,000 with 1,000 idle rules: time over that with none", idle.ratio, "at most", 1.2);
   },
 
   async crowded(bench) {

@@ -3,7 +3,7 @@ import { groupBy } from "../model/group";
 import type { Group } from "../model/group";
 import type { Denied, RuleOrigin, RulesInUse, RuleUse } from "../model/inspection";
 import { literalOf } from "../rules/key-pattern";
-import { matchTest, missedMatch } from "../rules/near-miss";
+import { MatchCandidates, matchTest } from "../rules/near-miss";
 import type { CompiledRule } from "../rules/rules";
 import { isCloseTo } from "../rules/typos";
 import { SECRET } from "../secrets/redact";
@@ -66,7 +66,7 @@ function summarize(uses: Group<Use>, matchedBy: (uses: Group<Use>) => MatchedObj
   const isUncertain = matched.objects.some(({ plan }) => plan.unreadable);
   const missedObjects = () => {
     const refs = uses.flatMap(({ deployed }) => deployed.objects.map(({ target }) => target.ref));
-    return missedMatch(source.match ?? {}, refs, isCloseTo) ?? [];
+    return new MatchCandidates(refs).missedBy(source.match ?? {}, isCloseTo) ?? [];
   };
   const parts = isUncertain
     ? []

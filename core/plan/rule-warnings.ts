@@ -5,8 +5,16 @@ import type { KubeDocument, Ref } from "../model/object";
 import { hasDrift, hasUndeclared, withNote } from "../model/plan";
 import { anyKeyPattern } from "../rules/key-pattern";
 import { nameGlob } from "../rules/name-glob";
-import { hasField, managersOf, matchTest, metadataKeysOf } from "../rules/near-miss";
-import { missedField, missedKey, missedManager, missedMatch } from "../rules/near-miss";
+import {
+  hasField,
+  managersOf,
+  MatchCandidates,
+  matchTest,
+  metadataKeysOf,
+  missedField,
+  missedKey,
+  missedManager,
+} from "../rules/near-miss";
 import type { NearMiss } from "../rules/near-miss";
 import type { CompiledRule } from "../rules/rules";
 import { isOneSlipFrom } from "../rules/typos";
@@ -30,10 +38,10 @@ function warningOf(
 }
 
 /** The stack's rules are for all of its resources, so a `match` may be for another's object. */
-async function findMissedMatch({ stack }: Scope, { source: { match = {} } }: CompiledRule, refs: readonly Ref[]) {
-  const miss = missedMatch(match, refs, isOneSlipFrom);
+async function findMissedMatch({ stack }: Scope, { source: { match = {} } }: CompiledRule, among: MatchCandidates) {
+  const miss = among.missedBy(match, isOneSlipFrom);
   const fits = matchTest(match);
-  if (!miss || refs.some(fits) || stack.declarations().some(({ ref }) => fits(ref))) return undefined;
+  if (!miss || stack.declarations().some(({ ref }) => fits(ref))) return undefined;
   const resources = (await stack.inventory())?.resources ?? [];
   return resources.some(({ records }) => records.some(({ ref }) => fits(ref))) ? undefined : miss;
 }
@@ -42,9 +50,9 @@ async function findMissedMatch({ stack }: Scope, { source: { match = {} } }: Com
 export async function misspeltRetain(scope: Scope, ref: Ref): Promise<string[]> {
   // A declared object that is replaced has had this warning already.
   if (scope.stack.declarationOf(ref)) return [];
-  const retaining = scope.rules.written.filter(({ source }) => source.retain);
+  const retaining = scope.rules.written.filter(({ source }) => source.retain && !matchTest(source.match ?? {})(ref));
   const warnings = retaining.map(async (rule) => {
-    const miss = await findMissedMatch(scope, rule, [ref]);
+    const miss = await findMissedMatch(scope, rule, new MatchCandidates([ref]));
     return miss ? warningOf(scope, rule, miss) : [];
   });
   return (await Promise.all(warnings)).flat();
@@ -110,12 +118,7 @@ class Matched {
   }
 }
 
-async function matchFindings(scope: Scope, rule: CompiledRule, changes: readonly ObjectChange[]): Promise<Finding[]> {
-  const miss = await findMissedMatch(
-    scope,
-    rule,
-    changes.map(({ target }) => target.ref),
-  );
+function matchFindings(rule: CompiledRule, miss: NearMiss | undefined, changes: readonly ObjectChange[]): Finding[] {
   const fits = matchTest({ ...rule.source.match, ...(miss && { [miss.part]: miss.meant }) });
   const change = miss && changes.find(({ target }) => fits(target.ref));
   if (!change) return [];
@@ -127,11 +130,13 @@ async function matchFindings(scope: Scope, rule: CompiledRule, changes: readonly
 export async function withRuleWarnings(scope: Scope, changes: ObjectChange[]): Promise<ObjectChange[]> {
   if (scope.rules.written.length === 0) return changes;
   const touchedFirst = [...changes.filter(isTouched), ...changes.filter((change) => !isTouched(change))];
+  const candidates = new MatchCandidates(touchedFirst.map(({ target }) => target.ref));
   const notes = new Map<ObjectChange, string[]>();
   for (const { rules, items } of scope.rules.matchesAmong(touchedFirst, ({ target }) => target.ref)) {
     const matched = items.length > 0 ? new Matched(items) : undefined;
     for (const rule of rules) {
-      for (const [change, miss] of matched?.findings(rule) ?? (await matchFindings(scope, rule, touchedFirst))) {
+      for (const [change, miss] of matched?.findings(rule) ??
+        matchFindings(rule, await findMissedMatch(scope, rule, candidates), touchedFirst)) {
         notes.set(change, [...(notes.get(change) ?? []), warningOf(scope, rule, miss)]);
       }
     }

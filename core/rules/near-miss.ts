@@ -1,5 +1,7 @@
 // Finds what a rule that matches nothing was probably meant to say.
 import { kindSpelledAs } from "../kinds/spellings";
+import { groupBy } from "../model/group";
+import type { Group } from "../model/group";
 import { field, isObject, walk } from "../model/json";
 import type { Json } from "../model/json";
 import type { KubeDocument, Ref } from "../model/object";
@@ -10,6 +12,7 @@ import { parseFieldPattern } from "./field-pattern";
 import type { FieldPattern } from "./field-pattern";
 import { anyKeyPattern, literalOf } from "./key-pattern";
 import { nameGlob } from "./name-glob";
+import { remember } from "./rule-index";
 import { nearest } from "./typos";
 import type { Resembles } from "./typos";
 
@@ -19,14 +22,27 @@ export interface NearMiss {
   readonly meant: string;
 }
 
-/** `prdo-*` is compared with how each name starts. Other globs are compared as they are. */
-function correctGlob(written: string, names: Iterable<string>, resembles: Resembles): string[] {
-  const stem = /^([^*]{3,})\*$/.exec(written)?.[1];
-  if (stem === undefined) return nearest(written, names, resembles);
-  const starts = [...names].flatMap((name) => [0, 1, -1].map((more) => name.slice(0, stem.length + more)));
-  const whole = starts.filter((start) => start.slice(-1).toLowerCase() === stem.slice(-1).toLowerCase());
-  return nearest(stem, whole, resembles).map((start) => `${start}*`);
+/** Words that many patterns are compared with. */
+class Words {
+  private readonly starts = new Map<string, Set<string>>();
+
+  constructor(private readonly words: readonly string[]) {}
+
+  /** `prdo-*` is compared with how each word starts. Other globs are compared as they are. */
+  correct(written: string, resembles: Resembles): string[] {
+    const stem = /^([^*]{3,})\*$/.exec(written)?.[1];
+    if (stem === undefined) return nearest(written, this.words, resembles);
+    const last = stem.slice(-1).toLowerCase();
+    const whole = remember(this.starts, `${stem.length} ${last}`, () => {
+      const starts = this.words.flatMap((word) => [0, 1, -1].map((more) => word.slice(0, stem.length + more)));
+      return new Set(starts.filter((start) => start.slice(-1).toLowerCase() === last));
+    });
+    return nearest(stem, whole, resembles).map((start) => `${start}*`);
+  }
 }
+
+const correctGlob = (written: string, words: Iterable<string>, resembles: Resembles) =>
+  new Words([...words]).correct(written, resembles);
 
 const MATCH_PARTS = ["kind", "name", "namespace", "apiVersion"] as const;
 
@@ -39,20 +55,55 @@ export function matchTest(match: RuleMatch): (ref: Ref) => boolean {
 const isVersionOf = (written: string, actual: string) =>
   actual.startsWith(`${written}/`) || written === `core/${actual}`;
 
-/** For a `match` that fits none of these objects: the one word that keeps it from fitting some. */
-export function missedMatch(match: RuleMatch, refs: readonly Ref[], resembles: Resembles): NearMiss | undefined {
-  for (const part of MATCH_PARTS) {
-    const written = match[part];
-    if (written === undefined) continue;
-    const actual = new Set(refs.filter(matchTest({ ...match, [part]: undefined })).flatMap((ref) => ref[part] ?? []));
-    const [meant] = [
-      ...(part === "kind" ? [...actual].filter((kind) => kind === kindSpelledAs(written)) : []),
-      ...(part === "apiVersion" ? [...actual].filter((version) => isVersionOf(written, version)) : []),
-      ...correctGlob(written, actual, resembles),
-    ];
-    if (meant !== undefined) return { part, written, meant };
+/** The objects that idle rules are compared with. There may be thousands of each, so objects go by kind and namespace. */
+export class MatchCandidates {
+  private readonly groups: Group<Ref>[];
+  private readonly names = new Map<string, Words>();
+
+  constructor(refs: readonly Ref[]) {
+    this.groups = groupBy(refs, ({ apiVersion, kind, namespace }) => `${apiVersion} ${kind} ${namespace}`);
   }
-  return undefined;
+
+  /** For a `match` that fits none of them: the one word that keeps it from fitting some. */
+  missedBy(match: RuleMatch, resembles: Resembles): NearMiss | undefined {
+    for (const part of MATCH_PARTS) {
+      const written = match[part];
+      const meant = written === undefined ? undefined : this.correct(match, part, written, resembles);
+      if (written !== undefined && meant !== undefined) return { part, written, meant };
+    }
+    return undefined;
+  }
+
+  private correct(match: RuleMatch, part: keyof RuleMatch, written: string, resembles: Resembles): string | undefined {
+    const others = { ...match, [part]: undefined, name: undefined };
+    const fitting = () => {
+      const fits = matchTest(others);
+      return this.groups.filter(([first]) => fits(first));
+    };
+    if (part === "name") {
+      const names = remember(
+        this.names,
+        JSON.stringify(others),
+        () =>
+          new Words(
+            fitting()
+              .flat()
+              .map(({ name }) => name),
+          ),
+      );
+      return names.correct(written, resembles)[0];
+    }
+    const actual = [...new Set(this.groups.flatMap(([first]) => first[part] ?? []))];
+    return [
+      ...(part === "kind" ? actual.filter((kind) => kind === kindSpelledAs(written)) : []),
+      ...(part === "apiVersion" ? actual.filter((version) => isVersionOf(written, version)) : []),
+      ...correctGlob(written, actual, resembles),
+    ].find((meant) =>
+      fitting()
+        .flat()
+        .some(matchTest({ ...match, [part]: meant })),
+    );
+  }
 }
 
 interface Reached {

@@ -17,7 +17,7 @@ export interface IndexedRule {
 /** Up to this many rules are quicker to try than to look up. */
 const FEW = 16;
 
-function remember<Key, Value>(answers: Map<Key, Value>, key: Key, workOut: () => Value): Value {
+export function remember<Key, Value>(answers: Map<Key, Value>, key: Key, workOut: () => Value): Value {
   let answer = answers.get(key);
   if (answer === undefined) answers.set(key, (answer = workOut()));
   return answer;
@@ -50,6 +50,7 @@ const testFor = (pattern: string | undefined): Test => (pattern === undefined ? 
 export class RuleIndex<T extends IndexedRule> {
   private readonly entries: Entry<T>[];
   private readonly byTypeAndNamespace = new Map<string, Entry<T>[]>();
+  private readonly byObject = new Map<string, RuleGroup<T>[]>();
 
   constructor(rules: readonly T[]) {
     this.entries = groupBy(rules, ({ source }) => JSON.stringify(source.match ?? {})).map((alike) => {
@@ -70,9 +71,12 @@ export class RuleIndex<T extends IndexedRule> {
 
   /** The groups whose `match` fits this object. */
   groupsFor({ apiVersion, kind, namespace = "", name = "" }: Ref): RuleGroup<T>[] {
-    const entries = remember(this.byTypeAndNamespace, `${apiVersion} ${kind} ${namespace}`, () =>
+    const place = `${apiVersion} ${kind} ${namespace}`;
+    const entries = remember(this.byTypeAndNamespace, place, () =>
       this.entries.filter((entry) => entry.kind(kind) && entry.apiVersion(apiVersion) && entry.namespace(namespace)),
     );
-    return entries.filter((entry) => entry.name(name)).map(({ group }) => group);
+    return remember(this.byObject, `${place} ${name}`, () =>
+      entries.filter((entry) => entry.name(name)).map(({ group }) => group),
+    );
   }
 }

@@ -12,6 +12,9 @@ const SHORTEST_WITH_WRONG_LETTER = 4;
  */
 export function isOneSlipFrom(written: string, actual: string): boolean {
   if (written === actual || Math.abs(written.length - actual.length) > 1) return false;
+  // One slip cannot spoil both ends of a longer word, and this is asked millions of times.
+  const differ = (a: number, b: number) => (written.charCodeAt(a) | 32) !== (actual.charCodeAt(b) | 32);
+  if (written.length > 2 && differ(0, 0) && differ(written.length - 1, actual.length - 1)) return false;
   const [a, b] = [written.toLowerCase(), actual.toLowerCase()];
   let start = 0;
   while (start < a.length && a[start] === b[start]) start++;

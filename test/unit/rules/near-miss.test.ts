@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { hasField, missedField, missedKey, missedMatch } from "../../../core/rules/near-miss";
+import { hasField, missedField, missedKey, MatchCandidates } from "../../../core/rules/near-miss";
 import { isCloseTo, isOneSlipFrom } from "../../../core/rules/typos";
 import { web } from "../../support/manifests";
 
@@ -30,7 +30,7 @@ test.each([
   [{ kind: "Deploymnet", name: "other" }, undefined],
 ])("the match %j was meant to say %s", (match, meant) => {
   const ref = { apiVersion: "apps/v1", kind: "Deployment", namespace: "prod-eu", name: "web" };
-  expect(missedMatch(match, [ref], isOneSlipFrom)?.meant).toBe(meant);
+  expect(new MatchCandidates([ref]).missedBy(match, isOneSlipFrom)?.meant).toBe(meant);
 });
 
 test("a path with one letter dropped is corrected to a path that exists, or not at all", () => {
@@ -44,7 +44,7 @@ test("a path with one letter dropped is corrected to a path that exists, or not 
 
 test("core/v1 was meant to say v1, and a path through a list to name its items", () => {
   const ref = { apiVersion: "v1", kind: "PersistentVolumeClaim", name: "data" };
-  expect(missedMatch({ apiVersion: "core/v1" }, [ref], isOneSlipFrom)?.meant).toBe("v1");
+  expect(new MatchCandidates([ref]).missedBy({ apiVersion: "core/v1" }, isOneSlipFrom)?.meant).toBe("v1");
   const meant = (path) => missedField(`spec.template.spec.${path}`, [web()], isOneSlipFrom)?.meant;
   expect(meant("containers.image")).toBe("spec.template.spec.containers[*].image");
   expect(meant("containers.nothing")).toBeUndefined();
