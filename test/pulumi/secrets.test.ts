@@ -128,6 +128,14 @@ test("no secret leaves by any way, through success, failure, rollback and signal
   await run("kubesteady explain deploy/web");
   await run("kubesteady rules --full -o json");
   await run("kubesteady history --full");
+  await run("kubesteady status --full -o json");
+  expect((await run("kubesteady render")).stdout).toContain("image: postgres:16");
+  await space.create(configMap("by-hand"));
+  expect((await run(`kubesteady import -n ${space.name} --out imported`)).output).toMatch(/Patch[^]*theirs/);
+  await space.editContainer({ env: envOf("BY_HAND=known-to-nobody") });
+  const inPublic = await run("kubesteady drift --format=json", 2, { GITHUB_ACTIONS: "true" });
+  expect(inPublic.stdout).toContain("BY_HAND");
+  expect(inPublic.stdout).not.toContain("known-to-nobody");
   await run("pulumi refresh --yes --skip-preview --diff");
 
   // A Job fails, and its log has each secret, alone and in base64 after a prefix.
@@ -143,6 +151,7 @@ test("no secret leaves by any way, through success, failure, rollback and signal
   expect(rolledBack.output).toMatch(/Rolling back/);
   const failed = await run("pulumi up --yes --skip-preview", 255);
   expect(failed.output).toMatch(/\| cannot reach the database\s+\| \[secret\] \[secret\]/);
+  await run("kubesteady status --fail-on unhealthy", 3);
   expect(await stored()).toContain("Job");
   expect(await stored()).not.toContain("cannot reach the database");
 
@@ -151,7 +160,7 @@ test("no secret leaves by any way, through success, failure, rollback and signal
   const kubesteady = [process.execPath, path.join(ROOT, "dist/cli/main.js")];
   for (const [[command, ...args], signal] of [
     [[...kubesteady, "preview"], "SIGTERM"],
-    [[...kubesteady, "preview"], "SIGKILL"],
+    [[...kubesteady, "render"], "SIGKILL"],
     [["pulumi", "up", "--yes", "--skip-preview"], "SIGTERM"],
   ]) {
     let isWaiting = false;

@@ -73,7 +73,7 @@ test("a long wait decrypts no other resource's secret to say how many pods are r
   const { stack } = await deployed([], { wait: true });
   stack.program = { app: { objects: [] }, later: { objects: [secret("s", { key: "hunter2" })] } };
   await stack.up();
-  stack.program.app.objects = [web({ image: "broken" })];
+  stack.program.app.objects = [web({ spec: { minReadySeconds: 500 } })];
   const up = expect(stack.up()).rejects.toThrow("cancelled");
   await eventually(() => expect(stack.said.join()).toContain("0 of 1 pods are available"));
   expect(stack.decryptions).toBe(0);
