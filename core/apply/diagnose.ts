@@ -6,7 +6,7 @@ import { isStatefulSet } from "../kinds/kinds";
 import { isTrue } from "../kinds/status";
 import type { KubeDocument } from "../model/object";
 import type { PodWatch } from "./follow-pods";
-import type { Verdict } from "./wait";
+import type { Verdict } from "./verdict";
 
 const MAX_SHOWN = 3;
 

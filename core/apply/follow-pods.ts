@@ -19,7 +19,7 @@ import { ContainerLogs } from "./container-log";
 import type { ApplyContext } from "./context";
 import { GiveUpClocks } from "./give-up";
 import { JobAttempts } from "./job-attempts";
-import type { Verdict } from "./wait";
+import type { Verdict } from "./verdict";
 
 /** In milliseconds. No pod has anything to tell sooner. */
 const FIRST_LOOK = 500;

@@ -6,7 +6,7 @@ import type { Json } from "../model/json";
 import { describeRef } from "../model/object";
 import { learnSecretsOf } from "./container-log";
 import type { ApplyContext } from "./context";
-import type { Open } from "./wait";
+import type { Open } from "./verdict";
 
 const EVERY = 10_000;
 const MAX_AT_ONCE = 3;

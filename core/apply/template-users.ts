@@ -7,7 +7,7 @@ import { catchApiError, isApiError } from "../kube/errors";
 import { dig } from "../model/json";
 import { describeRef, groupKind, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import type { Verdict } from "./wait";
+import type { Verdict } from "./verdict";
 
 const ROLLOUT = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout" };
 

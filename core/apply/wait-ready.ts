@@ -1,8 +1,8 @@
 // Waits until objects are ready. Where a sign may never come, it is awaited for a moment only.
 import { readinessOfOwned, waitsInInit } from "../health/health";
 import { mayHavePods, PodReader } from "../health/reader";
-import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { endOf, runsOnce } from "../kinds/completion";
+import { deletesItself, isBuiltin, isJob } from "../kinds/kinds";
 import { whyPodLags } from "../kinds/pod-changes";
 import { hasAddress } from "../kinds/readiness";
 import { isPausedByReloader, pausePeriodOf } from "../kinds/reloader";
@@ -22,8 +22,9 @@ import { PodWatch } from "./follow-pods";
 import type { StatusVerdict } from "./follow-pods";
 import type { JobTtls } from "./job-ttl";
 import { judgeTemplateUsers } from "./template-users";
+import type { Open, Verdict } from "./verdict";
 import { gaveUp, poll } from "./wait";
-import type { Open, Round, Verdict } from "./wait";
+import type { Round } from "./wait";
 
 /** How long each of these may take, in seconds. */
 const GRACE = {

@@ -2,7 +2,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PodReader } from "../health/reader";
-import type { Trouble } from "../health/trouble";
 import { notObserved } from "../kinds/readiness";
 import { isApiError, PREREQUISITES_WITHIN } from "../kube/errors";
 import type { Reading } from "../kube/reader";
@@ -12,6 +11,7 @@ import { describeRef, keyOf, kubectlTarget } from "../model/object";
 import type { KubeDocument } from "../model/object";
 import type { ApplyContext } from "./context";
 import { ProgressLines } from "./progress-lines";
+import type { Open, Verdict } from "./verdict";
 
 /** The shortest pause that a verdict can ask for, in milliseconds. */
 const SOONEST = 200;
@@ -55,27 +55,6 @@ export async function waitUntilExists(context: ApplyContext, operations: readonl
     return `${describeRef(ref)} does not exist, so nothing of this resource was written. Declare it, or add a dependsOn for what creates it.`;
   });
   return (await Promise.all(problems)).flat();
-}
-
-/** Why a wait is not over. */
-export interface Verdict {
-  readonly reason: string;
-  readonly failed?: boolean;
-  /** Those of its pods. Absent if they were not looked at. */
-  readonly troubles?: readonly Trouble[];
-  /** It has a broken pod, so it is not on its way to anything that another pod could be waiting for. */
-  readonly stuck?: boolean;
-  /** All is well and only has to stay so, for which it may run this many milliseconds past its timeout. */
-  readonly overtime?: number;
-  /** It may be waiting for what comes after it, so it is left unfinished once only its like remain. */
-  readonly yields?: boolean;
-  /** The next look should come no later than this, in milliseconds. */
-  readonly recheckIn?: number;
-}
-
-export interface Open extends Verdict {
-  readonly operation: WaitOperation;
-  readonly live?: KubeDocument;
 }
 
 /** One look at all the objects that are still awaited. */

@@ -126,7 +126,7 @@ export const isStatefulSet = (object: Type) => groupKind(object) === "StatefulSe
 export const isNamespace = (object: Type) => groupKind(object) === "Namespace";
 
 /** The kind that a CRD defines, at one of its served versions. */
-export function definedType(crd: KubeDocument): Type {
+function definedType(crd: KubeDocument): Type {
   const version = objectsIn(dig(crd, "spec", "versions")).find(({ served }) => served)?.name;
   return { apiVersion: `${dig(crd, "spec", "group")}/${version}`, kind: `${dig(crd, "spec", "names", "kind")}` };
 }

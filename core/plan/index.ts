@@ -1,8 +1,6 @@
 // Plans one object, and the removal of some.
 export { draftFor } from "./object/draft-for";
 export { predictUpdate } from "./object/predict";
-export type { RemovalCause } from "./removal/gate";
-export { plannedUsesOf } from "./removal/in-use";
 export { planRemovals } from "./removal/plan";
 export { RestartLedger } from "./restarts/ledger";
 export type { Writer } from "./restarts/ledger";

@@ -93,7 +93,7 @@ export class MatchCandidates {
       );
       return names.correct(written, resembles)[0];
     }
-    const actual = [...new Set(this.groups.flatMap(([first]) => first[part] ?? []))];
+    const actual = [...new Set(this.groups.flatMap(([first]) => first[part] ?? []))].filter((word) => word !== written);
     return [
       ...(part === "kind" ? actual.filter((kind) => kind === kindSpelledAs(written)) : []),
       ...(part === "apiVersion" ? actual.filter((version) => isVersionOf(written, version)) : []),

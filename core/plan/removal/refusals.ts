@@ -20,7 +20,7 @@ function allowDestroyRule({ kind, namespace, name }: Ref): string {
 }
 
 /** `Secret prod/db, which is retained` */
-export function describeObstacle({ ref, reason, by }: Obstacle): string {
+function describeObstacle({ ref, reason, by }: Obstacle): string {
   const which = {
     declared: `the resource "${by}" still declares`,
     protected: `the protected resource "${by}" holds`,

@@ -66,7 +66,7 @@ function matches({ requirements }: Selector, labels: Json | undefined): boolean 
   });
 }
 
-export const podLabelsOf = (workload: KubeDocument) => dig(workload, "spec", "template", "metadata", "labels");
+const podLabelsOf = (workload: KubeDocument) => dig(workload, "spec", "template", "metadata", "labels");
 
 /** Whether it names this label, and picks the pods of one of these versions of a workload. */
 export function dependsOn(selector: Selector, label: string, versions: readonly KubeDocument[]): boolean {
