@@ -10,7 +10,7 @@ import { companionAdded } from "../sdk/pruner";
 import { PROVIDER_STUB } from "../sdk/stub";
 import { NOT_DATA, tokenOf } from "./components";
 import { assertProviderInstalled } from "./installation";
-import { remember, resourceOptions } from "./options";
+import { noteResource, resourceOptions } from "./options";
 
 type Made = [resource: pulumi.Resource, outputs: pulumi.Inputs];
 
@@ -62,7 +62,7 @@ export async function construct(
 ): Promise<pulumi.provider.ConstructResult> {
   assertProviderInstalled();
   const [resource, state] = makeOrFail(name, type, args, await resourceOptions(opts));
-  await remember(resource);
+  await noteResource(resource);
   // Once the program has its answer it may end, and Pulumi then takes no more resources.
   await companionAdded(resource);
   return { urn: resource.urn, state };

@@ -24,7 +24,7 @@ const byUrn = new Map<unknown, pulumi.Resource>();
 const urnOf = async (resource: pulumi.Resource) => (await peek(resource.urn)).inner;
 
 /** A dependency arrives as a bare URN. A chart needs the resource itself, to count on the CRDs that it will create. */
-export async function remember(resource: pulumi.Resource): Promise<void> {
+export async function noteResource(resource: pulumi.Resource): Promise<void> {
   byUrn.set(await urnOf(resource), resource);
 }
 

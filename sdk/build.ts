@@ -22,7 +22,7 @@ export interface Definition {
   load(resolver: Resolver, destination: Destination, stack?: StackAround): Promise<Source[]>;
 }
 
-export interface Surroundings extends Pick<Program, "urn" | "stackName" | "protect"> {
+export interface BuildContext extends Pick<Program, "urn" | "stackName" | "protect"> {
   readonly customTimeouts?: CustomTimeouts;
   readonly preview: boolean;
   readonly stackSettings: Settings;
@@ -83,7 +83,7 @@ function inSeconds(timeouts: CustomTimeouts = {}): Program["customTimeouts"] {
 
 export async function build(
   definition: Definition,
-  surroundings: Surroundings,
+  surroundings: BuildContext,
   resolver = new Resolver(),
 ): Promise<Built> {
   const { urn, stackName, protect, preview, rules, dependsOn, deletesFirst, secretOutputs = [] } = surroundings;

@@ -27,7 +27,7 @@ import {
   USE_TRANSFORM,
   withSecretOutputs,
 } from "./transformations";
-import type { Declaration, Subject } from "./transformations";
+import type { TransformationArgs, Subject } from "./transformations";
 
 /** What tells one class of resource from another. */
 export interface ResourceClass extends Definition {
@@ -37,11 +37,11 @@ export interface ResourceClass extends Definition {
   /** For a class of kubesteady/k8s: pulumi-kubernetes' type for it, and its args, which are its object. */
   readonly typed?: { readonly type: string; readonly props: pulumi.Inputs };
   /** The definition for args that a transformation has changed. Without it, such a change is refused. */
-  redefine?(declaration: Declaration): Definition;
+  redefine?(declaration: TransformationArgs): Definition;
 }
 
 /** A resource after its `transformations`, which run within its constructor. */
-export interface Transformed extends Declaration {
+export interface Transformed extends TransformationArgs {
   readonly subject: Subject;
   readonly transformations: pulumi.ResourceTransformation[];
   /** The props as they were before, if any transformation ran. */
@@ -80,7 +80,7 @@ async function afterTransforms(
   { typed }: ResourceClass,
   { subject, props, opts }: Transformed,
   resolver: Resolver,
-): Promise<Declaration> {
+): Promise<TransformationArgs> {
   if (transformsOf(subject.resource).length === 0) return { props, opts };
   const plain = typed ? withSecretOutputs(await resolver.resolve(props, "args")) : snapshot(props);
   const result = await runTransforms(subject, { props: plain, opts: snapshot(opts) });
@@ -93,7 +93,11 @@ async function afterTransforms(
   return result;
 }
 
-function definitionOf(resourceClass: ResourceClass, original: pulumi.Inputs, { props, opts }: Declaration): Definition {
+function definitionOf(
+  resourceClass: ResourceClass,
+  original: pulumi.Inputs,
+  { props, opts }: TransformationArgs,
+): Definition {
   if (resourceClass.typed && resourceClass.redefine) return resourceClass.redefine({ props, opts });
   // A transformation meant for every resource, such as one that adds `tags`, is no reason to stop.
   const names = [...new Set([...Object.keys(original), ...resourceClass.sourceArgs, ...settingNames()])];

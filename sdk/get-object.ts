@@ -10,7 +10,7 @@ import type { LiveObject, OpenOutput, SettingsArgs } from "./args";
 import { mockRead } from "./mocks";
 import { providerSettings, urnsOf } from "./provider";
 import { Resolver } from "./resolver";
-import { secretFields } from "./secrets";
+import { secretOutputFields } from "./secrets";
 import { Destination, ownSettings, stackSettings, toRunError, underProvider } from "./settings";
 
 export interface GetObjectArgs extends SettingsArgs {
@@ -75,7 +75,7 @@ async function read(args: GetObjectArgs, opts: GetObjectOptions, resolver: Resol
 
   const object = forProgram(found, wanted.applyRules ? new RuleSet(destination.settings).for(ref) : undefined);
   // It is one output for the whole object, so a doubt would make all that is read from other stacks secret.
-  const hasSecret = isSecretKind(object) || (await secretFields(object, { inDoubt: false })).length > 0;
+  const hasSecret = isSecretKind(object) || (await secretOutputFields(object, { inDoubt: false })).length > 0;
   delete object.metadata.managedFields;
   return hasSecret ? pulumi.secret(object) : object;
 }

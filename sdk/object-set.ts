@@ -14,15 +14,15 @@ import { isMocked, MOCKABLE_FIELDS, mockApplied } from "./mocks";
 import { forPolicies } from "./objects-of";
 import { predictObject } from "./predict";
 import { addPruner } from "./pruner";
-import { isLegacyProvider, isOurProvider } from "./registrations";
+import { isPulumiKubernetesProvider, isOurProvider } from "./registrations";
 import type { AnyOptions } from "./registrations";
 import { peek, Resolver } from "./resolver";
-import { learnSecrets, secretFields } from "./secrets";
+import { learnSecrets, secretOutputFields } from "./secrets";
 import { stackSettings, toRunError } from "./settings";
 import { PROVIDER_STUB } from "./stub";
 
 /** The part of a resource's state that its outputs show. */
-export interface Applied {
+export interface AppliedOutputs {
   readonly records: ReadonlyArray<{ readonly ref: Ref; readonly uid: string; readonly dropped?: boolean }>;
   readonly live?: KubeDocument;
 }
@@ -30,7 +30,7 @@ export interface Applied {
 /** What a resource's outputs are made from. */
 export interface Result extends Built {
   /** Absent where a preview does not know it. */
-  readonly state?: Applied;
+  readonly state?: AppliedOutputs;
   /** In a preview of an update, what its one object will be. */
   readonly predicted?: KubeDocument;
   readonly mayBeRenamed?: boolean;
@@ -71,7 +71,7 @@ function inputsFor(building: Promise<Built>, resolver: Resolver): pulumi.Inputs 
 
 /** The options that are Pulumi's to act on. */
 function engineOptions({ ignoreChanges, ...opts }: AnyOptions): AnyOptions {
-  const namesCluster = isOurProvider(opts.provider) || isLegacyProvider(opts.provider);
+  const namesCluster = isOurProvider(opts.provider) || isPulumiKubernetesProvider(opts.provider);
   const host = (namesCluster ? undefined : opts.provider) ?? opts.parent?.getProvider(resourceType("Any"));
   return {
     ...opts,
@@ -111,7 +111,7 @@ async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): 
 async function withSecretFields(result: Result): Promise<Result> {
   const object = result.state?.live ?? result.predicted;
   if (!object) return result;
-  const fields = await secretFields(object, { inDoubt: true });
+  const fields = await secretOutputFields(object, { inDoubt: true });
   delete object.metadata.managedFields;
   return { ...result, secretFields: fields };
 }

@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { KubeObjectArgs, Manifest, SettingsArgs } from "./args";
 import { ManifestResource } from "./manifest-resource";
 import { oneManifest } from "./sources/gather";
-import type { Declaration } from "./transformations";
+import type { TransformationArgs } from "./transformations";
 
 export interface PatchArgs extends SettingsArgs {
   /** The object's `apiVersion`, `kind` and `metadata.name`, and the fields to set. `null` removes a field. */
@@ -17,7 +17,7 @@ const define = (args: PatchArgs) => ({ ...oneManifest(args), patch: true as cons
  */
 export class Patch extends ManifestResource {
   constructor(name: string, args: PatchArgs, opts?: pulumi.CustomResourceOptions) {
-    const redefine = ({ props }: Declaration) => define(props as KubeObjectArgs);
+    const redefine = ({ props }: TransformationArgs) => define(props as KubeObjectArgs);
     super(name, { type: "Patch", ignorePrefix: "manifest", ...define(args), redefine }, opts);
   }
 }

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../core/model";
 import type { Settings } from "../core/model";
 import type { SettingsArgs } from "./args";
-import { isLegacyProvider, isOurProvider, lineage, PACKAGE, providersIn } from "./registrations";
+import { isPulumiKubernetesProvider, isOurProvider, lineage, PACKAGE, providersIn } from "./registrations";
 import type { AnyOptions } from "./registrations";
 import type { Resolver } from "./resolver";
 import { ownSettings } from "./settings";
@@ -40,8 +40,9 @@ const IGNORED = [
 ] as const;
 
 /** The args of pulumi-kubernetes' Provider that are no settings of ours. */
-type LegacyName = keyof typeof REFUSED | keyof typeof WARNED | (typeof IGNORED)[number] | "upsertExistingObjects";
-type LegacyArgs = { readonly [Name in LegacyName]?: unknown };
+type PulumiKubernetesName =
+  keyof typeof REFUSED | keyof typeof WARNED | (typeof IGNORED)[number] | "upsertExistingObjects";
+type PulumiKubernetesArgs = { readonly [Name in PulumiKubernetesName]?: unknown };
 
 /**
  * Settings, such as a cluster, a namespace and rules, for the resources that get it through `provider`, `providers` or
@@ -49,17 +50,18 @@ type LegacyArgs = { readonly [Name in LegacyName]?: unknown };
  */
 export class Provider extends pulumi.ProviderResource {
   /** @internal Named `__…` so that a Provider among a stack's outputs does not show its kubeconfig. */
-  readonly __args: ProviderArgs & LegacyArgs;
+  readonly __args: ProviderArgs & PulumiKubernetesArgs;
 
   static override isInstance(value: unknown): value is Provider {
     return isOurProvider(value);
   }
 
-  constructor(name: string, args: ProviderArgs & LegacyArgs = {}, opts?: pulumi.ResourceOptions) {
+  constructor(name: string, args: ProviderArgs & PulumiKubernetesArgs = {}, opts?: pulumi.ResourceOptions) {
     super(PACKAGE, name, {}, opts);
     this.__args = args;
     for (const [key, advice] of Object.entries(WARNED)) {
-      if (args[key as LegacyName]) void pulumi.log.warn(`Provider "${name}": ${key} has no effect. ${advice}`);
+      if (args[key as PulumiKubernetesName])
+        void pulumi.log.warn(`Provider "${name}": ${key} has no effect. ${advice}`);
     }
   }
 }
@@ -67,14 +69,18 @@ export class Provider extends pulumi.ProviderResource {
 /** The nearest Provider that these options lead to, ours or pulumi-kubernetes'. Ours wins where both are given. */
 export function nearestProvider(
   opts: AnyOptions,
-  alsoLegacy = false,
+  alsoPulumiKubernetes = false,
   inherited = lineage(opts.parent).map((ancestor) => ancestor.opts),
 ): pulumi.ProviderResource | undefined {
   const levels = [opts, ...inherited].map(providersIn);
   // A component made by another copy of @pulumi/pulumi has no lineage, but still hands its providers down.
   levels.push([PACKAGE, "kubernetes"].flatMap((name) => opts.parent?.getProvider(`${name}:index:Any`) ?? []));
   return levels
-    .map((providers) => providers.find(isOurProvider) ?? (alsoLegacy ? providers.find(isLegacyProvider) : undefined))
+    .map(
+      (providers) =>
+        providers.find(isOurProvider) ??
+        (alsoPulumiKubernetes ? providers.find(isPulumiKubernetesProvider) : undefined),
+    )
     .find((provider) => provider !== undefined);
 }
 

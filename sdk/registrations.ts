@@ -58,18 +58,18 @@ export function stackTransforms(): pulumi.ResourceTransform[] {
 const packageOf = (provider: unknown) => (provider as { getPackage?(): string } | undefined)?.getPackage?.();
 export const isOurProvider = (provider: unknown) => packageOf(provider) === PACKAGE;
 /** One of pulumi-kubernetes'. */
-export const isLegacyProvider = (provider: unknown) => packageOf(provider) === "kubernetes";
+export const isPulumiKubernetesProvider = (provider: unknown) => packageOf(provider) === "kubernetes";
 
 export function providersIn({ provider, providers = [] }: AnyOptions): pulumi.ProviderResource[] {
   return [...(provider ? [provider] : []), ...Object.values(providers)];
 }
 
 /** pulumi-kubernetes cannot read our Provider, and would deploy to whichever cluster the environment names. */
-function refuseLegacyResource(resource: pulumi.Resource, type: string, name: string): void {
+function refusePulumiKubernetesResource(resource: pulumi.Resource, type: string, name: string): void {
   const nearest = lineage(resource)
     .map(({ opts }) => providersIn(opts))
-    .find((providers) => providers.some((provider) => isOurProvider(provider) || isLegacyProvider(provider)));
-  if (!nearest || nearest.some(isLegacyProvider)) return;
+    .find((providers) => providers.some((provider) => isOurProvider(provider) || isPulumiKubernetesProvider(provider)));
+  if (!nearest || nearest.some(isPulumiKubernetesProvider)) return;
   throw new pulumi.RunError(
     `"${name}" (${type}) is a resource of @pulumi/kubernetes, which cannot use kubesteady's Provider. Give it a Provider from @pulumi/kubernetes as its provider option.`,
   );
@@ -105,7 +105,7 @@ const { registerResource } = runtime;
     Object.assign(resource, { urn: pulumi.output(peek(urn).then(({ inner }) => inner)), id: pulumi.output(name) });
     return;
   }
-  if (type.startsWith("kubernetes:")) refuseLegacyResource(resource, type, name);
+  if (type.startsWith("kubernetes:")) refusePulumiKubernetesResource(resource, type, name);
   removeOurProviders(opts, custom ? resource.getProvider(type) : undefined);
   if (type.startsWith(resourceType(""))) withoutStackTraces(() => registerResource(...args));
   else registerResource(...args);

@@ -39,7 +39,7 @@ export function learnSecrets({ program, destination }: Built): void {
 }
 
 /** The program may be yet to declare the resource that wrote a secret, so the stored states are read where a writer is unknown. */
-export async function secretFields(live: KubeDocument, options: { inDoubt: boolean }): Promise<string[]> {
+export async function secretOutputFields(live: KubeDocument, options: { inDoubt: boolean }): Promise<string[]> {
   const secrets = programSecrets();
   if (!isMocked() && fieldsOfUnknownWriters(secrets.set, live).length > 0) {
     await (secrets.learningStored ??= previousStates().then((states) => {

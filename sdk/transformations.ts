@@ -10,7 +10,7 @@ import type { AnyOptions, Registration } from "./registrations";
 import type { Resolved } from "./resolver";
 
 /** What a transformation is given, and may return changed. */
-export interface Declaration {
+export interface TransformationArgs {
   readonly props: pulumi.Inputs;
   readonly opts: AnyOptions;
 }
@@ -38,7 +38,7 @@ export function snapshot<T>(value: T): T {
 
 export const differs = (before: unknown, after: unknown) => !isDeepStrictEqual(snapshot(before), snapshot(after));
 
-function updated(current: Declaration, result: Partial<Declaration> | undefined): Declaration {
+function updated(current: TransformationArgs, result: Partial<TransformationArgs> | undefined): TransformationArgs {
   return { props: result?.props ?? current.props, opts: result?.opts ?? current.opts };
 }
 
@@ -60,8 +60,8 @@ export const skipTransformations: pulumi.ResourceTransformation = ({ resource })
 export function runTransformations(
   transformations: readonly pulumi.ResourceTransformation[],
   { resource, name, types }: Subject,
-  declaration: Declaration,
-): Declaration {
+  declaration: TransformationArgs,
+): TransformationArgs {
   let current = declaration;
   for (const transformation of transformations) {
     const before = snapshot(current);
@@ -80,9 +80,9 @@ export function transformsOf(resource: pulumi.Resource): pulumi.ResourceTransfor
 
 export async function runTransforms(
   { resource, name, types, custom = true }: Subject,
-  declaration: Declaration,
+  declaration: TransformationArgs,
   transforms = transformsOf(resource),
-): Promise<Declaration> {
+): Promise<TransformationArgs> {
   let current = declaration;
   for (const transform of transforms) {
     const before = snapshot(current);

@@ -6,7 +6,12 @@ import { describeRef, UserError } from "../../core/model";
 import { plural } from "../../core/report";
 import { settingsIn } from "../../provider/engine/host";
 import type { StateResource } from "../../provider/stored/deployment";
-import { LEGACY_SETTINGS, legacyObject, legacyPatch, resourceName } from "../../provider/stored/legacy";
+import {
+  PULUMI_KUBERNETES_SETTINGS,
+  pulumiKubernetesObject,
+  pulumiKubernetesPatch,
+  resourceName,
+} from "../../provider/stored/pulumi-kubernetes";
 import type { Stack } from "../stack";
 
 export interface HandoverOptions {
@@ -57,7 +62,9 @@ export async function handover(stack: Stack, { yes, target }: HandoverOptions): 
   const [state, config, name] = await Promise.all([stack.state(), stack.config(), stack.name()]);
   const settings = settingsIn(config);
   const resources = state.deployment?.resources ?? [];
-  const all = resources.flatMap((resource) => legacyObject(resource) ?? legacyPatch(resource) ?? []);
+  const all = resources.flatMap(
+    (resource) => pulumiKubernetesObject(resource) ?? pulumiKubernetesPatch(resource) ?? [],
+  );
   const unmatched = target?.find((wanted) => !all.some(({ urn, resource }) => [urn, resource].includes(wanted)));
   if (unmatched)
     throw new UserError(
@@ -88,7 +95,7 @@ export async function handover(stack: Stack, { yes, target }: HandoverOptions): 
     JSON.stringify({ kind, namespace, name, resource }),
   );
   await stack.setConfig("kubesteady:handedOver", `[${[...new Set(entries)].join(", ")}]`);
-  for (const setting of LEGACY_SETTINGS) {
+  for (const setting of PULUMI_KUBERNETES_SETTINGS) {
     const { value, secret } = config[`kubernetes:${setting}`] ?? {};
     if (!value || settings[setting] !== undefined) continue;
     await stack.setConfig(`kubesteady:${setting}`, value, secret);

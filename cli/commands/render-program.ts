@@ -15,7 +15,7 @@ import { secrets } from "../secrets";
 import { Stack } from "../stack";
 import type { StackOptions } from "../stack";
 
-export interface ProgramOptions extends StackOptions {
+export interface RenderProgramOptions extends StackOptions {
   readonly resource?: string[];
   readonly object?: string[];
   readonly namespace?: string;
@@ -102,7 +102,7 @@ function tellLeftOut(resources: readonly RenderedResource[], patched: readonly R
   }
 }
 
-export async function renderProgram(options: ProgramOptions): Promise<KubeDocument[]> {
+export async function renderProgram(options: RenderProgramOptions): Promise<KubeDocument[]> {
   const wanted = options.object?.map((text) => parseObjectName(text)) ?? [];
   const all = await readProgram(new Stack(options));
   for (const { objects, secretTexts } of all.resources) {

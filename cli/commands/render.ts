@@ -10,9 +10,9 @@ import { Redactor } from "../../core/secrets";
 import { printManifests, readFiles, readKustomization, resolveHashes } from "../../core/sources";
 import type { Source } from "../../core/sources";
 import { renderProgram } from "./render-program";
-import type { ProgramOptions } from "./render-program";
+import type { RenderProgramOptions } from "./render-program";
 
-interface RenderOptions extends ProgramOptions {
+interface RenderOptions extends RenderProgramOptions {
   readonly kustomize?: string[];
   readonly enableHelm?: boolean;
   readonly loadRestrictor?: "rootOnly" | "none";

@@ -5,20 +5,21 @@ import { UserError } from "../../core/model";
 import type { JsonObject, Ref } from "../../core/model";
 import type { StackConfig } from "../../provider/engine/host";
 import { unwrap } from "./resource";
-import type { Resource } from "./resource";
+import type { PulumiKubernetesResource } from "./resource";
 
 /** `urn::id`, where the id is not known yet for a provider that is new. */
-const providerUrn = ({ provider = "" }: Resource) => provider.slice(0, provider.lastIndexOf("::"));
+const providerUrn = ({ provider = "" }: PulumiKubernetesResource) => provider.slice(0, provider.lastIndexOf("::"));
 
-const usesDefaultProvider = (resource: Resource) => /^$|::default(_[\w.]+)?$/.test(providerUrn(resource));
+const usesDefaultProvider = (resource: PulumiKubernetesResource) =>
+  /^$|::default(_[\w.]+)?$/.test(providerUrn(resource));
 
-export class Clusters {
+export class ProviderSessions {
   private readonly connected = new Map<string, ClusterSession>();
-  private readonly providers: Map<string, Resource>;
+  private readonly providers: Map<string, PulumiKubernetesResource>;
 
   /** `resources` has the stack's providers. Of two with one URN, the later counts. */
   constructor(
-    resources: readonly Resource[],
+    resources: readonly PulumiKubernetesResource[],
     private readonly config: StackConfig,
   ) {
     const providers = resources.filter(({ type }) => type === "pulumi:providers:kubernetes");
@@ -26,23 +27,23 @@ export class Clusters {
   }
 
   /** False for a provider that is new, and whose settings are secret or not known yet. */
-  knows(resource: Resource): boolean {
+  knows(resource: PulumiKubernetesResource): boolean {
     return usesDefaultProvider(resource) || this.providers.has(providerUrn(resource));
   }
 
   /** A setting of the resource's provider. The default provider takes today's stack config. */
-  private setting(resource: Resource, name: string): string | undefined {
+  private setting(resource: PulumiKubernetesResource, name: string): string | undefined {
     const configured = usesDefaultProvider(resource) ? this.config[`kubernetes:${name}`]?.value : undefined;
     const value = configured ?? (unwrap(this.providers.get(providerUrn(resource))?.inputs ?? {}) as JsonObject)[name];
     return value ? `${value}` : undefined;
   }
 
   /** Its provider writes files, and no cluster. */
-  onlyRenders(resource: Resource): boolean {
+  onlyRenders(resource: PulumiKubernetesResource): boolean {
     return this.setting(resource, "renderYamlToDirectory") !== undefined;
   }
 
-  of(resource: Resource): ClusterSession {
+  of(resource: PulumiKubernetesResource): ClusterSession {
     if (this.setting(resource, "cluster")) {
       throw new UserError(
         `The provider of ${resource.urn} sets \`cluster\`, which kubesteady cannot follow. Give it a \`context\` instead.`,
@@ -55,12 +56,12 @@ export class Clusters {
     return session;
   }
 
-  async read(resource: Resource, ref: Ref): Promise<Reading> {
+  async read(resource: PulumiKubernetesResource, ref: Ref): Promise<Reading> {
     return this.of(resource).reader.get(ref);
   }
 
   /** The address of a resource's server, if the resources that were read are on several. */
-  distinguish(resource: Resource): string | undefined {
+  distinguish(resource: PulumiKubernetesResource): string | undefined {
     const servers = new Set([...this.connected.values()].map(({ cluster }) => cluster.client.id.server));
     return servers.size > 1 ? this.of(resource).cluster.client.id.server : undefined;
   }

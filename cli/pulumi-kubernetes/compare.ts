@@ -7,7 +7,7 @@ import { draftFor } from "../../core/plan";
 import { combine, RuleSet } from "../../core/rules";
 import { copyLiveValue } from "./hidden-values";
 import { isPatch, parsePropertyPath } from "./resource";
-import type { Document, Resource } from "./resource";
+import type { ManifestWithSecrets, PulumiKubernetesResource } from "./resource";
 
 const PROVIDER_MANAGER = /^pulumi-(resource-)?kubernetes/;
 const CLIENT_SIDE_MANAGER = /^pulumi-(resource-)?kubernetes(\.exe)?$/;
@@ -16,7 +16,7 @@ const CLIENT_SIDE_MANAGER = /^pulumi-(resource-)?kubernetes(\.exe)?$/;
 const NO_RULES = new RuleSet(combine({ builtinRules: false, undeclared: "keep" }));
 
 /** The live object, with the resource's field manager in the place of kubesteady's, whose fields the merge calls its own. */
-function asOurs(live: KubeDocument, resource: Resource): KubeDocument {
+function asOurs(live: KubeDocument, resource: PulumiKubernetesResource): KubeDocument {
   const recorded = resource.outputs?.__fieldManager;
   const isOwn = (manager = "") => {
     if (manager === recorded) return true;
@@ -36,7 +36,7 @@ export class Comparison {
 
   /** `stored` is the object as Pulumi last saw it. */
   constructor(
-    private readonly resource: Resource,
+    private readonly resource: PulumiKubernetesResource,
     live: KubeDocument,
     private readonly stored: KubeDocument | undefined,
   ) {
@@ -44,7 +44,7 @@ export class Comparison {
   }
 
   /** What the provider's write of `next` changes. `answer` is the result of its dry run, if it made one. */
-  write(next: Document, last: Document | undefined, answer?: KubeDocument): ObjectPlan {
+  write(next: ManifestWithSecrets, last: ManifestWithSecrets | undefined, answer?: KubeDocument): ObjectPlan {
     const desired = this.normalized(next);
     const draft = new Draft(desired, last && this.applied(last), this.live, NO_RULES.for(refOf(this.live)));
     if (!answer) return this.predicted(draft, next, last);
@@ -52,7 +52,7 @@ export class Comparison {
     return this.clientSideFields ? withRemovals(plan, this.predicted(draft, next, last)) : plan;
   }
 
-  private predicted(draft: Draft, next: Document, last: Document | undefined): ObjectPlan {
+  private predicted(draft: Draft, next: ManifestWithSecrets, last: ManifestWithSecrets | undefined): ObjectPlan {
     const plan = { ...draft.describe(), kept: [] };
     const defaults = this.ownedDefaults(last ?? next);
     // Server-side apply leaves a dropped field in place while another manager owns it.
@@ -74,7 +74,7 @@ export class Comparison {
   }
 
   /** A plain create owns the server's defaults too. The merge takes those for fields that the program has dropped. */
-  private ownedDefaults(declared: Document): Set<string> {
+  private ownedDefaults(declared: ManifestWithSecrets): Set<string> {
     const live = this.clientSideFields;
     if (!live) return new Set();
     const unedited = new Draft(this.normalized(declared), this.applied(declared), live, NO_RULES.for(refOf(live)));
@@ -87,7 +87,7 @@ export class Comparison {
   }
 
   /** How the live object departs from `declared` under the stack's rules. Autoscalers are looked up in `cluster`. */
-  async underRules(declared: Document, settings: Settings, cluster?: Cluster): Promise<ObjectPlan> {
+  async underRules(declared: ManifestWithSecrets, settings: Settings, cluster?: Cluster): Promise<ObjectPlan> {
     // The provider removes no undeclared value, and to a patch most of the object is undeclared.
     const undeclared = isPatch(this.resource) || settings.undeclared === "keep" ? "keep" : "report";
     const rules = new RuleSet({ ...combine(settings), undeclared, revertManagers: [] });
@@ -105,19 +105,19 @@ export class Comparison {
     return withChanges({ ...plan, kept }, changes);
   }
 
-  private normalized({ manifest, secrets }: Document) {
+  private normalized({ manifest, secrets }: ManifestWithSecrets) {
     const copy = structuredClone(manifest);
     for (const path of this.resource.ignoreChanges ?? []) copyLiveValue(copy, this.live, parsePropertyPath(path));
     return normalize({ manifest: copy, secrets }, this.live.metadata.namespace);
   }
 
-  private applied(document: Document): Applied {
+  private applied(document: ManifestWithSecrets): Applied {
     const { manifest, secrets } = this.normalized(document);
     return { declared: manifest, secrets, verbatim: true };
   }
 
   /** Without what only looks like drift: the server's own spelling of a value, and the values that it never stored. */
-  private realChanges({ changes }: ObjectPlan, declared: Document): Change[] {
+  private realChanges({ changes }: ObjectPlan, declared: ManifestWithSecrets): Change[] {
     const drifted = changes.filter(({ cause }) => cause === "drift");
     if (drifted.length === 0) return changes;
     const atLastUp =

@@ -8,14 +8,18 @@ import type { ObjectPlan, Settings } from "../../core/model";
 import type { Report, ReportedObject } from "../../core/report";
 import { settingsIn } from "../../provider/engine/host";
 import type { Stack } from "../stack";
-import { Clusters } from "./clusters";
+import { ProviderSessions } from "./clusters";
 import { Comparison } from "./compare";
 import { documentOf, isPatch, isRelease, managesObject, refOfResource, UNSEEN_RELEASE } from "./resource";
-import type { Resource } from "./resource";
+import type { PulumiKubernetesResource } from "./resource";
 
 type Compared = Inspected & { readonly plan: ReportedObject };
 
-async function compare(resource: Resource, clusters: Clusters, settings: Settings): Promise<Compared> {
+async function compare(
+  resource: PulumiKubernetesResource,
+  clusters: ProviderSessions,
+  settings: Settings,
+): Promise<Compared> {
   const ref = refOfResource(resource);
   const declared = documentOf(resource.inputs, ref);
   const target = { ref, normalized: normalize(declared, ref.namespace) };
@@ -39,10 +43,13 @@ async function compare(resource: Resource, clusters: Clusters, settings: Setting
 }
 
 /** `resources` is the stack's state, with its secrets shown. */
-export async function inspectPulumiKubernetes(stack: Stack, resources: readonly Resource[]): Promise<Compared[]> {
+export async function inspectPulumiKubernetes(
+  stack: Stack,
+  resources: readonly PulumiKubernetesResource[],
+): Promise<Compared[]> {
   if (!resources.some(managesObject)) return [];
   const config = await stack.config();
-  const clusters = new Clusters(resources, config);
+  const clusters = new ProviderSessions(resources, config);
   const settings = settingsIn(config);
   const deployed = resources.filter((resource) => managesObject(resource) && !clusters.onlyRenders(resource));
   return settleAll(deployed.map((resource) => compare(resource, clusters, settings)));
@@ -50,7 +57,7 @@ export async function inspectPulumiKubernetes(stack: Stack, resources: readonly 
 
 export async function driftOfPulumiKubernetes(
   stack: Stack,
-  resources: readonly Resource[],
+  resources: readonly PulumiKubernetesResource[],
 ): Promise<Pick<Report, "objects" | "other">> {
   return {
     objects: (await inspectPulumiKubernetes(stack, resources)).map(({ plan }) => plan),

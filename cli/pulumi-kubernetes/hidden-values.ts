@@ -2,7 +2,7 @@
 import { field, isContainer, isObject, setField } from "../../core/model";
 import type { Json, JsonObject, KubeDocument, Pointer } from "../../core/model";
 import { SECRET } from "../../core/secrets";
-import type { Document } from "./resource";
+import type { ManifestWithSecrets } from "./resource";
 
 /** Stands for a secret that differs from the live one. It is masked like any other. */
 const CHANGED_SECRET = "a secret that changes";
@@ -64,11 +64,11 @@ export interface PropertyChange {
  * the resource's inputs in the decrypted state. Failing that, they are taken to be what the live object has.
  */
 export function withSecrets(
-  document: Document,
+  document: ManifestWithSecrets,
   live: KubeDocument,
   deployed: KubeDocument | undefined,
   changes: readonly PropertyChange[] = [],
-): Document {
+): ManifestWithSecrets {
   const manifest = structuredClone(document.manifest);
   let { secrets } = document;
   // The server stores stringData as data, and the provider's diff names it so.

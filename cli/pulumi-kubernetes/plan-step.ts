@@ -10,25 +10,25 @@ import { Comparison } from "./compare";
 import { startsWith, withSecrets } from "./hidden-values";
 import type { PropertyChange } from "./hidden-values";
 import { documentOf, isPatch, parsePropertyPath, refOfResource } from "./resource";
-import type { Document, Resource } from "./resource";
+import type { ManifestWithSecrets, PulumiKubernetesResource } from "./resource";
 
 /** A step in the output of `pulumi preview --json`. */
 export interface PulumiStep {
   readonly op: string;
   readonly urn: string;
-  readonly oldState?: Resource;
-  readonly newState?: Resource;
+  readonly oldState?: PulumiKubernetesResource;
+  readonly newState?: PulumiKubernetesResource;
   readonly diffReasons?: string[];
   readonly detailedDiff?: Record<string, { readonly kind: string }> | null;
 }
 
 /** What is known besides the step. */
-export interface Evidence {
+export interface StepContext {
   readonly settings: Settings;
   /** The outputs that the provider expects. They are its inputs where it made no dry run. */
   readonly previewed?: JsonObject;
   /** The resource in the state, with its secrets shown. */
-  readonly deployed?: Resource;
+  readonly deployed?: PulumiKubernetesResource;
   /** Absent if the object does not exist, or could not be read. */
   readonly live?: KubeDocument;
   readonly cluster?: Cluster;
@@ -36,17 +36,17 @@ export interface Evidence {
 
 const wasDryRun = (previewed: JsonObject | undefined) => dig(previewed, "metadata", "uid") !== undefined;
 
-function whyUnverified(next: Document, { previewed }: Evidence): string | undefined {
+function whyUnverified(next: ManifestWithSecrets, { previewed }: StepContext): string | undefined {
   if (wasDryRun(previewed)) return undefined;
   return hasUnknown(next.manifest) ? "some values are not known yet" : "pulumi-kubernetes made no dry run";
 }
 
-function learn(ref: Ref, document: Document): void {
+function learn(ref: Ref, document: ManifestWithSecrets): void {
   const { manifest } = document;
   secrets.learnDeclared({ ref, document: manifest, paths: secretPaths(manifest, document.secrets) });
 }
 
-function masked({ manifest, secrets }: Document) {
+function masked({ manifest, secrets }: ManifestWithSecrets) {
   return new Redactor(manifest, secretPaths(manifest, secrets)).value([], manifest);
 }
 
@@ -89,10 +89,10 @@ function mayRollUnseen(plan: ObjectPlan, live: KubeDocument, secrets: Pointer[],
 /** The plan for a write to an object that exists. `next` is what the resource declares from now on. */
 async function planWrite(
   step: PulumiStep,
-  state: Resource,
+  state: PulumiKubernetesResource,
   ref: Ref,
-  next: Document,
-  evidence: Evidence,
+  next: ManifestWithSecrets,
+  evidence: StepContext,
 ): Promise<ObjectPlan> {
   const { oldState, newState } = step;
   const stored = oldState && documentOf(oldState.outputs, ref).manifest;
@@ -141,14 +141,19 @@ async function planWrite(
   );
 }
 
-function planDelete(resource: Resource, ref: Ref): ObjectPlan {
+function planDelete(resource: PulumiKubernetesResource, ref: Ref): ObjectPlan {
   if (resource.retainOnDelete) return withNote(emptyPlan(ref), "Its resource is deleted. The object is retained.");
   const isNamespace = ref.apiVersion === "v1" && ref.kind === "Namespace";
   const dependents = isNamespace ? ["everything in it"] : isCrd(ref) ? ["every object of its kind"] : undefined;
   return { ...emptyPlan(ref, "delete"), dependents };
 }
 
-async function planNew(step: PulumiStep, resource: Resource, ref: Ref, evidence: Evidence): Promise<ObjectPlan> {
+async function planNew(
+  step: PulumiStep,
+  resource: PulumiKubernetesResource,
+  ref: Ref,
+  evidence: StepContext,
+): Promise<ObjectPlan> {
   const next = documentOf(resource.inputs, ref);
   if (step.op === "import") return emptyPlan(ref, "adopt");
   if (evidence.live) {
@@ -164,7 +169,7 @@ async function planNew(step: PulumiStep, resource: Resource, ref: Ref, evidence:
   return { ...plan, action: "update", ...(touchesPods && doubt) };
 }
 
-export async function planStep(step: PulumiStep, ref: Ref, evidence: Evidence): Promise<ObjectPlan> {
+export async function planStep(step: PulumiStep, ref: Ref, evidence: StepContext): Promise<ObjectPlan> {
   const { oldState, newState } = step;
   for (const state of [newState, evidence.deployed]) if (state) learn(ref, documentOf(state.inputs, ref));
   if (!oldState || step.op === "import") return newState ? planNew(step, newState, ref, evidence) : emptyPlan(ref);

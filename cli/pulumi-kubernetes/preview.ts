@@ -7,13 +7,13 @@ import { SECRET, UNKNOWN_TEXT } from "../../core/secrets";
 import { settingsIn } from "../../provider/engine/host";
 import { applyEnvironment } from "../environment";
 import type { Stack } from "../stack";
-import { Clusters } from "./clusters";
+import { ProviderSessions } from "./clusters";
 import { planStep } from "./plan-step";
-import type { Evidence, PulumiStep } from "./plan-step";
+import type { StepContext, PulumiStep } from "./plan-step";
 import { withReloads } from "./reloads";
 import { joinRenames } from "./renames";
 import { isComponent, isPatch, isRelease, managesObject, refOfResource, UNSEEN_RELEASE } from "./resource";
-import type { Resource } from "./resource";
+import type { PulumiKubernetesResource } from "./resource";
 
 const resourceOf = ({ oldState, newState }: PulumiStep) => newState ?? oldState;
 
@@ -29,7 +29,7 @@ export function describeStep(step: PulumiStep): ResourceStep {
 }
 
 /** One step for each object. Pulumi also lists the second half of a replacement. */
-function objectSteps(steps: readonly PulumiStep[]): { step: PulumiStep; latest: Resource }[] {
+function objectSteps(steps: readonly PulumiStep[]): { step: PulumiStep; latest: PulumiKubernetesResource }[] {
   const replaced = new Set(steps.filter(({ op }) => op === "replace").map(({ urn }) => urn));
   return steps.flatMap((step) => {
     const latest = resourceOf(step);
@@ -46,11 +46,15 @@ async function openStack(stack: Stack, steps: readonly PulumiStep[]) {
     stack.config(),
     applyEnvironment(stack),
   ]);
-  const resources: Resource[] = exported.deployment?.resources ?? [];
-  const isKnown = (provider: Resource) =>
+  const resources: PulumiKubernetesResource[] = exported.deployment?.resources ?? [];
+  const isKnown = (provider: PulumiKubernetesResource) =>
     ![UNKNOWN, SECRET].some((hidden) => JSON.stringify(provider.inputs ?? {}).includes(hidden));
   const registered = steps.flatMap(({ newState }) => newState ?? []).filter(isKnown);
-  return { resources, settings: settingsIn(config), clusters: new Clusters([...resources, ...registered], config) };
+  return {
+    resources,
+    settings: settingsIn(config),
+    clusters: new ProviderSessions([...resources, ...registered], config),
+  };
 }
 
 export async function previewPulumiKubernetes(
@@ -63,10 +67,12 @@ export async function previewPulumiKubernetes(
   process.chdir(stack.programFolder);
   const { resources, settings, clusters } = await openStack(stack, allSteps);
   const current = resources.filter((resource) => !resource.delete);
-  const deployed = new Map<string | undefined, Resource>(current.map((resource) => [resource.urn, resource]));
+  const deployed = new Map<string | undefined, PulumiKubernetesResource>(
+    current.map((resource) => [resource.urn, resource]),
+  );
   const failures = new Set<string>();
 
-  async function read(resource: Resource, ref: Ref): Promise<Pick<Evidence, "live" | "cluster">> {
+  async function read(resource: PulumiKubernetesResource, ref: Ref): Promise<Pick<StepContext, "live" | "cluster">> {
     if (!clusters.knows(resource) || [ref.name, ref.namespace].includes(UNKNOWN_TEXT)) return {};
     try {
       const live = await clusters.read(resource, ref);

@@ -4,18 +4,22 @@ import type { KubeDocument } from "../../core/model";
 import { changesConfig, withReloads as reloadedPlan } from "../../core/plan";
 import type { ReportedObject } from "../../core/report";
 import { documentOf, isPatch, managesObject, refOfResource } from "./resource";
-import type { Resource } from "./resource";
+import type { PulumiKubernetesResource } from "./resource";
 
 export interface Planned {
   readonly plan: ReportedObject;
-  readonly resource: Resource;
+  readonly resource: PulumiKubernetesResource;
   readonly live?: KubeDocument;
 }
 
-const storedObject = (resource: Resource) => documentOf(resource.outputs, refOfResource(resource)).manifest;
+const storedObject = (resource: PulumiKubernetesResource) =>
+  documentOf(resource.outputs, refOfResource(resource)).manifest;
 
 /** The plans, with those of the stack's workloads that watch a changed ConfigMap or Secret. */
-export function withReloads(planned: readonly Planned[], resources: readonly Resource[]): ReportedObject[] {
+export function withReloads(
+  planned: readonly Planned[],
+  resources: readonly PulumiKubernetesResource[],
+): ReportedObject[] {
   const plans = new Map(planned.map(({ plan }) => [plan.urn, plan]));
   // The provider replaces config where it could update it, and whether Reloader acts on that is a setting of Reloader's.
   const configs = planned

@@ -5,13 +5,13 @@ import type { Json, JsonObject, KubeDocument, Pointer, Ref } from "../../core/mo
 import { SECRET, UNKNOWN_TEXT } from "../../core/secrets";
 import type { StateResource } from "../../provider/stored/deployment";
 
-export interface Resource extends StateResource {
+export interface PulumiKubernetesResource extends StateResource {
   /** Older versions of Pulumi do not record it. */
   readonly ignoreChanges?: string[];
 }
 
 /** An object, and where it holds secrets. */
-export interface Document {
+export interface ManifestWithSecrets {
   readonly manifest: KubeDocument;
   readonly secrets: Pointer[];
 }
@@ -22,16 +22,16 @@ export const UNSEEN_RELEASE = "a Helm release cannot be looked into";
 const SIGNATURE = "4dabf18193072939515e22adb298388d";
 const OBJECT_TYPE = /^kubernetes:(?!helm\.sh|yaml|kustomize:)(?:core\/)?([^:]+):(\w+)$/;
 
-export const isRelease = ({ type }: Resource) => /^kubernetes:helm\.sh\/v\d+:Release$/.test(type);
+export const isRelease = ({ type }: PulumiKubernetesResource) => /^kubernetes:helm\.sh\/v\d+:Release$/.test(type);
 
 /** A chart or a set of YAML files, whose objects are resources of their own. */
-export const isComponent = ({ type, custom }: Resource) => type.startsWith("kubernetes:") && !custom;
+export const isComponent = ({ type, custom }: PulumiKubernetesResource) => type.startsWith("kubernetes:") && !custom;
 
-export const managesObject = ({ type, custom, external }: Resource) =>
+export const managesObject = ({ type, custom, external }: PulumiKubernetesResource) =>
   OBJECT_TYPE.test(type) && custom === true && !external;
 
 /** It sets some fields of an object that is not its own. A kind's own name may end with `Patch` too. */
-export function isPatch({ type, inputs }: Resource): boolean {
+export function isPatch({ type, inputs }: PulumiKubernetesResource): boolean {
   return type.endsWith("Patch") && !type.endsWith(`:${inputs?.kind}`);
 }
 
@@ -60,7 +60,7 @@ function nameIn(metadata: Json | undefined): string {
 }
 
 /** The object that a resource stands for. One that does not exist yet has no id, but may have `previewed` outputs. */
-export function refOfResource({ type, id, inputs }: Resource, previewed?: JsonObject): Ref {
+export function refOfResource({ type, id, inputs }: PulumiKubernetesResource, previewed?: JsonObject): Ref {
   const [, groupVersion = "", typeName = ""] = OBJECT_TYPE.exec(type) ?? [];
   const apiVersion = typeof inputs?.apiVersion === "string" ? inputs.apiVersion : groupVersion;
   const kind = typeof inputs?.kind === "string" ? inputs.kind : typeName.replace(/Patch$/, "");
@@ -76,7 +76,10 @@ export function refOfResource({ type, id, inputs }: Resource, previewed?: JsonOb
 }
 
 /** A resource's inputs or outputs as the object `ref`, without the provider's own properties. */
-export function documentOf(properties: object | undefined, { apiVersion, kind, namespace, name }: Ref): Document {
+export function documentOf(
+  properties: object | undefined,
+  { apiVersion, kind, namespace, name }: Ref,
+): ManifestWithSecrets {
   const own = Object.entries(properties ?? {}).filter(([key]) => !key.startsWith("__"));
   const secrets: Pointer[] = [];
   const { metadata, ...rest } = unwrap(Object.fromEntries(own), secrets) as JsonObject;

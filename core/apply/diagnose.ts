@@ -1,5 +1,5 @@
 // Why a wait has failed, beyond the object's status.
-import type { Workload } from "../graph/revisions";
+import type { WorkloadPods } from "../graph/revisions";
 import type { PodReader } from "../health/reader";
 import { causesOf } from "../health/trouble";
 import { isStatefulSet } from "../kinds/kinds";
@@ -11,7 +11,7 @@ import type { Verdict } from "./verdict";
 const MAX_SHOWN = 3;
 
 /** A StatefulSet replaces its pods in order, and waits for ever for one that is broken on an old revision. */
-function stuckPods({ object, oldPods }: Workload): string[] {
+function stuckPods({ object, oldPods }: WorkloadPods): string[] {
   return oldPods
     .filter((pod) => isStatefulSet(object) && !isTrue(pod, "Ready") && !pod.metadata.deletionTimestamp)
     .map(

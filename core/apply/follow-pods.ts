@@ -1,7 +1,7 @@
 // What an object's pods add to the verdict of its status: why they are not ready, whether they stay ready, and when to
 // give up on them.
 import { isWorkload } from "../graph/revisions";
-import type { Workload } from "../graph/revisions";
+import type { WorkloadPods } from "../graph/revisions";
 import { readinessOfOwned } from "../health/health";
 import { createdAt, runsToEnd, writtenAt } from "../health/pod";
 import type { PodReader, Sight } from "../health/reader";
@@ -143,7 +143,7 @@ export class PodWatch {
   /** A custom resource's workloads: all if its status does not say, and else those that have changed since our write. */
   private judgeOwned(live: KubeDocument, { unsure }: StatusVerdict): Verdict | undefined {
     if (isWorkload(live) || this.hasOwnCriteria) return undefined;
-    const matters = ({ object }: Workload) => unsure === true || writtenAt(object) >= (this.newSince ?? 0);
+    const matters = ({ object }: WorkloadPods) => unsure === true || writtenAt(object) >= (this.newSince ?? 0);
     const readiness = readinessOfOwned(this.sight?.workloads.filter(matters) ?? []);
     return readiness && readiness.state !== "ready" ? { reason: readiness.reason } : undefined;
   }

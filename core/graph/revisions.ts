@@ -8,7 +8,7 @@ import { groupKind } from "../model/object";
 import type { KubeDocument, Type } from "../model/object";
 import type { Graph } from "./graph";
 
-export interface Workload {
+export interface WorkloadPods {
   readonly object: KubeDocument;
   /** What creates its new pods, and is told if that is refused: a Deployment's ReplicaSet, or else the object. */
   readonly maker: KubeDocument;
@@ -62,7 +62,7 @@ function isLatest(pod: KubeDocument, workload: KubeDocument): boolean {
   }
 }
 
-function workloadOf(graph: Graph, object: KubeDocument): Workload {
+function workloadOf(graph: Graph, object: KubeDocument): WorkloadPods {
   const maker = makerOf(graph, object);
   const pods = new Set(graph.podsOf(maker).filter((pod) => isLatest(pod, maker)));
   return { object, maker, pods: [...pods], oldPods: graph.podsOf(object).filter((pod) => !pods.has(pod)) };
@@ -78,7 +78,7 @@ function isOldRevision(owned: KubeDocument, owner: KubeDocument): boolean {
  * The object itself if it runs pods, or else the outermost workloads that it owns, at any depth. What a CronJob starts
  * is no part of a rollout, and neither is a Job or a Pod that has succeeded.
  */
-export function workloadsOf(graph: Graph, object: KubeDocument): Workload[] {
+export function workloadsOf(graph: Graph, object: KubeDocument): WorkloadPods[] {
   if (isWorkload(object)) return [workloadOf(graph, object)];
   const owned = graph.ownedBy(object);
   const starters = owned.filter((one) => isWorkload(one) || quirksOf(one).startsJobs);

@@ -1,5 +1,5 @@
 // How an object is doing now, in the words of a failed wait.
-import type { Workload } from "../graph/revisions";
+import type { WorkloadPods } from "../graph/revisions";
 import { endOf } from "../kinds/completion";
 import { readinessOf } from "../kinds/readiness";
 import type { Readiness } from "../kinds/readiness";
@@ -17,7 +17,7 @@ import { causesOf, isBroken } from "./trouble";
 import { troublesOf } from "./workload-troubles";
 
 /** For a custom resource that goes by the workloads that it owns. Undefined if it owns none that last. */
-export function readinessOfOwned(workloads: readonly Workload[]): Readiness | undefined {
+export function readinessOfOwned(workloads: readonly WorkloadPods[]): Readiness | undefined {
   const lasting = workloads.filter(({ object }) => !runsToEnd(object));
   for (const { object } of lasting) {
     const readiness = readinessOf(object);
@@ -38,7 +38,7 @@ function isInInit(pod: KubeDocument): boolean {
 }
 
 /** Whether some pods are in an init container, and all others are ready or have ended. */
-export function waitsInInit(workloads: readonly Workload[]): boolean {
+export function waitsInInit(workloads: readonly WorkloadPods[]): boolean {
   const unready = workloads.flatMap(({ pods }) => pods).filter((pod) => !isTrue(pod, "Ready") && !endOf(pod));
   return unready.length > 0 && unready.every(isInInit);
 }

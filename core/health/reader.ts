@@ -2,7 +2,7 @@
 import { Graph } from "../graph/graph";
 import { POD, readGraph, WORKLOADS } from "../graph/read";
 import { isWorkload, workloadsOf } from "../graph/revisions";
-import type { Workload } from "../graph/revisions";
+import type { WorkloadPods } from "../graph/revisions";
 import { isBuiltin } from "../kinds/kinds";
 import { isTrue } from "../kinds/status";
 import type { ListOptions } from "../kube/cluster";
@@ -24,7 +24,7 @@ const FEW = 4;
 
 /** What runs for one object, at one moment. */
 export interface Sight {
-  readonly workloads: readonly Workload[];
+  readonly workloads: readonly WorkloadPods[];
   readonly eventsOf: EventsOf;
   /** By the cluster's clock. */
   readonly now: number;
@@ -40,7 +40,7 @@ function selectorOf(object: KubeDocument): string | undefined {
   return pairs.map((pair) => pair.join("=")).join() || undefined;
 }
 
-function needsEvents({ pods }: Workload): boolean {
+function needsEvents({ pods }: WorkloadPods): boolean {
   const isProbed = (pod: KubeDocument) => containersOf(pod).some(({ spec }) => spec.livenessProbe);
   return pods.length === 0 || pods.some((pod) => !isTrue(pod, "Ready") || isProbed(pod));
 }

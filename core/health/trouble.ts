@@ -31,14 +31,14 @@ const gravity = (trouble: Trouble) =>
 
 const MAX_CAUSES = 3;
 
-export interface Cause {
+export interface TroubleCause {
   /** That of one of the pods. */
   readonly trouble: Trouble;
   readonly text: string;
 }
 
 /** The gravest causes, each once. Pods that are only starting are left out where there is more to say. */
-export function causesOf(troubles: readonly Trouble[]): Cause[] {
+export function causesOf(troubles: readonly Trouble[]): TroubleCause[] {
   const sorted = troubles.toSorted((a, b) => gravity(b) - gravity(a));
   const told = sorted.every(({ routine }) => routine) ? sorted : sorted.filter(({ routine }) => !routine);
   return groupBy(told, ({ cause }) => cause)

@@ -1,5 +1,5 @@
 // Why the pods of a workload's latest revision are not running well.
-import type { Workload } from "../graph/revisions";
+import type { WorkloadPods } from "../graph/revisions";
 import { endOf, runsOnce } from "../kinds/completion";
 import { readinessOf } from "../kinds/readiness";
 import { conditionOf, hasStatus, isTrue, trueCondition } from "../kinds/status";
@@ -53,7 +53,7 @@ function podTroubles(pod: KubeDocument, events: readonly Event[], now: number): 
 }
 
 /** Its controller may not create a pod, as under a quota or a security policy. */
-function refusal({ object, maker, pods, oldPods }: Workload, eventsOf: EventsOf): Trouble[] {
+function refusal({ object, maker, pods, oldPods }: WorkloadPods, eventsOf: EventsOf): Trouble[] {
   if (readinessOf(object).state === "ready" || object.kind === "Pod") return [];
   // Only a ReplicaSet has a condition for it. An event stays after its cause has gone.
   const since = pods.reduce((latest, pod) => Math.max(latest, createdAt(pod) + 1000), writtenAt(object));
@@ -67,7 +67,7 @@ function refusal({ object, maker, pods, oldPods }: Workload, eventsOf: EventsOf)
 }
 
 /** The pods that can tell how the workload is doing, newest first. Evicted ones lie around long after they are replaced. */
-export function tellingPods({ object, pods }: Workload): KubeDocument[] {
+export function tellingPods({ object, pods }: WorkloadPods): KubeDocument[] {
   const newestFirst = pods.toSorted((a, b) => createdAt(b) - createdAt(a));
   if (runsOnce(object)) return newestFirst;
   const staying = newestFirst.filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -79,7 +79,7 @@ export function tellingPods({ object, pods }: Workload): KubeDocument[] {
 
 /** A restart is a trouble too, so `isFine` leaves out the pods that have been well for long enough since. */
 export function troublesOf(
-  workload: Workload,
+  workload: WorkloadPods,
   { eventsOf, now }: { readonly eventsOf: EventsOf; readonly now: number },
   isFine: (pod: KubeDocument) => boolean,
 ): Trouble[] {

@@ -16,7 +16,7 @@ import type { MetadataKey, Path } from "../model/path";
 import type { ObjectRules } from "../rules/rules";
 import { isFilledIn, isWorthSpellingOut, meansNothingWhenEmpty } from "./server-values";
 
-export interface Written {
+export interface ImportedManifest {
   readonly manifest: KubeDocument;
   /** The keys that were left out as a controller's, and that no built-in rule covers. */
   readonly stamps: MetadataKey[];
@@ -115,7 +115,7 @@ class Trimmer {
 /** Kubernetes adds these itself as an object is created, so the creator is recorded as their owner. */
 const isKubernetesFinalizer = (value: Json) => /^([\w-]+\.)*(kubernetes|k8s)\.io\//.test(`${value}`);
 
-export function manifestOf(live: KubeDocument, rules: ObjectRules, openApi?: OpenApiKind): Written {
+export function manifestOf(live: KubeDocument, rules: ObjectRules, openApi?: OpenApiKind): ImportedManifest {
   const trimmer = new Trimmer(live, rules, new Schema(live, openApi));
   const trimmed = trimmer.trim(stripServerFields(live, COPY_ANNOTATIONS), [], Ownership.of(live)) as KubeDocument;
   const { apiVersion, kind, metadata, ...content } = trimmed;

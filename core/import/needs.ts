@@ -53,7 +53,7 @@ function pointedAtBy(object: KubeDocument): Ref[] {
   return [...accounts.map(inCore("ServiceAccount")), ...services.filter(Boolean).map(inCore("Service"))];
 }
 
-export interface Surroundings {
+export interface ClusterLookups {
   /** The objects of the kinds in `POINTING_INWARDS`. */
   readonly pointing: readonly KubeDocument[];
   /** The name of the CRD that defines a kind. */
@@ -62,7 +62,7 @@ export interface Surroundings {
 
 export function clusterScopedNeeds(
   objects: readonly KubeDocument[],
-  { pointing, definitionOf }: Surroundings,
+  { pointing, definitionOf }: ClusterLookups,
 ): LeftOut[] {
   const needs = new Map<string, LeftOut>();
   const add = (ref: Ref, user?: Ref) => {

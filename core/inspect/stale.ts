@@ -2,7 +2,7 @@
 import { usesOf } from "../graph/uses";
 import { containersOf, createdAt, startedAt } from "../health/pod";
 import { contentWritten } from "../kinds/content-times";
-import type { Written } from "../kinds/content-times";
+import type { WriteTimes } from "../kinds/content-times";
 import { isConfig } from "../kinds/kinds";
 import { catchApiError, isApiError } from "../kube/errors";
 import type { ClusterSession } from "../kube/session";
@@ -16,7 +16,7 @@ import type { NewerConfig, ObjectStatus } from "../model/status";
 export class ConfigTimes {
   private readonly known: Map<string, KubeDocument>;
   private readonly lists = new Map<string, Promise<Map<string, KubeDocument> | undefined>>();
-  private readonly times = new Map<KubeDocument, Written>();
+  private readonly times = new Map<KubeDocument, WriteTimes>();
 
   constructor(
     private readonly session: ClusterSession,
@@ -27,7 +27,7 @@ export class ConfigTimes {
     this.known = new Map(read.filter(isConfig).map((config) => [keyOf(refOf(config)), config]));
   }
 
-  async of(ref: Ref): Promise<Written | "absent" | "unread"> {
+  async of(ref: Ref): Promise<WriteTimes | "absent" | "unread"> {
     const among = this.known.has(keyOf(ref)) ? this.known : await this.list(ref);
     const config = among?.get(keyOf(ref));
     if (!config) return among ? "absent" : "unread";

@@ -49,15 +49,15 @@ export async function readResource(scope: OnlineScope, stored: State): Promise<R
   return { scope, state: stored, objects: objects.filter(({ record, reading }) => !record.dropped || isLive(reading)) };
 }
 
-type Verdict = Pick<ObjectStatus, "health" | "reason">;
+type HealthVerdict = Pick<ObjectStatus, "health" | "reason">;
 
-function verdictOnAbsent({ applied, pending }: ObjectRecord): Verdict {
+function verdictOnAbsent({ applied, pending }: ObjectRecord): HealthVerdict {
   if (!deletesItself(applied.declared)) return { health: "unhealthy", reason: "it is missing from the cluster" };
   return pending ? { health: "unknown", reason: "it is gone, and was not seen to complete" } : { health: "healthy" };
 }
 
 /** A wait passes a paused Deployment and an unbound claim, since waiting would not help them. */
-function verdictOnPassed(live: KubeDocument): Verdict {
+function verdictOnPassed(live: KubeDocument): HealthVerdict {
   const shortage = dig(live, "spec", "paused") === true ? podShortage(live) : undefined;
   if (shortage) return { health: "unhealthy", reason: `it is paused, and ${shortage}` };
   const phase = isClaim(live) ? dig(live, "status", "phase") : "Bound";
@@ -71,7 +71,7 @@ async function verdictOn(
   { session }: OnlineScope,
   live: KubeDocument,
   { readiness, broken }: Health,
-): Promise<Verdict> {
+): Promise<HealthVerdict> {
   if (readiness.state === "ready")
     return broken ? { health: "unhealthy", reason: "it is ready now, but its pods fail" } : verdictOnPassed(live);
   const { state, reason } = readiness;

@@ -16,14 +16,14 @@ function keysOwnedBy({ fieldsV1 }: ManagedFieldsEntry): string[] {
   return [...names].flatMap((name) => (name.startsWith("f:") ? name.slice(2) : []));
 }
 
-export interface Written {
+export interface WriteTimes {
   /** The last time that any value changed. */
   readonly any: number;
   of(key: string): number;
 }
 
 /** Metadata is enough. `recorded` is what the state has for this object. */
-export function contentWritten(config: KubeDocument, recorded?: ContentTimes): Written {
+export function contentWritten(config: KubeDocument, recorded?: ContentTimes): WriteTimes {
   const ours = recorded?.asOf === lastWriteOfOurs(config) ? recorded : undefined;
   const later = new Map(ours?.later);
   const times = new Map<string, number>();

@@ -10,7 +10,7 @@ import { parseQuantity } from "./quantity";
 import { describeCondition, failed, isOutdated, trueCondition, waiting } from "./status";
 import type { Readiness } from "./status";
 
-export const CONTAINER_LISTS = ["containers", "initContainers"];
+export const DECLARED_CONTAINER_LISTS = ["containers", "initContainers"];
 
 /** The containers and sidecars. Other init containers have finished, and do not run again for a change. */
 function lastingContainers(pod: KubeDocument): JsonObject[] {
@@ -21,7 +21,7 @@ function lastingContainers(pod: KubeDocument): JsonObject[] {
 }
 
 export const isInResources = ([, list, , field]: Path) =>
-  CONTAINER_LISTS.includes(`${list as string}`) && field === "resources";
+  DECLARED_CONTAINER_LISTS.includes(`${list as string}`) && field === "resources";
 
 const amount = (container: Json | undefined, side: string, resource: string) =>
   parseQuantity(dig(container, "resources", side, resource));

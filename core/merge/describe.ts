@@ -37,7 +37,7 @@ export function describeChange(ref: Ref, mask: Mask, difference: Difference, rea
 }
 
 /** What Kubernetes itself adds is as uninteresting as its defaults. */
-export function isRoutine({ rule, author }: Retained): boolean {
+export function isKubernetesOwn({ rule, author }: Retained): boolean {
   return rule?.source.undeclaredOnly === true && !rule.place && CONTROLLERS.includes(author?.manager ?? "");
 }
 

@@ -13,7 +13,7 @@ import { emptyPlan, withNote } from "../model/plan";
 import type { Change, ObjectPlan } from "../model/plan";
 import type { Applied, TemplateKey } from "../model/state";
 import type { ObjectRules } from "../rules/rules";
-import { describeChange, describeKept, isRoutine } from "./describe";
+import { describeChange, describeKept, isKubernetesOwn } from "./describe";
 import { diff, mergePatch, writesNull } from "./diff";
 import type { Difference } from "./diff";
 import { Findings } from "./findings";
@@ -29,7 +29,7 @@ import { dropsDigest, movesDigest } from "./pinned-images";
 import { explainer, stablePrefix } from "./reasons";
 import { predictRollout } from "./rollout";
 import type { Expectation } from "../model/expectation";
-import { findUnrecorded } from "./unrecorded";
+import { findUnrecordedValues } from "./unrecorded";
 import { asWritten, findPostponable, pathOf, valueOf, valuesIn, withValues } from "./template-keys";
 import type { TemplateValue } from "./template-keys";
 
@@ -157,7 +157,7 @@ export class Draft {
       type: { apiVersion: live.apiVersion, kind: live.kind },
       paths: [...desired.secrets, ...(last?.secrets ?? [])],
       versions: [desired.manifest, last?.declared ?? null, this.before],
-      unrecorded: findUnrecorded(live, desired.manifest, last, this.schema),
+      unrecorded: findUnrecordedValues(live, desired.manifest, last, this.schema),
     });
   }
 
@@ -262,7 +262,7 @@ export class Draft {
     const { rollout, causes } = predictRollout(this.live, after, differences);
     const changes = this.describeChanges(differences, new Set(causes));
     const kept = this.findings.retained
-      .filter((item) => !isRoutine(item))
+      .filter((item) => !isKubernetesOwn(item))
       .map((item) => describeKept(ref, this.mask, item));
     const plan = { ...emptyPlan(ref, changes.length > 0 ? "update" : "none"), rollout, changes, kept };
     // What an earlier up has postponed is no news.

@@ -33,7 +33,7 @@ function fingerprintsOf(versions: readonly (Json | undefined)[]): Set<string> {
 /** The live values that kubesteady wrote and that neither the program nor the record holds, by fingerprint. */
 export type Unrecorded = Record<string, Json>;
 
-export function findUnrecorded(
+export function findUnrecordedValues(
   live: KubeDocument,
   desired: KubeDocument,
   last: Applied | undefined,

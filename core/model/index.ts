@@ -23,7 +23,7 @@ export {
 export type { Json, JsonObject, Pointer } from "./json";
 export { known, unknown } from "./known";
 export type { Known, Unknown } from "./known";
-export type { LegacyObject } from "./legacy";
+export type { PulumiKubernetesObject } from "./pulumi-kubernetes";
 export { FIELD_MANAGER, stackId } from "./marks";
 export type { MadeHere } from "./marks";
 export { describeRef, groupKind, keyOf, refOf } from "./object";

@@ -1,5 +1,5 @@
 // What the stack's stored state says about all of its resources.
-import type { LegacyObject } from "./legacy";
+import type { PulumiKubernetesObject } from "./pulumi-kubernetes";
 import { groupKind } from "./object";
 import type { Ref } from "./object";
 import type { CustomTimeouts } from "./program";
@@ -39,7 +39,7 @@ export interface StackInventory {
   readonly resources: InventoryResource[];
   readonly interrupted: InterruptedResource[];
   /** The objects of pulumi-kubernetes resources. */
-  readonly legacy: LegacyObject[];
+  readonly pulumiKubernetes: PulumiKubernetesObject[];
 }
 
 export function spansClusters(inventory: StackInventory | undefined): boolean {

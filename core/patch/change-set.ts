@@ -77,7 +77,7 @@ export class PatchWrite {
     const { key, ref } = this.request.target;
     const wasSent = soFar.unconfirmed.has(key);
     if (wasSent && !this.request.removed) this.request = { ...this.request, last: await this.recordOfWrite(soFar) };
-    const scope = { ...(wasSent ? revertingDrift(this.scope) : this.scope), due: true };
+    const scope = { ...(wasSent ? revertingDrift(this.scope) : this.scope), aboutToApply: true };
     this.change = await planPatch(scope, this.request, await scope.session.reader.get(ref));
     if (!wasSent) this.before = this.change.live;
     return oneByOne(this.change.operations, plansOf(this.change), this.change.problem);

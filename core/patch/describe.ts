@@ -7,7 +7,7 @@ import { Mask } from "../merge/mask";
 import { stripServerFields } from "../merge/normalize";
 import { Ownership } from "../merge/ownership";
 import { predictRollout } from "../merge/rollout";
-import { findUnrecorded } from "../merge/unrecorded";
+import { findUnrecordedValues } from "../merge/unrecorded";
 import { equal, hasUnknown } from "../model/json";
 import { marksOf } from "../model/marks";
 import { describeRef, refOf } from "../model/object";
@@ -35,7 +35,7 @@ export function maskFor({ target, last }: PatchRequest, live: KubeDocument): Mas
     paths: [...secrets, ...(last?.secrets ?? [])],
     versions: [manifest, last?.declared ?? null, stripServerFields(live)],
     // If it is another stack's object, only that stack knows which of its values are secret.
-    unrecorded: findUnrecorded(live, manifest, undefined, new Schema(live)),
+    unrecorded: findUnrecordedValues(live, manifest, undefined, new Schema(live)),
   });
 }
 

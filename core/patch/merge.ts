@@ -128,8 +128,8 @@ class Merger {
 
   private originalAt(path: FieldPath, author: Author | undefined): Original {
     // pulumi-kubernetes kept no earlier values. A label or an annotation that only its patch set is taken as its addition.
-    const onlyLegacy = this.othersAt(path).every(({ manager }) => manager?.startsWith("pulumi-kubernetes"));
-    if (this.input.handedOver && author && onlyLegacy && metadataKey(toPath(path)))
+    const onlyPulumiKubernetes = this.othersAt(path).every(({ manager }) => manager?.startsWith("pulumi-kubernetes"));
+    if (this.input.handedOver && author && onlyPulumiKubernetes && metadataKey(toPath(path)))
       return { existing: path.length - 1 };
     return { value: readField(this.after, path), existing: existingSteps(this.after, path), manager: author?.manager };
   }

@@ -5,7 +5,7 @@ export { planRemovals } from "./removal/plan";
 export { RestartLedger } from "./restarts/ledger";
 export type { Writer } from "./restarts/ledger";
 export { Restarts } from "./restarts/make-restarts";
-export type { Steps } from "./restarts/make-restarts";
+export type { RestartSteps } from "./restarts/make-restarts";
 export { planRestarts } from "./restarts/plan-restarts";
 export { changesConfig, ReloadTracker, withReloads } from "./restarts/reloads";
 export { UnmetNeeds } from "./restarts/unmet-needs";

@@ -81,7 +81,7 @@ export interface Scope {
   /** Nothing will be written. */
   readonly preview: boolean;
   /** What is planned is carried out next, so nothing that an earlier wave does can be waited for any longer. */
-  readonly due?: boolean;
+  readonly aboutToApply?: boolean;
   /** Absent while the kubeconfig is unknown. */
   readonly session?: ClusterSession;
   readonly stack: StackView;

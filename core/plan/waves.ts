@@ -4,7 +4,7 @@ import { isCrd, Rank, rankOf } from "../kinds/kinds";
 import { describeFailure } from "../kube/write";
 import type { ChangeSet, Operation, WaitOperation } from "../model/change-set";
 import { groupBy } from "../model/group";
-import { skipsAwait } from "../model/legacy";
+import { skipsAwait } from "../model/pulumi-kubernetes";
 import type { KubeDocument, Ref } from "../model/object";
 import type { RuleSet } from "../rules/rules";
 import { waitOperation } from "./object/operations";

@@ -4,7 +4,7 @@ import { keyOf } from "../model/object";
 import type { ObjectPlan } from "../model/plan";
 import type { Escalation, ShownPlan } from "../shown/graver";
 import { nameOf } from "./lines";
-import { restarterOf, rollingChanges } from "./pods";
+import { restarterName, rollingChanges } from "./pods";
 import { listed } from "./words";
 
 function causesOf(plan: ObjectPlan): string {
@@ -15,7 +15,7 @@ function causesOf(plan: ObjectPlan): string {
   const causes = [
     ...paths,
     ...restartedFor,
-    ...reloadedBy.map((config) => `${restarterOf(plan)}, for ${config}`),
+    ...reloadedBy.map((config) => `${restarterName(plan)}, for ${config}`),
     ...(rolloutReason ? [rolloutReason] : []),
   ];
   return causes.length > 0 ? ` (${listed(causes, 3)})` : "";
@@ -33,7 +33,7 @@ export function describeUnapproved({ what, name, key, plan }: Escalation, approv
   if (!key) {
     return what === "delete"
       ? `${name} would be deleted along with ${nameOf(plan)}, but the approved plan does not list it.`
-      : `${nameOf(plan)} would make ${restarterOf(plan)} restart ${name}, which the approved plan does not roll.`;
+      : `${nameOf(plan)} would make ${restarterName(plan)} restart ${name}, which the approved plan does not roll.`;
   }
   if (what === "scale to 0")
     return `The pods of ${nameOf(plan)} would stop, but the approved plan does not scale it to 0.`;

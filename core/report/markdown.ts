@@ -7,7 +7,7 @@ import type { Line } from "./line";
 import { nameOf } from "./lines";
 import { Budget, code, fence, fold, prose, size } from "./markup";
 import { linesOf, outline } from "./outline";
-import { stopsPods } from "./pods";
+import { takesPodsDown } from "./pods";
 import { policyLines } from "./policies";
 import { GATES, hasChanges } from "./report";
 import type { Report } from "./report";
@@ -50,7 +50,7 @@ function icon(report: Report): string {
   if (report.error !== undefined) return "❌";
   if (!hasChanges(report)) return report.command === "preview" && report.objects.some(isHeldBack) ? "⏸️" : "✅";
   const grave = GATES.delete(report) + GATES.replace(report) + GATES.rollout(report) > 0;
-  const disrupts = report.objects.some((plan) => stopsPods(plan) || plan.abandoned);
+  const disrupts = report.objects.some((plan) => takesPodsDown(plan) || plan.abandoned);
   return report.command === "drift" || grave || disrupts ? "⚠️" : "📝";
 }
 

@@ -9,7 +9,7 @@ import { line } from "./line";
 import type { Line, Style } from "./line";
 import { bodyOf, detailsBody, headingOf, nameOf } from "./lines";
 import type { Body } from "./lines";
-import { stopsPods } from "./pods";
+import { takesPodsDown } from "./pods";
 import { gravity } from "./report";
 import { splitShared } from "./shared";
 import type { Shared } from "./shared";
@@ -97,7 +97,7 @@ function objectSection(plan: ObjectPlan, body: Body, style: Style, asides: strin
 
 /** Whether its heading says nothing that the shared changes do not. */
 function isPlain(plan: ObjectPlan): boolean {
-  const special = plan.rollout !== false || stopsPods(plan) || plan.restarts || plan.hook || plan.patch;
+  const special = plan.rollout !== false || takesPodsDown(plan) || plan.restarts || plan.hook || plan.patch;
   const readers = plan.keepOldValues ?? plan.restartingReaders;
   return ["update", "none"].includes(plan.action) && !special && !plan.abandoned && !readers;
 }

@@ -16,7 +16,7 @@ export function whyPodsStop(plan: ObjectPlan): string | undefined {
   return causes.includes("spec.parallelism") ? "lower parallelism" : undefined;
 }
 
-export const stopsPods = (plan: ObjectPlan) => whyPodsStop(plan) !== undefined;
+export const takesPodsDown = (plan: ObjectPlan) => whyPodsStop(plan) !== undefined;
 
 /** The reason for a rollout that is possible, but not certain. */
 export function whyUncertain(plan: ObjectPlan): string {
@@ -25,7 +25,7 @@ export function whyUncertain(plan: ObjectPlan): string {
   return isBuiltin(plan) || plan.reloadedBy || plan.restartedFor ? "a value is not known yet" : "its operator decides";
 }
 
-export const restarterOf = ({ restarter }: ObjectPlan) => restarter ?? "Reloader";
+export const restarterName = ({ restarter }: ObjectPlan) => restarter ?? "Reloader";
 
 const STAMP_PATH = formatPath(["spec", "template", "metadata", "annotations", RESTART_STAMP]);
 
@@ -39,7 +39,7 @@ function causes(plan: ObjectPlan): string[] {
   const { rollout, reloadedBy, restartedFor, rolloutReason } = plan;
   const forConfig = [
     ...(restartedFor ? [changedKeysText(restartedFor)] : []),
-    ...(reloadedBy ? [`${restarterOf(plan)} watches ${reloadedBy.join(", ")}`] : []),
+    ...(reloadedBy ? [`${restarterName(plan)} watches ${reloadedBy.join(", ")}`] : []),
   ];
   if (forConfig.length === 0)
     return rollout === "unknown" ? [whyUncertain(plan)] : rolloutReason ? [rolloutReason] : [];
@@ -52,8 +52,8 @@ export const oldValuesText = (workloads: string, count: number) =>
 
 /** What happens to pods because of this object. Undefined where a reader would not wonder. */
 export function podsText(plan: ObjectPlan): string | undefined {
-  if (stopsPods(plan)) return `pods will stop: ${whyPodsStop(plan)}`;
-  const parts = plan.restarts?.length ? [`${restarterOf(plan)} restarts ${listed(plan.restarts, 10)}`] : [];
+  if (takesPodsDown(plan)) return `pods will stop: ${whyPodsStop(plan)}`;
+  const parts = plan.restarts?.length ? [`${restarterName(plan)} restarts ${listed(plan.restarts, 10)}`] : [];
   if (plan.restartingReaders) parts.push(`restartOnConfigChange is on for ${listed(plan.restartingReaders, 10)}`);
   if (plan.rollout !== false) {
     const outcome = `${isConfig(plan) ? "pods that use it" : "pods"} ${plan.rollout === true ? "will" : "may"} roll`;

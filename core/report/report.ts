@@ -2,7 +2,7 @@ import { describeRef } from "../model/object";
 import type { Ref } from "../model/object";
 import { hasDrift, hasUndeclared } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
-import { stopsPods } from "./pods";
+import { takesPodsDown } from "./pods";
 import { distinct } from "./words";
 
 export interface ReportedObject extends ObjectPlan {
@@ -61,7 +61,7 @@ export function gravity(plan: ObjectPlan): number {
     plan.action === "delete",
     plan.action === "replace",
     plan.abandoned === true,
-    stopsPods(plan),
+    takesPodsDown(plan),
     plan.rollout !== false,
     plan.restarts !== undefined,
     plan.held === true,

@@ -1,6 +1,6 @@
 import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
-import { stopsPods } from "./pods";
+import { takesPodsDown } from "./pods";
 import { runsAsHook } from "./report";
 import { plural } from "./words";
 
@@ -15,7 +15,7 @@ export function summarize(plans: readonly ObjectPlan[]): string {
   const details: [number, string][] = [
     [new Set(restarted).size, "rollout"],
     [count(({ rollout }) => rollout === "unknown"), "possible rollout"],
-    [count(stopsPods), "stopped workload"],
+    [count(takesPodsDown), "stopped workload"],
     [count(({ action, held }) => action === "replace" && !held), "replacement"],
     [count(({ action, held }) => action === "delete" && !held), "delete"],
     [count(runsAsHook), "hook"],

@@ -9,7 +9,7 @@ import { nameOf } from "./lines";
 import { code, prose } from "./markup";
 import { describeMembers, Priority, priorityOf } from "./outline";
 import type { Outline } from "./outline";
-import { oldValuesText, restarterOf, rollingChanges, stopsPods, whyPodsStop, whyUncertain } from "./pods";
+import { oldValuesText, restarterName, rollingChanges, takesPodsDown, whyPodsStop, whyUncertain } from "./pods";
 import { otherSteps, shortUrn, stepMayRoll } from "./report";
 import type { Report, ResourceStep } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -64,7 +64,7 @@ function notesCell(plan: ObjectPlan): string {
 }
 
 function podsCell(plan: ObjectPlan): string {
-  if (stopsPods(plan)) return `🛑 **pods stop**: ${whyPodsStop(plan)}`;
+  if (takesPodsDown(plan)) return `🛑 **pods stop**: ${whyPodsStop(plan)}`;
   if (plan.restarts?.length) return `🔄 restarts ${someOf(plan.restarts)}`;
   if (plan.rollout === false) return "";
   const paths = rollingChanges(plan).map(({ path }) => path.replace(/^spec\.template\.(spec\.|metadata\.)?/, ""));
@@ -74,7 +74,7 @@ function podsCell(plan: ObjectPlan): string {
   const causes = [
     paths.length > 0 && someOf(imagesFirst),
     plan.restartedFor && `for ${someOf(plan.restartedFor)}`,
-    plan.reloadedBy && `${restarterOf(plan)}, for ${someOf(plan.reloadedBy)}`,
+    plan.reloadedBy && `${restarterName(plan)}, for ${someOf(plan.reloadedBy)}`,
     reason && prose(reason),
   ].filter(Boolean);
   return `🔄 **${plan.rollout === true ? "pods roll" : "pods may roll"}**${causes.length > 0 ? `: ${causes.join("; ")}` : ""}`;

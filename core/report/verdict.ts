@@ -4,7 +4,7 @@ import { describeRef } from "../model/object";
 import { hasDrift } from "../model/plan";
 import type { ObjectPlan } from "../model/plan";
 import { UNKNOWN_TEXT } from "../secrets/redact";
-import { oldValuesText, stopsPods, whyUncertain } from "./pods";
+import { oldValuesText, takesPodsDown, whyUncertain } from "./pods";
 import { GATES, hasChanges, otherSteps, restartedElsewhere, runsAsHook, shortUrn, stepMayRoll } from "./report";
 import type { Report } from "./report";
 import { distinct, listed, plural } from "./words";
@@ -32,17 +32,17 @@ function graveActions(report: Report, quote: Quoting): string[] {
     const names = [...objects, ...steps.map(({ urn }) => shortUrn(urn))];
     return clause(`${action}s`, names, steps.length > 0 ? "resource" : "object", quote);
   };
-  const rolling = report.objects.filter((plan) => plan.rollout === true && !stopsPods(plan));
+  const rolling = report.objects.filter((plan) => plan.rollout === true && !takesPodsDown(plan));
   const restarted = [...rolling.map(describeRef), ...restartedElsewhere(report)];
   const justNamed = restarted.length === 1 && rolling[0]?.action === "replace" && GATES.replace(report) === 1;
   const restarts = justNamed ? ["restarts its pods"] : clause("restarts", restarted, "workload", quote);
-  const stops = clause("stops the pods of", report.objects.filter(stopsPods).map(describeRef), "workload", quote);
+  const stops = clause("stops the pods of", report.objects.filter(takesPodsDown).map(describeRef), "workload", quote);
   return [...removal("delete"), ...removal("replace"), ...stops, ...restarts];
 }
 
 /** "updates 3 objects" and "creates 1". An object that is counted as restarted or stopped is not counted again. */
 function routineActions(report: Report, afterGrave: boolean): string[] {
-  const plans = report.objects.filter((plan) => plan.rollout !== true && !stopsPods(plan) && !plan.hook);
+  const plans = report.objects.filter((plan) => plan.rollout !== true && !takesPodsDown(plan) && !plan.hook);
   const steps = otherSteps(report);
   const noun = `${afterGrave ? "other " : ""}${steps.length > 0 ? "resource" : "object"}`;
   return ["update", "create", "adopt", "import"]

@@ -45,5 +45,5 @@ export async function planCreated(
       return refusal ? [] : planDelete(now, judgement);
     });
   };
-  return inTurn(scope, await judge({ ...scope, due: true }, created), judge);
+  return inTurn(scope, await judge({ ...scope, aboutToApply: true }, created), judge);
 }

@@ -4,4 +4,4 @@ export { planPatchBack, whyPatchStays } from "./patch";
 export { Rollback } from "./plan";
 export type { FailedUp } from "./plan";
 export { planRestartsBack } from "./restarts";
-export { stateAfter, summarize } from "./result";
+export { stateAfter, summarizeRollback } from "./result";

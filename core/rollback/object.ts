@@ -20,7 +20,7 @@ import { revertingDrift } from "../plan/scope";
 import type { ObjectChange, OnlineScope, Target } from "../plan/scope";
 
 /** What an up did to an object that was there before it. */
-export interface Write {
+export interface UndoneWrite {
   readonly target: Target;
   readonly before: KubeDocument;
   readonly written: KubeDocument;
@@ -78,7 +78,7 @@ export interface WayBack extends ObjectChange {
 }
 
 /** The write has given the object our marks and taken fields from their managers. */
-function restoreOperation({ target, before }: Write, change: ObjectChange): Operation {
+function restoreOperation({ target, before }: UndoneWrite, change: ObjectChange): Operation {
   const marks = target.record ? undefined : marksPatch(marksOf(before));
   return {
     verb: "restore",
@@ -88,7 +88,7 @@ function restoreOperation({ target, before }: Write, change: ObjectChange): Oper
   };
 }
 
-export async function planWayBack(given: OnlineScope, write: Write, attempt = 1): Promise<WayBack> {
+export async function planWayBack(given: OnlineScope, write: UndoneWrite, attempt = 1): Promise<WayBack> {
   const { target, before, written, record, stays } = write;
   // Nothing here is drift, and no failed Job is to run again.
   const scope = revertingDrift({ ...given, replacedOnRequest: false, settings: { ...given.settings, wait: false } });

@@ -37,7 +37,7 @@ export async function whyPatchStays(scope: OnlineScope, { target, plan, before, 
 
 export async function planPatchBack(given: OnlineScope, patched: PatchedObject): Promise<ChangeSet> {
   const { target, plan, manager, before, written } = patched;
-  const scope = { ...revertingDrift(given), due: true };
+  const scope = { ...revertingDrift(given), aboutToApply: true };
   const first = { reading: await scope.session.reader.get(target.ref), number: 1 };
   const change = await planWrite(scope, target, first, async ({ reading: live }): Promise<ObjectChange> => {
     const stop = (why: string) => ({ target, plan, operations: [], problem: `${describeRef(target.ref)} ${why}.` });

@@ -28,7 +28,7 @@ import { planCreated } from "./created";
 import { findFailedBefore, HAD_FAILED } from "./failed-before";
 import { findIrreversible } from "./irreversible";
 import { asItRan, declaring, newPasswords, planWayBack } from "./object";
-import type { WayBack, Write } from "./object";
+import type { WayBack, UndoneWrite } from "./object";
 
 /** An up that has failed. */
 export interface FailedUp {
@@ -51,7 +51,7 @@ export class Rollback {
   changeSet: ChangeSet = oneByOne([]);
   hooks: PlannedHook[] = [];
   /** By key, the objects that go back, with each one's latest plan. */
-  readonly writes = new Map<string, Write & { wayBack: WayBack }>();
+  readonly writes = new Map<string, UndoneWrite & { wayBack: WayBack }>();
   /** Of the objects that the up created. */
   deletes?: RemovalPlan;
   /** The Services that were deleted for their ports, and are created again. */
@@ -74,7 +74,7 @@ export class Rollback {
   }
 
   async planAgain(key: string, attempt: number, soFar: Outcome): Promise<ChangeSet | undefined> {
-    const scope = { ...this.up.scope, due: true };
+    const scope = { ...this.up.scope, aboutToApply: true };
     const write = this.writes.get(key);
     if (write) return asChangeSet((write.wayBack = await planWayBack(scope, write, attempt)));
     return (await this.deletes?.planAgain(key, soFar)) ?? planHookAgain(scope, this.hooks, key, soFar);

@@ -4,11 +4,11 @@ import { uidOf } from "../model/object";
 import { emptyPlan } from "../model/plan";
 import { deferred } from "../plan/object/operations";
 import { waitFor } from "../plan/restarts/make-restarts";
-import type { Restart, Steps } from "../plan/restarts/make-restarts";
+import type { Restart, RestartSteps } from "../plan/restarts/make-restarts";
 import { asChangeSet } from "../set/again";
 import { planWayBack } from "./object";
 
-export function planRestartsBack(restarts: readonly Restart[]): Steps {
+export function planRestartsBack(restarts: readonly Restart[]): RestartSteps {
   const byKey = new Map(restarts.map((restart) => [restart.target.key, restart]));
   const shown = ({ target }: Restart) => ({ ...emptyPlan(target.ref, "update"), rollout: true });
   return {

@@ -10,7 +10,7 @@ import type { RollbackSummary } from "../model/rollback";
 import { UNCONFIRMED } from "../model/state";
 import type { ObjectRecord, State } from "../model/state";
 import { withFieldsOf } from "./object";
-import type { Write } from "./object";
+import type { UndoneWrite } from "./object";
 import type { Rollback } from "./plan";
 
 const awaitedIn = ({ changeSet }: Rollback) =>
@@ -31,7 +31,7 @@ function isBack({ writes }: Rollback, { written, failure }: Outcome, key: string
 }
 
 /** What stays of the write has to be in the record too, or it would be drift. */
-function withWhatStays(old: ObjectRecord, { record, stays }: Write): ObjectRecord {
+function withWhatStays(old: ObjectRecord, { record, stays }: UndoneWrite): ObjectRecord {
   if (stays.length === 0) return old;
   const { declared, observed = declared } = old.applied;
   const failed = record.applied;
@@ -91,7 +91,7 @@ function releasesAfter(rollback: Rollback, records: readonly ObjectRecord[], isC
   });
 }
 
-export function summarize(rollback: Rollback, outcome: Outcome): RollbackSummary {
+export function summarizeRollback(rollback: Rollback, outcome: Outcome): RollbackSummary {
   const writes = [...rollback.writes].map(([key, { target, wayBack }]) => ({
     ref: target.ref,
     wayBack,
@@ -132,7 +132,7 @@ export function summarize(rollback: Rollback, outcome: Outcome): RollbackSummary
 export function stateAfter(rollback: Rollback, outcome: Outcome): State {
   const { set, state } = rollback.up;
   const records = recordsAfter(rollback, outcome);
-  const releases = releasesAfter(rollback, records, summarize(rollback, outcome).isComplete);
+  const releases = releasesAfter(rollback, records, summarizeRollback(rollback, outcome).isComplete);
   const live = state.live && set.targets.map(({ key }) => outcome.objects.get(key))[0];
   return {
     ...state,

@@ -36,7 +36,7 @@ export class Replanner {
       const hooks = [...this.set.releaseChanges.values()].flatMap((change) => change.hooks);
       return planHookAgain(this.scope, hooks, key, soFar);
     }
-    const scope = { ...this.scope, due: true };
+    const scope = { ...this.scope, aboutToApply: true };
     const target = await this.withTrueScope(amended ?? earlier.target);
     const planned = await planObject(scope, target, await scope.session.reader.get(target.ref), attempt);
     const [change = planned] = await withMovedPorts(scope, [planned], this.set.dropped);

@@ -68,7 +68,7 @@ export async function withCountsHandedBack(
     async planAgain(key, soFar) {
       const scaled = freed.get(key);
       if (!scaled) return removal.planAgain(key, soFar);
-      return (await planCount({ ...scope, due: true }, scaled, going)) ?? oneByOne([]);
+      return (await planCount({ ...scope, aboutToApply: true }, scaled, going)) ?? oneByOne([]);
     },
   };
 }

@@ -2,7 +2,7 @@
 import { keyOf, UserError } from "../../core/model";
 import type { Program, State } from "../../core/model";
 import { isOnline, planRemovals, Restarts } from "../../core/plan";
-import type { Steps } from "../../core/plan";
+import type { RestartSteps } from "../../core/plan";
 import { withIrreversible } from "../../core/rollback";
 import { planProgram, Replanner } from "../../core/set";
 import { assertAllowed, carryOut, report } from "../plans/present";
@@ -85,7 +85,7 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
 
   const cluster = await scope.session.cluster.identify();
   const replanner = new Replanner(scope, set);
-  const planAgain: Steps["planAgain"] = async (key, ...rest) => {
+  const planAgain: RestartSteps["planAgain"] = async (key, ...rest) => {
     const changeSet = await replanner.planAgain(key, ...rest);
     // Its kind may be served only now, and in another scope than was guessed.
     const ref = replanner.changes.get(key)?.target.ref;

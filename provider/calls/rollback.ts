@@ -2,7 +2,7 @@
 import { describeError, keyOf, oneByOne } from "../../core/model";
 import type { ChangeSet, RollbackSummary, State } from "../../core/model";
 import { describeRollback } from "../../core/report";
-import { planPatchBack, Rollback, stateAfter, summarize, whyPatchStays } from "../../core/rollback";
+import { planPatchBack, Rollback, stateAfter, summarizeRollback, whyPatchStays } from "../../core/rollback";
 import type { FailedUp } from "../../core/rollback";
 import { carryOut, learnHookSecrets } from "../plans/present";
 import type { Run, RunScope } from "../run/run";
@@ -24,7 +24,7 @@ export async function rollBack(
     const rollback = await Rollback.plan(up);
     learnHookSecrets(run, rollback.hooks);
     const outcome = await carryOut(run, up.scope, rollback.changeSet, (...step) => rollback.planAgain(...step), true);
-    const result = describeRollback(summarize(rollback, outcome));
+    const result = describeRollback(summarizeRollback(rollback, outcome));
     return { state: stateAfter(rollback, outcome), result };
   } catch (error) {
     return { state: up.state, result: `Nothing was rolled back: ${describeError(error)}` };

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { printable } from "../../core/report";
 import { engineAddress, pulumiOfProgram } from "./lifetime";
 
-export interface LogOptions {
+export interface EngineLogOptions {
   /** The resource that it is about. */
   readonly urn?: string;
   /** Shown beside the resource until the next message, and then forgotten. */
@@ -36,7 +36,7 @@ export class EngineLog {
   private sent: Promise<void> = Promise.resolve();
 
   /** Messages arrive in the order of the calls. */
-  write(message: string, { urn = "", ephemeral = false }: LogOptions = {}): void {
+  write(message: string, { urn = "", ephemeral = false }: EngineLogOptions = {}): void {
     const text = asText(message);
     this.sent = this.sent
       .then(

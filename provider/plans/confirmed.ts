@@ -7,14 +7,14 @@ import type { Effect } from "../../core/shown";
 import type { Notes } from "../engine/host";
 
 /** One resource on one cluster. One that is being deleted has no URN, and a new one has no lasting owner label. */
-export interface Writer {
+export interface PlannedResource {
   readonly server: string;
   readonly owner: string;
   readonly urn?: string;
 }
 
 /** What the preview has shown under one resource. */
-interface Note extends Writer {
+interface Note extends PlannedResource {
   readonly effects: Effect[];
   readonly deletes: Ref[];
   /** The keys of the objects that the server was asked about. Of the others, the preview promised nothing. */
@@ -33,7 +33,7 @@ export class ConfirmedPlan {
   constructor(private readonly notes: Notes<Note>) {}
 
   /** In the preview. `joined` are the plans of the same objects, with what other resources do to them. */
-  note(writer: Writer, own: readonly ObjectPlan[], joined: readonly ObjectPlan[]): void {
+  note(writer: PlannedResource, own: readonly ObjectPlan[], joined: readonly ObjectPlan[]): void {
     const effects = joined.flatMap((plan) => (plan.hook ? [] : effectsOf({ ...plan, cluster: writer.server })));
     const deletes = own.flatMap(({ action, hook, apiVersion, kind, namespace, name }) =>
       action === "delete" && !hook ? { apiVersion, kind, namespace, name } : [],
@@ -43,7 +43,7 @@ export class ConfirmedPlan {
   }
 
   /** In the update. */
-  assertCovers(writer: Writer, plans: readonly ObjectPlan[]): void {
+  assertCovers(writer: PlannedResource, plans: readonly ObjectPlan[]): void {
     throwIfAny(
       this.graverIn(writer, plans).map(
         (graver) =>
@@ -53,7 +53,7 @@ export class ConfirmedPlan {
   }
 
   /** In the update. */
-  allowsDelete(writer: Writer, ref: Ref): boolean {
+  allowsDelete(writer: PlannedResource, ref: Ref): boolean {
     return this.graverIn(writer, [emptyPlan(ref, "delete")]).length === 0;
   }
 
@@ -62,7 +62,7 @@ export class ConfirmedPlan {
     return this.notes.all().flatMap(({ deletes }) => deletes);
   }
 
-  private graverIn({ server, owner, urn }: Writer, plans: readonly ObjectPlan[]) {
+  private graverIn({ server, owner, urn }: PlannedResource, plans: readonly ObjectPlan[]) {
     const { shown, byWriter } = (this.previewed ??= this.read());
     const notes = byWriter.get(urn ?? owner) ?? [];
     const checked = new Set(notes.flatMap((note) => note.checked));

@@ -7,7 +7,7 @@ import { report } from "../plans/present";
 import { findPrunable, proposePrune } from "./pruner";
 import type { Prunable } from "./pruner";
 import type { Run } from "../run/run";
-import { resourceName } from "../stored/legacy";
+import { resourceName } from "../stored/pulumi-kubernetes";
 
 const hasWork = ({ waves, plans, problems }: ChangeSet) =>
   waves.length > 0 || problems.length > 0 || plans.some(({ action }) => action === "delete");

@@ -8,7 +8,7 @@ import { isWhole } from "../engine/command-line";
 import { assertAllowed, report } from "../plans/present";
 import type { PendingPrune } from "../run/pending-plans";
 import type { Run } from "../run/run";
-import { resourceName } from "../stored/legacy";
+import { resourceName } from "../stored/pulumi-kubernetes";
 import { carryOutRemoval } from "./remove";
 
 /** What a set no longer declares, and what a killed run left of it. */

@@ -7,7 +7,7 @@ import { assertAllowed, report } from "../plans/present";
 import { UnmetNeedsReport } from "../plans/unmet-needs";
 import type { Run } from "../run/run";
 import type { StateResource } from "../stored/deployment";
-import { resourceName } from "../stored/legacy";
+import { resourceName } from "../stored/pulumi-kubernetes";
 import { planRemovedResource, planRemovedResources } from "./removed-resources";
 
 /** What a resource declares, but for the settings that may be secret. One that is new or replaced has no id. */

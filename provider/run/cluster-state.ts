@@ -8,7 +8,7 @@ import type { RuleSet } from "../../core/rules";
 import type { SecretSet } from "../../core/secrets";
 import { JoinedPlans } from "../../core/shown";
 import type { ConfirmedPlan } from "../plans/confirmed";
-import { resourceName } from "../stored/legacy";
+import { resourceName } from "../stored/pulumi-kubernetes";
 import type { StoredStack } from "../stored/stack";
 import type { ProgramView } from "./program-view";
 

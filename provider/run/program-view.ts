@@ -6,7 +6,7 @@ import type { Declaration } from "../../core/plan";
 import { isCommand, isWhole } from "../engine/command-line";
 import type { DeclaredByResource, Host } from "../engine/host";
 import type { Progress } from "./progress";
-import { resourceName } from "../stored/legacy";
+import { resourceName } from "../stored/pulumi-kubernetes";
 
 /** Deletes that do not depend on each other are sent together, and arrive within this many milliseconds. */
 const DELETES_ARRIVE_WITHIN = 1000;

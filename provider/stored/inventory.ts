@@ -4,7 +4,7 @@ import { holdsObjects } from "./deployment";
 import type { Deployment, StateResource } from "./deployment";
 import { decodeHead, decodeSummary } from "./inputs";
 import type { ProgramSummary } from "./inputs";
-import { legacyObject, resourceName } from "./legacy";
+import { pulumiKubernetesObject, resourceName } from "./pulumi-kubernetes";
 import { decodePublicState, decodeState, parsePublicPart } from "./outputs";
 
 /** `pulumi stack export --show-secrets` wraps a secret, as JSON. Undefined for one that is still encrypted. */
@@ -77,7 +77,7 @@ export function inventoryOf({ deployment }: Deployment): StackInventory {
   return {
     resources: resources.filter(holdsObjects).flatMap(describeResource),
     interrupted: [...pending, ...resources.filter(holdsObjects).filter(lostItsRecords)].flatMap(asInterrupted),
-    legacy: resources.flatMap((resource) => legacyObject(resource) ?? []),
+    pulumiKubernetes: resources.flatMap((resource) => pulumiKubernetesObject(resource) ?? []),
   };
 }
 

@@ -3,17 +3,17 @@ import * as pulumi from "@pulumi/pulumi";
 import { field, isObject, UNKNOWN, UserError } from "../../core/model";
 import type { JsonObject, Settings } from "../../core/model";
 import { toSources } from "../../core/sources";
-import { LEGACY_SETTINGS } from "../../provider/stored/legacy";
+import { PULUMI_KUBERNETES_SETTINGS } from "../../provider/stored/pulumi-kubernetes";
 import type { SettingsArgs } from "../args";
 import type { Definition } from "../build";
 import { getObject } from "../get-object";
 import { nearestProvider } from "../provider";
-import { isLegacyProvider, LOCAL_TYPES } from "../registrations";
+import { isPulumiKubernetesProvider, LOCAL_TYPES } from "../registrations";
 import { peek } from "../resolver";
 import { stackSettings, toRunError } from "../settings";
 import { Single } from "../single";
 import { kubernetesType, skipTransformations } from "../transformations";
-import type { Declaration } from "../transformations";
+import type { TransformationArgs } from "../transformations";
 
 export interface TypedOptions extends pulumi.CustomResourceOptions {
   /** Settings for this resource, as in the args of a `KubeObject`. */
@@ -49,7 +49,7 @@ function withWireNames(crd: JsonObject): JsonObject {
 
 /** Ignoring what told pulumi-kubernetes where to deploy would send objects to whatever the environment names. */
 function refuseOldDestination(provider: pulumi.ProviderResource | undefined, settings: Settings): void {
-  if (isLegacyProvider(provider)) {
+  if (isPulumiKubernetesProvider(provider)) {
     throw new UserError(
       "A pulumi-kubernetes Provider cannot be used here. Make it with the Provider of kubesteady/k8s, which takes the same args.",
     );
@@ -57,7 +57,9 @@ function refuseOldDestination(provider: pulumi.ProviderResource | undefined, set
   // pulumi-kubernetes did not read the stack's config for a resource with a Provider either.
   if (provider) return;
   const config = pulumi.runtime.allConfig();
-  const unread = LEGACY_SETTINGS.find((name) => config[`kubernetes:${name}`] && settings[name] === undefined);
+  const unread = PULUMI_KUBERNETES_SETTINGS.find(
+    (name) => config[`kubernetes:${name}`] && settings[name] === undefined,
+  );
   if (unread)
     throw new UserError(
       `The stack sets kubernetes:${unread}, which kubesteady does not read. Set kubesteady:${unread} too.`,
@@ -110,7 +112,7 @@ export class TypedResource extends Single {
     const kind = `${manifest.kind}${patch ? "Patch" : ""}`;
     // As in pulumi-kubernetes, what a transformation adds that the kind does not have, such as `tags`, is left out.
     const known = [...outputNames(fields), ...Object.keys(manifest)];
-    const redefine = ({ props, opts }: Declaration) =>
+    const redefine = ({ props, opts }: TransformationArgs) =>
       define(name, Object.fromEntries(Object.entries(props).filter(([key]) => known.includes(key))), opts, patch);
     const resourceClass = {
       // The kind is part of the type, since a Deployment and a Service often share a resource name.

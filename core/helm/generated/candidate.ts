@@ -3,7 +3,7 @@ import type { KubeDocument } from "../../model/object";
 import type { Variants } from "../../model/release";
 
 /** An object or a hook of one release. */
-export interface Candidate {
+export interface RenderedObject {
   /** Edited in place. */
   readonly manifest: KubeDocument;
   readonly variants: Variants;

@@ -8,7 +8,7 @@ import { FIELD_MANAGER } from "../../model/marks";
 import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { counterpart } from "./fields";
-import type { Candidate } from "./candidate";
+import type { RenderedObject } from "./candidate";
 
 export const isConfig = (manifest: KubeDocument) => isSecretKind(manifest) || manifest.kind === "ConfigMap";
 
@@ -21,7 +21,7 @@ const varying = ({ generated = [], offline = [] }: Variants) =>
   [...generated, ...offline].map(({ pointer }) => pointer);
 
 function dataChanges(
-  { manifest, variants }: Candidate,
+  { manifest, variants }: RenderedObject,
   previous: KubeDocument | undefined,
   onlyVarying: boolean,
 ): boolean {
@@ -33,9 +33,9 @@ function dataChanges(
 }
 
 /** A checksum that is generated covers config that is generated: what the object uses of that, or else any of it. */
-function coveredConfig({ manifest }: Candidate, all: readonly Candidate[]): Candidate[] {
+function coveredConfig({ manifest }: RenderedObject, all: readonly RenderedObject[]): RenderedObject[] {
   const used = new Set(referencesIn(manifest).map(({ kind, name }) => `${kind}/${name}`));
-  const isUsed = (config: Candidate) => used.has(`${config.manifest.kind}/${config.manifest.metadata.name}`);
+  const isUsed = (config: RenderedObject) => used.has(`${config.manifest.kind}/${config.manifest.metadata.name}`);
   const configs = all.filter(
     ({ manifest: config, variants }) => isConfig(config) && (variants.generated?.length || variants.lookedUp),
   );
@@ -43,9 +43,9 @@ function coveredConfig({ manifest }: Candidate, all: readonly Candidate[]): Cand
 }
 
 function checksumIsOutdated(
-  candidate: Candidate,
+  candidate: RenderedObject,
   { pointer, standalone }: Variant,
-  all: readonly Candidate[],
+  all: readonly RenderedObject[],
 ): boolean {
   // The predictable copy of the chart has the same checksum for the same inputs. A list's items may have moved.
   const predicted = candidate.variants.offline?.find((variant) => variant.pointer.join() === pointer.join())?.other;
@@ -66,13 +66,17 @@ function isOurs({ metadata }: KubeDocument, pointer: Pointer): boolean {
 }
 
 /** Undefined if the checksum must be new. Call it once all other generated values are settled. */
-export function checksumToKeep(candidate: Candidate, variant: Variant, all: readonly Candidate[]): Json | undefined {
+export function checksumToKeep(
+  candidate: RenderedObject,
+  variant: Variant,
+  all: readonly RenderedObject[],
+): Json | undefined {
   const { manifest, live, previous } = candidate;
   const [inCluster, recorded] = [live, previous].map((version) => counterpart(manifest, variant.pointer, version));
   const isNewerThanState =
     live && inCluster !== undefined && (live === previous || (inCluster !== recorded && isOurs(live, variant.pointer)));
   if (!isNewerThanState) return checksumIsOutdated(candidate, variant, all) ? undefined : (inCluster ?? recorded);
   // It goes with the config that is live.
-  const changes = (config: Candidate) => dataChanges(config, config.live ?? config.previous, false);
+  const changes = (config: RenderedObject) => dataChanges(config, config.live ?? config.previous, false);
   return !variant.standalone && coveredConfig(candidate, all).some(changes) ? undefined : inCluster;
 }

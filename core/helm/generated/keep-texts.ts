@@ -1,6 +1,6 @@
 // Settles the generated parts of a release's texts. One value may stand in several objects, and is kept or new in all.
 import { setAt } from "../../model/json";
-import type { Candidate } from "./candidate";
+import type { RenderedObject } from "./candidate";
 import { needsNewCertificates } from "./certificates";
 import { areRelated, inStepWith, isCopyOf } from "./copies";
 import { wrapBase64 } from "./derived";
@@ -9,9 +9,9 @@ import { fill } from "./text";
 import { describeTextField, oldValue } from "./text-field";
 import type { Part, TextField } from "./text-field";
 
-export interface Findings {
+export interface KeepReport {
   /** Tells the user something about one object. */
-  readonly warn?: (candidate: Candidate, warning: string) => void;
+  readonly warn?: (candidate: RenderedObject, warning: string) => void;
   /** Stops the update. */
   readonly refuse?: (problem: string) => void;
 }
@@ -20,7 +20,7 @@ const describeFields = (fields: readonly TextField[]) => fields.map(describeText
 const pemsOf = ({ parts }: TextField) => parts.filter(({ kind }) => kind === "pem");
 
 /** The key of a generated CA is gone after each render, so one new certificate takes a new CA, and all else with it. */
-function renewCertificates(fields: readonly TextField[], renewed: Set<Part>, { warn }: Findings): void {
+function renewCertificates(fields: readonly TextField[], renewed: Set<Part>, { warn }: KeepReport): void {
   const pems = fields.flatMap(pemsOf);
   const isOutdated = (part: Part, version: (part: Part) => string | undefined) => {
     const twins = [part, ...pems.filter(({ fresh }) => fresh === part.fresh)];
@@ -92,7 +92,7 @@ interface Outcome {
 }
 
 /** Reports the parts that belong together, or may, and of which one is kept while the other is new. */
-function checkInStep(fields: readonly TextField[], { kept, renewed, made }: Outcome, findings: Findings): void {
+function checkInStep(fields: readonly TextField[], { kept, renewed, made }: Outcome, findings: KeepReport): void {
   const all = fields.flatMap(({ parts }) => parts);
   const credentials = fields.filter((field) => !isLabel(field));
   const holding = (test: (part: Part) => boolean) => credentials.filter(({ parts }) => parts.some(test));
@@ -120,7 +120,7 @@ function checkInStep(fields: readonly TextField[], { kept, renewed, made }: Outc
 }
 
 /** Edits the fields' manifests, and returns the fields that hold something new. */
-export function keepTexts(fields: readonly TextField[], findings: Findings): TextField[] {
+export function keepTexts(fields: readonly TextField[], findings: KeepReport): TextField[] {
   const all = fields.flatMap(({ parts }) => parts);
   const requested = fields.filter(({ candidate, variant }) => candidate.regenerates?.(variant.pointer));
   const renewed = new Set(requested.flatMap(({ parts }) => parts));

@@ -2,16 +2,16 @@
 import { setAt, valueAt } from "../../model/json";
 import type { Json, Pointer } from "../../model/json";
 import type { Variant } from "../../model/release";
-import type { Candidate } from "./candidate";
+import type { RenderedObject } from "./candidate";
 import { checksumToKeep, isChecksum, isConfig } from "./checksums";
 import { isCopyOf } from "./copies";
 import { counterpart } from "./fields";
 import { keepTexts } from "./keep-texts";
-import type { Findings } from "./keep-texts";
+import type { KeepReport } from "./keep-texts";
 import { toTextField } from "./text-field";
 import type { TextField } from "./text-field";
 
-export interface KeepOptions extends Findings {
+export interface KeepOptions extends KeepReport {
   /**
    * The chart reads nothing but its own objects. A checksum then differs from the first install's only because the
    * password in it is now looked up, and is kept like a generated one.
@@ -20,22 +20,22 @@ export interface KeepOptions extends Findings {
 }
 
 /** False if there is nothing to keep. */
-function keepWhole({ manifest, regenerates }: Candidate, pointer: Pointer, old: Json | undefined): boolean {
+function keepWhole({ manifest, regenerates }: RenderedObject, pointer: Pointer, old: Json | undefined): boolean {
   if (old === undefined || typeof old !== typeof valueAt(manifest, pointer) || regenerates?.(pointer)) return false;
   setAt(manifest, pointer, old);
   return true;
 }
 
-const oldWhole = ({ manifest, live, previous }: Candidate, pointer: Pointer) =>
+const oldWhole = ({ manifest, live, previous }: RenderedObject, pointer: Pointer) =>
   counterpart(manifest, pointer, live) ?? counterpart(manifest, pointer, previous);
 
 /** Edits the candidates, and returns for each the generated fields that are new. */
 export function keepGenerated(
-  candidates: readonly Candidate[],
+  candidates: readonly RenderedObject[],
   { looksUpOnlyItself, ...findings }: KeepOptions = {},
-): Map<Candidate, Pointer[]> {
+): Map<RenderedObject, Pointer[]> {
   const made = new Map(candidates.map((candidate) => [candidate, [] as Pointer[]]));
-  const noteMade = (candidate: Candidate, pointer: Pointer) => made.get(candidate)?.push(pointer);
+  const noteMade = (candidate: RenderedObject, pointer: Pointer) => made.get(candidate)?.push(pointer);
   const texts: TextField[] = [];
   const hashes: TextField[] = [];
   for (const candidate of candidates) {

@@ -4,7 +4,7 @@ import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import { RANDOM_MARK } from "../../model/release";
 import type { Variant } from "../../model/release";
-import type { Candidate } from "./candidate";
+import type { RenderedObject } from "./candidate";
 import { isPem } from "./certificates";
 import { encodesGenerated, saltsGenerated, unwrapBase64 } from "./derived";
 import { codecFor, counterpart, describeField } from "./fields";
@@ -22,7 +22,7 @@ export interface Part {
 }
 
 export interface TextField {
-  readonly candidate: Candidate;
+  readonly candidate: RenderedObject;
   readonly variant: Variant;
   readonly pattern: Pattern;
   readonly parts: Part[];
@@ -46,7 +46,7 @@ function textIn(version: KubeDocument | undefined, manifest: KubeDocument, point
 }
 
 /** A salted hash is random, and made from the user's value too. It goes when that value changes. */
-function hashesSomethingNew({ manifest, previousVariants }: Candidate, { pointer, other }: Variant): boolean {
+function hashesSomethingNew({ manifest, previousVariants }: RenderedObject, { pointer, other }: Variant): boolean {
   const earlier = previousVariants?.generated?.find((variant) => variant.pointer.join() === pointer.join());
   const inputs = (value: Variant["other"]) => saltedInputs(codecFor(manifest, pointer).decode(value)).join();
   return earlier !== undefined && inputs(earlier.other) !== inputs(other);
@@ -63,7 +63,7 @@ function kindOf(fresh: string, predicted: string | undefined): Part["kind"] {
   return RANDOM_MARK.startsWith(predicted.toLowerCase()) ? "random" : "computed";
 }
 
-export function toTextField(candidate: Candidate, variant: Variant): TextField {
+export function toTextField(candidate: RenderedObject, variant: Variant): TextField {
   const { manifest } = candidate;
   const { pointer } = variant;
   const { decode } = codecFor(manifest, pointer);

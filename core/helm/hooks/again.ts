@@ -13,5 +13,5 @@ export async function planHookAgain(
 ): Promise<ChangeSet | undefined> {
   const hook = hooks.find((one) => one.target.key === key || cleanUpKey(one) === key);
   if (!hook) return undefined;
-  return hook.target.key === key ? planRun({ ...scope, due: true }, hook) : planCleanUp(scope, hook, soFar);
+  return hook.target.key === key ? planRun({ ...scope, aboutToApply: true }, hook) : planCleanUp(scope, hook, soFar);
 }

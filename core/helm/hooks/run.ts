@@ -27,9 +27,9 @@ import type { PlannedHook } from "./planned-hook";
 const DELETE_HOOK_COUNTS_FOR = 3_600_000;
 const FINISHED = "It has finished in a run that failed later, and does not run again.";
 
-type Run = Omit<ObjectChange, "target">;
+type HookRun = Omit<ObjectChange, "target">;
 
-const untouched = ({ plan }: PlannedHook, note: string): Run => ({
+const untouched = ({ plan }: PlannedHook, note: string): HookRun => ({
   plan: withNote({ ...emptyPlan(plan), hook: plan.hook }, note),
   operations: [],
 });
@@ -65,7 +65,7 @@ function isThisRun({ mark, event }: PlannedHook, live: KubeDocument): boolean {
   return markOf(live) === mark && !isOutdated && !live.metadata.deletionTimestamp;
 }
 
-function inPlace(scope: Scope, hook: PlannedHook, live: KubeDocument, ...notes: string[]): Run {
+function inPlace(scope: Scope, hook: PlannedHook, live: KubeDocument, ...notes: string[]): HookRun {
   const plan = withNote({ ...hook.plan, action: isOfThisAttempt(hook, live) ? "create" : "update" }, ...notes);
   // The mark would let the clean-up delete it.
   const { timeout, literal, ...write } = isOfThisAttempt(hook, live)
@@ -79,7 +79,7 @@ function inPlace(scope: Scope, hook: PlannedHook, live: KubeDocument, ...notes: 
   };
 }
 
-async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocument): Promise<Run> {
+async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocument): Promise<HookRun> {
   const { target } = hook;
   const cannotRerun = runsOnce(target.ref);
   const held = cannotRerun ? undefined : onHold(untouched(hook, "This hook is not written.").plan, live);
@@ -93,7 +93,8 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
   if (!isMeantToGo || isCrd(live)) return inPlace(scope, hook, live);
 
   const create = createOf(scope, hook);
-  const check = cannotAsk(target, create.body) && !scope.due ? undefined : await checkSuccessor(scope, create, [live]);
+  const check =
+    cannotAsk(target, create.body) && !scope.aboutToApply ? undefined : await checkSuccessor(scope, create, [live]);
   const isTemporary = cannotRerun || isOfThisAttempt(hook, live);
   const successor = check?.accepted ?? unknown("some values are not known yet");
   const purpose = {
@@ -121,10 +122,10 @@ async function planOver(scope: OnlineScope, hook: PlannedHook, live: KubeDocumen
   return { plan, ...steps, ...(check?.refusal && { problem: successorProblem(scope, target, check.refusal) }) };
 }
 
-async function planHook(scope: Scope, hook: PlannedHook): Promise<Run> {
+async function planHook(scope: Scope, hook: PlannedHook): Promise<HookRun> {
   const { target, plan } = hook;
   if (hook.finished) return untouched(hook, FINISHED);
-  if (target.unserved && !scope.due) {
+  if (target.unserved && !scope.aboutToApply) {
     return { plan, operations: [waitOperation(scope, target, plan, "served"), deferred(target, plan)] };
   }
   const live = await scope.session?.reader.get(target.ref);
@@ -145,7 +146,8 @@ async function planHook(scope: Scope, hook: PlannedHook): Promise<Run> {
 export async function planRun(scope: Scope, hook: PlannedHook): Promise<ChangeSet> {
   const { plan, removals = [], operations, problem } = await planHook(scope, hook);
   const wait = { ...waitOperation(scope, hook.target, plan, "ready"), criteria: undefined };
-  const waits = isAwaited(hook) && !hook.finished && !scope.due ? [{ ...wait, toCompletion: runsOnce(wait.ref) }] : [];
+  const waits =
+    isAwaited(hook) && !hook.finished && !scope.aboutToApply ? [{ ...wait, toCompletion: runsOnce(wait.ref) }] : [];
   const heading = failureHeading(hook);
   return oneByOne(
     [...operations, ...waits].map((operation): Operation => ({ ...operation, heading })),

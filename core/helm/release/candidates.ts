@@ -3,10 +3,10 @@ import { UserError } from "../../model/errors";
 import type { Pointer } from "../../model/json";
 import type { KubeDocument } from "../../model/object";
 import type { Hook, Release } from "../../model/release";
-import type { Candidate } from "../generated/candidate";
+import type { RenderedObject } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
-import { hasPast, idOf, readLive } from "./history";
-import type { ChartObject, History } from "./history";
+import { hasPast, chartObjectId, readLive } from "./history";
+import type { ChartObject, ReleasePast } from "./history";
 import { findRandomlyNamed } from "./random-names";
 
 /** An object or a hook. */
@@ -19,7 +19,7 @@ const covers = (target: string, { kind, metadata }: KubeDocument, pointer: Point
 function targetsToRegenerate(
   { name, regenerate = {}, variants }: Release,
   parts: readonly Part[],
-  { stored, records }: History,
+  { stored, records }: ReleasePast,
 ): string[] {
   // Where the record of what was asked for is lost, as in a rename, an entry may be years old.
   const predatesEntries = records.size > 0 && [...records.values()].every(({ applied }) => !applied.chart);
@@ -40,11 +40,11 @@ export async function candidatesOf(
   scope: Scope,
   release: Release,
   objects: readonly ChartObject[],
-  history: History,
-): Promise<Map<string, Candidate>> {
+  history: ReleasePast,
+): Promise<Map<string, RenderedObject>> {
   const { stored, records, hookRecords } = history;
   const parts: Part[] = [
-    ...objects.map((object) => ({ id: idOf(object), manifest: object.manifest })),
+    ...objects.map((object) => ({ id: chartObjectId(object), manifest: object.manifest })),
     ...release.hooks,
   ];
   const targets = targetsToRegenerate(release, parts, history);
@@ -74,7 +74,7 @@ export async function candidatesOf(
   const named = stored ? targets : Object.keys(release.regenerate ?? {});
 
   return new Map(
-    parts.map((part): [string, Candidate] => {
+    parts.map((part): [string, RenderedObject] => {
       const { id, manifest } = part;
       const mayBeEdited = release.variants[id] ?? release.denied;
       const regenerates = (pointer: Pointer) => targets.some((target) => covers(target, manifest, pointer));

@@ -4,7 +4,7 @@ import type { Pointer } from "../../model/json";
 import { leavesOf } from "../../model/leaves";
 import { describeRef, refOf } from "../../model/object";
 import { counterpart, describeField } from "../generated/fields";
-import type { Candidate } from "../generated/candidate";
+import type { RenderedObject } from "../generated/candidate";
 
 export const describeDenied = (denied: readonly string[]) => `the chart's lookup may not ${denied.join(", ")}`;
 
@@ -16,7 +16,7 @@ export interface Guesses {
 }
 
 /** `isTakeover` says that `previous` is a live object of which nothing more is known. */
-export function undoGuesses({ manifest, previous, previousVariants }: Candidate, isTakeover: boolean): Guesses {
+export function undoGuesses({ manifest, previous, previousVariants }: RenderedObject, isTakeover: boolean): Guesses {
   const guesses: Guesses = { restored: [], unsafe: [] };
   const overwrites = (pointer: Pointer) => {
     const old = counterpart(manifest, pointer, previous);
@@ -38,7 +38,11 @@ export function undoGuesses({ manifest, previous, previousVariants }: Candidate,
   return guesses;
 }
 
-export function guessProblem({ manifest }: Candidate, unsafe: readonly Pointer[], denied: readonly string[]): string {
+export function guessProblem(
+  { manifest }: RenderedObject,
+  unsafe: readonly Pointer[],
+  denied: readonly string[],
+): string {
   const fields = unsafe.slice(0, 5).map((pointer) => describeField(manifest, pointer));
   return `${describeRef(refOf(manifest))}: ${fields.join(", ")} would be overwritten on a guess, since ${describeDenied(denied)}. Grant that permission.`;
 }

@@ -5,11 +5,11 @@ import type { Reading } from "../../kube/reader";
 import { valueAt } from "../../model/json";
 import type { ReleaseRecord, Variant } from "../../model/release";
 import type { Target } from "../../plan/scope";
-import type { Candidate } from "../generated/candidate";
+import type { RenderedObject } from "../generated/candidate";
 import { asApplied, counterpart } from "../generated/fields";
 import { keepGenerated } from "../generated/keep";
 
-function toCandidate({ normalized: { manifest } }: Target, generated: Variant[], reading: Reading): Candidate {
+function toCandidate({ normalized: { manifest } }: Target, generated: Variant[], reading: Reading): RenderedObject {
   const inApplied = generated.map(({ pointer: rendered, other, ...rest }) => {
     const pointer = asApplied(manifest, rendered);
     return { ...rest, pointer, other: pointer === rendered ? other : Buffer.from(`${other}`).toString("base64") };
@@ -19,7 +19,7 @@ function toCandidate({ normalized: { manifest } }: Target, generated: Variant[],
   return { manifest, variants, live, previous: live };
 }
 
-const differsFromLive = ({ manifest, variants, live }: Candidate) =>
+const differsFromLive = ({ manifest, variants, live }: RenderedObject) =>
   live &&
   variants.generated?.some(({ pointer }) => counterpart(manifest, pointer, live) !== valueAt(manifest, pointer));
 
@@ -29,7 +29,7 @@ export function withLiveGenerated(
   releases: readonly Pick<ReleaseRecord, "name" | "variants">[],
   readings: ReadonlyMap<string, Reading>,
 ): Target[] {
-  const followed = new Map<Target, Candidate>();
+  const followed = new Map<Target, RenderedObject>();
   for (const { name, variants } of releases) {
     const candidates = targets.flatMap((target) => {
       const chart = target.desired.chart ?? target.record?.applied.chart;

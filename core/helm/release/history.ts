@@ -13,7 +13,7 @@ export type ChartObject = Desired & { readonly chart: ChartOrigin };
 
 type Past = Pick<State, "records" | "releases">;
 
-export interface History {
+export interface ReleasePast {
   readonly stored?: ReleaseRecord;
   /** By id, also for what the chart does not render now. */
   readonly records: Map<string, ObjectRecord>;
@@ -22,7 +22,7 @@ export interface History {
 }
 
 /** A CRD alone does not count, since it outlives its release. */
-export const hasPast = ({ stored, records }: History) =>
+export const hasPast = ({ stored, records }: ReleasePast) =>
   stored !== undefined || [...records.values()].some(({ keep }) => !keep);
 
 /** A chart's objects all name a namespace, also those of kinds that have none. */
@@ -31,7 +31,7 @@ export function findByKey<T>(byKey: ReadonlyMap<string, T>, manifest: KubeDocume
   return byKey.get(keyOf(ref)) ?? byKey.get(keyOf({ ...ref, namespace: undefined }));
 }
 
-export const idOf = ({ chart }: ChartObject) => chart.id;
+export const chartObjectId = ({ chart }: ChartObject) => chart.id;
 export const recordsByKey = <T extends PublicRecord>(records: readonly T[]) =>
   new Map(records.filter(({ dropped }) => !dropped).map((record) => [keyOf(record.ref), record]));
 
@@ -54,7 +54,7 @@ export async function historyOf(
   release: Release,
   objects: readonly ChartObject[],
   state: Past | undefined,
-): Promise<History> {
+): Promise<ReleasePast> {
   const releaseIn = (past?: Past) =>
     past?.releases?.find(({ name, pending }) => name === release.name && pending !== "delete");
   const own = state?.records ?? [];
@@ -75,9 +75,9 @@ export async function historyOf(
     const { chart } = record.applied;
     if (chart?.release === release.name) records.set(chart.id, record);
   }
-  for (const object of objects.filter((candidate) => !records.has(idOf(candidate)))) {
+  for (const object of objects.filter((candidate) => !records.has(chartObjectId(candidate)))) {
     const record = findByKey(byKey, object.manifest);
-    if (record) records.set(idOf(object), record);
+    if (record) records.set(chartObjectId(object), record);
   }
   const hookRecords = release.hooks.flatMap(({ id, manifest }) => {
     const record = findByKey(ownByKey, manifest);

@@ -8,12 +8,12 @@ import type { Hook, Release, ReleaseRecord } from "../../model/release";
 import type { ObjectRecord, State } from "../../model/state";
 import { describeField } from "../generated/fields";
 import { keepGenerated } from "../generated/keep";
-import type { Candidate } from "../generated/candidate";
+import type { RenderedObject } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
 import { candidatesOf } from "./candidates";
 import { guessProblem, undoGuesses } from "./denied";
-import { findByKey, hasPast, historyOf, idOf, readLive, recordsByKey } from "./history";
-import type { ChartObject, History } from "./history";
+import { findByKey, hasPast, historyOf, chartObjectId, readLive, recordsByKey } from "./history";
+import type { ChartObject, ReleasePast } from "./history";
 import { asInstall, withInstalledValues } from "./retry";
 import { asRecorded, matchesRecord, unchangedObjects } from "./unchanged";
 
@@ -53,16 +53,16 @@ export const unchangedIn = ({ current }: Releases) =>
 async function withoutForeign(
   scope: Scope,
   objects: readonly ChartObject[],
-  { records, stored }: History,
+  { records, stored }: ReleasePast,
 ): Promise<ChartObject[]> {
-  const unrecorded = objects.filter((object) => object.keep && !records.has(idOf(object)));
+  const unrecorded = objects.filter((object) => object.keep && !records.has(chartObjectId(object)));
   const lives = await readLive(
     scope,
-    unrecorded.map((object) => ({ id: idOf(object), manifest: object.manifest })),
+    unrecorded.map((object) => ({ id: chartObjectId(object), manifest: object.manifest })),
   );
   const isInstall = !stored || stored.pending === "install";
   return objects.filter((object) => {
-    const live = lives.get(idOf(object));
+    const live = lives.get(chartObjectId(object));
     if (!live) return true;
     const { owner } = marksOf(live);
     if (owner !== undefined) return owner === scope.marks.owner;
@@ -71,9 +71,14 @@ async function withoutForeign(
 }
 
 /** For a release with records and no digest: whether its chart and values can be the ones that made those records. */
-function looksUnchanged(scope: Scope, release: Release, candidates: Map<string, Candidate>, history: History): boolean {
+function looksUnchanged(
+  scope: Scope,
+  release: Release,
+  candidates: Map<string, RenderedObject>,
+  history: ReleasePast,
+): boolean {
   const known = new Set([...release.rendered, ...(release.offlineOnly ?? [])]);
-  const matches = ([id, candidate]: [string, Candidate]) => {
+  const matches = ([id, candidate]: [string, RenderedObject]) => {
     const record = history.records.get(id) ?? history.hookRecords.get(id);
     if (record) return matchesRecord(scope, candidate, record);
     // No record was kept of most hooks, nor of what only an upgrade renders.
@@ -86,21 +91,21 @@ function statusOf(
   scope: Scope,
   release: Release,
   objects: readonly ChartObject[],
-  candidates: Map<string, Candidate>,
-  history: History,
+  candidates: Map<string, RenderedObject>,
+  history: ReleasePast,
 ): ResolvedRelease["status"] {
   const { stored } = history;
   if (!hasPast(history)) return "new";
   if (!stored) return looksUnchanged(scope, release, candidates, history) ? "unchanged" : "upgrade";
   if (stored.pending === "install") return "install";
   // The digest leaves out `skipCrds` and `createNamespace`. They matter only if there is something new to create.
-  const bringsMore = objects.some((object) => object.keep && !stored.rendered.includes(idOf(object)));
+  const bringsMore = objects.some((object) => object.keep && !stored.rendered.includes(chartObjectId(object)));
   const regenerates = [...candidates.values()].some((candidate) => candidate.regenerates);
   return stored.pending || regenerates || bringsMore || stored.digest !== release.digest ? "upgrade" : "unchanged";
 }
 
 /** The objects that only a permitted `lookup` renders stay while it is not permitted. */
-function hiddenByDenial(release: Release, { stored, records }: History, revision: number): ChartObject[] {
+function hiddenByDenial(release: Release, { stored, records }: ReleasePast, revision: number): ChartObject[] {
   return [...records]
     .filter(([id]) => release.denied && !release.rendered.includes(id) && needsCluster(stored?.variants[id]))
     .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
@@ -109,16 +114,16 @@ function hiddenByDenial(release: Release, { stored, records }: History, revision
 /** Puts the kept values into the candidates. */
 function settleGenerated(
   release: Release,
-  candidates: Map<string, Candidate>,
+  candidates: Map<string, RenderedObject>,
 ): Pick<ResolvedRelease, "made" | "warnings" | "mismatches"> {
-  const said = new Map<Candidate, string[]>();
+  const said = new Map<RenderedObject, string[]>();
   const mismatches: string[] = [];
   const newFields = keepGenerated([...candidates.values()], {
     looksUpOnlyItself: release.looksUpOnlyItself,
     warn: (candidate, warning) => said.set(candidate, [...(said.get(candidate) ?? []), warning]),
     refuse: (problem) => mismatches.push(problem),
   });
-  const byId = (list: (candidate: Candidate) => string[] | undefined) =>
+  const byId = (list: (candidate: RenderedObject) => string[] | undefined) =>
     new Map([...candidates].map(([id, candidate]) => [id, list(candidate) ?? []]));
   return {
     made: byId((candidate) => newFields.get(candidate)?.map((at) => describeField(candidate.manifest, at))),
@@ -147,7 +152,7 @@ async function resolveRelease(
   const guesses: string[] = [];
   const settled = objects.map((object): ChartObject => {
     const { denied } = release;
-    const candidate = candidates.get(idOf(object)) ?? { manifest: object.manifest, variants: {} };
+    const candidate = candidates.get(chartObjectId(object)) ?? { manifest: object.manifest, variants: {} };
     const { restored = [], unsafe = [] } = denied ? undoGuesses(candidate, status === "new") : {};
     if (denied && unsafe.length > 0 && status !== "unchanged") guesses.push(guessProblem(candidate, unsafe, denied));
     const secrets = restored.length > 0 ? [...(object.secrets ?? []), ...restored] : object.secrets;

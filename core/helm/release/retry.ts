@@ -2,17 +2,17 @@
 import { isInstallHook, needsCluster } from "../../model/release";
 import type { Release } from "../../model/release";
 import { withAppliedAnswers } from "./as-applied";
-import { idOf } from "./history";
-import type { ChartObject, History } from "./history";
+import { chartObjectId } from "./history";
+import type { ChartObject, ReleasePast } from "./history";
 import { asRecorded } from "./unchanged";
 
-const isRetry = ({ asUpgrade }: Release, { stored }: History) => asUpgrade && stored?.pending === "install";
+const isRetry = ({ asUpgrade }: Release, { stored }: ReleasePast) => asUpgrade && stored?.pending === "install";
 
 /** With the hooks of an install, and without the objects that only an upgrade has. Any other release stays as it is. */
 export function asInstall(
   release: Release,
   objects: readonly ChartObject[],
-  history: History,
+  history: ReleasePast,
 ): [Release, readonly ChartObject[]] {
   if (!isRetry(release, history)) return [release, objects];
   const { retry, variants, looksUpOthers } = release;
@@ -24,7 +24,7 @@ export function asInstall(
   const rendered = release.rendered.filter((id) => !isForUpgrades(id));
   return [
     { ...release, hooks, rendered, variants: { ...variants, ...retry?.variants } },
-    objects.filter((object) => !isForUpgrades(idOf(object))),
+    objects.filter((object) => !isForUpgrades(chartObjectId(object))),
   ];
 }
 
@@ -33,16 +33,16 @@ export function withInstalledValues(
   release: Release,
   objects: ChartObject[],
   fresh: readonly ChartObject[],
-  history: History,
+  history: ReleasePast,
   revision: number,
 ): ChartObject[] {
   if (!isRetry(release, history)) return objects;
   const restored = objects.map((object, index) => {
-    const record = history.records.get(idOf(object));
+    const record = history.records.get(chartObjectId(object));
     const transformed = fresh[index]?.manifest;
     // What the chart looks up may be the very thing that was missing.
     if (!record || !transformed || release.looksUpOthers) return object;
-    return withAppliedAnswers(object, transformed, release.variants[idOf(object)] ?? {}, record, false);
+    return withAppliedAnswers(object, transformed, release.variants[chartObjectId(object)] ?? {}, record, false);
   });
   const onlyInInstalls = [...history.records]
     .filter(([id]) => release.offlineOnly?.includes(id))

@@ -8,11 +8,11 @@ import type { KubeDocument } from "../../model/object";
 import type { ChartOrigin, Release } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import { asApplied, counterpart } from "../generated/fields";
-import type { Candidate } from "../generated/candidate";
+import type { RenderedObject } from "../generated/candidate";
 import type { Scope } from "../../plan/scope";
 import { withAppliedAnswers } from "./as-applied";
-import { idOf, readLive } from "./history";
-import type { ChartObject, History } from "./history";
+import { chartObjectId, readLive } from "./history";
+import type { ChartObject, ReleasePast } from "./history";
 
 export function asRecorded(
   { applied, hashed, keep }: ObjectRecord,
@@ -29,7 +29,7 @@ export function asRecorded(
  */
 export function matchesRecord(
   { rules }: Scope,
-  { manifest, variants }: Candidate,
+  { manifest, variants }: RenderedObject,
   { ref, applied }: ObjectRecord,
 ): boolean {
   const { declared, observed = declared } = applied;
@@ -51,7 +51,7 @@ async function followOwnLookups(
   pairs: [ChartObject, ChartObject][],
 ): Promise<Map<ChartObject, ChartObject>> {
   const moved = ([now, recorded]: [ChartObject, ChartObject]) => {
-    const { lookedUp, offline = [] } = release.variants[idOf(now)] ?? {};
+    const { lookedUp, offline = [] } = release.variants[chartObjectId(now)] ?? {};
     return (lookedUp ? offline : [])
       .map(({ pointer }) => asApplied(now.manifest, pointer))
       .filter((pointer) => pointer.length > 0 && valueAt(recorded.manifest, pointer) !== undefined)
@@ -62,13 +62,13 @@ async function followOwnLookups(
   const affected = pairs.filter((pair) => moved(pair).length > 0);
   const lives = await readLive(
     scope,
-    affected.map(([now, { manifest }]) => ({ id: idOf(now), manifest })),
+    affected.map(([now, { manifest }]) => ({ id: chartObjectId(now), manifest })),
   );
   return new Map(
     affected.map(([now, recorded]) => {
       const manifest = structuredClone(recorded.manifest);
       for (const pointer of moved([now, recorded])) {
-        const live = counterpart(manifest, pointer, lives.get(idOf(now)));
+        const live = counterpart(manifest, pointer, lives.get(chartObjectId(now)));
         if (live !== undefined && live === counterpart(manifest, pointer, now.manifest)) setAt(manifest, pointer, live);
       }
       return [recorded, { ...recorded, manifest }];
@@ -82,13 +82,13 @@ export async function unchangedObjects(
   release: Release,
   objects: readonly ChartObject[],
   fresh: readonly ChartObject[],
-  { stored, records }: History,
+  { stored, records }: ReleasePast,
 ): Promise<ChartObject[]> {
   const pairs: [ChartObject, ChartObject][] = [];
   const declared = objects.flatMap((object): ChartObject[] => {
-    const record = records.get(idOf(object));
+    const record = records.get(chartObjectId(object));
     if (!record) {
-      const onlyInUpgrades = stored ? !stored.rendered.includes(idOf(object)) : !object.keep;
+      const onlyInUpgrades = stored ? !stored.rendered.includes(chartObjectId(object)) : !object.keep;
       return onlyInUpgrades ? [] : [object];
     }
     const { chart, declared: manifest } = record.applied;
@@ -97,8 +97,8 @@ export async function unchangedObjects(
     const isServed = manifest.apiVersion === object.manifest.apiVersion;
     if (!isCurrent || !isServed || becameSecret(release, object, record)) return [object];
     if (stored && chart?.edits !== object.chart.edits) {
-      const { manifest: transformed } = fresh.find((other) => idOf(other) === idOf(object)) ?? object;
-      return [withAppliedAnswers(object, transformed, release.variants[idOf(object)] ?? {}, record, true)];
+      const { manifest: transformed } = fresh.find((other) => chartObjectId(other) === chartObjectId(object)) ?? object;
+      return [withAppliedAnswers(object, transformed, release.variants[chartObjectId(object)] ?? {}, record, true)];
     }
     const recorded = asRecorded(record, object.chart, object);
     pairs.push([object, recorded]);
@@ -118,7 +118,7 @@ export async function unchangedObjects(
 /** With a digest, `edits` says this. */
 function becameSecret(release: Release, object: ChartObject, { applied }: ObjectRecord): boolean {
   if (applied.chart || applied.secrets || applied.sensitive) return false;
-  const { generated = [], offline = [] } = release.variants[idOf(object)] ?? {};
+  const { generated = [], offline = [] } = release.variants[chartObjectId(object)] ?? {};
   const varying = new Set([...generated, ...offline].map(({ pointer }) => pointer.join()));
   return object.secrets?.some((pointer) => pointer.length > 0 && !varying.has(pointer.join())) ?? false;
 }

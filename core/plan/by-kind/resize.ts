@@ -1,6 +1,6 @@
 // From Kubernetes 1.33, a running Pod can get other resources, but only through its `resize` subresource.
 import { endOf } from "../../kinds/completion";
-import { CONTAINER_LISTS, isInResources } from "../../kinds/pod-changes";
+import { DECLARED_CONTAINER_LISTS, isInResources } from "../../kinds/pod-changes";
 import { isApiError } from "../../kube/errors";
 import type { Draft } from "../../merge/draft";
 import type { PatchOperation } from "../../model/change-set";
@@ -15,7 +15,7 @@ import type { ObjectChange, OnlineScope } from "../scope";
 
 /** A JSON patch, which lands only on the resources that were planned against. */
 function resizePatch({ live, expected }: Draft): Json {
-  const steps = CONTAINER_LISTS.flatMap((list) =>
+  const steps = DECLARED_CONTAINER_LISTS.flatMap((list) =>
     objectsIn(dig(live, "spec", list)).flatMap(({ name, resources = {} }, index) => {
       const value =
         objectsIn(dig(expected, "spec", list)).find((container) => container.name === name)?.resources ?? {};

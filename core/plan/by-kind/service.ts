@@ -21,7 +21,7 @@ async function findLeaving(scope: OnlineScope, dropped: readonly PublicRecord[])
   const readings = await scope.session.reader.read(
     records.map(({ ref }) => ref),
     scope.marks.stack,
-    scope.due,
+    scope.aboutToApply,
   );
   const owner = former?.owner ?? scope.marks.owner;
   return { records, readings, remover: { ...scope, marks: { ...scope.marks, owner } } };
@@ -71,7 +71,7 @@ export async function withMovedPorts(
     return {
       ...change,
       plan,
-      operations: scope.due ? [...deletes, ...change.operations] : [deferred(target, plan)],
+      operations: scope.aboutToApply ? [...deletes, ...change.operations] : [deferred(target, plan)],
       removals,
       problem: judged.find(({ problem }) => problem)?.problem ?? (refusal && successorProblem(scope, target, refusal)),
     };

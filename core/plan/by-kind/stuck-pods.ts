@@ -28,9 +28,9 @@ function isBroken(pod: KubeDocument, set: KubeDocument): boolean {
 }
 
 /** The broken pods among those that a rollout to `next` is to replace. */
-async function findBrokenPods({ session, due }: OnlineScope, set: KubeDocument, next: KubeDocument) {
+async function findBrokenPods({ session, aboutToApply }: OnlineScope, set: KubeDocument, next: KubeDocument) {
   if (statusCount(set, "readyReplicas") >= replicasOf(set)) return [];
-  const graph = await readGraph(session, [POD], { namespace: set.metadata.namespace, fresh: due });
+  const graph = await readGraph(session, [POD], { namespace: set.metadata.namespace, fresh: aboutToApply });
   const ordinals = ordinalsOf(next).slice(partitionOf(next));
   const names = new Set(ordinals.map((ordinal) => `${set.metadata.name}-${ordinal}`));
   return graph.podsOf(set).filter((pod) => names.has(pod.metadata.name) && isBroken(pod, set));
@@ -68,7 +68,7 @@ export async function withStuckPods<C extends ObjectChange>(scope: OnlineScope, 
     ),
   );
   // A pod may recover while earlier waves run, so they are chosen again when their turn comes.
-  if (!scope.due && operations.length > 0) return { ...change, plan, operations: [deferred(target, plan)] };
+  if (!scope.aboutToApply && operations.length > 0) return { ...change, plan, operations: [deferred(target, plan)] };
   const deletes = [
     // Until its controller has seen the new template, it would make the same pod once more.
     waitOperation(scope, target, plan, "observed"),

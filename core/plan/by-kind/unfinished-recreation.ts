@@ -10,7 +10,7 @@ import { emptyPlan, withNote } from "../../model/plan";
 import { draftFor } from "../object/draft-for";
 import { objectProblem } from "../object/dry-run";
 import { deferred, deleteOperation, onObject, waitOperation } from "../object/operations";
-import { aroundPods } from "../object/replace";
+import { recreateKeepingPods } from "../object/replace";
 import { planExisting } from "../object/update";
 import { askGateAbout } from "../removal/evidence";
 import type { ObjectChange, OnlineScope, Target } from "../scope";
@@ -29,12 +29,12 @@ const awaitsOwners = (live: KubeDocument) => live.metadata.annotations?.[RECREAT
 
 /** A StatefulSet that is as the last up left it costs no request. */
 export function mayBeUnfinished(
-  { due }: OnlineScope,
+  { aboutToApply }: OnlineScope,
   { ref, record }: Target,
   live: KubeDocument | undefined,
 ): boolean {
   if (!isStatefulSet(ref)) return false;
-  if (due || !live || live.metadata.deletionTimestamp || awaitsOwners(live)) return true;
+  if (aboutToApply || !live || live.metadata.deletionTimestamp || awaitsOwners(live)) return true;
   return record !== undefined && (record.pending === true || record.uid !== live.metadata.uid);
 }
 
@@ -43,7 +43,7 @@ async function planFromSaved(scope: OnlineScope, target: Target, saved: KubeDocu
   const draft = await draftFor(scope.session.cluster, scope.rules, target.normalized, saved, target.record?.applied);
   const { expected, recordDraft } = draft;
   const update: ObjectChange = { target, live: saved, expected, recordDraft, plan: draft.describe(), operations: [] };
-  const { plan, expansions, create } = await aroundPods(scope, update, draft);
+  const { plan, expansions, create } = await recreateKeepingPods(scope, update, draft);
   const gone = going ? [waitOperation(scope, target, plan, "gone", going.metadata.uid)] : [];
   const reason = whyPodsGo(saved, expected);
   const problem =
@@ -98,7 +98,7 @@ export async function planUnfinished(
 ): Promise<ObjectChange | undefined> {
   const copy = await scope.session.reader.get(savedCopyRef(target.ref));
   if (isApiError(copy)) {
-    if (scope.preview || !(target.record ?? scope.due)) return ordinary();
+    if (scope.preview || !(target.record ?? scope.aboutToApply)) return ordinary();
     return { target, plan: emptyPlan(target.ref), operations: [], problem: objectProblem(scope, target, copy) };
   }
   const saved = copy && savedIn(copy);

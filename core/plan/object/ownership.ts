@@ -27,12 +27,12 @@ export const lostItsLabels = (live: KubeDocument, { uid, dropped }: PublicRecord
 /** Controllers copy labels to what they make, as from a Service to its Endpoints. */
 const hasCopiedLabels = (live: KubeDocument) => !writtenByUs(live) && (isRoutine(live) || ownerRefsOf(live).length > 0);
 
-export type Ownership =
+export type Holder =
   /** `last` is what the stack last applied to it, where that is known. */
   | { readonly kind: "ours" | "moved" | "adopted"; readonly last?: Applied }
   | { readonly kind: "refused"; readonly problem: string };
 
-const refused = (problem: string): Ownership => ({ kind: "refused", problem });
+const refused = (problem: string): Holder => ({ kind: "refused", problem });
 
 const needsHandover = (ref: Ref, resource: string) =>
   `${describeRef(ref)} is still managed by the pulumi-kubernetes resource "${resource}", and Pulumi would delete it with that resource. ` +
@@ -41,7 +41,7 @@ const needsHandover = (ref: Ref, resource: string) =>
 const howToUnmark = (ref: Ref) =>
   `run \`kubectl label ${kubectlTarget(ref)} ${STACK_LABEL}-\`. Then set adopt: true here.`;
 
-function anotherStacks(ref: Ref, whose: string): Ownership {
+function anotherStacks(ref: Ref, whose: string): Holder {
   return refused(
     `${describeRef(ref)} belongs to ${whose}. Give it a retain rule there and remove it from that program; ` +
       `or, if that stack is gone, ${howToUnmark(ref)}`,
@@ -52,13 +52,15 @@ function anotherStacks(ref: Ref, whose: string): Ownership {
 export async function predecessorProblem({ stack }: Scope, target: Target): Promise<string | undefined> {
   const { ref, desired, record } = target;
   if (!desired.autonamed || record) return undefined;
-  const legacy = (await stack.inventory())?.legacy;
-  const old = legacy?.find((object) => object.resource === desired.autonamed && groupKind(object) === groupKind(ref));
+  const pulumiKubernetes = (await stack.inventory())?.pulumiKubernetes;
+  const old = pulumiKubernetes?.find(
+    (object) => object.resource === desired.autonamed && groupKind(object) === groupKind(ref),
+  );
   return old && needsHandover(old, old.resource);
 }
 
 /** The stack label is only a name, which a stack on another backend may have too. So the owner must be known here. */
-async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument): Promise<Ownership> {
+async function classifySameStackName(scope: Scope, ref: Ref, live: KubeDocument): Promise<Holder> {
   const { stack, marks, settings } = scope;
   const owner = marksOf(live).owner ?? "";
   // Our own write, from a run that was cut short before it was recorded.
@@ -84,17 +86,17 @@ async function classifyUnmarked(
   { stack, settings, marks }: Scope,
   target: Target,
   live: KubeDocument,
-): Promise<Ownership> {
+): Promise<Holder> {
   const { ref, key, desired } = target;
-  const legacy = (await stack.inventory())?.legacy;
-  const holder = legacy?.find((object) => keyOf(object) === key);
+  const pulumiKubernetes = (await stack.inventory())?.pulumiKubernetes;
+  const holder = pulumiKubernetes?.find((object) => keyOf(object) === key);
   if (holder) return refused(needsHandover(ref, holder.resource));
   const handedOver = settings.handedOver.some(
     ({ kind, namespace, name }) => kind === ref.kind && namespace === ref.namespace && name === ref.name,
   );
   if (handedOver) return { kind: "adopted" };
   const deployer = deployerOf(live);
-  if (!legacy && deployer === "pulumi-kubernetes") {
+  if (!pulumiKubernetes && deployer === "pulumi-kubernetes") {
     return refused(
       `${describeRef(ref)} was deployed by pulumi-kubernetes, and \`pulumi stack export\` failed, so it may still be in this stack. ` +
         "Make that command work, or run `npx kubesteady handover`.",
@@ -112,7 +114,7 @@ async function classifyUnmarked(
   );
 }
 
-export function classifyOwnership(scope: Scope, target: Target, live: KubeDocument): Promise<Ownership> | Ownership {
+export function classifyOwnership(scope: Scope, target: Target, live: KubeDocument): Promise<Holder> | Holder {
   const { ref, record } = target;
   const found = marksOf(live);
   const unmarked = found.stack === undefined;

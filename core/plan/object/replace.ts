@@ -20,7 +20,7 @@ import { copyWithChanges, SAVED, savedCopyOf } from "../by-kind/saved-copy";
 import { canKeepPods, partitionProblem, planClaims, whyPodsGo } from "../by-kind/statefulset";
 import { askGateAbout } from "../removal/evidence";
 import type { Judgement } from "../removal/evidence";
-import type { ServerWord } from "../removal/gate";
+import type { DryRunEvidence } from "../removal/gate";
 import { describeLoss, describeRefusal } from "../removal/refusals";
 import type { ObjectChange, OnlineScope, Scope, Target } from "../scope";
 import { redactorOf } from "./dry-run";
@@ -44,13 +44,13 @@ export function whenDue(
   operationsWith: (permit: Permit) => Operation[],
 ): Pick<ObjectChange, "operations" | "problem"> {
   const { permit, refusal } = decision;
-  if (permit && scope.due) return { operations: operationsWith(permit) };
-  const isFinal = refusal && (scope.due || refusal.reason !== "unproven");
+  if (permit && scope.aboutToApply) return { operations: operationsWith(permit) };
+  const isFinal = refusal && (scope.aboutToApply || refusal.reason !== "unproven");
   return { operations: [deferred(target, plan)], problem: isFinal ? describeRefusal(evidence, refusal) : undefined };
 }
 
 /** The plan for a StatefulSet that is deleted without its pods and claims, which a copy with the changes then adopts. */
-export async function aroundPods(scope: Scope, update: ObjectChange, draft: Draft) {
+export async function recreateKeepingPods(scope: Scope, update: ObjectChange, draft: Draft) {
   const { target } = update;
   const claims = await planClaims(scope, draft.live, draft.expected);
   const plan = withNote(
@@ -63,9 +63,14 @@ export async function aroundPods(scope: Scope, update: ObjectChange, draft: Draf
   return { plan, expansions: claims.expansionsFor(target, plan), create };
 }
 
-async function recreation(scope: Scope, update: ObjectChange, draft: Draft, word: ServerWord): Promise<ObjectChange> {
+async function recreation(
+  scope: Scope,
+  update: ObjectChange,
+  draft: Draft,
+  word: DryRunEvidence,
+): Promise<ObjectChange> {
   const { target, live } = update;
-  const { plan, expansions, create } = await aroundPods(scope, update, draft);
+  const { plan, expansions, create } = await recreateKeepingPods(scope, update, draft);
   const purpose = { cause: "recreate" as const, savedCopy: savedCopyOf(draft.live, scope.marks), ...word };
   const judgement = await askGateAbout(scope, purpose, { ref: target.ref, live });
   const { operations, problem } = whenDue(scope, target, plan, judgement, (permit) => [
@@ -91,7 +96,12 @@ function interruptionBy(live: KubeDocument): string[] {
   return ["This means downtime: all of its pods stop before a new one is ready."];
 }
 
-async function replacement(scope: Scope, update: ObjectChange, draft: Draft, word: ServerWord): Promise<ObjectChange> {
+async function replacement(
+  scope: Scope,
+  update: ObjectChange,
+  draft: Draft,
+  word: DryRunEvidence,
+): Promise<ObjectChange> {
   if (canKeepPods(draft.live, draft.expected)) return recreation(scope, update, draft, word);
   const { target, live } = update;
   const [judgement, claims] = await Promise.all([

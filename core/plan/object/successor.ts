@@ -40,7 +40,7 @@ export async function checkSuccessor(
   create: CreateOperation,
   going: readonly KubeDocument[],
 ): Promise<SuccessorCheck> {
-  const deadline = Date.now() + (scope.due ? Math.min(PREREQUISITES_WITHIN, create.timeout * 1000) : 0);
+  const deadline = Date.now() + (scope.aboutToApply ? Math.min(PREREQUISITES_WITHIN, create.timeout * 1000) : 0);
   for (;;) {
     const { answer, warnings } = await ask(scope, create, going);
     // That the name is taken is the last thing that the server notices.
@@ -50,7 +50,7 @@ export async function checkSuccessor(
       await sleep(250);
       continue;
     }
-    const doubt = scope.due || (answer.denied && !scope.preview) ? undefined : inconclusive(answer);
+    const doubt = scope.aboutToApply || (answer.denied && !scope.preview) ? undefined : inconclusive(answer);
     return doubt ? { accepted: unknown(doubt) } : { accepted: unknown("the server refused it"), refusal: answer };
   }
 }

@@ -50,7 +50,8 @@ async function askServer(scope: OnlineScope, local: ObjectChange, attempt: Updat
     const { error } = check;
     if (error && mayNeedReplacement(target.ref, error)) return planReplace(scope, local, draft);
     // When its turn has come, a replacement has the server's word or fails with the server's error.
-    if (check.verdict === "unchecked" && !(error && scope.due && draft.looksImmutable)) return guess(check.because);
+    if (check.verdict === "unchecked" && !(error && scope.aboutToApply && draft.looksImmutable))
+      return guess(check.because);
     const problem = objectProblem(scope, target, error, draft.mask);
     const denial = denialIn(scope, target, error, draft.mask);
     if (denial) return { ...withWrite(local.plan), problem, denial };

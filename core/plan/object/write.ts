@@ -78,7 +78,7 @@ async function withLoss<C extends ObjectChange>(scope: Scope, change: C): Promis
   return {
     ...change,
     removals: lost.map((ref) => withNote(emptyPlan(ref, "delete"), why)),
-    operations: scope.due || change.operations.length === 0 ? change.operations : [deferred(target, plan)],
+    operations: scope.aboutToApply || change.operations.length === 0 ? change.operations : [deferred(target, plan)],
     problem: change.problem ?? (decision.refusal && describeRefusal(evidence, decision.refusal)),
   };
 }

@@ -72,9 +72,9 @@ export interface GateOptions {
 }
 
 async function readSurroundings(scope: Scope, cause: Cause, starts: readonly KubeDocument[]) {
-  const { session, stack, due } = scope;
+  const { session, stack, aboutToApply } = scope;
   if (starts.length === 0 || !session) return { scope, cause, graph: new Graph(starts), recorded: new Map() };
-  const fresh = (due && !isTemporary(cause)) || starts.some(isContainerKind);
+  const fresh = (aboutToApply && !isTemporary(cause)) || starts.some(isContainerKind);
   const [graph, inventory] = await Promise.all([readAround(session, starts, fresh), stack.inventory()]);
   const entries = (inventory?.resources ?? [])
     .flatMap((resource) => resource.records.map((record) => ({ resource, record })))

@@ -19,7 +19,7 @@ import type { Permit } from "../../model/permit";
 export type RemovalCause = "prune" | "rename" | "remove" | "destroy" | "partialDestroy" | "rollback" | "temporary";
 
 /** What the server has said about a replacement. */
-export interface ServerWord {
+export interface DryRunEvidence {
   /** The change cannot be made in place. */
   readonly immutable: Known<true>;
   /** It would accept the new object. */
@@ -30,11 +30,11 @@ export type Purpose =
   | { readonly cause: RemovalCause }
   /** The object stays, and becoming `after` makes Kubernetes delete something. */
   | { readonly cause: "update"; readonly after: KubeDocument }
-  | ({ readonly cause: "replace" } & ServerWord)
+  | ({ readonly cause: "replace" } & DryRunEvidence)
   /** A replacement of what is temporary. */
-  | ({ readonly cause: "rerun" } & ServerWord)
+  | ({ readonly cause: "rerun" } & DryRunEvidence)
   /** A replacement that leaves the object's pods and claims in place. */
-  | ({ readonly cause: "recreate"; readonly savedCopy: KubeDocument } & ServerWord);
+  | ({ readonly cause: "recreate"; readonly savedCopy: KubeDocument } & DryRunEvidence);
 
 export type Cause = Purpose["cause"];
 
@@ -157,8 +157,8 @@ export function gate(evidence: Evidence): Decision {
   if (refusal) return { refusal };
 
   if (!live.known) return unproven(live);
-  const serverWord = "successor" in purpose ? [purpose.immutable, purpose.successor] : [];
-  for (const fact of [unwanted, loss, ...serverWord]) if (!fact.known) return unproven(fact);
+  const dryRuns = "successor" in purpose ? [purpose.immutable, purpose.successor] : [];
+  for (const fact of [unwanted, loss, ...dryRuns]) if (!fact.known) return unproven(fact);
   const savedCopy = purpose.cause === "recreate" ? purpose.savedCopy : undefined;
   return { permit: { ref, uid: uidOf(live.value), savedCopy } as Permit };
 }

@@ -94,7 +94,7 @@ export function inTurn<C extends Candidate>(
       if (!group || !isOnline(scope)) return undefined;
       const isFresh = deleted.size + written.size === 0 && Date.now() - plannedAt < FRESH_FOR;
       const candidates = group.map(({ candidate }) => candidate);
-      return atOnce(scope, isFresh ? group : await judgeAgain({ ...scope, due: true }, candidates));
+      return atOnce(scope, isFresh ? group : await judgeAgain({ ...scope, aboutToApply: true }, candidates));
     },
   };
 }

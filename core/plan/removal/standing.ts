@@ -68,8 +68,8 @@ function obstacleOfUnrecorded(around: Surroundings, object: KubeDocument): Omit<
   if (wasAbandoned(object)) return rules.option("allowDestroy") ? undefined : { reason: "retained" };
   // Controllers copy labels and annotations to what they make.
   const isCopy = ownerRefsOf(object).length > 0 || graph.ownersOf(object).length > 0;
-  const isLegacy = inventory?.legacy.some((one) => keyOf(one) === keyOf(ref));
-  const deployer = isCopy || isLegacy ? undefined : deployerOf(object);
+  const isPulumiKubernetes = inventory?.pulumiKubernetes.some((one) => keyOf(one) === keyOf(ref));
+  const deployer = isCopy || isPulumiKubernetes ? undefined : deployerOf(object);
   return deployer ? { reason: "otherDeployer", by: deployer } : undefined;
 }
 

@@ -14,9 +14,9 @@ import type { Change, ObjectPlan } from "../../model/plan";
 import { UNKNOWN_TEXT } from "../../secrets/redact";
 import type { ObjectChange, Scope } from "../scope";
 
-type Verdict = Pick<ObjectPlan, "rollout" | "rolloutReason">;
+type RolloutVerdict = Pick<ObjectPlan, "rollout" | "rolloutReason">;
 
-const mayRoll = (rolloutReason: string): Verdict => ({ rollout: "unknown", rolloutReason });
+const mayRoll = (rolloutReason: string): RolloutVerdict => ({ rollout: "unknown", rolloutReason });
 
 export const describeKinds = (types: readonly Type[]) => [...new Set(types.map(({ kind }) => `${kind}s`))].join(", ");
 
@@ -46,7 +46,7 @@ const asksForRestart = ({ path }: Change) =>
 async function judgeCustomResource(
   { session }: Scope,
   { target, plan, live }: ObjectChange,
-): Promise<Verdict | undefined> {
+): Promise<RolloutVerdict | undefined> {
   if (plan.action !== "replace" && !changesSpec(plan) && !plan.changes.some(asksForRestart)) return undefined;
   if (DEPLOYERS.has(groupKind(plan))) return mayRoll("its controller deploys other objects from it");
   if (deletesItsJobs(target.normalized.manifest)) return mayRoll("KEDA deletes the Jobs that it runs at that time");
@@ -69,7 +69,7 @@ const TEMPLATE_USERS = [
 
 const inTemplate = ({ path }: Change) => /^spec\.template\b/.test(path);
 
-async function judgeIdleWorkload({ session }: Scope, { plan }: ObjectChange): Promise<Verdict | undefined> {
+async function judgeIdleWorkload({ session }: Scope, { plan }: ObjectChange): Promise<RolloutVerdict | undefined> {
   const edits = plan.changes.filter(inTemplate);
   if (!session || edits.length === 0) return undefined;
   const unlisted: Type[] = [];

@@ -23,8 +23,8 @@ const LONGEST_WAIT = 60;
 export class Writer {
   phase: "planning" | "waiting" | "writing" | "idle" | "failed" = "planning";
   changes: readonly ObjectChange[] = [];
-  readonly configs: Config[] = [];
-  readonly workloads: Workload[] = [];
+  readonly configs: TrackedConfig[] = [];
+  readonly workloads: TrackedWorkload[] = [];
   private declaredSelectors?: Selector[];
 
   /** A resource that is being removed has no name, and its owner label for a URN. */
@@ -46,7 +46,7 @@ export class Writer {
 }
 
 /** A ConfigMap or a Secret that this run changes, or that an earlier one has left marks on. */
-export interface Config {
+export interface TrackedConfig {
   readonly writer: Writer;
   readonly change: ObjectChange;
   readonly changed?: ChangedConfig;
@@ -57,7 +57,7 @@ export interface Config {
 }
 
 /** A workload that has or had `restartOnConfigChange`, or whose labels wait for a rollout. */
-export interface Workload {
+export interface TrackedWorkload {
   readonly writer: Writer;
   readonly restartsOnConfig: boolean;
   /** As it was last planned. */
@@ -67,14 +67,14 @@ export interface Workload {
   /** The keys of the objects that it reads. */
   readonly reads: ReadonlySet<string>;
   readonly liveSelectors: readonly Selector[];
-  readonly dues: Map<Config, Due | undefined>;
+  readonly dues: Map<TrackedConfig, Due | undefined>;
   /** Some plan of this run rolls it. */
   rolls: boolean;
 }
 
 /** What one workload owes to one config. */
 export interface Due {
-  readonly config: Config;
+  readonly config: TrackedConfig;
   readonly mark: string;
   /** The uid under which the config has that mark, if it does. */
   readonly markedAs?: string;
@@ -99,7 +99,7 @@ export const isPayable = ({ config, isNew }: Due) =>
   config.writer.phase !== "failed" && (!isNew || config.written !== undefined);
 
 /** The mark that an earlier run has left for this workload, and whether it has restarted since. */
-function leftFor(workload: KubeDocument | undefined, { change: { live } }: Config) {
+function leftFor(workload: KubeDocument | undefined, { change: { live } }: TrackedConfig) {
   const mark = workload && marksOn(live).get(uidOf(workload));
   if (!workload || !live || !mark) return undefined;
   const isWatched = restarterOf(workload, { object: live }) !== undefined;
@@ -107,7 +107,11 @@ function leftFor(workload: KubeDocument | undefined, { change: { live } }: Confi
 }
 
 /** The mark for a workload that reads what this run changes. `next` is what it is after this run. */
-export function newMarkFor(config: Config, next: KubeDocument, live: KubeDocument | undefined): string | undefined {
+export function newMarkFor(
+  config: TrackedConfig,
+  next: KubeDocument,
+  live: KubeDocument | undefined,
+): string | undefined {
   const keys = config.changed && changedKeysReadBy(next, config.changed);
   if (!keys) return undefined;
   const { ref, normalized, record } = config.change.target;
@@ -117,7 +121,7 @@ export function newMarkFor(config: Config, next: KubeDocument, live: KubeDocumen
   return markFor(ref, [...(left?.isPaid === false ? keysInMark(left.mark) : []), ...shown], live);
 }
 
-function dueOf({ change, live, restartsOnConfig }: Workload, config: Config): Due | undefined {
+function dueOf({ change, live, restartsOnConfig }: TrackedWorkload, config: TrackedConfig): Due | undefined {
   const [next, uid] = [nextOf(change), live && uidOf(live)];
   const { changed } = config;
   const written = uid && config.marks.get(uid);
@@ -140,10 +144,10 @@ function addTo<T>(index: Map<string, T[]>, key: string, item: T): void {
 
 export class RestartLedger {
   private readonly writers = new Map<string, Writer>();
-  private readonly configsByKey = new Map<string, Config[]>();
-  private readonly readersByKey = new Map<string, Workload[]>();
+  private readonly configsByKey = new Map<string, TrackedConfig[]>();
+  private readonly readersByKey = new Map<string, TrackedWorkload[]>();
   private readonly plannedWorkloads = new Set<string>();
-  private readonly postponing: Workload[] = [];
+  private readonly postponing: TrackedWorkload[] = [];
   /** When a resource was last heard of, as a sign that Pulumi is still going through the program. */
   private lastPlanned = 0;
 
@@ -156,7 +160,7 @@ export class RestartLedger {
   }
 
   /** The config among these changes that matters to restarts. */
-  static configsIn(writer: Writer, changes: readonly ObjectChange[]): Config[] {
+  static configsIn(writer: Writer, changes: readonly ObjectChange[]): TrackedConfig[] {
     return changes.flatMap((change) => {
       if (!isConfig(change.target.ref)) return [];
       const changed = changedConfigOf(change);
@@ -168,7 +172,7 @@ export class RestartLedger {
   add(
     writer: Writer,
     changes: readonly ObjectChange[],
-    configs: readonly Config[],
+    configs: readonly TrackedConfig[],
     selectors: Map<string, Selector[]>,
   ) {
     this.lastPlanned = Date.now();
@@ -189,7 +193,7 @@ export class RestartLedger {
       const reads = new Set(uses.filter((use) => use.reads.length > 0).map(({ ref }) => keyOf(ref)));
       const liveSelectors = selectors.get(target.key) ?? [];
       const rolls = plan.rollout !== false;
-      const workload: Workload = {
+      const workload: TrackedWorkload = {
         writer,
         restartsOnConfig,
         change,
@@ -207,12 +211,12 @@ export class RestartLedger {
 
   private readonly isCurrent = ({ writer }: { writer: Writer }) => this.writers.get(writer.urn) === writer;
 
-  readersOf({ change }: Config): Workload[] {
+  readersOf({ change }: TrackedConfig): TrackedWorkload[] {
     return this.readersByKey.get(change.target.key)?.filter(this.isCurrent) ?? [];
   }
 
   /** The resource's own workloads, and those of others that its config or its selectors concern. */
-  workloadsFor(writer: Writer): Workload[] {
+  workloadsFor(writer: Writer): TrackedWorkload[] {
     const selected = this.postponing.filter(
       (one) => this.isCurrent(one) && this.selected(one, writer.selectors).size > 0,
     );
@@ -221,7 +225,7 @@ export class RestartLedger {
     ];
   }
 
-  duesOf(workload: Workload): Due[] {
+  duesOf(workload: TrackedWorkload): Due[] {
     const configs = [...workload.reads].flatMap((key) => this.configsByKey.get(key) ?? []).filter(this.isCurrent);
     for (const config of configs) if (!workload.dues.has(config)) workload.dues.set(config, dueOf(workload, config));
     const dues = configs.flatMap((config) => workload.dues.get(config) ?? []);
@@ -230,7 +234,7 @@ export class RestartLedger {
   }
 
   /** The postponed labels that a selector depends on, each with the object that has that selector. */
-  selected({ change, live, liveSelectors }: Workload, among?: readonly Selector[]): Map<string, KubeDocument> {
+  selected({ change, live, liveSelectors }: TrackedWorkload, among?: readonly Selector[]): Map<string, KubeDocument> {
     const labels = postponedLabelsOf(change);
     if (labels.length === 0 || !live) return new Map();
     const selectors = among ?? [...liveSelectors, ...[...this.writers.values()].flatMap((writer) => writer.selectors)];
@@ -244,7 +248,7 @@ export class RestartLedger {
   }
 
   /** The workload's target for a write that pays these dues, and that leaves no selected label waiting. */
-  targetFor(workload: Workload, dues: readonly Due[]): Target {
+  targetFor(workload: TrackedWorkload, dues: readonly Due[]): Target {
     const { target } = workload.change;
     const restartStamp = dues.length > 0 ? stampFor(dues.map(({ mark }) => mark)) : undefined;
     const selectedLabels = [...(target.normalized.selectedLabels ?? []), ...this.selected(workload).keys()];
@@ -255,7 +259,7 @@ export class RestartLedger {
    * Waits until other resources have written the config that a workload reads, so that one rollout has it all. Pulumi
    * does not say which of them wait for `self` in turn, so one that does not come is given up on.
    */
-  async untilConfigIsWritten(workload: Workload, self: Writer, signal: AbortSignal): Promise<void> {
+  async untilConfigIsWritten(workload: TrackedWorkload, self: Writer, signal: AbortSignal): Promise<void> {
     if (!workload.restartsOnConfig || workload.reads.size === 0) return;
     const { stack, settings } = self.scope;
     // A Patch has no records, and may be of any object.

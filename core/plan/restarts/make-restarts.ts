@@ -16,8 +16,8 @@ import type { ObjectChange, OnlineScope, Target } from "../scope";
 import { decideWait } from "../waves";
 import { changesKey } from "./config-change";
 import { isPayable } from "./ledger";
-import type { Due, RestartLedger, Workload, Writer } from "./ledger";
-import { unmarking, wasRestartedSince, withMarks } from "./marks";
+import type { Due, RestartLedger, TrackedWorkload, Writer } from "./ledger";
+import { unmarking, wasRestartedSince, withRestartMarks } from "./marks";
 
 /** In seconds: how long a controller that watches the same config is given to restart the workload. */
 const CONTROLLER_GRACE = 10;
@@ -25,7 +25,7 @@ const CONTROLLER_GRACE = 10;
 /** `target` is given where it is not the one that was last planned. */
 type PlanAgain = (key: string, attempt: number, soFar: Outcome, target?: Target) => Promise<ChangeSet | undefined>;
 
-export interface Steps {
+export interface RestartSteps {
   readonly changeSet: ChangeSet;
   readonly planAgain: PlanAgain;
 }
@@ -65,7 +65,7 @@ export class Restarts {
   private readonly made = new Map<string, Restart>();
   /** What it has taken on, and whose marks it has yet to take off. */
   private taken: Due[] = [];
-  private readonly seenReady = new Set<Workload>();
+  private readonly seenReady = new Set<TrackedWorkload>();
 
   constructor(
     private readonly writer: Writer,
@@ -76,7 +76,7 @@ export class Restarts {
   }
 
   /** The resource's own operations, with the marks and the restarts in them. */
-  around({ changeSet, planAgain }: Steps): Steps {
+  around({ changeSet, planAgain }: RestartSteps): RestartSteps {
     const configs = new Map(this.writer.configs.flatMap((one) => (one.changed ? [[one.change.target.key, one]] : [])));
     const makesPods = ({ plan, operations }: ObjectChange) =>
       mayWrite(operations) && (plan.action === "create" || editsTemplate(plan));
@@ -86,7 +86,7 @@ export class Restarts {
     const workloads = new Map(writing.map((one) => [one.change.target.key, one]));
     const marked = (operation: Operation) => {
       const config = configs.get(operation.key);
-      return config ? withMarks(operation, config.marks, config.change.live) : operation;
+      return config ? withRestartMarks(operation, config.marks, config.change.live) : operation;
     };
     const waves = changeSet.waves.flatMap((wave) => {
       const writes = wave.filter(isWrite);
@@ -135,10 +135,10 @@ export class Restarts {
   }
 
   /** What is left to do, as long as anything is: more may come due meanwhile. */
-  next(): Steps | undefined {
+  next(): RestartSteps | undefined {
     // A resource that is yet to end sees to its own workloads.
-    const isFree = ({ writer }: Workload) => writer === this.writer || writer.phase === "idle";
-    const owes = (workload: Workload) =>
+    const isFree = ({ writer }: TrackedWorkload) => writer === this.writer || writer.phase === "idle";
+    const owes = (workload: TrackedWorkload) =>
       this.ledger.duesOf(workload).some((due) => isPayable(due) && !due.takenBy) ||
       (!this.made.has(workload.change.target.key) && this.ledger.selected(workload).size > 0);
     const owing = this.ledger
@@ -170,7 +170,7 @@ export class Restarts {
   }
 
   /** Takes on all that a workload owes by now. Returns the dues that need a restart. */
-  private take(workload: Workload): Due[] {
+  private take(workload: TrackedWorkload): Due[] {
     const dues = this.ledger.duesOf(workload).filter(isPayable);
     for (const due of dues.filter(({ takenBy }) => !takenBy)) {
       due.takenBy = this.writer;
@@ -179,8 +179,11 @@ export class Restarts {
     return dues.filter(({ takenBy, needsRestart }) => takenBy === this.writer && needsRestart);
   }
 
-  private restartAll(workloads: readonly Workload[]): Steps {
-    const shown = ({ change }: Workload): ObjectPlan => ({ ...emptyPlan(change.target.ref, "update"), rollout: true });
+  private restartAll(workloads: readonly TrackedWorkload[]): RestartSteps {
+    const shown = ({ change }: TrackedWorkload): ObjectPlan => ({
+      ...emptyPlan(change.target.ref, "update"),
+      rollout: true,
+    });
     const byKey = new Map(workloads.map((one) => [one.change.target.key, one]));
     return {
       changeSet: { ...NOTHING, waves: [workloads.map((one) => deferred(one.change.target, shown(one)))] },
@@ -191,7 +194,7 @@ export class Restarts {
     };
   }
 
-  private async restart(workload: Workload, attempt: number): Promise<ChangeSet> {
+  private async restart(workload: TrackedWorkload, attempt: number): Promise<ChangeSet> {
     const { scope } = workload.writer;
     if (attempt === 1) await this.ledger.untilConfigIsWritten(workload, this.writer, this.signal);
     const taken = this.take(workload);
@@ -208,7 +211,7 @@ export class Restarts {
 
     let write = NOTHING;
     if (needsWrite) {
-      const change = await planObject({ ...scope, due: true }, target, live, attempt);
+      const change = await planObject({ ...scope, aboutToApply: true }, target, live, attempt);
       this.made.set(target.key, { scope, target, before: live, dues });
       write = oneByOne(change.operations, [change.plan], change.problem);
       Object.assign(workload, { change, live });
@@ -223,7 +226,7 @@ export class Restarts {
   }
 
   /** The live workload, once a controller that watches the same config has restarted it, or has had its time. */
-  private async afterController({ session, settings }: OnlineScope, { change }: Workload, dues: readonly Due[]) {
+  private async afterController({ session, settings }: OnlineScope, { change }: TrackedWorkload, dues: readonly Due[]) {
     const deadline = Date.now() + Math.min(CONTROLLER_GRACE, settings.timeout) * 1000;
     for (;;) {
       const live = await session.cluster.get(change.target.ref);
@@ -237,7 +240,7 @@ export class Restarts {
     }
   }
 
-  private unmark(): Steps {
+  private unmark(): RestartSteps {
     const dues = this.taken.splice(0);
     for (const due of dues) due.needsRestart = false;
     const marked = dues.filter(({ markedAs, config }) => markedAs && !config.change.plan.held);

@@ -55,7 +55,11 @@ export function wasRestartedSince(workload: KubeDocument, config: KubeDocument, 
 }
 
 /** The operation, with these marks in what it writes. */
-export function withMarks(operation: Operation, marks: ReadonlyMap<string, string>, live?: KubeDocument): Operation {
+export function withRestartMarks(
+  operation: Operation,
+  marks: ReadonlyMap<string, string>,
+  live?: KubeDocument,
+): Operation {
   if (marks.size === 0 || !("body" in operation) || operation.interim) return operation;
   const annotations = Object.fromEntries([...marks].map(([uid, mark]) => [RESTART_DUE_PREFIX + uid, mark]));
   const { body } = operation;

@@ -17,7 +17,7 @@ import { changedKeysReadBy, readReaders } from "./config-change";
 import type { ChangedConfig } from "./config-change";
 import { describeKinds } from "./indirect-rollouts";
 import { newMarkFor, nextOf, postponedLabelsOf, RestartLedger } from "./ledger";
-import type { Config, Due, Workload, Writer } from "./ledger";
+import type { TrackedConfig, Due, TrackedWorkload, Writer } from "./ledger";
 import { withPostponingAdvice, whyNotPostponed } from "./postponing";
 import { readSelectors } from "./selectors";
 import type { Selector } from "./selectors";
@@ -52,13 +52,13 @@ async function readLiveSelectors({ session }: Scope, changes: readonly ObjectCha
 }
 
 /** Whether its own resource writes the workload before this config, by a rule's wave or a source's stage. */
-function comesBefore({ writer, change: { target } }: Workload, { config }: Due): boolean {
+function comesBefore({ writer, change: { target } }: TrackedWorkload, { config }: Due): boolean {
   const other = config.change.target;
   const waves = waveOf(writer.scope.rules, other.ref) - waveOf(writer.scope.rules, target.ref);
   return config.writer === writer && (waves || (other.desired.stage ?? 0) - (target.desired.stage ?? 0)) > 0;
 }
 
-function twiceNote(workload: Workload, by: Writer, dues: readonly Due[]): string[] {
+function twiceNote(workload: TrackedWorkload, by: Writer, dues: readonly Due[]): string[] {
   const late = dues.find(
     (due) => due.isNew && (workload.writer === by ? comesBefore(workload, due) : due.config.writer === by),
   );
@@ -75,7 +75,7 @@ function twiceNote(workload: Workload, by: Writer, dues: readonly Due[]): string
 }
 
 /** The workload's change with the restart in it. `by` is the resource that is being planned. */
-async function withRestart(ledger: RestartLedger, workload: Workload, by: Writer): Promise<ObjectChange> {
+async function withRestart(ledger: RestartLedger, workload: TrackedWorkload, by: Writer): Promise<ObjectChange> {
   const { change, writer } = workload;
   const { scope } = writer;
   const dues = ledger.duesOf(workload).filter(({ needsRestart }) => needsRestart);
@@ -124,7 +124,7 @@ interface PlannedRestarts {
   readonly hasWork: boolean;
 }
 
-function markConfig(ledger: RestartLedger, config: Config, recorded: readonly KubeDocument[]): void {
+function markConfig(ledger: RestartLedger, config: TrackedConfig, recorded: readonly KubeDocument[]): void {
   const planned = ledger.readersOf(config).filter(({ restartsOnConfig }) => restartsOnConfig);
   const readers = [
     ...planned.map(({ change, live }) => ({ next: nextOf(change), live })),
@@ -150,7 +150,7 @@ export async function planRestarts(writer: Writer, given: readonly ObjectChange[
   configs.forEach((config, index) => markConfig(ledger, config, recorded[index] ?? []));
 
   const concerned = ledger.workloadsFor(writer);
-  const owes = (workload: Workload) =>
+  const owes = (workload: TrackedWorkload) =>
     ledger.selected(workload).size > 0 ||
     ledger
       .duesOf(workload)

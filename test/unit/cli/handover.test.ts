@@ -1,5 +1,5 @@
 import { without } from "../../../cli/commands/handover";
-import { legacyObject, legacyPatch } from "../../../provider/stored/legacy";
+import { pulumiKubernetesObject, pulumiKubernetesPatch } from "../../../provider/stored/pulumi-kubernetes";
 
 test("nothing that stays refers to a resource that is handed over", () => {
   const references = ["old", "other"];
@@ -21,8 +21,8 @@ test("a patch is handed over under a kind that allows no adoption", () => {
     id: "ns/coredns",
     custom: true,
   };
-  expect(legacyObject(patch)).toBeUndefined();
-  expect(legacyPatch(patch)).toMatchObject({
+  expect(pulumiKubernetesObject(patch)).toBeUndefined();
+  expect(pulumiKubernetesPatch(patch)).toMatchObject({
     kind: "ConfigMapPatch",
     namespace: "ns",
     name: "coredns",

@@ -8,14 +8,14 @@ import { component, declared, mocked, valueOf } from "../../support/mocks";
 
 const child = (name, opts) => new k8s.core.v1.ConfigMap(name, { metadata: { name } }, opts);
 const namespaceOf = (name, opts) => valueOf(child(name, opts).metadata.namespace);
-const legacyProvider = () => new (class extends pulumi.ProviderResource {})("kubernetes", "old");
+const pulumiKubernetesProvider = () => new (class extends pulumi.ProviderResource {})("kubernetes", "old");
 
 afterEach(() => jest.restoreAllMocks());
 
 test("a Provider reaches resources through every form of the options, and the nearest wins", async () => {
   const inputs = await mocked();
   const [outer, inner] = ["outer", "inner"].map((namespace) => new k8s.Provider(namespace, { namespace }));
-  const top = component("top", { providers: [outer, legacyProvider()] });
+  const top = component("top", { providers: [outer, pulumiKubernetesProvider()] });
   const nested = component("nested", { parent: top, providers: { kubernetes: inner } });
   const namespaces = await Promise.all([
     namespaceOf("a", { parent: component("between", { parent: top }) }),
@@ -61,7 +61,7 @@ test("a resource of pulumi-kubernetes under our Provider is refused, unless it h
   const release = (opts) =>
     new (class extends pulumi.CustomResource {})("kubernetes:helm.sh/v3:Release", "r", {}, opts);
   expect(() => release({ parent })).toThrow("cannot use kubesteady's Provider");
-  expect(await valueOf(release({ parent, provider: legacyProvider() }).id)).toBe("r-id");
+  expect(await valueOf(release({ parent, provider: pulumiKubernetesProvider() }).id)).toBe("r-id");
 });
 
 test("the option kubesteady on a component moves nothing, and warns once", async () => {

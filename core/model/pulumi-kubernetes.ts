@@ -1,7 +1,7 @@
 // What a stack that used pulumi-kubernetes brings along.
 import type { KubeDocument, Ref } from "./object";
 
-export interface LegacyObject extends Ref {
+export interface PulumiKubernetesObject extends Ref {
   readonly urn: string;
   /** The name of the Pulumi resource. */
   readonly resource: string;

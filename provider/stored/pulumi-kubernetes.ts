@@ -1,13 +1,13 @@
 // The resources of pulumi-kubernetes in a stack's state.
-import type { LegacyObject } from "../../core/model";
+import type { PulumiKubernetesObject } from "../../core/model";
 import type { StateResource } from "./deployment";
 
 /** Its `kubernetes:` config keys that say where objects go. Ours have the same names. */
-export const LEGACY_SETTINGS = ["kubeconfig", "context", "namespace"] as const;
+export const PULUMI_KUBERNETES_SETTINGS = ["kubeconfig", "context", "namespace"] as const;
 
 export const resourceName = (urn: string) => urn.split("::").slice(3).join("::");
 
-function parseResource({ urn, type, id, custom, external }: StateResource): LegacyObject | undefined {
+function parseResource({ urn, type, id, custom, external }: StateResource): PulumiKubernetesObject | undefined {
   const [, apiVersion, kind] = /^kubernetes:(?!helm\.sh)(?:core\/)?([^:]+):(\w+)$/.exec(type) ?? [];
   if (!apiVersion || !kind || !custom || external || !id) return undefined;
   const [name = id, namespace] = id.split("/").reverse();
@@ -15,11 +15,11 @@ function parseResource({ urn, type, id, custom, external }: StateResource): Lega
 }
 
 /** The object that a pulumi-kubernetes resource would delete. Patches, reads and Helm releases own none. */
-export function legacyObject(resource: StateResource): LegacyObject | undefined {
+export function pulumiKubernetesObject(resource: StateResource): PulumiKubernetesObject | undefined {
   return resource.type.endsWith("Patch") ? undefined : parseResource(resource);
 }
 
 /** What a pulumi-kubernetes patch changes. Its `kind` keeps the ending `Patch`, so that it allows no adoption. */
-export function legacyPatch(resource: StateResource): LegacyObject | undefined {
+export function pulumiKubernetesPatch(resource: StateResource): PulumiKubernetesObject | undefined {
   return resource.type.endsWith("Patch") ? parseResource(resource) : undefined;
 }
