@@ -37,7 +37,7 @@ const FAILURES: Record<string, Release> = {
 };
 
 /** The cases start this many milliseconds apart, so that their programs do not all load at once. */
-const STAGGER = 8000;
+const STAGGER = 30_000;
 
 function objectsOf(namespace: string, { container, pod }: Release): KubeDocument[] {
   const labels = { app: "web" };
