@@ -24,7 +24,7 @@ test("planning writes nothing, and its ChangeSet can be carried out after a JSON
   const scope = await run.openScope(combine(stack.config), state.access, state);
 
   proxy.requests.length = 0;
-  const set = await planSet(await resolveSet(scope, program, state.access, state));
+  const set = await planSet(await resolveSet(scope, program, state.access, state), scope.stack.restarts.open(scope));
   const { changeSet } = set;
   expect(proxy.requests.filter(isWrite)).toEqual([]);
   const copy = JSON.parse(JSON.stringify(changeSet));
