@@ -131,16 +131,15 @@ export async function readAround(session: ClusterSession, starts: readonly KubeD
   );
   if (starts.some(isNamespace)) namespaces.add(undefined);
   // The whole cluster comes first, and without its many pods. What a namespace's own lists say then counts.
-  const lists = [...namespaces]
-    .sort((a, b) => Number(b === undefined) - Number(a === undefined))
-    .flatMap((namespace) =>
-      kinds
-        .filter((kind) => (namespace === undefined ? !BYPRODUCTS.includes(groupKind(kind)) : kind.namespaced))
-        .map(({ apiVersion, kind }) => {
-          const metadataOnly = !needsSpec({ apiVersion, kind }, namespace);
-          return list(session, { apiVersion, kind }, { namespace, metadataOnly, fresh });
-        }),
-    );
+  const wholeCluster = namespaces.has(undefined) ? [undefined] : [];
+  const lists = [...new Set([...wholeCluster, ...namespaces])].flatMap((namespace) =>
+    kinds
+      .filter((kind) => (namespace === undefined ? !BYPRODUCTS.includes(groupKind(kind)) : kind.namespaced))
+      .map(({ apiVersion, kind }) => {
+        const metadataOnly = !needsSpec({ apiVersion, kind }, namespace);
+        return list(session, { apiVersion, kind }, { namespace, metadataOnly, fresh });
+      }),
+  );
   const skips = (owner: OwnerRef) => !namespaces.has(owner.namespace) && BYPRODUCTS.includes(groupKind(owner));
   const found = joined(await Promise.all(lists));
   const { objects, unread, goneOwners } = await withOwners(session, found, { fresh, skips });

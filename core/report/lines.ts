@@ -43,7 +43,7 @@ export function headingOf(plan: ObjectPlan, style: Style, more: string[] = []): 
   const [tone, verb] = style.drift ? (["change", "~"] as const) : HEADINGS[plan.abandoned ? "abandon" : plan.action];
   const asides = [
     plan.hook && `Helm hook: ${plan.hook}`,
-    plan.patch && "a patch of someone else's object",
+    plan.patch && "by a Patch",
     plan.predecessor && `in place of ${plan.predecessor.name}`,
     !style.drift && podsText(plan),
     ...more,

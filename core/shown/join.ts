@@ -28,11 +28,21 @@ const editsTemplate = ({ path }: Change) => /^spec\.template\b/.test(path);
 const letsPodsRoll = ({ path, before }: Change) =>
   path === "spec.replicas" ? before === 0 : /^spec\.(paused|updateStrategy)\b/.test(path);
 
+const editsMoreThan = (edit: ObjectPlan, other: ObjectPlan) =>
+  edit.changes.filter(editsTemplate).some((change) => !other.changes.some(({ path }) => path === change.path));
+
 /** Each write was judged against the live object, where an edit of the template may roll nothing until the other lands. */
 function rollsAfter(edit: ObjectPlan, other: ObjectPlan): boolean {
-  const isOnlyIn = (change: Change) => !other.changes.some(({ path }) => path === change.path);
-  return !edit.held && other.changes.some(letsPodsRoll) && edit.changes.filter(editsTemplate).some(isOnlyIn);
+  return !edit.held && other.changes.some(letsPodsRoll) && editsMoreThan(edit, other);
 }
+
+/** A Patch makes a write of its own, and each write of the template starts a rollout. */
+function rollsTwice(a: ObjectPlan, b: ObjectPlan): boolean {
+  const bothRoll = a.rollout === true && b.rollout === true;
+  return bothRoll && (a.patch === true || b.patch === true) && editsMoreThan(a, b) && editsMoreThan(b, a);
+}
+
+const ROLLS_TWICE = "It may roll twice: a Patch and another resource each write its pod template.";
 
 function joinRollouts(a: ObjectPlan, b: ObjectPlan): Pick<ObjectPlan, "rollout" | "rolloutReason"> {
   const rollout = a.rollout === true || b.rollout === true || a.rollout || b.rollout;
@@ -55,7 +65,8 @@ function join(first: ObjectPlan, second: ObjectPlan): ObjectPlan {
   // Another resource's restart takes along what the workload's own would leave for later.
   const waiting = (a.postponed ?? b.postponed)?.filter(({ path }) => !changed.has(path));
   const postponed = waiting?.length ? waiting : undefined;
-  return { ...merge(a, b), ...joinRollouts(a, b), patch: a.patch, postponed, changes, kept };
+  const merged = rollsTwice(a, b) ? merge(merge(a, b), { notes: [ROLLS_TWICE] }) : merge(a, b);
+  return { ...merged, ...joinRollouts(a, b), patch: a.patch, postponed, changes, kept };
 }
 
 /** A hook has a plan for each of its events. */

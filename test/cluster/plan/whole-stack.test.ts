@@ -197,6 +197,20 @@ describe("the gate is asked just before the write", () => {
   });
 });
 
+test("the plan says that a workload may roll twice only if both its set and a Patch change its pod template", async () => {
+  const { stack } = await deployed([]);
+  const programOf = (image, stamp) => ({
+    app: { objects: [web({ image })] },
+    stamp: patchOf(web(), { template: { metadata: { annotations: { stamp } } } }),
+  });
+  await Object.assign(stack, { program: programOf("app:1", "a") }).up();
+  const notesFor = async (program) => (await Object.assign(stack, { program }).preview()).flatMap(({ notes }) => notes);
+  const twice = expect.stringContaining("may roll twice");
+  expect(await notesFor(programOf("app:2", "b"))).toContainEqual(twice);
+  expect(await notesFor(programOf("app:2", "a"))).not.toContainEqual(twice);
+  expect(await notesFor(programOf("app:1", "b"))).not.toContainEqual(twice);
+});
+
 describe("a hold on a patched object", () => {
   const stamped = (more = {}) => patchOf(web(), { template: { metadata: { annotations: { a: "1" } }, ...more } });
 
@@ -253,6 +267,14 @@ describe("what a workload needs", () => {
     await stack.declare(configMap("new"), reading("new", { spec: { paused: true } })).converge();
     const alive = await Promise.all(["theirs", "old", "extra"].map((name) => isAlive(space, configMap(name))));
     expect(alive).toEqual([true, true, false]);
+  });
+
+  test("stays for a workload with no pods when an object with no namespace is pruned beside it", async () => {
+    const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata: { name: unique() } };
+    const idle = reading("needed", { replicas: 0 });
+    const { space, stack } = await deployed([role, configMap("needed"), idle]);
+    await stack.declare(idle).up();
+    expect([await isAlive(space, role), await isAlive(space, configMap("needed"))]).toEqual([false, true]);
   });
 
   test("goes with the workload's own resource, and is left in place if only its own is removed", async () => {
