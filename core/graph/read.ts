@@ -11,6 +11,7 @@ import { Graph } from "./graph";
 import type { Unread } from "./graph";
 import { BYPRODUCTS, isClaim, isVolume, ownerRefsOf, VOLUME } from "./owners";
 import type { OwnerRef } from "./owners";
+import { isPodClass } from "./uses";
 
 const inApps = (...kinds: string[]) => kinds.map((kind) => ({ apiVersion: "apps/v1", kind }));
 export const POD = { apiVersion: "v1", kind: "Pod" };
@@ -117,9 +118,9 @@ export function storedKinds({ resources }: ServedApis) {
 const isMetricsApi = (apiVersion: string) => groupOf(apiVersion).endsWith("metrics.k8s.io");
 
 /** The kinds whose links are not all in their metadata. */
-function needsSpec(type: Type, namespace: string | undefined): boolean {
+function needsSpec(type: Type, { withUses }: { withUses: boolean }): boolean {
   if (isClaim(type) || isVolume(type) || isStatefulSet(type)) return true;
-  return namespace !== undefined && PODS_AND_MAKERS.some((maker) => groupKind(maker) === groupKind(type));
+  return withUses && PODS_AND_MAKERS.some((maker) => groupKind(maker) === groupKind(type));
 }
 
 /** All that could go along with these objects, or need them: their namespaces, or for one that has none, the cluster. */
@@ -136,7 +137,10 @@ export async function readAround(session: ClusterSession, starts: readonly KubeD
     kinds
       .filter((kind) => (namespace === undefined ? !BYPRODUCTS.includes(groupKind(kind)) : kind.namespaced))
       .map(({ apiVersion, kind }) => {
-        const metadataOnly = !needsSpec({ apiVersion, kind }, namespace);
+        const metadataOnly = !needsSpec(
+          { apiVersion, kind },
+          { withUses: namespace !== undefined || starts.some(isPodClass) },
+        );
         return list(session, { apiVersion, kind }, { namespace, metadataOnly, fresh });
       }),
   );

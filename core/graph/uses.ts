@@ -5,7 +5,8 @@ import { isPodSpec, referencesIn } from "../kinds/references";
 import type { Reference } from "../kinds/references";
 import { dig, field, objectsIn, valueAt, walk } from "../model/json";
 import type { Json } from "../model/json";
-import type { KubeDocument, Ref } from "../model/object";
+import { groupKind } from "../model/object";
+import type { KubeDocument, Ref, Type } from "../model/object";
 
 /** How a container gets the values of a ConfigMap or a Secret. Only a `file` changes while the container runs. */
 export interface Read {
@@ -17,7 +18,7 @@ export interface Read {
 export interface Use {
   readonly ref: Ref;
   /** `other` is any place outside a pod spec, such as an Ingress's certificate or a Role's list of names. */
-  readonly via: "env" | "volume" | "pullSecret" | "serviceAccount" | "serviceName" | "other";
+  readonly via: "env" | "volume" | "pullSecret" | "serviceAccount" | "serviceName" | "class" | "other";
   /** Pods start without it: it is marked optional, or is a volume that no container mounts. */
   readonly optional: boolean;
   /** The keys that it names one by one. Unless it is optional, a pod cannot start without them. */
@@ -63,18 +64,27 @@ function linkAt(object: KubeDocument, { pointer }: Reference): Link {
   return parent === "configMap" || parent === "secret" ? link : { ...link, reads: [] };
 }
 
+/** The cluster-wide kinds that a pod spec names, by its field. No pod is admitted without them. */
+const CLASSES = {
+  priorityClassName: { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass" },
+  runtimeClassName: { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" },
+};
+export const isPodClass = (type: Type) => Object.values(CLASSES).some((one) => groupKind(one) === groupKind(type));
+
 /** Everything that an object names, in pod specs at any depth and in a few other places. */
 export function usesOf(object: KubeDocument): Use[] {
   const uses: Use[] = [];
-  const add = (kind: string, name: Json | undefined, link: Link) => {
+  const add = (kind: string | Type, name: Json | undefined, link: Link) => {
     if (typeof name !== "string" || name === "") return;
-    const ref = { apiVersion: "v1", kind, namespace: object.metadata.namespace, name };
+    const { namespace } = object.metadata;
+    const ref = typeof kind === "string" ? { apiVersion: "v1", kind, namespace, name } : { ...kind, name };
     uses.push({ ref, optional: false, namedKeys: [], reads: [], ...link });
   };
   for (const reference of referencesIn(object)) add(reference.kind, reference.name, linkAt(object, reference));
   walk(object.spec, (podSpec) => {
     if (!isPodSpec(podSpec)) return;
     add("ServiceAccount", podSpec.serviceAccountName ?? podSpec.serviceAccount, { via: "serviceAccount" });
+    for (const [key, type] of Object.entries(CLASSES)) add(type, podSpec[key], { via: "class" });
     for (const volume of objectsIn(podSpec.volumes)) {
       add("PersistentVolumeClaim", dig(volume, "persistentVolumeClaim", "claimName"), { via: "volume" });
     }

@@ -277,6 +277,16 @@ describe("what a workload needs", () => {
     expect([await isAlive(space, role), await isAlive(space, configMap("needed"))]).toEqual([false, true]);
   });
 
+  test("stays if it is a PriorityClass", async () => {
+    const name = unique();
+    const priority = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata: { name }, value: 1 };
+    const { space, stack } = await deployed([priority]);
+    await space.create(web({ replicas: 0, pod: { priorityClassName: name } }));
+    expect(await stack.declare().converge()).toMatchObject([{ name, neededBy: `Deployment ${space.name}/web` }]);
+    await space.delete();
+    expect(await stack.converge()).toMatchObject([{ name, action: "delete" }]);
+  });
+
   test("goes with the workload's own resource, and is left in place if only its own is removed", async () => {
     const { space, stack } = await deployed([], { wait: true });
     const pair = (name) => ({
