@@ -94,8 +94,13 @@ export async function build(
   const loaded = await definition.load(resolver, destination, surroundings.stack);
   const namespace = loaded.some(({ manifest }) => !manifest.metadata.namespace) ? destination.namespace() : "";
   const { sources: collected, releases } = collectReleases(resolveHashes(loaded, namespace));
-  // A resource of one object asks for that very object.
-  const skipped = new Set(definition.single ? [] : collected.filter(({ manifest }) => isSkippedHook(manifest)));
+  const skipped = new Set(definition.patch ? [] : collected.filter(({ manifest }) => isSkippedHook(manifest)));
+  // A resource of one object cannot go without it, since its outputs are that object.
+  if (definition.single && skipped.size > 0) {
+    throw new UserError(
+      "Its object is a Helm hook for a delete, a rollback or a test, and would run as soon as it is applied. Remove the resource, or give the chart as `helm` to a Manifests. To apply it anyway, remove its helm.sh/hook annotation.",
+    );
+  }
   const sources = definition.single
     ? collected.map((source) => withSecretFields(source, secretOutputs))
     : collected.filter((source) => !skipped.has(source));

@@ -42,3 +42,12 @@ test("a hook that is all that is new is told of too, and transform can make it a
   stack.program.app.transform = (object) => void delete object.metadata.annotations;
   expect(await stack.up()).toMatchObject([{ name: "check", action: "create" }]);
 });
+
+test("a resource of one object refuses such a hook, and applies one for an install", async () => {
+  const { space, stack } = await deployed([]);
+  stack.program.one = { manifest: hook(task("uninstall"), "pre-delete") };
+  await expect(stack.up()).rejects.toThrow("is a Helm hook for a delete, a rollback or a test");
+  stack.program.one = { manifest: hook(task("seed"), "post-install") };
+  await stack.up();
+  expect((await space.kubectl("get jobs --output=name")).trim()).toBe("job.batch/seed");
+});
