@@ -43,6 +43,8 @@ function watch(object: KubeDocument, leaves: readonly Leaf[], onRead: () => void
   }
 }
 
+const toBase64 = (text: string) => Buffer.from(text).toString("base64");
+
 /** Where the values at these positions are now. A transform may have moved them, copied them or built on them. */
 function follow(variants: readonly Variant[], before: KubeDocument, after: KubeDocument): Variant[] {
   const changed = changedLeaves(after, before);
@@ -52,6 +54,9 @@ function follow(variants: readonly Variant[], before: KubeDocument, after: KubeD
     const copies = changed.flatMap(({ pointer, value: now }): Variant[] => {
       if (now === value) return [{ ...variant, pointer }];
       if (typeof now !== "string" || typeof value !== "string" || value.length < SHORTEST_SUBSTRING) return [];
+      const isSecretData = isSecretKind(after) && pointer[0] === "data";
+      if (isSecretData && now === toBase64(value))
+        return [{ ...variant, pointer, other: toBase64(`${variant.other}`) }];
       return now.includes(value) ? [{ pointer, other: now.replaceAll(value, () => `${variant.other}`) }] : [];
     });
     return [...(stayed ? [variant] : []), ...copies];

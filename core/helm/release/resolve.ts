@@ -15,7 +15,7 @@ import { guessProblem, undoGuesses } from "./denied";
 import { findByKey, hasPast, historyOf, chartObjectId, readLive, recordsByKey } from "./history";
 import type { ChartObject, ReleasePast } from "./history";
 import { asInstall, withInstalledValues } from "./retry";
-import { asRecorded, matchesRecord, unchangedObjects } from "./unchanged";
+import { asRecorded, matchesRecord, unchangedObjects, withEditedVariants } from "./unchanged";
 
 export interface ResolvedRelease {
   readonly release: Release;
@@ -168,7 +168,8 @@ async function resolveRelease(
           ...withInstalledValues(release, settled, objects, history, revision),
           ...hiddenByDenial(release, history, revision),
         ];
-  return { release, stored, status, revision, objects: declared, hooks, guesses, ...generated };
+  const remembered = stored && status === "unchanged" ? withEditedVariants(stored, release, objects, history) : stored;
+  return { release, stored: remembered, status, revision, objects: declared, hooks, guesses, ...generated };
 }
 
 export async function resolveReleases(scope: Scope, program: Program, state: State | undefined): Promise<Releases> {

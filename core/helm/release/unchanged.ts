@@ -3,9 +3,9 @@
 import { Draft } from "../../merge/draft";
 import { normalize } from "../../merge/normalize";
 import { setAt, valueAt } from "../../model/json";
-import { changedLeaves } from "../../model/leaves";
+import { changedLeaves, digestOf } from "../../model/leaves";
 import type { KubeDocument } from "../../model/object";
-import type { ChartOrigin, Release } from "../../model/release";
+import type { ChartOrigin, Release, ReleaseRecord, Variant } from "../../model/release";
 import type { ObjectRecord } from "../../model/state";
 import { asApplied, counterpart } from "../generated/fields";
 import type { RenderedObject } from "../generated/candidate";
@@ -113,6 +113,29 @@ export async function unchangedObjects(
     .map(([id, record]) => asRecorded(record, { release: release.name, id, revision }));
   const followed = await followOwnLookups(scope, release, pairs);
   return [...declared.map((object) => followed.get(object) ?? object), ...noLongerRendered];
+}
+
+/** A new `transform` may overwrite a generated field, move it, or stop overwriting it. */
+export function withEditedVariants(
+  stored: ReleaseRecord,
+  release: Release,
+  objects: readonly ChartObject[],
+  { records }: ReleasePast,
+): ReleaseRecord {
+  const variants = { ...stored.variants };
+  for (const { chart } of objects) {
+    const record = records.get(chart.id);
+    if (!record || record.applied.chart?.edits === chart.edits) continue;
+    const now = release.variants[chart.id]?.generated ?? [];
+    // A field that only the install generated is missing from a later render too, and stays generated.
+    const stays = ({ pointer }: Variant) =>
+      !now.some((variant) => variant.pointer.join() === pointer.join()) &&
+      !chart.editedKeys?.includes(digestOf(`${pointer.findLast((key) => typeof key === "string")}`));
+    const then = variants[chart.id];
+    if (then || now.length > 0)
+      variants[chart.id] = { ...then, generated: [...now, ...(then?.generated ?? []).filter(stays)] };
+  }
+  return { ...stored, variants };
 }
 
 /** With a digest, `edits` says this. */

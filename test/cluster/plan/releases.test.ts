@@ -252,6 +252,40 @@ test("a new transform lands alone, whatever IsUpgrade now gives, and so does its
   expect((await space.get(configMap("a"))).data.state).not.toBe("forced");
 });
 
+test("a transform that overwrites a generated field lands without an upgrade, and the other fields stay generated", async () => {
+  const random = "{{ randAlphaNum 16 }}";
+  const { space, stack, declare, secret } = await release({
+    "secret.yaml": secretWith({ password: random, key: random }),
+  });
+  const setByHand = (stringData) => space.patch({ stringData }, "someone", secretWith({}));
+  await declare().up();
+  const transform = (object) => void (object.stringData.key = "my own key");
+  await setByHand({ password: "rotated" });
+  expect(summary(await declare({}, { transform }).converge())).toEqual(["update db"]);
+  expect(await secret()).toEqual({ password: "rotated", key: "my own key" });
+
+  await setByHand({ key: "edited" });
+  await stack.up();
+  expect((await secret()).key).toBe("my own key");
+
+  await declare().up();
+  await setByHand({ key: "rotated too" });
+  await stack.up();
+  expect(await secret()).toEqual({ password: "rotated", key: "rotated too" });
+});
+
+test("a transform that encodes a generated field into a Secret's data keeps its value", async () => {
+  const { declare, secret } = await release({ "secret.yaml": secretWith({ password: "{{ randAlphaNum 16 }}" }) });
+  await declare({ version: 1 }).up();
+  const installed = await secret();
+  const transform = ({ stringData, ...rest }) => ({ ...rest, data: { password: btoa(stringData.password) } });
+  await declare({ version: 2 }).up();
+  await declare({ version: 2 }, { transform }).up();
+  expect(await secret()).toEqual(installed);
+  await declare({ version: 3 }, { transform }).converge();
+  expect(await secret()).toEqual(installed);
+});
+
 test("a hash of a random text rolls the pods for its own input, and not for a Secret", async () => {
   const roll = "{{ print (randAlphaNum 8) .Values.level | sha256sum }}";
   const { declare } = await release({
