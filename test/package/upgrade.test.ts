@@ -20,10 +20,11 @@ const RETAINED = {
     "configmap/db-kept",
     "serviceaccount/db-hooks",
   ],
+  "format-2-patch": ["job.batch/db-migrate"],
 };
 
 /** A resource keeps its format until a refresh or an update changes its state. Only the chart's does not change. */
-const FORMATS_AFTER_UP = { "format-1": [2], "format-1-chart": [1, 2], "format-2": [2] };
+const FORMATS_AFTER_UP = { "format-1": [2], "format-1-chart": [1, 2], "format-2": [2], "format-2-patch": [2] };
 
 /** A recorded object without what the server allocates. */
 function withoutAllocations({ metadata: { uid, resourceVersion, ownerReferences, ...metadata }, ...rest }) {
