@@ -52,7 +52,23 @@ function lastFailure({ status, role }: Container, pod: KubeDocument): JsonObject
   return isObject(ended) && !(mayEnd && ended.exitCode === 0) ? ended : undefined;
 }
 
-function exitTrouble(container: Container, ended: JsonObject, { pod }: Seen): Trouble {
+/** How a container ends when it is told to stop. */
+const STOPPED = new Set<unknown>([0, 137, 143]);
+/** The kubelet stops counting a pod's events after about this many. */
+const MAX_COUNTED = 20;
+
+/** The kubelet stops a container that does not get through its start, and only an event says why. */
+function whyStopped(container: Container, { exitCode, reason }: JsonObject, events: readonly Event[]): string {
+  if (!STOPPED.has(exitCode) || reason === "OOMKilled") return "";
+  if (events.some((event) => event.reason === "FailedPostStartHook" && event.container === container.name))
+    return ", and its postStart hook has failed";
+  const failure = probeFailure(events, container, /^Startup/);
+  const threshold = Number(dig(container.spec, "startupProbe", "failureThreshold") ?? 3);
+  if (!failure || container.status.started || failure.count < Math.min(threshold, MAX_COUNTED)) return "";
+  return `, and has failed its startup probe: ${failure.message.replace(/^Startup probe \w+: /, "")}`;
+}
+
+function exitTrouble(container: Container, ended: JsonObject, { pod, events }: Seen): Trouble {
   const { name, status, role } = container;
   const [restarts, isRunning] = [Number(status.restartCount ?? 0), dig(status, "state", "running") !== undefined];
   const isLooping = dig(status, "state", "waiting", "reason") === "CrashLoopBackOff";
@@ -63,7 +79,7 @@ function exitTrouble(container: Container, ended: JsonObject, { pod }: Seen): Tr
     kind: isLasting(pod) || (role === "sidecar" && isLooping) ? lasting : "attempt",
     recovering: isRunning,
     cause: `exit ${ended.exitCode} ${ended.reason}`,
-    text: describeExit(container, ended) + history,
+    text: describeExit(container, ended) + history + whyStopped(container, ended, events),
     log: { container: name, previous: isRunning },
     triedAt: timeOf(ended.startedAt) || timeOf(ended.finishedAt),
   };

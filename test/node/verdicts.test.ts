@@ -47,6 +47,16 @@ test.concurrent.each([
     /sidecar proxy ended with exit code 5/,
     "no upstream",
   ],
+  [
+    "a wrong startup probe",
+    { container: { startupProbe: { exec: { command: shell("echo not up; exit 1") }, periodSeconds: 1 } } },
+    /container app ended with exit code \d+.*, and has failed its startup probe: not up/,
+  ],
+  [
+    "a failing postStart hook",
+    { container: { lifecycle: { postStart: { exec: { command: shell("exit 4") } } } } },
+    /PostStartHookError|its postStart hook has failed/,
+  ],
   ["a missing service account", { pod: { serviceAccountName: "absent" } }, /cannot be created.*"absent" not found/],
 ])("%s is told at once, and fails the up", async (_name, change, cause, log = undefined) => {
   const { space, stack } = await running([app(), secret("keys", { present: "something" })], LIMITS);

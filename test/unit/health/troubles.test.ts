@@ -56,6 +56,18 @@ test("one restart is not a crash loop, and the log to read is that of the run th
   expect(restarted(2)).toMatchObject([{ kind: "crash", recovering: true }]);
 });
 
+test("a container that the kubelet stopped during its start is blamed on the probe or the hook", () => {
+  const textOf = (exitCode, failure) => {
+    const status = withApp({ state: { terminated: { exitCode } } });
+    return troubles([pod("a", status)], [failure])[0].text;
+  };
+  const probe = { ...event("Unhealthy", "Startup probe failed: connection refused", 110), count: 3 };
+  expect(textOf(143, probe)).toMatch(/exit code 143, and has failed its startup probe: connection refused$/);
+  expect(textOf(137, event("FailedPostStartHook", "PostStartHook failed", 110))).toMatch(/postStart hook has failed$/);
+  expect(textOf(1, probe)).toBe("container app ended with exit code 1");
+  expect(textOf(143, { ...probe, count: 2 })).toBe("container app ended with exit code 143");
+});
+
 test("a termination message is never quoted", () => {
   const terminated = { exitCode: 1, reason: "Error", message: "hunter2" };
   expect(troubles([pod("a", withApp({ state: { terminated } }))])[0].text).toBe("container app ended with exit code 1");
