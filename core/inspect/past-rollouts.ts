@@ -103,6 +103,12 @@ function causeOf(
   return { cause: managers.length > 0 ? "edit" : "unknown" };
 }
 
+/** A rollback restores `managedFields` with their old times, which then say nothing of when it happened. */
+function lastWrite(writers: readonly Author[], previous: Revision | undefined): string | undefined {
+  const times = writers.flatMap((writer) => writer.time ?? []).sort();
+  return times.findLast((time) => time >= (previous?.time ?? ""));
+}
+
 /** `revisions` come oldest first. */
 export function pastRollouts(
   workload: KubeDocument,
@@ -136,12 +142,7 @@ export function pastRollouts(
     const managers = distinct(writers.flatMap(({ manager }) => manager ?? []));
     return {
       ...common,
-      notAfter: time
-        ? undefined
-        : writers
-            .flatMap((writer) => writer.time ?? [])
-            .sort()
-            .at(-1),
+      notAfter: time ? undefined : lastWrite(writers, revisions[index - 1]),
       cause: "unknown",
       ...causeOf(revision, differences, managers, workload),
       managers: managers.length > 0 ? managers : undefined,

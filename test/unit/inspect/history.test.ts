@@ -39,6 +39,21 @@ test("a removed stamp beside a real change is not needless, and a gap is not kno
   ]);
 });
 
+test("a return is not dated before the revision that it ends", () => {
+  const at = (minute) => `2026-01-01T00:0${minute}:00Z`;
+  const notAfter = (time) => {
+    const workload = web({ annotations: { a: "1" } });
+    const fieldsV1 = { "f:spec": { "f:template": { "f:metadata": { "f:annotations": { "f:a": {} } } } } };
+    workload.metadata.managedFields = [{ manager: "kubesteady", operation: "Apply", time, fieldsV1 }];
+    const revisions = [
+      { number: 2, time: at(5), template: podTemplate({ annotations: { a: "2" } }) },
+      { number: 3, reused: { from: 1 }, template: workload.spec.template },
+    ];
+    return pastRollouts(workload, revisions, new Redactor(web(), []))[1].notAfter;
+  };
+  expect([notAfter(at(1)), notAfter(at(6))]).toEqual([undefined, at(6)]);
+});
+
 test.each([
   ["deploy", true],
   ["DEPLOYMENTS", true],
