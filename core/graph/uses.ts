@@ -3,7 +3,7 @@ import { CONTAINER_LISTS } from "../kinds/fields";
 import { isStatefulSet } from "../kinds/kinds";
 import { isPodSpec, referencesIn } from "../kinds/references";
 import type { Reference } from "../kinds/references";
-import { dig, field, objectsIn, valueAt, walk } from "../model/json";
+import { dig, field, hasUnknown, objectsIn, valueAt, walk } from "../model/json";
 import type { Json } from "../model/json";
 import { groupKind } from "../model/object";
 import type { KubeDocument, Ref, Type } from "../model/object";
@@ -13,6 +13,8 @@ export interface Read {
   readonly as: "env" | "file" | "subPath";
   /** Absent if it reads every key. */
   readonly keys?: string[];
+  /** Of every key, those that it never sees, since its own `env` overrides them. */
+  readonly except?: string[];
 }
 
 export interface Use {
@@ -48,6 +50,20 @@ function volumeLink(podSpec: Json | undefined, volume: Json | undefined, source:
   return { via: "volume", optional, namedKeys: keysUnder(""), reads };
 }
 
+/** `source` is an item of the container's `envFrom`. */
+function overriddenKeys(container: Json | undefined, source: Json | undefined): string[] {
+  const prefix = `${field(source, "prefix") ?? ""}`;
+  const env = objectsIn(field(container, "env"));
+  // A value that is not known yet may turn out to be anything.
+  if (hasUnknown(env)) return [];
+  const isExpanded = (name: string) => env.some(({ value }) => `${value}`.includes(`$(${name})`));
+  return env
+    .filter(({ valueFrom }) => !["configMapKeyRef", "secretKeyRef"].some((ref) => dig(valueFrom, ref, "optional")))
+    .map(({ name }) => `${name}`)
+    .filter((name) => name.startsWith(prefix) && !isExpanded(name))
+    .map((name) => name.slice(prefix.length));
+}
+
 function linkAt(object: KubeDocument, { pointer }: Reference): Link {
   const source = valueAt(object, pointer.slice(0, -1));
   const [parent, optional] = [`${pointer.at(-2)}`, field(source, "optional") === true];
@@ -55,7 +71,10 @@ function linkAt(object: KubeDocument, { pointer }: Reference): Link {
     const keys = [`${field(source, "key")}`];
     return { via: "env", optional, namedKeys: keys, reads: [{ as: "env", keys }] };
   }
-  if (pointer.at(-4) === "envFrom") return { via: "env", optional, reads: [{ as: "env" }] };
+  if (pointer.at(-4) === "envFrom") {
+    const except = overriddenKeys(valueAt(object, pointer.slice(0, -4)), valueAt(object, pointer.slice(0, -2)));
+    return { via: "env", optional, reads: [{ as: "env", except }] };
+  }
   if (pointer.at(-3) === "imagePullSecrets") return { via: "pullSecret" };
   const at = pointer.lastIndexOf("volumes");
   if (at < 0) return { via: "other" };

@@ -90,8 +90,8 @@ export async function findNewerConfig(
       const written = await times.of(ref);
       if (written === "unread") unread.add(ref.kind);
       if (typeof written === "string") continue;
-      for (const { as, keys } of reads) {
-        const changedAt = keys ? Math.max(0, ...keys.map((key) => written.of(key))) : written.any;
+      for (const { as, keys, except = [] } of reads) {
+        const changedAt = keys ? Math.max(0, ...keys.map((key) => written.of(key))) : written.anyBut(except);
         if (changedAt > since) findings.push({ ref, pod, changedAt, asFile: as === "file" });
       }
     }

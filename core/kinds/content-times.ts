@@ -20,6 +20,8 @@ export interface WriteTimes {
   /** The last time that any value changed. */
   readonly any: number;
   of(key: string): number;
+  /** Like `any`, apart from these keys. */
+  anyBut(keys: readonly string[]): number;
 }
 
 /** Metadata is enough. `recorded` is what the state has for this object. */
@@ -36,7 +38,14 @@ export function contentWritten(config: KubeDocument, recorded?: ContentTimes): W
   }
   const created = Date.parse(`${dig(config, "metadata", "creationTimestamp")}`) || 0;
   const any = times.size > 0 ? latest([...times.values(), ours?.any ?? 0]) : (ours?.any ?? created);
-  return { any, of: (key) => times.get(key) ?? (times.size > 0 ? 0 : any) };
+  return {
+    any,
+    of: (key) => times.get(key) ?? (times.size > 0 ? 0 : any),
+    anyBut: (keys) =>
+      keys.some((key) => times.get(key) === any)
+        ? latest([...times].flatMap(([key, time]) => (keys.includes(key) ? [] : time)))
+        : any,
+  };
 }
 
 /** What to record once a write of ours has turned one version of an object into another. */

@@ -58,7 +58,7 @@ export function changedKeysReadBy(
     .flatMap((use) => use.reads.filter((read) => ways.includes(read.as)));
   if (reads.length === 0) return undefined;
   if (!keys) return [...new Set(reads.flatMap((read) => read.keys ?? []))];
-  const changed = keys.filter((key) => reads.some((read) => read.keys?.includes(key) ?? true));
+  const changed = keys.filter((key) => reads.some((read) => read.keys?.includes(key) ?? !read.except?.includes(key)));
   return changed.length > 0 ? changed : undefined;
 }
 

@@ -32,3 +32,9 @@ test("a write that the state does not know of counts as a change", () => {
   const [before, after] = [applied({ a: "1" }, 1000), applied({ a: "1" }, 2000)];
   expect(contentWritten(applied({ a: "2" }, 3000), contentTimesAfter({ before, after })).of("a")).toBe(3000);
 });
+
+test("the last change can leave out the keys that a container never sees", () => {
+  const [before, after] = [applied({ a: "1", b: "1" }, 1000), applied({ a: "2", b: "1" }, 2000)];
+  const written = contentWritten(after, contentTimesAfter({ before, after }));
+  expect([written.anyBut(["a"]), written.anyBut(["b"]), written.anyBut([])]).toEqual([1000, 2000, 2000]);
+});
