@@ -18,7 +18,7 @@ const CORE = {
   helm: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "sources", "plan"],
   set: ["model", "kinds", "rules", "secrets", "shown", "merge", "kube", "graph", "plan", "helm"],
   patch: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan"],
-  rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan", "helm", "set"],
+  rollback: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "plan", "helm", "set", "patch"],
   inspect: ["model", "kinds", "rules", "secrets", "merge", "kube", "graph", "health", "plan"],
   import: ["model", "kinds", "rules", "merge", "kube", "graph", "sources", "inspect"],
   apply: ["model", "kinds", "rules", "secrets", "shown", "merge", "kube", "graph", "health"],

@@ -105,7 +105,10 @@ test.each(episodes.map((value, index) => [index, value]))(
     for (const [index, { edit, toggleHold, killed, hand, up: isUp }] of [...steps, { up: true }].entries()) {
       try {
         if (edit) program = { ...program, ...edit };
-        if (toggleHold) await space.kubectl(`annotate deployment/web kubesteady/hold${(held = !held) ? "=yes" : "-"}`);
+        if (toggleHold) {
+          held = !held;
+          await space.kubectl(`annotate deployment/web kubesteady/hold${held ? "=yes" : "-"}`);
+        }
         if (hand) await space.patch({ data: { read: "hand" } }, "kubectl-edit", configMap("c"));
         if (isUp || killed) await up(killed);
       } catch (error) {
