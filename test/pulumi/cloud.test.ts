@@ -22,7 +22,7 @@ async function shop(stackFile = {}) {
   const space = await Space.create();
   const { folder } = Project.create(process.env.SANDBOX, process.env, {
     "Pulumi.yaml": dump({ name: "shop", runtime: { name: "nodejs", options: { typescript: false } } }),
-    "Pulumi.dev.yaml": dump({ ...stackFile, config: { "kubesteady:namespace": space.name } }),
+    "Pulumi.dev.yaml": dump({ ...stackFile, config: { ...stackFile.config, "kubesteady:namespace": space.name } }),
   });
   const as = (env) => new Project(folder, { ...process.env, ...env });
   const [alice, bob] = [as(cloud.login("alice")), as(cloud.login("bob"))];
@@ -74,7 +74,8 @@ test("a killed up is resumed by a colleague, or on another backend, and by no ot
 
 test("removals are planned with an environment's credentials, and nothing is decrypted for them", async () => {
   cloud.environment = { environmentVariables: { KUBECONFIG: process.env.KUBECONFIG } };
-  const { space, alice, bob, declare } = await shop({ environment: ["platform/cluster"] });
+  const config = { "kubesteady:rules": [{ match: { kind: "PersistentVolumeClaim" }, allowDestroy: true }] };
+  const { space, alice, bob, declare } = await shop({ environment: ["platform/cluster"], config });
   alice.env.KUBECONFIG = bob.env.KUBECONFIG = path.join(alice.folder, "no-kubeconfig");
   declare({ app: [configMap("settings"), token], data: [claim(), password] });
   await alice.up(STACK);
