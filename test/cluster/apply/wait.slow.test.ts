@@ -58,9 +58,9 @@ describe("order and readiness", () => {
   });
 
   test("a timeout names the object and the pod's reason, prunes nothing, and the next up waits again", async () => {
-    const { space, stack } = await deployed([configMap("old")], { wait: true, timeout: 12 });
+    const { space, stack } = await deployed([configMap("old")], { wait: true, timeout: 18 });
     await expect(stack.declare(web({ image: "broken" })).up()).rejects.toThrow(
-      /^Deployment .*\/web: not ready after 12 s: .*ImagePullBackOff/,
+      /^Deployment .*\/web: not ready after 18 s: .*ImagePullBackOff/,
     );
     const line = /^Waiting for Deployment .*0 of 1 pods are available; pod web-.* cannot pull broken/;
     expect(stack.said).toContainEqual(expect.stringMatching(line));

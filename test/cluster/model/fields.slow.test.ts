@@ -132,9 +132,9 @@ test.each(episodes.map((value, index) => [index, value]))(
     async function rollBack() {
       const observe = async () => {
         const [{ metadata, spec }, { data }] = [await space.get(), await space.get(configMap("c"))];
-        // A manager's time is that of its last write to any field.
+        // A manager's time is that of its last write to any field. No up waits here, so pods get ready when they will.
         const plans = JSON.stringify([await stack.drift(), await stack.preview()], (key, value) =>
-          key === "time" ? undefined : value,
+          key === "time" || key === "unhealthy" ? undefined : value,
         );
         return { labels: metadata.labels, spec, data, plans: JSON.parse(plans) };
       };
