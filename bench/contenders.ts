@@ -12,15 +12,18 @@ const READ = `const objects = JSON.parse(require("fs").readFileSync("objects.jso
 const NOTHING = `const pulumi = require("@pulumi/pulumi");
 const provider = { diff: async () => ({ changes: false }), create: async (outs) => ({ id: "1", outs }) };`;
 
+/** One Pulumi resource for each object, as pulumi-kubernetes makes whatever their source. The annotation is its `wait: false`. */
+const typedProgram = (module: string) => `const k8s = require("${module}");
+  const classOf = ({ apiVersion, kind }) => (apiVersion === "v1" ? k8s.core : k8s.apps).v1[kind];
+  const annotations = { "pulumi.com/skipAwait": "true" };
+  objects.forEach((o, i) => new (classOf(o))("o" + i, { ...o, metadata: { ...o.metadata, annotations } }));`;
+
 export const PROGRAMS = {
   set: `new (require("kubesteady").Manifests)("all", { objects, wait: false });`,
   separate: `objects.forEach((manifest, i) => new (require("kubesteady").KubeObject)("o" + i, { manifest, wait: false }));`,
   files: `new (require("kubesteady").Manifests)("all", { files: "manifests/**", wait: false });`,
-  // It makes a Pulumi resource of each object, whatever their source. The annotation is its `wait: false`.
-  pulumiKubernetes: `const k8s = require("@pulumi/kubernetes");
-    const classOf = ({ apiVersion, kind }) => (apiVersion === "v1" ? k8s.core : k8s.apps).v1[kind];
-    const annotations = { "pulumi.com/skipAwait": "true" };
-    objects.forEach((o, i) => new (classOf(o))("o" + i, { ...o, metadata: { ...o.metadata, annotations } }));`,
+  pulumiKubernetes: typedProgram("@pulumi/kubernetes"),
+  typed: typedProgram("kubesteady/k8s"),
   nothingSet: `${NOTHING} new pulumi.dynamic.Resource(provider, "all", { objects: objects.map((o) => JSON.stringify(o)) });`,
   nothingSeparate: `${NOTHING} objects.forEach((o, i) => new pulumi.dynamic.Resource(provider, "o" + i, { object: JSON.stringify(o) }));`,
 };

@@ -12,11 +12,15 @@ import { INSPECTION } from "./scenarios/inspection";
 import { LANGUAGES } from "./scenarios/languages";
 import { LARGE_OBJECTS } from "./scenarios/large-objects";
 import { PEERS } from "./scenarios/peers";
+import { RESTARTS } from "./scenarios/restarts";
+import { TYPED } from "./scenarios/typed";
 import { VERDICTS } from "./scenarios/verdicts";
 
 const SCENARIOS = {
   ...BEHAVIOUR,
   ...PEERS,
+  ...TYPED,
+  ...RESTARTS,
   ...GROWTH,
   ...INSPECTION,
   ...CHARTS,

@@ -13,6 +13,7 @@ export const preview = (project: Project, ...args: string[]): Command => ({
 });
 export const unchanged = (project: Project) => preview(project, "--expect-no-changes");
 export const up = (project: Project): Command => ({ project, line: ["pulumi", "up", "--yes"] });
+export const destroy = (project: Project): Command => ({ project, line: ["pulumi", "destroy", "--yes"] });
 
 export interface Sample {
   readonly seconds: number;

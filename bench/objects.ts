@@ -25,6 +25,15 @@ export function makeObjects(count: number, namespace: string, changed = 0): Kube
   }).flat();
 }
 
+export function makeConfigMaps(count: number, namespace: string, prefix = "app"): KubeDocument[] {
+  return Array.from({ length: count }, (_, index) => ({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: `${prefix}-${index}`, namespace },
+    data: { key: "value" },
+  }));
+}
+
 /** Rules of each sort: by name, by a glob, by kind, and for every object. */
 export function makeRules(count: number): Rule[] {
   return Array.from({ length: count / 4 }, (_, index): Rule[] => [

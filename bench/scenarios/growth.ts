@@ -6,7 +6,7 @@ import type { Rule } from "../../core/model";
 import type { Scenarios } from "../bench";
 import { PROGRAMS, pulumiProject } from "../contenders";
 import { preview, unchanged } from "../measure";
-import { makeObjects, makeRules } from "../objects";
+import { makeConfigMaps, makeObjects, makeRules } from "../objects";
 
 export const GROWTH: Scenarios = {
   async changed(bench) {
@@ -74,17 +74,10 @@ export const GROWTH: Scenarios = {
 
   async crowded(bench) {
     const namespace = await bench.namespace();
-    const configMaps = (count: number, prefix: string) =>
-      Array.from({ length: count }, (_, index) => ({
-        apiVersion: "v1",
-        kind: "ConfigMap",
-        metadata: { name: `${prefix}-${index}`, namespace },
-        data: { key: "value" },
-      }));
-    const project = await pulumiProject(bench.sandbox, PROGRAMS.set, configMaps(10, "ours"));
+    const project = await pulumiProject(bench.sandbox, PROGRAMS.set, makeConfigMaps(10, namespace, "ours"));
     await project.up();
     const alone = await bench.time("Preview 10 ConfigMaps", "40 ms", "quick", () => unchanged(project), false);
-    await Promise.all(configMaps(20000, "theirs").map((object) => bench.cluster.create(object, false)));
+    await Promise.all(makeConfigMaps(20000, namespace, "theirs").map((object) => bench.cluster.create(object, false)));
     const crowded = await bench.time("Preview 10 ConfigMaps among 20,000", "40 ms", "quick", () => unchanged(project));
     bench.target(
       "10 ConfigMaps among 20,000: time over that without them",

@@ -80,6 +80,12 @@ export const INSPECTION: Scenarios = {
       bench.target(`${args[0]}: time over that of drift`, ratio, "at most", limit);
     }
 
+    const rendering = await bench.compare(
+      ["kubesteady render, 1,000 objects", cli("render")],
+      ["kubesteady preview, 1,000 objects, beside render", cli("preview")],
+    );
+    bench.target("render: time over that of a preview", rendering.ratio, "at most", 1.2);
+
     // An import leaves out what a stack manages, so it gets objects of its own, and a new folder each time.
     const unmanaged = await bench.namespace();
     await Promise.all(makeObjects(1000, unmanaged).map((object) => cluster.create(object, false)));

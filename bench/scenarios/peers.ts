@@ -1,8 +1,7 @@
 // 1,000 small objects, beside the tools that a team might use instead.
-import type { Project } from "../../sandbox/project";
 import type { Scenarios } from "../bench";
-import { hasPulumiKubernetes, kubectlProject, PROGRAMS, pulumiProject, tofuProject } from "../contenders";
-import { measure, preview, unchanged, up } from "../measure";
+import { kubectlProject, PROGRAMS, pulumiProject, tofuProject } from "../contenders";
+import { measure, unchanged, up } from "../measure";
 import { makeObjects } from "../objects";
 
 export const PEERS: Scenarios = {
@@ -72,33 +71,5 @@ export const PEERS: Scenarios = {
       false,
     );
     bench.target("First up 1,000, 40 ms: OpenTofu's time over ours", tofu.seconds / ours.seconds, "at least", 2);
-  },
-
-  async "pulumi-kubernetes"(bench) {
-    if (!hasPulumiKubernetes) return console.error("pulumi-resource-kubernetes is not on PATH, so it is left out.");
-    const newStack = async (program: "set" | "pulumiKubernetes") =>
-      pulumiProject(bench.sandbox, PROGRAMS[program], makeObjects(1000, await bench.namespace()));
-    // Each first up needs a new stack. The last ones serve for the previews.
-    let ours: Project, theirs: Project;
-    const ups = await bench.compare(
-      ["First up 1,000, pulumi-kubernetes", async () => up((theirs = await newStack("pulumiKubernetes")))],
-      ["First up 1,000, kubesteady", async () => up((ours = await newStack("set")))],
-      "slow",
-    );
-    bench.target("First up 1,000, 40 ms: pulumi-kubernetes' time over ours", ups.ratio, "at least", 10);
-    // Without --refresh it compares the program with the state, and sees no drift.
-    const previews = await bench.compare(
-      ["Preview 1,000 with --refresh, pulumi-kubernetes", () => preview(theirs, "--refresh")],
-      ["Preview 1,000, kubesteady", () => unchanged(ours)],
-      "slow",
-    );
-    bench.target(
-      "Preview 1,000 that sees drift, 40 ms: pulumi-kubernetes' time over ours",
-      previews.ratio,
-      "at least",
-      8,
-    );
-    const blind = () => unchanged(theirs);
-    await bench.time("Preview 1,000 without --refresh, pulumi-kubernetes", "40 ms", "slow", blind, false);
   },
 };
