@@ -22,6 +22,7 @@ export interface Declaration {
   /** The name of that resource. */
   readonly resource: string;
   readonly rules?: RuleSet;
+  readonly settings?: Scope["settings"];
   /** Absent where the resource was planned by another process, or not at all. */
   readonly target?: Target;
 }
@@ -70,7 +71,7 @@ export interface RunningStack extends StackView {
   /** The name of the resource with this URN. */
   nameOf(urn: string): string;
   /** Throws if another resource declares one of them. */
-  declare(urn: string, objects: readonly (Ref | Target)[], rules: RuleSet): void;
+  declare(urn: string, objects: readonly (Ref | Target)[], by: Pick<Declaration, "rules" | "settings">): void;
   /** Takes the place of what this resource had planned. */
   notePlanned(urn: string, planned: readonly PlannedUse[]): void;
   noteChartCrds(names: readonly string[]): void;

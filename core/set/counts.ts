@@ -12,6 +12,7 @@ import type { KubeDocument } from "../model/object";
 import { emptyPlan, withNote } from "../model/plan";
 import { onHold, planWrite } from "../plan/object/write";
 import type { RemovalPlan } from "../plan/removal/in-turn";
+import { waitFor } from "../plan/restarts/make-restarts";
 import { isOnline, plansOf } from "../plan/scope";
 import type { Declaration, ObjectChange, OnlineScope, Scope } from "../plan/scope";
 
@@ -22,7 +23,7 @@ interface Scaled extends Required<Declaration> {
 }
 
 /** Undefined if the count stays as it is. */
-async function planCount(scope: OnlineScope, { target, rules, scaler }: Scaled, going: ReadonlySet<string>) {
+async function planCount(scope: OnlineScope, { target, rules, settings, scaler }: Scaled, going: ReadonlySet<string>) {
   const { ref, key } = target;
   const count = dig(target.normalized.manifest, ...PATH);
   if (typeof count !== "number" || rules.for(ref).find(PATH, true, []) || rules.for(ref).createOnly(PATH))
@@ -40,7 +41,9 @@ async function planCount(scope: OnlineScope, { target, rules, scaler }: Scaled, 
     const expected = { ...live, spec: { ...(live.spec as object), replicas: count } };
     return { target, plan, live, expected, operations: [write] };
   });
-  return change.plan.action === "none" ? undefined : oneByOne(change.operations, plansOf(change), change.problem);
+  if (change.plan.action === "none") return undefined;
+  const write = oneByOne(change.operations, plansOf(change), change.problem);
+  return inSequence(write, waitFor({ ...scope, rules, settings }, target, change.plan));
 }
 
 export async function withCountsHandedBack(
@@ -51,8 +54,9 @@ export async function withCountsHandedBack(
   const going = new Set(removal.plans.filter(({ action }) => action === "delete").map(keyOf));
   const freed = new Map<string, Scaled>();
   for (const scaler of [...going].map((key) => readings?.get(key)).filter(isLive)) {
-    for (const { target, rules, ...rest } of scaledBy(scaler).flatMap((ref) => scope.stack.declarationOf(ref) ?? []))
-      if (target && rules) freed.set(target.key, { ...rest, target, rules, scaler });
+    const declarations = scaledBy(scaler).flatMap((ref) => scope.stack.declarationOf(ref) ?? []);
+    for (const { target, rules, settings = scope.settings, ...rest } of declarations)
+      if (target && rules) freed.set(target.key, { ...rest, target, rules, settings, scaler });
   }
   if (freed.size === 0 || !isOnline(scope)) return removal;
   const declared = scope.stack.declarations().flatMap(({ target }) => target?.normalized.manifest ?? []);

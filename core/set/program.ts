@@ -32,7 +32,7 @@ export async function planProgram(
   const chartCrds = program.objects.flatMap(({ keep, manifest }) => (keep ? manifest.metadata.name : []));
 
   // Before anything is read, since other resources are being planned at the same time.
-  stack.declare(program.urn, targets, scope.rules);
+  stack.declare(program.urn, targets, scope);
   stack.noteChartCrds(chartCrds);
   for (const target of targets) {
     const { manifest } = target.normalized;

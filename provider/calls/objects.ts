@@ -89,7 +89,7 @@ export async function apply(run: Run, urn: string, isUpdate: boolean): Promise<{
     const changeSet = await replanner.planAgain(key, ...rest);
     // Its kind may be served only now, and in another scope than was guessed.
     const ref = replanner.changes.get(key)?.target.ref;
-    if (ref) scope.stack.declare(urn, [ref], scope.rules);
+    if (ref) scope.stack.declare(urn, [ref], scope);
     return changeSet;
   };
   // A first up has nothing to go back to, unless it is that of a resource which was renamed.

@@ -31,7 +31,7 @@ async function replay(run: Run, entries: readonly PlanEntry[]): Promise<void> {
     if (!declared) continue;
     run.program.noteActedOn(declared.owner, urn);
     if (!state) run.program.noteUnplaced({ urn, refs: declared.refs });
-    state?.declare(urn, declared.refs, new RuleSet(combine({ rules: declared.rules })));
+    state?.declare(urn, declared.refs, { rules: new RuleSet(combine({ rules: declared.rules })) });
     state?.noteChartCrds(declared.chartCrds);
   }
   run.program.catchUp();

@@ -4,7 +4,6 @@ import type { ClusterId, Known, Ref, StackInventory } from "../../core/model";
 import { PatchLedger } from "../../core/patch";
 import { ReloadTracker, RestartLedger } from "../../core/plan";
 import type { Declaration, KindDefinition, RunningStack, Scope } from "../../core/plan";
-import type { RuleSet } from "../../core/rules";
 import type { SecretSet } from "../../core/secrets";
 import { JoinedPlans } from "../../core/shown";
 import type { ConfirmedPlan } from "../plans/confirmed";
@@ -48,14 +47,15 @@ export class ClusterRunState implements RunningStack {
   }
 
   /** Notes what a resource declares. Pulumi deletes last, and no delete may touch these. */
-  declare(urn: string, objects: Parameters<RunningStack["declare"]>[1], rules: RuleSet): void {
+  declare(...[urn, objects, { rules, settings }]: Parameters<RunningStack["declare"]>): void {
     const resource = resourceName(urn);
     const problems: string[] = [];
     for (const object of objects) {
       const ref = "ref" in object ? object.ref : object;
       const earlier = this.declaredBy.get(keyOf(ref));
       const target = "ref" in object ? object : earlier?.target;
-      if (!earlier || earlier.urn === urn) this.declaredBy.set(keyOf(ref), { ref, urn, resource, rules, target });
+      if (!earlier || earlier.urn === urn)
+        this.declaredBy.set(keyOf(ref), { ref, urn, resource, rules, settings, target });
       else {
         const names = `"${earlier.resource}" and "${resource}"`;
         problems.push(`${describeRef(ref)} is declared twice, by the resources ${names}. Remove it from one of them.`);

@@ -50,7 +50,7 @@ function asShown(changeSet: ChangeSet, shown: ObjectPlan): ChangeSet {
   return isNews ? changeSet : { ...changeSet, plans: [shown, ...rest] };
 }
 
-/** The wait for a restarted workload, as its own resource would make it. */
+/** The wait for a workload that is restarted or scaled, as its own resource would make it. */
 export function waitFor(scope: OnlineScope, target: Target, plan: ObjectPlan): ChangeSet {
   const wanted = decideWait(
     scope.rules.for(target.ref).option("wait"),

@@ -1,5 +1,6 @@
 import { service, web } from "../../support/manifests";
 import { createCustom } from "../../support/operator";
+import { settledPods } from "../../support/pods";
 import { deployed } from "../../support/stack";
 
 test("replicas are left alone while an HPA targets the workload, and are drift without one", async () => {
@@ -96,4 +97,19 @@ test.each([
   expect(changes).toMatchObject(replicas === 5 ? [] : [{ path: "spec.replicas", before: 5, after: 2 }]);
   expect((await space.get()).spec.replicas).toBe(replicas);
   await stack.expectEmpty();
+});
+
+test.each([
+  ["pruned", { app: [hpa()] }],
+  ["removed with its resource", { scaling: [hpa()] }],
+])("when an HPA is %s, the workload is awaited as its own resource would", async (_how, { app = [], scaling }) => {
+  const { space, stack } = await deployed([]);
+  const own = (...objects) => ({ objects: [web({ replicas: 3 }), ...objects], wait: true });
+  stack.program = { app: own(...app), ...(scaling && { scaling: { objects: scaling, wait: false } }) };
+  await stack.up();
+  await space.kubectl("scale deployment/web --replicas=1");
+  await settledPods(space);
+  stack.program = { app: own() };
+  await stack.up();
+  expect((await space.get()).status).toMatchObject({ availableReplicas: 3 });
 });
