@@ -92,12 +92,15 @@ describeOperator("the real KEDA", KEDA, () => {
     expect((await space.get()).spec.replicas).toBe(2);
   });
 
-  test("the program's count returns at the up after the one that prunes the ScaledObject", async () => {
+  test("the program's count returns in the up that prunes the ScaledObject", async () => {
     const { space, stack } = await deployed([web({ replicas: 2 }), scaledObject()], WAIT);
     await scaledTo(space, 0);
-    await stack.declare(web({ replicas: 2 })).up();
-    expect(await stack.converge()).toMatchObject([{ changes: [{ path: "spec.replicas", before: 0, after: 2 }] }]);
-    expect((await space.get()).spec.replicas).toBe(2);
+    expect(await stack.declare(web({ replicas: 2 })).converge()).toMatchObject([
+      { kind: "Deployment", changes: [{ path: "spec.replicas", before: 0, after: 2 }] },
+      { kind: "ScaledObject", action: "delete" },
+    ]);
+    expect(await space.get(scaledObject())).toBeUndefined();
+    expect(await space.get()).toMatchObject({ spec: { replicas: 2 }, status: { availableReplicas: 2 } });
   });
 
   test("the controller's own spelling of the spec is no drift", async () => {
