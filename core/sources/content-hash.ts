@@ -4,9 +4,6 @@ import { isObject } from "../model/json";
 import type { Json, JsonObject } from "../model/json";
 import type { KubeDocument } from "../model/object";
 
-export const isConfig = ({ apiVersion, kind }: KubeDocument) =>
-  apiVersion === "v1" && (kind === "ConfigMap" || kind === "Secret");
-
 /** JSON as Go writes it: keys in byte order, and five characters escaped. */
 function goJson(value: Json | undefined): string {
   if (!isObject(value)) {

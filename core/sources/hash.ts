@@ -1,10 +1,11 @@
 // What kustomize's annotations ask for: merged config, hashed names, and references that follow them.
+import { isConfig } from "../kinds/kinds";
 import { referencesIn } from "../kinds/references";
 import { UserError } from "../model/errors";
 import { field, hasUnknown, isObject, setAt, UNKNOWN } from "../model/json";
 import { describeRef, refOf } from "../model/object";
 import type { KubeDocument } from "../model/object";
-import { contentHash, isConfig } from "./content-hash";
+import { contentHash } from "./content-hash";
 import type { Source } from "./document";
 
 const NEEDS_HASH = "kustomize.config.k8s.io/needs-hash";

@@ -1,8 +1,9 @@
+import { isConfig } from "../kinds/kinds";
 import { UserError } from "../model/errors";
 import { field, isObject } from "../model/json";
 import type { Json } from "../model/json";
 import { unknownKey } from "../rules/unknown-key";
-import { contentHash, isConfig } from "./content-hash";
+import { contentHash } from "./content-hash";
 import { requireSome } from "./document";
 import type { Source } from "./document";
 import { runProgram } from "./program";

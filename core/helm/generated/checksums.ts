@@ -1,6 +1,6 @@
 // A checksum of a Secret with generated data is itself new in every render. It has to change when that Secret does, which
 // rolls the pods, and at no other time.
-import { isSecretKind } from "../../kinds/kinds";
+import { isConfig } from "../../kinds/kinds";
 import { referencesIn } from "../../kinds/references";
 import { keysOf, valueAt } from "../../model/json";
 import type { Json, Pointer } from "../../model/json";
@@ -9,8 +9,6 @@ import type { KubeDocument } from "../../model/object";
 import type { Variant, Variants } from "../../model/release";
 import { counterpart } from "./fields";
 import type { RenderedObject } from "./candidate";
-
-export const isConfig = (manifest: KubeDocument) => isSecretKind(manifest) || manifest.kind === "ConfigMap";
 
 export function isChecksum(manifest: KubeDocument, { pointer, other }: Variant): boolean {
   const [mine, theirs] = [`${valueAt(manifest, pointer)}`, `${other}`];

@@ -1,9 +1,10 @@
 // Puts the values that a chart generated before in place of those that it has just generated.
+import { isConfig } from "../../kinds/kinds";
 import { setAt, valueAt } from "../../model/json";
 import type { Json, Pointer } from "../../model/json";
 import type { Variant } from "../../model/release";
 import type { RenderedObject } from "./candidate";
-import { checksumToKeep, isChecksum, isConfig } from "./checksums";
+import { checksumToKeep, isChecksum } from "./checksums";
 import { isCopyOf } from "./copies";
 import { counterpart } from "./fields";
 import { keepTexts } from "./keep-texts";
