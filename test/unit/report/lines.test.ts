@@ -44,7 +44,7 @@ describe.each([
     [{ action: "delete", dependents: ["3 Pods", "Secret prod/a"] }, /along with it: 3 Pods and Secret prod\/a/],
     [{ rollout: "unknown", rolloutReason: "Flagger decides" }, /prod\/web.*may roll.*Flagger decides/],
     [{ action: "create", hook: "pre-upgrade" }, /Helm hook.*pre-upgrade/],
-    [{ patch: true }, /a patch/],
+    [{ patch: true }, /by a Patch/],
     [{ cluster: "https://east.example.com" }, /prod\/web on https:\/\/east.example.com/],
   ])("shows %j", (fields, expected) => expect(render([deployment("web", fields)])).toMatch(expected));
 
