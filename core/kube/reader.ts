@@ -30,6 +30,8 @@ export class Reader {
     string,
     { writes: number; since: number; asked: number; list?: Promise<Listed | undefined> }
   >();
+  private readonly names = new Map<string, { asked: number; since: number; list?: Promise<Listed | undefined> }>();
+  private readonly namespaces = new Map<string, Promise<Reading>>();
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -57,6 +59,27 @@ export class Reader {
 
   get(ref: Ref): Promise<Reading> {
     return this.cluster.get(ref).catch((error: unknown) => (forbidden(error) ? error : Promise.reject(error as Error)));
+  }
+
+  /** A Namespace is read once in a run, unless it is missing. */
+  async namespace(name: string): Promise<Reading> {
+    const reading = this.namespaces.get(name) ?? this.get({ apiVersion: "v1", kind: "Namespace", name });
+    this.namespaces.set(name, reading);
+    if (!(await reading)) this.namespaces.delete(name);
+    return reading;
+  }
+
+  /**
+   * For the one object of a new resource. Once many have asked for a kind, they share a list of its names, and so cost no
+   * round trip each. The answer may be seconds old, which does for a create: that fails if the object has appeared.
+   */
+  async wasJustMissing(ref: Ref): Promise<boolean> {
+    const key = [ref.apiVersion, ref.kind, ref.namespace].join(" ");
+    const entry = this.names.get(key) ?? { asked: 0, since: 0 };
+    this.names.set(key, entry);
+    if (++entry.asked > FEW && Date.now() - entry.since > SHARED_FOR)
+      Object.assign(entry, { since: Date.now(), list: this.list([ref], { metadataOnly: true }) });
+    return (await entry.list)?.has(keyOf(ref)) === false;
   }
 
   /** Lists the kind of these objects in their namespaces. Undefined if we may not. */

@@ -39,7 +39,7 @@ async function findMissing(
     )
       return [];
     // A role that is bound in one namespace may not read it. Such a refusal is no sign that it is missing.
-    const reading = await session.reader.get(namespaceRef(name));
+    const reading = await session.reader.namespace(name);
     return reading || mayMake(name) ? [] : { name, first };
   });
   return (await Promise.all(found)).flat();
