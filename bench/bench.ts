@@ -64,20 +64,21 @@ export class Bench {
     return { ...this.addRow(work, link, samples, requests), requests };
   }
 
-  /** Some work, with its time over that of its baseline, at 40 ms. They take turns, so a slow spell falls on both. */
+  /** Some work, with its time over that of its baseline. They take turns, so a slow spell falls on both. */
   async compare(
     work: [string, Next],
     baseline: [string, Next],
     pace: keyof Bench["runs"] = "quick",
+    link: keyof Bench["links"] = "40 ms",
   ): Promise<Sample & { ratio: number }> {
     const [ofWork, ofBaseline]: [Sample[], Sample[]] = [[], []];
     for (let run = 0; run < this.runs[pace]; run++) {
-      ofBaseline.push(await measure(await baseline[1](), this.links["40 ms"]));
-      ofWork.push(await measure(await work[1](), this.links["40 ms"]));
+      ofBaseline.push(await measure(await baseline[1](), this.links[link]));
+      ofWork.push(await measure(await work[1](), this.links[link]));
     }
-    const { seconds } = this.addRow(baseline[0], "40 ms", ofBaseline);
+    const { seconds } = this.addRow(baseline[0], link, ofBaseline);
     const requests = pace === "quick" ? (await this.requests(await work[1]())).all : undefined;
-    const summary = this.addRow(work[0], "40 ms", ofWork, requests);
+    const summary = this.addRow(work[0], link, ofWork, requests);
     return { ...summary, ratio: summary.seconds / seconds };
   }
 

@@ -35,28 +35,30 @@ class Stacks {
   };
 }
 
-const stateSize = async (project: Project) => (await project.run("pulumi", "stack", "export")).length;
+/** As Pulumi saves it, with no indentation. */
+const stateSize = async (project: Project) =>
+  JSON.stringify(JSON.parse(await project.run("pulumi", "stack", "export"))).length;
 
 export const TYPED: Scenarios = {
   async typed(bench) {
     const objectsIn = (namespace: string) => makeConfigMaps(500, namespace);
     const ours = new Stacks(bench, PROGRAMS.typed, objectsIn);
     const nothing = new Stacks(bench, PROGRAMS.nothingSeparate, objectsIn);
-    const ups = await bench.compare(
-      ["First up 500 typed ConfigMaps", ours.firstUp],
-      ["First up 500 resources, do-nothing provider", nothing.firstUp],
-      "slow",
-    );
-    bench.target("First up 500 typed ConfigMaps: time over the do-nothing provider's", ups.ratio, "at most", 1.3);
+    // The baseline makes no request, so a round trip would count on one side only.
+    const compare = async (work: string, step: "firstUp" | "destroy") => {
+      const { ratio } = await bench.compare(
+        [`${work} 500 typed ConfigMaps`, ours[step]],
+        [`${work} 500 resources, do-nothing provider`, nothing[step]],
+        "slow",
+        "loopback",
+      );
+      bench.target(`${work} 500 typed ConfigMaps: time over the do-nothing provider's`, ratio, "at most", 1.3);
+    };
+    await compare("First up", "firstUp");
     const [ourSize, theirSize] = [await stateSize(ours.last), await stateSize(nothing.last)];
     const sizes = `${Math.round(ourSize / 500)} bytes over the do-nothing provider's ${Math.round(theirSize / 500)}`;
     bench.target(`State of a typed ConfigMap: ${sizes}`, ourSize / theirSize, "at most", 1.3);
-    const destroys = await bench.compare(
-      ["Destroy 500 typed ConfigMaps", ours.destroy],
-      ["Destroy 500 resources, do-nothing provider", nothing.destroy],
-      "slow",
-    );
-    bench.target("Destroy 500 typed ConfigMaps: time over the do-nothing provider's", destroys.ratio, "at most", 1.3);
+    await compare("Destroy", "destroy");
   },
 
   async "pulumi-kubernetes"(bench) {
