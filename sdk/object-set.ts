@@ -52,12 +52,10 @@ function inputsFor(building: Promise<Built>, resolver: Resolver): pulumi.Inputs 
     __provider: PROVIDER_STUB,
     objects: {
       __program: encoded.then((inputs) => inputs?.objects.__program ?? ""),
-      __secrets: pulumi.secret(encoded.then((inputs) => inputs?.objects.__secrets ?? "")),
       manifests: pulumi.secret(encoded.then((inputs) => inputs?.objects.manifests ?? "")),
       names: encoded.then((inputs) => inputs?.objects.names),
     },
-    // After a failed update, Pulumi encrypts an output only if the input of that name is secret.
-    __secrets: pulumi.secret(""),
+    __secrets: pulumi.secret(encoded.then((inputs) => inputs?.__secrets ?? "")),
     __state: undefined,
     __preview: pulumi.runtime.isDryRun(),
     __problem: building.then(
@@ -111,6 +109,8 @@ async function resultOf(built: Built, outputs: RawOutputs, resolver: Resolver): 
 async function withSecretFields(result: Result): Promise<Result> {
   const object = result.state?.live ?? result.predicted;
   if (!object) return result;
+  // An object with a generated name keeps its first one.
+  if (result.program.objects[0]?.autonamed) learnSecrets(result, object.metadata.name);
   const fields = await secretOutputFields(object, { inDoubt: true });
   delete object.metadata.managedFields;
   return { ...result, secretFields: fields };

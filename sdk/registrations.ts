@@ -1,6 +1,7 @@
 // Pulumi keeps a resource's options to itself, so a child cannot read its parent's `retainOnDelete`, `providers` or
 // `transforms`. A stack transformation could, but inline programs import us before there is a stack to add one to.
 // So this file wraps the functions of Pulumi's runtime that are given them, and is the only one that does.
+import { pathToFileURL } from "node:url";
 import * as pulumi from "@pulumi/pulumi";
 import { CallbackServer } from "@pulumi/pulumi/runtime/callbacks";
 import { resourceType } from "../provider/stored/deployment";
@@ -93,6 +94,19 @@ function withoutStackTraces(register: () => void): void {
   }
 }
 
+const LIBRARY_FOLDERS = [`${pathToFileURL(__dirname).href}/`, "/@pulumi/"];
+
+/**
+ * Pulumi stores where a resource was made, and would name one of our constructors. The program's own frames say more,
+ * and keep the state small. Older SDKs pass no stack trace.
+ */
+function withProgramFrames(args: Parameters<Register>): Parameters<Register> {
+  const stackTrace = args[10];
+  if (!Array.isArray(stackTrace)) return args;
+  const frames = stackTrace.filter((frame) => frame && !LIBRARY_FOLDERS.some((folder) => frame.uri.includes(folder)));
+  return args.toSpliced(9, 2, frames[0], frames) as Parameters<Register>;
+}
+
 type Register = (...args: Parameters<typeof runtime.registerResource>) => void;
 const { registerResource } = runtime;
 (runtime as { registerResource: Register }).registerResource = (...args) => {
@@ -107,7 +121,7 @@ const { registerResource } = runtime;
   }
   if (type.startsWith("kubernetes:")) refusePulumiKubernetesResource(resource, type, name);
   removeOurProviders(opts, custom ? resource.getProvider(type) : undefined);
-  if (type.startsWith(resourceType(""))) withoutStackTraces(() => registerResource(...args));
+  if (type.startsWith(resourceType(""))) withoutStackTraces(() => registerResource(...withProgramFrames(args)));
   else registerResource(...args);
 };
 

@@ -21,7 +21,8 @@ function programSecrets(): ProgramSecrets {
   return secrets;
 }
 
-export function learnSecrets({ program, destination }: Built): void {
+/** `name` is that of a single object, where it is not the one in the program. */
+export function learnSecrets({ program, destination }: Built, name?: string): void {
   const { set } = programSecrets();
   let fallback: string | undefined;
   for (const { manifest, secrets = [] } of program.objects) {
@@ -29,7 +30,7 @@ export function learnSecrets({ program, destination }: Built): void {
       ? manifest.metadata.namespace || (fallback ??= destination.namespace())
       : undefined;
     const holder = {
-      ref: { ...refOf(manifest), namespace },
+      ref: { ...refOf(manifest), namespace, name: name ?? manifest.metadata.name },
       document: manifest,
       paths: secretPaths(manifest, secrets),
     };

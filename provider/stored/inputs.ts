@@ -5,26 +5,33 @@ import type { Desired, KubeDocument, Program, Ref, Release, Settings } from "../
 import { pack, unpack } from "./packed";
 import type { Packed } from "./packed";
 
-/** Pulumi is much faster with strings than with maps. */
-export interface EncodedProgram {
-  /** The resource's own settings, and the names of the objects. */
-  readonly __program: string;
-  /** Secret: the kubeconfig, the stack's settings, own settings that are secret, and the Helm releases. */
-  readonly __secrets: string;
+/** Pulumi is much faster with strings than with maps. Its diff leaves out properties named `__…`. */
+export interface Inputs {
+  readonly objects: {
+    /** The resource's own settings, and the names of the objects. */
+    readonly __program: string;
+    /** Secret: the objects. Policies never see an input named `__…`, and Pulumi's diff prints any other unless it is secret. */
+    readonly manifests: string;
+    /** Only for Pulumi's diff to show, which is all that a preview says of a resource that is deleted. */
+    readonly names: Record<string, string>;
+  };
   /**
-   * Secret: the objects. Policies never see an input named `__…`, and Pulumi's diff prints any other in full unless it is
-   * secret. In format 1 the objects were in the other two.
+   * Secret: the kubeconfig, the stack's settings, own settings that are secret, and the Helm releases. After a failed
+   * update, Pulumi encrypts the output of this name only because this input is secret.
    */
-  readonly manifests?: string;
-  /** Only for Pulumi's diff to show, which is all that a preview says of a resource that is deleted. */
-  readonly names?: Record<string, string>;
+  readonly __secrets: string;
 }
 
-/**
- * Pulumi's diff leaves out properties named `__…`, but older versions name a changed one at the top beside the resource.
- * Earlier releases stored the program there.
- */
-export type Inputs = { readonly objects: EncodedProgram } | EncodedProgram;
+/** The two inputs that hold a program's head. */
+interface HeadParts<T = string> {
+  readonly __program: T;
+  readonly __secrets: T;
+}
+
+/** Format 1 stored both at the top, and format 2 both in `objects`. */
+export function headParts<T>(inputs: { objects?: Partial<HeadParts<T>> } & Partial<HeadParts<T>>): HeadParts<T> {
+  return { ...inputs, ...inputs.objects } as HeadParts<T>;
+}
 
 /** Sent along with the inputs, and taken off by `check` before Pulumi stores them. */
 export interface Transient {
@@ -88,21 +95,27 @@ function pick(settings: Settings, wanted: (name: string) => boolean): Settings {
 export function encodeProgram(
   { objects, kubeconfig, releases, stackSettings, ...rest }: Program,
   { others, namespace }: ForPolicies = { others: [] },
-): { objects: Required<EncodedProgram> } {
+): Inputs {
   const refs = pack(objects.map(({ manifest }) => refOf(manifest)));
   const isSecret = (name: string) => rest.secretSettings?.includes(name) === true;
   const ownSettings = pick(rest.ownSettings, (name) => !isSecret(name));
   const secret = { kubeconfig, stackSettings, ownSettings: pick(rest.ownSettings, isSecret) };
-  const encoded = {
-    __program: JSON.stringify({ ...rest, ownSettings, refs, chartCrds: chartCrdsIn(objects) } satisfies StoredSummary),
+  return {
+    objects: {
+      __program: JSON.stringify({
+        ...rest,
+        ownSettings,
+        refs,
+        chartCrds: chartCrdsIn(objects),
+      } satisfies StoredSummary),
+      names: namesOf(objects),
+      manifests: PREFIX + JSON.stringify({ objects: pack(objects), others: pack(others), namespace }),
+    },
     __secrets: JSON.stringify({ ...secret, releases: releases && pack(releases) } satisfies SecretPart),
-    names: namesOf(objects),
-    manifests: PREFIX + JSON.stringify({ objects: pack(objects), others: pack(others), namespace }),
   };
-  return { objects: encoded };
 }
 
-/** Reads `__program`, in either format. */
+/** Reads `__program`, in every format. */
 export function decodeSummary(text: string): ProgramSummary {
   const stored = JSON.parse(text) as StoredSummary | Format1Program;
   if ("refs" in stored) return { ...stored, refs: unpack(stored.refs) };
@@ -121,8 +134,6 @@ export function decodeManifests(text: string): (ForPolicies & { objects: Desired
   return { ...stored, objects: unpack(stored.objects), others: unpack(stored.others) };
 }
 
-const partsOf = (inputs: Inputs) => ("objects" in inputs ? inputs.objects : inputs);
-
 /** Earlier releases had all settings in `__program`. */
 interface SecretPart extends Partial<Pick<Program, "kubeconfig" | "stackSettings" | "ownSettings">> {
   readonly releases?: Packed<Release>;
@@ -131,9 +142,9 @@ interface SecretPart extends Partial<Pick<Program, "kubeconfig" | "stackSettings
 /** A program without its objects, which cost far more to decode. */
 export type ProgramHead = Omit<Program, "objects" | "releases">;
 
-/** A refresh passes stored inputs, so this reads either format. */
-export function decodeHead(inputs: Inputs): ProgramHead {
-  const { __program, __secrets } = partsOf(inputs);
+/** A refresh passes stored inputs, so this reads every format. */
+export function decodeHead(inputs: Inputs | HeadParts): ProgramHead {
+  const { __program, __secrets } = headParts(inputs);
   const { refs, chartCrds, ...head } = JSON.parse(__program) as StoredSummary;
   const { releases, ownSettings, ...secret } = JSON.parse(__secrets) as SecretPart;
   return { stackSettings: {}, ...head, ...secret, ownSettings: { ...head.ownSettings, ...ownSettings } };
@@ -141,9 +152,8 @@ export function decodeHead(inputs: Inputs): ProgramHead {
 
 /** Reads the inputs of the running program. */
 export function decodeProgram(inputs: Inputs): Program {
-  const { __secrets, manifests = "" } = partsOf(inputs);
-  const { releases } = JSON.parse(__secrets) as SecretPart;
-  const objects = decodeManifests(manifests)?.objects;
+  const { releases } = JSON.parse(inputs.__secrets) as SecretPart;
+  const objects = decodeManifests(inputs.objects.manifests)?.objects;
   if (!objects) throw new Error("The program's inputs have no manifests.");
   return {
     ...decodeHead(inputs),

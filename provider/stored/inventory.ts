@@ -2,7 +2,7 @@
 import type { InterruptedResource, InventoryResource, PublicRecord, StackInventory, State } from "../../core/model";
 import { holdsObjects } from "./deployment";
 import type { Deployment, StateResource } from "./deployment";
-import { decodeHead, decodeSummary } from "./inputs";
+import { decodeHead, decodeSummary, headParts } from "./inputs";
 import type { ProgramSummary } from "./inputs";
 import { pulumiKubernetesObject, resourceName } from "./pulumi-kubernetes";
 import { decodePublicState, decodeState, parsePublicPart } from "./outputs";
@@ -15,7 +15,7 @@ function reveal(value: unknown): string | undefined {
 }
 
 function programOf({ inputs }: StateResource): ProgramSummary | undefined {
-  const parts = (inputs?.objects ?? inputs ?? {}) as Record<string, unknown>;
+  const parts = headParts<unknown>(inputs ?? {});
   const [__program, __secrets] = [reveal(parts.__program), reveal(parts.__secrets)];
   if (!__program) return undefined;
   const summary = decodeSummary(__program);

@@ -11,10 +11,10 @@ import type {
   ReleaseRecord,
   State,
 } from "../../core/model";
-import { pack, unpack } from "./packed";
+import { pack, packOutput, unpack, unpackOutput } from "./packed";
 import type { Packed } from "./packed";
 
-const STATE_VERSION = 2;
+const STATE_VERSION = 3;
 
 /** `__secrets` has the name of a secret input: only then does Pulumi encrypt it after a failed update too. */
 export interface Outputs {
@@ -68,16 +68,18 @@ export function encodeState({ access, live, patch, releases, formerSecrets, reco
     releases: releases && pack(releases),
     applied: pack(records.map(({ applied }) => (isEncrypted(applied) ? applied : null))),
   };
-  return { __state: JSON.stringify(plain), __secrets: JSON.stringify(secret) };
+  return { __state: packOutput(plain, { version: STATE_VERSION }), __secrets: packOutput(secret) };
 }
 
 export function parsePublicPart(text: string): PublicPart {
   const part = JSON.parse(text) as PublicPart;
-  if (part.version === 1 || part.version === STATE_VERSION) return part;
+  if (part.version <= STATE_VERSION) return unpackOutput(part);
   throw new UserError(
     `This stack's state has format ${part.version}, and this kubesteady reads formats up to ${STATE_VERSION}. Upgrade kubesteady.`,
   );
 }
+
+const parseSecretPart = (text: string) => unpackOutput(JSON.parse(text) as SecretPart);
 
 /** Whether decrypting a state can tell of any secret. */
 export function mayHaveSecrets(part: PublicPart): boolean {
@@ -100,9 +102,7 @@ function unpacked({ version, hasSecrets, access, records, applied = [], ...rest 
 export function decodeState(outputs: Outputs): State {
   const publicPart = parsePublicPart(outputs.__state);
   const { hasDeleteHooks, ...plain } = unpacked(publicPart);
-  const { kubeconfig, context, live, patch, releases, formerSecrets, applied } = JSON.parse(
-    outputs.__secrets,
-  ) as SecretPart;
+  const { kubeconfig, context, live, patch, releases, formerSecrets, applied } = parseSecretPart(outputs.__secrets);
   const secretApplied: Record<number, Applied | null> = "brotli" in applied ? unpack<Applied | null>(applied) : applied;
   return {
     ...plain,
@@ -124,6 +124,6 @@ export function decodeState(outputs: Outputs): State {
 export function decodeIdentities(
   outputs: Outputs,
 ): Pick<SecretPart, "live" | "kubeconfig"> & { records: PublicRecord[] } {
-  const { live, kubeconfig } = JSON.parse(outputs.__secrets) as SecretPart;
+  const { live, kubeconfig } = parseSecretPart(outputs.__secrets);
   return { records: unpack(parsePublicPart(outputs.__state).records), live, kubeconfig };
 }

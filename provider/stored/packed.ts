@@ -1,11 +1,12 @@
 // Pulumi copies a resource's inputs and state many times in each run, and its Node SDK needs tens of bytes of memory for
-// each byte that it sends. So long lists travel compressed.
-import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
+// each byte that it sends. It also saves the whole stack twice for each resource that it changes. So both travel compressed.
+import { brotliCompressSync, brotliDecompressSync, constants, deflateRawSync, inflateRawSync } from "node:zlib";
+import { DICTIONARY } from "./dictionary";
 
 /** A short list as it is. A long one as pieces: each is a JSON array, compressed, in base64. */
 export type Packed<T> = T[] | { readonly brotli: string[] };
 
-/** Below this many characters of JSON, being readable is worth more than being small. */
+/** Below this many characters of JSON, a list is not worth compressing by itself. */
 const SHORT = 16 * 2 ** 10;
 /** Long enough to find what objects have in common, and short enough that no list is ever in memory as one text. */
 const PIECE = 4 * 2 ** 20;
@@ -37,4 +38,26 @@ export function unpack<T>(packed: Packed<T>): T[] {
   return packed.brotli.flatMap(
     (piece) => JSON.parse(brotliDecompressSync(Buffer.from(piece, "base64"), options).toString()) as T[],
   );
+}
+
+/** A whole output: raw deflate of its JSON, with the dictionary, in base64. */
+export interface Deflated {
+  readonly deflate: string;
+}
+
+/** An output that is longer than this consists of lists that are compressed already, or holds a large object. */
+const LONG_OUTPUT = 4 * SHORT;
+
+/** The text to store for an output. `header` stays readable. */
+export function packOutput(output: object, header: object = {}): string {
+  const text = JSON.stringify(output);
+  if (text.length > LONG_OUTPUT) return text;
+  const deflate = deflateRawSync(text, { dictionary: DICTIONARY }).toString("base64");
+  return JSON.stringify({ ...header, deflate } satisfies Deflated);
+}
+
+/** `stored` is the parsed text. */
+export function unpackOutput<T extends object>(stored: T | Deflated): T {
+  if (!("deflate" in stored)) return stored;
+  return JSON.parse(inflateRawSync(Buffer.from(stored.deflate, "base64"), { dictionary: DICTIONARY }).toString()) as T;
 }

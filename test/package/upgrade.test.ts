@@ -5,6 +5,7 @@ import { Project } from "../../dist/sandbox/project";
 import { PROVIDER_STUB } from "../../sdk/stub";
 import { Space } from "../support/cluster";
 import { actions, js, newProject, ROOT } from "../support/project";
+import { replaceInState } from "../support/stored";
 
 const FIXTURES = path.join(ROOT, "test/fixtures");
 const formats = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
@@ -21,10 +22,17 @@ const RETAINED = {
     "serviceaccount/db-hooks",
   ],
   "format-2-patch": ["job.batch/db-migrate"],
+  "format-3": ["job.batch/db-migrate"],
 };
 
-/** A resource keeps its format until a refresh or an update changes its state. Only the chart's does not change. */
-const FORMATS_AFTER_UP = { "format-1": [2], "format-1-chart": [1, 2], "format-2": [2], "format-2-patch": [2] };
+/** A resource keeps its format until a refresh or an update changes its state. */
+const FORMATS_AFTER_UP = {
+  "format-1": [3],
+  "format-1-chart": [1, 3],
+  "format-2": [2, 3],
+  "format-2-patch": [2, 3],
+  "format-3": [3],
+};
 
 /** A recorded object without what the server allocates. */
 function withoutAllocations({ metadata: { uid, resourceVersion, ownerReferences, ...metadata }, ...rest }) {
@@ -50,7 +58,7 @@ async function restore(name) {
       body: { metadata: { managedFields } },
       contentType: "application/merge-patch+json",
     });
-    state = state.replaceAll(uid, created.metadata.uid);
+    state = replaceInState(state, uid, created.metadata.uid);
   }
   project.write({ "state.json": state });
   await project.run("pulumi", "stack", "init", "dev");

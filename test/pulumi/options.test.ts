@@ -108,3 +108,13 @@ test("customTimeouts bound the waits of a create, an update and a delete, and ar
   expect(await pulumi("up", "--yes", "--skip-preview", "--expect-no-changes")).toMatchObject({ code: 0 });
   expect((await pulumi("destroy", "--yes", "--skip-preview")).output).toContain("not gone after 3 s");
 });
+
+test("the position that Pulumi stores for a resource is the program's own line", async () => {
+  const { project, program } = await newProject();
+  program(`new (require("kubesteady/k8s").core.v1.ConfigMap)("c", {});`);
+  await project.up();
+  const { resources } = JSON.parse(await project.run("pulumi", "stack", "export")).deployment;
+  const { sourcePosition, stackTrace = [] } = resources.find(({ urn }) => urn.endsWith("::c"));
+  for (const position of [sourcePosition, ...stackTrace.map((frame) => frame.sourcePosition)])
+    expect(position).toMatch(/\/index\.js#3,/);
+});

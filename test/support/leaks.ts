@@ -1,6 +1,7 @@
-// Looks for planted secrets without the product's help.
+// Looks for planted secrets without the product's masking.
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { speltOut } from "./stored";
 
 /** A text's base64 differs with what precedes it. These are the parts that do not depend on its neighbours. */
 const inBase64 = (text) =>
@@ -23,6 +24,8 @@ export function leaksUnder(folder, planted) {
   return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const file = path.join(folder, entry.name);
     if (entry.isDirectory()) return leaksUnder(file, planted);
-    return entry.isFile() ? leaksIn(fs.readFileSync(file, "latin1"), planted).map((name) => `${name} in ${file}`) : [];
+    return entry.isFile()
+      ? leaksIn(speltOut(fs.readFileSync(file, "latin1")), planted).map((name) => `${name} in ${file}`)
+      : [];
   });
 }

@@ -5,6 +5,7 @@ import { dump, load } from "js-yaml";
 import { Project } from "../../dist/sandbox/project";
 import { Space } from "./cluster";
 import { QUICK } from "./quick";
+import { speltOut } from "./stored";
 
 export const ROOT = path.resolve(__dirname, "../..");
 
@@ -33,13 +34,9 @@ export async function withStack(project, config = {}) {
     outputs: async () => JSON.parse(await project.run("pulumi", "stack", "output", "--json")),
     /** Everything that the backend has stored about the project, history and backups too. */
     stored: () =>
-      project.run(
-        "sh",
-        "-c",
-        'find "$0/state" -type f -path "*/$1/*" -exec cat {} +',
-        process.env.SANDBOX,
-        nameOf(project),
-      ),
+      project
+        .run("sh", "-c", 'find "$0/state" -type f -path "*/$1/*" -exec cat {} +', process.env.SANDBOX, nameOf(project))
+        .then(speltOut),
   };
 }
 

@@ -18,6 +18,7 @@ import { declaredBy } from "../../sdk/declared";
 import { manySources, oneManifest } from "../../sdk/sources/gather";
 import { Space, unique } from "./cluster";
 import { QUICK } from "./quick";
+import { parseOutput } from "./stored";
 
 const urnOf = (name) => `urn:pulumi:s::p::t::${name}`;
 
@@ -239,7 +240,8 @@ export class TestStack {
   /** All that Pulumi would store unencrypted, unpacked. */
   plainState() {
     return JSON.stringify([...this.state.values()], (key, value) => {
-      if (key === "__state" || key === "__program") return JSON.parse(value);
+      if (key === "__state") return parseOutput(value);
+      if (key === "__program") return JSON.parse(value);
       if (value?.brotli) return unpack(value);
       return isEncrypted(key) ? undefined : value;
     });

@@ -1,6 +1,7 @@
 import { eventually, Space, unique } from "../../support/cluster";
 import { configMap, widgets } from "../../support/manifests";
 import { deployed } from "../../support/stack";
+import { speltOut } from "../../support/stored";
 
 const { crd, widget } = widgets(unique(), { status: true });
 const report = (space, status) => eventually(() => space.patch({ status }, "operator", widget({}), "/status"));
@@ -73,7 +74,7 @@ describe("an Ingress's address", () => {
   };
   const status = { loadBalancer: { ingress: [{ hostname: "lb.example.com" }] } };
   const assign = (space) => eventually(() => space.patch({ status }, "controller", ingress, "/status"));
-  const outputs = (stack) => JSON.stringify(stack.state.get("web").outputs);
+  const outputs = (stack) => speltOut(JSON.stringify(stack.state.get("web").outputs));
 
   test("is awaited for a moment", async () => {
     const { space, stack } = await deployed([], { wait: true });

@@ -1,5 +1,6 @@
 import { configMap, envOf, web } from "../../support/manifests";
 import { APP, deployed } from "../../support/stack";
+import { speltOut } from "../../support/stored";
 
 const withValues = web({
   env: envOf("TOKEN=hunter2-env"),
@@ -34,5 +35,5 @@ test("what a killed run wrote is not shown, and does not reach the state", async
   await stack.declare(withValues).up();
   stack.state = state;
   expectHidden(await stack.declare(withoutValues).converge());
-  expect(JSON.stringify([...stack.state])).not.toContain("hunter2");
+  expect(speltOut(JSON.stringify([...stack.state]))).not.toContain("hunter2");
 });

@@ -3,6 +3,7 @@ import { adminConfig, configFor, Space } from "../../support/cluster";
 import { configMap } from "../../support/manifests";
 import { fail, proxied } from "../../support/proxy";
 import { deployed } from "../../support/stack";
+import { parseOutput } from "../../support/stored";
 
 test("a new token or context name replaces nothing and is used from then on", async () => {
   const proxy = await proxied();
@@ -63,7 +64,7 @@ test("a destroy stops if it finds nothing at another address, and only the autho
   stack.config.kubeconfig = proxy.kubeconfig;
   // Nor do the credentials of the last up lead anywhere.
   const { outputs } = stack.state.get("app");
-  outputs.__secrets = JSON.stringify({ ...JSON.parse(outputs.__secrets), kubeconfig: proxy.kubeconfig });
+  outputs.__secrets = JSON.stringify({ ...parseOutput(outputs.__secrets), kubeconfig: proxy.kubeconfig });
   proxy.intercept = ({ url }, response) => {
     if (url.endsWith("/kube-system")) return fail(response, 403, "Forbidden");
     const status = { kind: "Status", reason: "NotFound", details: { name: "c" } };

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { Space, unique } from "../../support/cluster";
 import { configMap, envOf, secret, web, widgets } from "../../support/manifests";
 import { APP, paths, TestStack } from "../../support/stack";
+import { parseOutput } from "../../support/stored";
 
 const dns = (data) => configMap("dns", data);
 const ofWeb = (pod) => ({
@@ -266,7 +267,7 @@ test("a Secret's earlier value is put back, and is in no plan and no plain state
   const password = unique("hunter2");
   const { stack, original, patches, data } = await foreign(secret("s", { password }));
   const shown = [await patches({ patch: secret("s", { password: "hunter2-new" }) }).converge()];
-  shown.push(stack.state.get("patch").outputs.__state, await stack.destroy());
+  shown.push(parseOutput(stack.state.get("patch").outputs.__state), await stack.destroy());
   expect(JSON.stringify(shown)).not.toMatch(/hunter2|aHVudGVyM/);
   expect(await data()).toEqual(original.data);
 });

@@ -2,6 +2,7 @@ import { eventually, isKubernetes129, unique } from "../../support/cluster";
 import { claim, configMap, web, widgets } from "../../support/manifests";
 import { installWidgets, isAlive, ownedBy } from "../../support/operator";
 import { deployed } from "../../support/stack";
+import { parseOutput } from "../../support/stored";
 
 const fixed = (message) => ({
   spec: {
@@ -92,7 +93,7 @@ describe("an object whose kind is installed while up waits for it", () => {
   test("survives though an earlier release recorded a namespace for it", async () => {
     const { space, stack, object } = await deployLate("Cluster", "Tenant");
     const { outputs } = stack.state.get("app");
-    const state = JSON.parse(outputs.__state);
+    const state = parseOutput(outputs.__state);
     const [[{ ref }], [applied]] = [state.records, state.applied];
     applied.observed = structuredClone(applied.declared);
     ref.namespace = applied.declared.metadata.namespace = space.name;

@@ -5,6 +5,7 @@ import { claim, configMap, job, namespace, secret, web, widgets } from "../../su
 import { inNamespace, installWidgets, isAlive, ownedBy } from "../../support/operator";
 import { deployed } from "../../support/stack";
 import { claimTemplate, provision } from "../../support/volumes";
+import { parseOutput } from "../../support/stored";
 
 const HOLD = { metadata: { annotations: { "kubesteady/hold": "incident" } } };
 const LIFT = { metadata: { annotations: { "kubesteady/hold": null } } };
@@ -338,7 +339,7 @@ describe("a rollback", () => {
     };
     await expect(stack.up({ sideBySide: true })).rejects.toThrow("Rolled back");
     expect((await space.get(configMap("moved"))).data).toEqual({ key: "value" });
-    expect(JSON.parse(stack.state.get("from").outputs.__state).records).toMatchObject([{ ref: { name: "moved" } }]);
+    expect(parseOutput(stack.state.get("from").outputs.__state).records).toMatchObject([{ ref: { name: "moved" } }]);
     await stack.destroy();
     expect(await isAlive(space, configMap("moved"))).toBe(false);
   });

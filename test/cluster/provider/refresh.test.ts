@@ -1,6 +1,7 @@
 import { configFor } from "../../support/cluster";
 import { configMap } from "../../support/manifests";
 import { deployed } from "../../support/stack";
+import { parseOutput } from "../../support/stored";
 
 afterEach(() => delete process.env.KUBESTEADY_CLUSTER_GONE);
 
@@ -29,10 +30,10 @@ test("a prune, an undeclared label and an edit that today's rules ignore are no 
 /** As if the stack had been deployed with this kubeconfig, and to its address. */
 function pretendDeployedWith(stack, kubeconfig) {
   const { outputs } = stack.state.get("app");
-  const state = JSON.parse(outputs.__state);
+  const state = parseOutput(outputs.__state);
   state.cluster.server = JSON.parse(kubeconfig).clusters[0].cluster.server;
   outputs.__state = JSON.stringify(state);
-  outputs.__secrets = JSON.stringify({ ...JSON.parse(outputs.__secrets), kubeconfig });
+  outputs.__secrets = JSON.stringify({ ...parseOutput(outputs.__secrets), kubeconfig });
   stack.config.kubeconfig = kubeconfig;
 }
 

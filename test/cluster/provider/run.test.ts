@@ -2,6 +2,7 @@ import { createProvider } from "../../../provider/provider";
 import { eventually } from "../../support/cluster";
 import { configMap, web } from "../../support/manifests";
 import { deployed } from "../../support/stack";
+import { speltOut } from "../../support/stored";
 
 test("a call that comes out of order is an error, and never an answer", async () => {
   const { stack } = await deployed([configMap("c")]);
@@ -32,5 +33,5 @@ test("a cancelled run stops waiting, and keeps what it wrote in the state", asyn
   await eventually(async () => expect((await space.get()).status.replicas).toBe(1));
   stack.cancellation.abort();
   await up;
-  expect(stack.state.get("app").outputs.__state).toContain('"pending":true');
+  expect(speltOut(stack.state.get("app").outputs.__state)).toContain('"pending":true');
 });

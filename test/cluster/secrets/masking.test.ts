@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { configMap, envOf, secret, web } from "../../support/manifests";
 import { installWidgets } from "../../support/operator";
 import { APP, deployed, paths } from "../../support/stack";
+import { speltOut } from "../../support/stored";
 
 describe("secrets", () => {
   const VALUES = ["hunter2-first", "hunter2-second", "hunter2-by-hand", "hunter2 <bad>\nvalue"];
@@ -116,7 +117,7 @@ test.each([
   stack.program.app = { objects: [widget({ size: 2 })], wait: true, timeout: 14 };
   await expect(stack.up({ target })).rejects.toThrow(/login with \[secret\] failed[^]*Denied: \[secret\] is wrong/);
   expect(stack.said).toContainEqual(expect.stringMatching(/Waiting for .*login with \[secret\] failed/));
-  expect(JSON.stringify([stack.said, stack.state.get("app")])).not.toContain("hunter2");
+  expect(speltOut(JSON.stringify([stack.said, stack.state.get("app")]))).not.toContain("hunter2");
 });
 
 test("the keys of a map that is secret as a whole are masked too", async () => {

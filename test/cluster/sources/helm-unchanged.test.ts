@@ -5,6 +5,7 @@ import { useFreshHelm } from "../../support/chart-servers";
 import { chartWith, configMapWith, LOOKED_UP_PASSWORD, secretWith } from "../../support/charts";
 import { folderWith } from "../../support/files";
 import { deployed } from "../../support/stack";
+import { parseOutput } from "../../support/stored";
 
 const helm = useFreshHelm();
 
@@ -53,7 +54,7 @@ test("it is rendered again if a password that it looks up was rotated, or the cl
   const { space, stack, preview } = await installed();
   const { outputs } = stack.state.get("app");
   const { __state } = outputs;
-  outputs.__state = JSON.stringify({ ...JSON.parse(__state), cluster: { server: "https://other", uid: "other" } });
+  outputs.__state = JSON.stringify({ ...parseOutput(__state), cluster: { server: "https://other", uid: "other" } });
   expect((await preview()).rendered).toBe(true);
   outputs.__state = __state;
 

@@ -8,6 +8,7 @@ import { chartWith, configMapWith } from "../../support/charts";
 import { cluster, folderWith, run } from "../../support/cluster";
 import { configMap, widgets } from "../../support/manifests";
 import { deployed } from "../../support/stack";
+import { parseOutput } from "../../support/stored";
 
 async function withPath(folder, work) {
   const { PATH } = process.env;
@@ -157,7 +158,7 @@ describe("Helm", () => {
     stack.program.app = { helm: { chart: chartWith({ "w.yaml": templated }, { "crds/w.yaml": kept }) } };
     await stack.up();
     const { outputs } = stack.state.get("app");
-    if (!recorded) outputs.__state = outputs.__state.replace(/,"keep":(true|false)/g, "");
+    if (!recorded) outputs.__state = JSON.stringify(parseOutput(outputs.__state)).replace(/,"keep":(true|false)/g, "");
     stack.exportable = exportable;
     await stack.destroy();
     const isThere = async (crd) => {

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { folderWith } from "../../support/cluster";
 import { configMap, web } from "../../support/manifests";
 import { deployed } from "../../support/stack";
+import { speltOut } from "../../support/stored";
 
 const list = (items) => ({ apiVersion: "v1", kind: "List", items });
 // kustomize reads JSON as YAML, where these two are line breaks unless they are escaped.
@@ -67,7 +68,7 @@ describe("kustomize", () => {
     const folder = kustomization([configMap("a")]);
     stack.program.app = { kustomize: pulumi.secret(folder) };
     await stack.up();
-    expect(JSON.stringify(stack.state.get("app"))).not.toContain(path.basename(folder));
+    expect(speltOut(JSON.stringify(stack.state.get("app")))).not.toContain(path.basename(folder));
     stack.program.app = { kustomize: pulumi.secret(`${folder}/hunter2-token`) };
     await expect(stack.preview()).rejects.toThrow(/^(?!.*hunter2)`kustomize build` failed/s);
   });

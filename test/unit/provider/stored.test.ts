@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { decodeHead, decodeProgram, decodeSummary, encodeProgram } from "../../../provider/stored/inputs";
 import { decodeIdentities, decodePublicState, decodeState, encodeState } from "../../../provider/stored/outputs";
 import { pack, unpack } from "../../../provider/stored/packed";
+import { parseOutput, speltOut } from "../../support/stored";
 
 const refOf = (kind, name) => ({ apiVersion: "v1", kind, namespace: "shop", name });
 const manifestOf = (kind, name, text) => ({
@@ -60,26 +61,44 @@ describe.each([
     expect(outputs.__state.length + outputs.__secrets.length).toBeLessThan(2000);
   });
 
-  test("of format 1 is read, and is the same in format 2", () => {
+  test("of format 1 is read, and is the same in format 3", () => {
     const [{ applied, ...secretRecord }, plainRecord] = state.records;
     const read = decodeState({
       __state: JSON.stringify({ ...state, version: 1, access: {}, records: [secretRecord, plainRecord] }),
       __secrets: JSON.stringify({ kubeconfig: "hunter2", applied: { 0: applied } }),
     });
     expect(read).toEqual(state);
-    expect(JSON.parse(encodeState(read).__state).version).toBe(2);
+    expect(JSON.parse(encodeState(read).__state).version).toBe(3);
     expect(decodeState(encodeState(read))).toEqual(state);
   });
 });
 
 test("a context that an earlier release stored in the plain part is read", () => {
   const { __state, __secrets } = encodeState(stateWith("text"));
-  const earlier = JSON.stringify({ ...JSON.parse(__state), access: { context: "prod" } });
+  const earlier = JSON.stringify({ ...parseOutput(__state), access: { context: "prod" } });
   expect(decodeState({ __state: earlier, __secrets }).access).toEqual({ kubeconfig: "hunter2", context: "prod" });
 });
 
+test("a state of one small object is stored in half its length, and the tests' searches see into it", () => {
+  const { __state } = encodeState(stateWith("a plain value"));
+  expect(__state.length).toBeLessThan(JSON.stringify(parseOutput(__state)).length / 2);
+  expect(speltOut(JSON.stringify(JSON.stringify({ __state })))).toContain("a plain value");
+});
+
+test("a state comes back as it was, whether or not its outputs are short enough to be compressed whole", () => {
+  const text = fc.tuple(fc.string({ unit: "binary" }), fc.constantFrom(0, 100, 100_000));
+  fc.assert(
+    fc.property(text, ([start, length]) => {
+      const live = manifestOf("ConfigMap", "b", `${start}\ud800${"x".repeat(length)}`);
+      const state = { ...stateWith(start), live };
+      expect(decodeState(encodeState(state))).toEqual(state);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
 test("a state of a later format is refused", () => {
-  expect(() => decodePublicState('{"version":3}')).toThrow(/has format 3.*Upgrade kubesteady/);
+  expect(() => decodePublicState('{"version":4,"deflate":"?"}')).toThrow(/has format 4.*Upgrade kubesteady/);
 });
 
 describe("a program", () => {
@@ -106,6 +125,11 @@ describe("a program", () => {
       "ConfigMap shop/c0": "v1",
       others: "51 more",
     });
+  });
+
+  test("that format 2 stored has its secret part in `objects`, and an empty one beside it", () => {
+    const { objects, __secrets } = encodeProgram({ ...head, kubeconfig: "hunter2", objects: [plain] });
+    expect(decodeHead({ objects: { ...objects, __secrets }, __secrets: "" }).kubeconfig).toBe("hunter2");
   });
 
   test("that format 1 stored gives its names and settings", () => {
