@@ -26,6 +26,9 @@ export const PROGRAMS = {
   typed: typedProgram("kubesteady/k8s"),
   nothingSet: `${NOTHING} new pulumi.dynamic.Resource(provider, "all", { objects: objects.map((o) => JSON.stringify(o)) });`,
   nothingSeparate: `${NOTHING} objects.forEach((o, i) => new pulumi.dynamic.Resource(provider, "o" + i, { object: JSON.stringify(o) }));`,
+  // Two secret inputs and one secret output, as each resource of kubesteady has.
+  nothingSecret: `${NOTHING} provider.create = async ({ object }) => ({ id: "1", outs: { object } });
+    objects.forEach((o, i) => new pulumi.dynamic.Resource(provider, "o" + i, { object: pulumi.secret(JSON.stringify(o)), settings: pulumi.secret("{}") }));`,
 };
 
 export async function pulumiProject(

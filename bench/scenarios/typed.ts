@@ -44,6 +44,7 @@ export const TYPED: Scenarios = {
     const objectsIn = (namespace: string) => makeConfigMaps(500, namespace);
     const ours = new Stacks(bench, PROGRAMS.typed, objectsIn);
     const nothing = new Stacks(bench, PROGRAMS.nothingSeparate, objectsIn);
+    const secret = new Stacks(bench, PROGRAMS.nothingSecret, objectsIn);
     // The baseline makes no request, so a round trip would count on one side only.
     const compare = async (work: string, step: "firstUp" | "destroy") => {
       const { ratio } = await bench.compare(
@@ -53,6 +54,8 @@ export const TYPED: Scenarios = {
         "loopback",
       );
       bench.target(`${work} 500 typed ConfigMaps: time over the do-nothing provider's`, ratio, "at most", 1.3);
+      const withSecrets = `${work} 500 resources with three secrets each, do-nothing provider`;
+      await bench.time(withSecrets, "loopback", "slow", secret[step], false);
     };
     await compare("First up", "firstUp");
     const [ourSize, theirSize] = [await stateSize(ours.last), await stateSize(nothing.last)];
