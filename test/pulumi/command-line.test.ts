@@ -8,6 +8,7 @@ import { claim, configMap, namespace, web } from "../support/manifests";
 import { inNamespace, isAlive } from "../support/operator";
 import { js, newProject } from "../support/project";
 import { fail, proxied } from "../support/proxy";
+import { incompressible } from "../support/stored";
 
 const set = (name, objects, args = {}, opts = {}) =>
   `new Manifests("${name}", ${js({ objects, ...args })}, ${js(opts)});\n`;
@@ -105,7 +106,7 @@ test("a removed resource that the approved plan lacks stops the up before its fi
 
 test("a large set that fails under gRPC's header limit says why, and the next up resumes", async () => {
   const { space, project, program } = await newProject({ "kubesteady:timeout": 1 });
-  const many = Array.from({ length: 30 }, (_, i) => configMap(`c${i}`, { text: "x".repeat(200) }));
+  const many = Array.from({ length: 30 }, (_, i) => configMap(`c${i}`, { text: incompressible(400) }));
   const env = { GRPC_GO_EXPERIMENTAL_ENABLE_8KB_DEFAULT_HEADER_LIST_SIZE: "true" };
   const up = () => project.attempt("pulumi", ["up", "--yes", "--skip-preview"], env);
   program(set("app", [...many, web({ image: "broken" })]));

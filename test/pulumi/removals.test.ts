@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { eventually } from "../support/cluster";
 import { claim, configMap, namespace, service, web } from "../support/manifests";
 import { inNamespace, isAlive } from "../support/operator";
-import { actions, js, newProject } from "../support/project";
+import { FAILED, actions, js, newProject } from "../support/project";
 import { proxied } from "../support/proxy";
 
 const set = (name, objects) => `new Manifests("${name}", { objects: ${js(objects)} });\n`;
@@ -93,7 +93,7 @@ test("Pulumi's own preview shows the plan of a removed resource, and fails where
   program(staying);
   await space.patch({ metadata: { annotations: { "kubesteady/hold": "true" } } }, "someone", configMap("goes"));
   const refused = await pulumi("up", "--yes");
-  expect(refused).toMatchObject({ code: 255, output: expect.stringContaining("is annotated kubesteady/hold") });
+  expect(refused).toMatchObject({ code: FAILED, output: expect.stringContaining("is annotated kubesteady/hold") });
   expect(refused.output).not.toMatch(/Updating \(|\n\s+at .*:\d+/);
 
   await space.patch({ metadata: { annotations: { "kubesteady/hold": null } } }, "someone", configMap("goes"));

@@ -7,7 +7,7 @@ import { chartWith, secretWith } from "../support/charts";
 import { adminConfig, eventually } from "../support/cluster";
 import { leaksIn, leaksUnder } from "../support/leaks";
 import { configMap, envOf, job, secret, service, web } from "../support/manifests";
-import { js, newProject, ROOT } from "../support/project";
+import { FAILED, js, newProject, ROOT } from "../support/project";
 import { proxied } from "../support/proxy";
 
 const GIVEN = {
@@ -147,9 +147,9 @@ test("no secret leaves by any way, through success, failure, rollback and signal
   ].join("\n");
   proxy.intercept = ({ url }, response) => url.includes("/log?") && Boolean(response.end(log));
   program(source({ moved: true, color: "green", failing: true }));
-  const rolledBack = await run("pulumi up --yes --skip-preview", 255, { ON_FAILURE: "rollback" });
+  const rolledBack = await run("pulumi up --yes --skip-preview", FAILED, { ON_FAILURE: "rollback" });
   expect(rolledBack.output).toMatch(/Rolling back/);
-  const failed = await run("pulumi up --yes --skip-preview", 255);
+  const failed = await run("pulumi up --yes --skip-preview", FAILED);
   expect(failed.output).toMatch(/\| cannot reach the database\s+\| \[secret\] \[secret\]/);
   await run("kubesteady status --fail-on unhealthy", 3);
   expect(await stored()).toContain("Job");

@@ -53,5 +53,8 @@ export function newProject(config = {}, files = {}) {
 export const actions = ({ objects }) =>
   objects.filter(({ action }) => action !== "none").map(({ action, name }) => `${action} ${name}`);
 
+/** The exit code of a failed `pulumi up`, which is 255 in older versions. */
+export const FAILED = { asymmetricMatch: (code) => code === 1 || code === 255 };
+
 /** JavaScript source for a value. */
 export const js = (value) => JSON.stringify(value);

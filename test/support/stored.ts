@@ -1,4 +1,5 @@
 // A state's outputs are compressed. A test that searched them as they are stored would never find anything.
+import { randomBytes } from "node:crypto";
 import { packOutput, unpackOutput } from "../../provider/stored/packed";
 
 /** However deeply it is quoted. */
@@ -16,3 +17,6 @@ export const replaceInState = (text, from, to) =>
 
 /** What `__state` or `__secrets` holds. The provider reads it back as plain JSON too. */
 export const parseOutput = (text) => unpackOutput(JSON.parse(text));
+
+/** Text that makes a state longer. */
+export const incompressible = (length) => randomBytes(length).toString("base64").slice(0, length);

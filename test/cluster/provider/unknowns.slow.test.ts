@@ -4,6 +4,7 @@ import { adminConfig, eventually } from "../../support/cluster";
 import { claim, configMap, namespace, secret, web } from "../../support/manifests";
 import { inNamespace, isAlive } from "../../support/operator";
 import { deployed } from "../../support/stack";
+import { incompressible } from "../../support/stored";
 
 const RETAIN = [{ match: { kind: "PersistentVolumeClaim", name: "d?t?" }, retain: true }];
 const names = (plans) => plans.map(({ name }) => name);
@@ -103,7 +104,7 @@ test("onDrift: fail names the drift in every resource that it would stop", async
 });
 
 describe("a failed step whose state Pulumi has no room for", () => {
-  const others = ["a", "b", "c"].map((name) => configMap(name, { text: name.repeat(1000) }));
+  const others = ["a", "b", "c"].map((name) => configMap(name, { text: name.repeat(4) + incompressible(1000) }));
   const broken = web({ image: "broken" });
 
   async function failedWith(before) {
