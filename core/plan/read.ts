@@ -85,8 +85,6 @@ export async function readObjects(
   state?: RecordedState,
   declared: readonly { ref: Ref }[] = [],
 ): Promise<Map<string, Reading>> {
-  const only = !state && declared.length === 1 ? declared[0]?.ref : undefined;
-  if (only && (await session.reader.wasJustMissing(only))) return new Map([[keyOf(only), undefined]]);
   const refs = new Map([...(state?.records ?? []), ...declared].map(({ ref }) => [keyOf(ref), ref]));
   const readings = await session.reader.read([...refs.values()], stack, declared.length === 0);
   if (state) await assertSameCluster(session, state, readings);

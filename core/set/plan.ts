@@ -7,6 +7,7 @@ import { resolveReleases, unchangedIn } from "../helm/release/resolve";
 import { isCrd, isNamespace } from "../kinds/kinds";
 import { isLive } from "../kube/reader";
 import type { Reading } from "../kube/reader";
+import type { ClusterSession } from "../kube/session";
 import { inSequence, oneByOne } from "../model/change-set";
 import { settleAll, UserError } from "../model/errors";
 import { describeRef, groupKind, keyOf } from "../model/object";
@@ -104,9 +105,16 @@ function changesSettings({ scope: { settings, marks }, access }: ResolvedSet, st
   return !sameAccess || !sameWaits || marks.stack !== state.marks.stack;
 }
 
+async function readSet(session: ClusterSession, { scope, state, targets }: ResolvedSet): Promise<Map<string, Reading>> {
+  // With `adopt`, an object that has only just appeared is taken over, and the plan has to say so.
+  const only = !state && targets.length === 1 && !scope.settings.adopt ? targets[0] : undefined;
+  if (only && (await session.reader.wasJustMissing(only.ref))) return new Map([[only.key, undefined]]);
+  return readObjects(session, scope.marks.stack, state, targets);
+}
+
 export async function planSet(set: ResolvedSet, writer: Writer): Promise<SetPlan> {
   const { scope, program, state, targets } = set;
-  const readings = scope.session && (await readObjects(scope.session, scope.marks.stack, state, targets));
+  const readings = scope.session && (await readSet(scope.session, set));
   const planned =
     isOnline(scope) && readings
       ? await planTargets(scope, withLiveGenerated(targets, unchangedIn(set.releases), readings), readings)

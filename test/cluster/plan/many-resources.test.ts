@@ -31,3 +31,13 @@ test.each([
   await expect(stack.up()).rejects.toThrow(/c39.*exists/);
   expect((await space.get(configMap("c39"))).data).toEqual({ key: "theirs" });
 });
+
+test("with adopt, an object that appears during the up is shown as adopted", async () => {
+  const proxy = await proxied();
+  const { space, stack } = await deployed([], { kubeconfig: proxy.kubeconfig, adopt: true });
+  let creating;
+  proxy.intercept = ({ url }) =>
+    void (url.includes("/configmaps/c25?") && (creating ??= space.create(configMap("c39"))));
+  stack.program = oneEach();
+  expect((await stack.up()).find(({ name }) => name === "c39").action).toBe("adopt");
+});
