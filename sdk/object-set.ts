@@ -12,6 +12,7 @@ import { tellNewerAccess } from "./declared";
 import { explicitHost } from "./host-provider";
 import { isMocked, MOCKABLE_FIELDS, mockApplied } from "./mocks";
 import { forPolicies } from "./objects-of";
+import { waitForTurn } from "./order";
 import { predictObject } from "./predict";
 import { addPruner } from "./pruner";
 import { isPulumiKubernetesProvider, isOurProvider } from "./registrations";
@@ -129,7 +130,8 @@ export abstract class ObjectSet extends pulumi.CustomResource {
     const toInputs: pulumi.ResourceTransformation = (given) => {
       const transformed = transform(resourceClass, { ...given, opts: { ...opts } });
       building = buildResource(resourceClass, transformed, settings, resolver);
-      return { props: inputsFor(building, resolver), opts: engineOptions(transformed.opts) };
+      const inTurn = building.then((built) => waitForTurn(given.resource, built.program).then(() => built));
+      return { props: inputsFor(inTurn, resolver), opts: engineOptions(transformed.opts) };
     };
     const transformations = [toInputs, ...(opts.transformations ?? [])];
     super(resourceType(resourceClass.type), name, {}, { ...opts, transformations });

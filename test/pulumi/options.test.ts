@@ -1,6 +1,6 @@
 // Pulumi's resource options, where the engine has a part in them.
 import { READ_ONLY, Space } from "../support/cluster";
-import { configMap, service, web } from "../support/manifests";
+import { configMap, namespace, service, web, widgets } from "../support/manifests";
 import { actions, js, newProject } from "../support/project";
 
 const K8S = `const k8s = require("kubesteady/k8s");`;
@@ -117,4 +117,18 @@ test("the position that Pulumi stores for a resource is the program's own line",
   const { sourcePosition, stackTrace = [] } = resources.find(({ urn }) => urn.endsWith("::c"));
   for (const position of [sourcePosition, ...stackTrace.map((frame) => frame.sourcePosition)])
     expect(position).toMatch(/\/index\.js#3,/);
+});
+
+test("a Namespace and a CRD get their turn before the many resources that name them, and with no dependsOn", async () => {
+  const { space, project, program } = await newProject();
+  const name = `${space.name}-own`;
+  const { crd, widget } = widgets(space.name);
+  const needing = Array.from({ length: 24 }, (_, index) => ({
+    ...(index % 2 ? configMap("any") : widget({})),
+    metadata: { name: `o${index}`, namespace: name },
+  }));
+  const all = js([namespace(name), crd, ...needing]);
+  program(`${all}.forEach((manifest) => new KubeObject(manifest.metadata.name, { manifest, wait: false }));`);
+  expect(await project.run("pulumi", "preview")).not.toContain("does not exist");
+  expect(await project.up("--parallel=2")).toContain("+ 27 created");
 });
