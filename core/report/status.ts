@@ -151,7 +151,7 @@ const rank = ({ health, images }: ObjectStatus) =>
   health === "unhealthy" ? 0 : health !== "healthy" ? 2 : images ? 1 : 3;
 
 function resourceLines({ name, patch, cluster, charts, objects }: ResourceStatus, room: number): Line[] {
-  const facts = [patch && "a patch", cluster && `on ${cluster}`, ...charts.map(chartText)].filter(Boolean);
+  const facts = [patch && "a Patch", cluster && `on ${cluster}`, ...charts.map(chartText)].filter(Boolean);
   const sorted = objects.toSorted((a, b) => rank(a) - rank(b));
   const rest = sorted.slice(room);
   const kinds = groupBy(rest, ({ kind }) => kind).map((group) => `${group.length} ${group[0].kind}`);

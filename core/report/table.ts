@@ -48,7 +48,7 @@ function notesCell(plan: ObjectPlan): string {
     plan.irreversible && `**irreversible**: ${prose(plan.irreversible)}`,
     grantOf(plan),
     plan.hook && `Helm hook ${code(plan.hook)}`,
-    plan.patch && "a patch",
+    plan.patch && "by a Patch",
     plan.predecessor && `${plural(plan.predecessor.changes.length, "change")} from ${code(plan.predecessor.name)}`,
     plan.postponed && `${plural(plan.postponed.length, "change")} left for its next rollout`,
     plan.keepOldValues && oldValuesText(someOf(plan.keepOldValues), plan.keepOldValues.length),
