@@ -102,7 +102,7 @@ function planOne(scope: Scope, given: RemovalCause, judgement: Judgement<Recorde
       return { ...left, plan: { ...left.plan, neededBy } };
     }
     if (refusal.needed.past) return [];
-    const note = `It is no longer declared, and stays for now, since ${why}. The first up after that ends deletes it.`;
+    const note = `It is no longer declared, and stays for now, since ${why}. Once that is no longer so, the next up deletes it.`;
     return { candidate, plan: withNote({ ...emptyPlan(ref), neededBy }, note) };
   }
   const isOthers =
