@@ -25,7 +25,7 @@ export async function declared(inputs, resource) {
   const { unwrapRpcSecret } = pulumi.runtime;
   const entries = Object.entries(unwrapRpcSecret(props.objects));
   const parts = Object.fromEntries(entries.map(([name, value]) => [name, unwrapRpcSecret(value)]));
-  return { objects, program: decodeProgram(parts) };
+  return { objects, program: decodeProgram({ objects: parts, __secrets: unwrapRpcSecret(props.__secrets) }) };
 }
 
 export const component = (name, opts) => new pulumi.ComponentResource("test:index:App", name, {}, opts);
