@@ -94,5 +94,6 @@ export class Bench {
   target(work: string, figure: number, bound: "at most" | "at least", limit: number): void {
     const met = bound === "at most" ? figure <= limit : figure >= limit;
     this.targets.push(`| ${work} | ${bound} ${limit} | ${Number(figure.toFixed(2))} | ${met ? "met" : "missed"} |`);
+    console.error(this.targets.at(-1));
   }
 }
