@@ -98,10 +98,14 @@ async function withOwners(
 }
 
 /** The objects of these kinds, and their owners of any kind. A kind that cannot be listed is `unread` in the graph. */
-export async function readGraph(session: ClusterSession, types: readonly Type[], options: ReadOptions): Promise<Graph> {
-  const found = joined(await Promise.all(types.map((type) => list(session, type, options))));
-  const { objects, unread, goneOwners } = await withOwners(session, found, options);
-  return new Graph(objects, unread, { goneOwners });
+export function readGraph(session: ClusterSession, types: readonly Type[], options: ReadOptions): Promise<Graph> {
+  // A plan asks once for each changed object, and indexing the same lists for each would take quadratic time.
+  const key = ["graph", ...types.map(groupKind), options.namespace, options.metadataOnly].join();
+  return shared(session, key, options.fresh, async () => {
+    const found = joined(await Promise.all(types.map((type) => list(session, type, options))));
+    const { objects, unread, goneOwners } = await withOwners(session, found, options);
+    return new Graph(objects, unread, { goneOwners });
+  });
 }
 
 /** Each kind that holds objects, at its preferred version. */
