@@ -31,11 +31,13 @@ export class Mask {
   /** It may also be a copy of one of the masked values. */
   liveValue(path: Path, value: Json | undefined): Json | undefined {
     const masked = this.newValue(path, value);
+    // A Secret may have thousands of values, and each would be searched for all the others.
+    if (masked === undefined || masked === SECRET) return masked;
     this.telling ??= this.values()
       .filter((text) => lookOf(text) !== "word")
       .flatMap(spellingsOf);
     const { telling } = this;
-    if (masked === undefined || telling.length === 0) return masked;
+    if (telling.length === 0) return masked;
     const isCopy = (leaf: Json) => typeof leaf === "string" && telling.some((text) => leaf.includes(text));
     return mapLeaves(masked, path, (leaf) => (isCopy(leaf) ? SECRET : leaf));
   }

@@ -125,7 +125,8 @@ export class UnmetNeeds {
       return needsOf(workload).map(({ ref }) => ({ scope, workload, needed: ref }));
     }
     const after = changedConfigOf(change)?.object;
-    if (!after || [...keysIn(live)].every((key) => keysIn(after).has(key))) return [];
+    const kept = after && keysIn(after);
+    if (!kept || [...keysIn(live)].every((key) => kept.has(key))) return [];
     const graph = await readReaders(scope.session, target.ref.namespace);
     const users = new Set(graph.usersOf(target.ref).map(({ object }) => object));
     const workloads = workloadsIn(graph).filter((one) => users.has(one) && isActive(one) && !isJob(one));
@@ -153,14 +154,15 @@ export class UnmetNeeds {
       change.plan.action === "none" ? (change.live ?? nextOf(change)) : nextOf(change),
     );
     if (afters.some(({ data }) => data === UNKNOWN)) return [];
+    const [keysBefore, keysAfter] = [befores.map(keysIn), afters.map(keysIn)];
+    // An object that is declared without data is there for something else to fill.
+    const isBlank = [...keysBefore, ...keysAfter].every((keys) => keys.size === 0);
     return uses.flatMap(({ namedKeys }) =>
       namedKeys.flatMap((name) => {
-        const has = (version: KubeDocument | undefined) => keysIn(version).has(name);
+        const has = (keys: ReadonlySet<string>) => keys.has(name);
         const what = `the key ${name} of ${describeRef(needed)}`;
-        if (befores.some(has)) return afters.every(has) ? [] : `they need ${what}, which this up removes`;
-        // An object that is declared without data is there for something else to fill.
-        const isBlank = [...befores, ...afters].every((version) => keysIn(version).size === 0);
-        if (afters.some(has) || hasUnknown(name) || isBlank || this.mayBeMade(needed)) return [];
+        if (keysBefore.some(has)) return keysAfter.every(has) ? [] : `they need ${what}, which this up removes`;
+        if (keysAfter.some(has) || hasUnknown(name) || isBlank || this.mayBeMade(needed)) return [];
         return `they need ${what}, which has no such key`;
       }),
     );
